@@ -1,0 +1,1 @@
+"""Feed-forward networks: one graph type, its layouts, and its evaluation."""

@@ -1,0 +1,6 @@
+"""Two-player games, and the contracts that a game of your own fills in."""
+
+from sims.draws import chance, uniform
+from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Mirror, RealTimeGame
+
+__all__ = ["DRAW", "FIRST_WINS", "PLAYING", "SECOND_WINS", "Mirror", "RealTimeGame", "chance", "uniform"]

@@ -1,0 +1,73 @@
+"""How problems reach the user: one error type for their own input, and one channel for notices."""
+
+import difflib
+import importlib
+import logging
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+
+logger = logging.getLogger("evoduel")
+
+
+class UserError(Exception):
+    """The user's input is at fault. The message names the cause and the fix."""
+
+
+def notice(message: str) -> None:
+    """Tell the user something that does not stop the work."""
+    logger.warning("%s", message)
+
+
+def suggestion(typed: str, choices: Iterable[str]) -> str:
+    """A sentence with the nearest right spelling, or with the choices when none is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(typed.lower(), by_lower, n=1):
+        return f"Did you mean '{by_lower[nearest[0]]}'?"
+    return f"Choose from: {', '.join(list(by_lower.values())[:20])}." if by_lower else ""
+
+
+def choose(kind: str, typed: str, choices: Iterable[str]) -> str:
+    """The choice that `typed` spells, in any letter case."""
+    choices = list(choices)
+    if typed in choices:
+        return typed
+    for choice in choices:
+        if choice.lower() == typed.strip().lower():
+            return choice
+    raise UserError(f"Unknown {kind} '{typed}'. {suggestion(typed, choices)}".strip())
+
+
+def missing_path(kind: str, path: Path) -> UserError:
+    """The error for a path that is not there, with the nearest name that is."""
+    found = next((parent for parent in path.parents if parent.is_dir()), None)
+    hint = ""
+    if found is not None:
+        wrong, *rest = path.relative_to(found).parts
+        if nearest := difflib.get_close_matches(wrong, [entry.name for entry in found.glob("*")], n=1):
+            hint = f" Did you mean '{found.joinpath(nearest[0], *rest)}'?"
+    return UserError(f"There is no {kind} at '{path}'.{hint}")
+
+
+def raised_in(error: BaseException, path: str | Path) -> str:
+    """'file, line N: Kind: text' for an exception, at the deepest frame in the user's file or beside it."""
+    where = str(path)
+    folder = Path(path).resolve().parent
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
+    for frame in traceback.extract_tb(error.__traceback__):
+        if not frame.filename.startswith("<") and Path(frame.filename).resolve().parent == folder:
+            where = f"{frame.filename}, line {frame.lineno}"
+    return f"{where}: {type(error).__name__}: {error}"
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a package that comes with one of evoduel's extras."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise UserError(
+            f"This needs evoduel[{extra}], as '{module}' cannot be imported. "
+            f'In evoduel\'s folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""The built-in games. Each module here defines `GAME`."""

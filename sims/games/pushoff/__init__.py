@@ -1,0 +1,27 @@
+"""Push-off, as the arena sees it."""
+
+from sims.game import MAX_MATCH_STEPS, Mirror, RealTimeGame
+from sims.games.pushoff import bots, rules
+
+_WIDE_RANGING = ("x", "y", "vx", "vy", "foe_x", "foe_y", "foe_vx", "foe_vy", "half_width")
+
+GAME = RealTimeGame(
+    name="pushoff",
+    rules=rules.Rules(),
+    ranges=dict.fromkeys(("gravity", "steer", "boost", "dive", "kick", "bounce", "half_width"), (0, 1000))
+    | dict.fromkeys(("keep", "drain", "refill"), (0, 1))
+    | dict.fromkeys(("shrink_steps", "max_steps"), (1, MAX_MATCH_STEPS))
+    | {"dt": (1e-4, 1), "max_speed": (1e-3, 1000), "shrink_after": (0, MAX_MATCH_STEPS), "out_below": (-1000, 0)},
+    state=rules.State,
+    observation=rules.Observation,
+    buttons=rules.Buttons,
+    start=rules.start,
+    observe=rules.observe,
+    step=rules.step,
+    outcome=rules.outcome,
+    scale=dict.fromkeys(_WIDE_RANGING, 0.2) | {"dx": 0.5, "dy": 0.5},
+    mirror=Mirror("x", negate=("x", "vx", "foe_x", "foe_vx", "dx"), swap=(("left", "right"),)),
+    keys=(("left", "right", "up", "down"), ("a", "d", "w", "s")),
+    position=("x", "y"),
+    bots={"center": bots.center},
+)
