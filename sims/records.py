@@ -12,16 +12,16 @@ from sims.errors import UserError
 from sims.scalars import to_float, to_int
 
 CASTS: dict[Any, Any] = {float: to_float, int: to_int, bool: bool}
+_type_hints = functools.lru_cache(maxsize=256)(typing.get_type_hints)
 
 
 def is_record(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields")
 
 
-@functools.lru_cache(maxsize=256)
 def field_types(record: Any) -> dict[str, Any]:
     """Each field's annotation: float, int, bool, a record, or a fixed-length `tuple[...]` of these."""
-    hints = typing.get_type_hints(record)
+    hints = _type_hints(record)
     kinds = {name: hints.get(name, float) for name in record._fields}
     for name, kind in kinds.items():
         if not _is_supported(kind):

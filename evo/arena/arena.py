@@ -1,5 +1,6 @@
 """The one way to play many matches."""
 
+import importlib
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, Self
 
@@ -28,13 +29,16 @@ class Arena:
         self.steps = 0  # of all the matches played here
         self.matches = 0
         self._threads = Threads(workers)
+        self.workers = self._threads.count
         self._engine = self._local_engine()
 
     def _local_engine(self) -> Engine:
-        assert isinstance(self.game, RealTimeGame)
-        from evo.arena.realtime import RealTimeEngine
+        if isinstance(self.game, RealTimeGame):
+            from evo.arena.realtime import RealTimeEngine
 
-        return RealTimeEngine(self.game, self._threads)
+            return RealTimeEngine(self.game, self._threads)
+        engine: Engine = importlib.import_module("evo.boards.engine").BoardEngine(self.game, self._threads)
+        return engine
 
     def play(
         self,

@@ -11,8 +11,20 @@ from typing import Any
 import numpy as np
 
 from evo.arena.layout import BUTTONS, SEAT, SEED, STEP
-from evo.native.compiling import Routine, Templates, rewriter
-from evo.native.lanes import LANES, ROW, call, each_lane, floats, ints, load_row, longs, splat, store_row, where_negative
+from evo.native.compiling import ROUTINE_TYPE, Routine, Templates, rewriter
+from evo.native.lanes import (
+    LANES,
+    ROW,
+    call,
+    each_lane,
+    floats,
+    ints,
+    load_row,
+    longs,
+    splat,
+    store_row,
+    where_negative,
+)
 from evo.nets.encoding import encoding_of
 from evo.nets.evaluator import forward_routine, program_of
 from evo.nets.network import Network
@@ -32,6 +44,9 @@ class Controller:
     scratch_rows: int = 0
     owns: Any = None  # whatever the two addresses point into
     plain: Any = None  # the PlainBot behind it, if it is not compiled
+
+    def __call__(self, side: int, scratch: int) -> int:
+        return int(ROUTINE_TYPE(self.routine)(self.data, side, scratch))
 
 
 def network_controller(network: Network, game: RealTimeGame) -> Controller:

@@ -35,7 +35,8 @@ class Physics(NamedTuple):
 
 def physics_of(game: RealTimeGame) -> Physics:
     functions = (game.start, game.observe, game.step, game.outcome, game.margin or _nothing, game.reward or _no_reward)
-    return _compile(functions, (type(game.rules), game.state, game.observation, game.buttons), layout_of(game))
+    kinds: Any = (type(game.rules), game.state, game.observation, game.buttons)
+    return _compile(functions, kinds, layout_of(game))
 
 
 @functools.lru_cache(maxsize=64)

@@ -62,7 +62,7 @@ class RealTimeEngine:
                 )
                 if failure:
                     status, match, side = failure
-                    player, column, pair, seat = np.unravel_index(match, part.shape[1:])
+                    player, column, pair, _ = np.unravel_index(match, part.shape[1:])
                     pairing = players[player], opponents[columns[column]]
                     self._explain(status, pairing, side, int(seeds[columns[column], pair]))
                 planes[:, :, columns] = part
@@ -131,5 +131,5 @@ class RealTimeEngine:
             )
         mine, theirs = ([controller_of(pairing[i], self.game, plain=i == side)] for i in range(2))
         self._run(mine, theirs, np.array([[seed]], np.int32), lambda _: None)
-        bot = getattr(pairing[side], "player", pairing[side])
+        bot = (mine, theirs)[side][0].plain.bot
         raise UserError("{}, line {}: the bot raised an error when computing in float32.".format(*bot.place))

@@ -2,6 +2,7 @@
 
 from sims.game import MAX_MATCH_STEPS, Mirror, RealTimeGame
 from sims.games.pushoff import bots, rules
+from sims.games.pushoff.defeats import defeat
 
 _WIDE_RANGING = ("x", "y", "vx", "vy", "foe_x", "foe_y", "foe_vx", "foe_vy", "half_width")
 
@@ -23,5 +24,6 @@ GAME = RealTimeGame(
     mirror=Mirror("x", negate=("x", "vx", "foe_x", "foe_vx", "dx"), swap=(("left", "right"),)),
     keys=(("left", "right", "up", "down"), ("a", "d", "w", "s")),
     position=("x", "y"),
-    bots={"center": bots.center},
+    defeat=defeat,
+    bots=bots.BOTS,
 )

@@ -7,3 +7,6 @@ Press = tuple[bool, bool, bool, bool]
 
 def center(obs: Observation) -> Press:
     return obs.x > 0, obs.x < 0, False, False
+
+
+BOTS = {"center": center}

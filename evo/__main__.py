@@ -1,0 +1,3 @@
+from evo.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Each module here adds its commands with `register(commands)`."""

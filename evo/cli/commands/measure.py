@@ -1,0 +1,64 @@
+"""eval and bench."""
+
+from argparse import Namespace
+from typing import Any
+
+import evo
+from evo.cli import parser as flags
+from evo.cli.output import print_json, print_table
+
+
+def register(commands: flags.Commands) -> None:
+    evaluate = commands.add(
+        "eval", _evaluate, "measure a player against others",
+        "eval champion", "eval runs/first --against center bots.py runs/first@0 --matches 2000",
+    )  # fmt: skip
+    evaluate.add_argument("player", metavar="PLAYER", help="a bot, a run, run@VERSION, a saved player or a .py file")
+    evaluate.add_argument(
+        "--against", action="extend", nargs="+", metavar="PLAYER", help="(default: the game's built-in bots)"
+    )
+    evaluate.add_argument(
+        "--matches", type=flags.count, default=1000, metavar="N", help="per opponent, half from each side (1000)"
+    )
+    flags.add_seed(evaluate)
+
+    bench = commands.add("bench", _bench, "measure this machine's speed", "bench --workers 1")
+    bench.add_argument("--seconds", type=float, default=2.0, metavar="X", help="how long to play (default: 2)")
+    for parser in (evaluate, bench):
+        flags.add_game(parser)
+        flags.add_set(parser)
+        flags.add_workers(parser)
+        flags.add_json(parser)
+
+
+def _evaluate(arguments: Namespace) -> None:
+    chosen = flags.pick(arguments, "player", "against", "matches", "seed", "game", "workers", "cluster")
+    results = evo.evaluate(rules=flags.rules_of(arguments), **chosen)
+    if arguments.json:
+        return print_json({"results": results})
+    print_results(arguments.player, results)
+
+
+def print_results(name: str, results: list[Any]) -> None:
+    margins = any(result.margin for result in results)
+    counts = ("wins", "draws", "losses", "score", "95 % interval")
+    print_table(
+        (f"{name} against", *counts, *["margin"] * margins, "met in training"),
+        (
+            (
+                r.opponent, r.wins, r.draws, r.losses, f"{r.score:.3f}", "{:.3f} to {:.3f}".format(*r.interval),
+                *[f"{r.margin:+.2f}"] * margins, "yes" if r.seen else "no",
+            )
+            for r in results
+        ),
+    )  # fmt: skip
+
+
+def _bench(arguments: Namespace) -> None:
+    speed = evo.bench(rules=flags.rules_of(arguments), **flags.pick(arguments, "seconds", "game", "workers", "cluster"))
+    if arguments.json:
+        return print_json(speed)
+    print(
+        f"{speed.steps_per_second / 1e6:,.1f} million steps/s, {speed.matches_per_second:,.0f} matches/s, "
+        f"on {speed.workers} worker{'s' * (speed.workers != 1)}"
+    )

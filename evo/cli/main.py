@@ -1,0 +1,70 @@
+"""The entry point: parses, runs one command, and turns its end into an exit status."""
+
+import contextlib
+import importlib
+import logging
+import os
+import pkgutil
+import sys
+from collections.abc import Iterator, Sequence
+
+import evo.cli.commands
+from evo.cli import output
+from evo.cli.parser import Commands, Parser
+from evo.version import VERSION
+from sims.errors import UserError, logger
+
+DONE, FAILED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="evoduel",
+        description="Evolve an opponent for a two-player game by self-play, and see how strong it really is.",
+        epilog="examples:\n  evoduel train --out runs/first\n  evoduel eval runs/first --against center tactician",
+    )
+    parser.add_argument("--version", action="version", version=f"evoduel {VERSION}")
+    commands = Commands(parser)
+    names = [module.name for module in pkgutil.iter_modules(evo.cli.commands.__path__)]
+    for name in sorted(names, key=lambda name: (name != "runs", name != "measure", name)):
+        importlib.import_module(f"evo.cli.commands.{name}").register(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # No result depends on a BLAS, and its idle threads would spin on the cores that the arena needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        parser = build_parser()
+        arguments, extras = parser.parse_known_args(argv)
+        getattr(arguments, "parser", parser).refuse_extras(extras)
+        if not hasattr(arguments, "handler"):
+            parser.print_help()
+            return DONE
+        with _channels(arguments.quiet, getattr(arguments, "json", False)):
+            arguments.handler(arguments)
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt as interruption:
+        print(str(interruption) or "Stopped.", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # The reader, such as `head`, has left.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    return DONE
+
+
+@contextlib.contextmanager
+def _channels(quiet: bool, json_only: bool) -> Iterator[None]:
+    level = logger.level
+    logger.setLevel(logging.ERROR if quiet else level)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    output.results_stream.append(sys.stdout)
+    try:
+        with contextlib.redirect_stdout(sys.stderr if json_only else sys.stdout):
+            yield
+    finally:
+        output.results_stream.pop()
+        logger.setLevel(level)

@@ -1,0 +1,39 @@
+"""Printing results on standard output."""
+
+import dataclasses
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+# `main` sends everything else that is printed, such as a bot's `print`, to standard error when --json is given.
+results_stream: list[Any] = []
+
+
+def print_json(document: Any) -> None:
+    def plain(value: Any) -> Any:
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            return dataclasses.asdict(value)
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    print(json.dumps(document, default=plain, indent=2), file=results_stream[-1] if results_stream else sys.stdout)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """The first column to the left, and the others to the right."""
+    from rich.cells import cell_len
+
+    lines = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(cell_len(line[column]) for line in lines) for column in range(len(header))]
+    for line in lines:
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
+        cells = [line[0] + pads[0], *(pad + cell for pad, cell in zip(pads[1:], line[1:], strict=True))]
+        print("  ".join(cells).rstrip())
+
+
+def quoted(argument: object) -> str:
+    """For a command that the user may paste."""
+    return subprocess.list2cmdline([str(argument)]) if os.name == "nt" else shlex.quote(str(argument))

@@ -1,0 +1,112 @@
+"""What the commands share: the parser's manners, and the common flags."""
+
+import argparse
+import re
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from sims.errors import UserError, suggestion
+
+Handler = Callable[[argparse.Namespace], None]
+
+
+class Parser(argparse.ArgumentParser):
+    """Turns a mistake into one message with the nearest right spelling."""
+
+    def __init__(self, **options: Any):
+        super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        if wrong := re.match(r"argument (\S+): invalid choice: '?(.*?)'? \(choose from (.*)\)", message):
+            choices = [choice.strip("' ") for choice in wrong[3].split(",")]
+            raise UserError(f"Unknown {wrong[1].strip('-').lower()} '{wrong[2]}'. {suggestion(wrong[2], choices)}")
+        raise UserError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+    def refuse_extras(self, extras: list[str]) -> None:
+        if extras and extras[0].startswith("-"):
+            flag = extras[0].partition("=")[0]
+            flags = [name for name in self._option_string_actions if name.startswith("--")]
+            raise UserError(f"`{self.prog}` has no flag {flag}. {suggestion(flag, flags)}")
+        if extras:
+            self.error(f"unexpected argument '{extras[0]}'")
+
+
+class Commands:
+    def __init__(self, parser: Parser):
+        self._subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", parser_class=Parser)
+
+    def add(self, name: str, handler: Handler, summary: str, *examples: str) -> Parser:
+        epilog = "examples:\n" + "\n".join(f"  evoduel {example}" for example in examples)
+        parser = self._subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        parser.epilog = epilog
+        parser.set_defaults(handler=handler, parser=parser)
+        parser.add_argument("--quiet", action="store_true", help="show no progress and no notices")
+        return parser
+
+
+def count(text: str) -> int:
+    """For `type=`: 1000, 1_000 or 1e3."""
+    from evo.lineup.spelling import whole_number
+
+    try:
+        return whole_number(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number") from None
+
+
+def add_json(parser: Parser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+
+
+def add_game(parser: Parser) -> None:
+    parser.add_argument("--game", help="a built-in game, or your .py file (default: the player's own, else pushoff)")
+
+
+def add_set(parser: Parser, summary: str = "change a rule constant, as rules.kick=3") -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=summary)
+
+
+def add_seed(parser: Parser, default: int | None = 0) -> None:
+    parser.add_argument("--seed", type=count, default=default, metavar="N", help="decides all chance (default: 0)")
+
+
+def add_workers(parser: Parser) -> None:
+    parser.add_argument("--workers", type=count, metavar="N", help="threads (default: all cores)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="play on a Dask scheduler, as tcp://HOST:PORT")
+
+
+def add_budget(parser: Parser) -> None:
+    group = parser.add_argument_group("budget", "The first limit reached ends it. With none, it is 2 minutes.")
+    group.add_argument("--generations", type=count, metavar="N", help="in total")
+    group.add_argument("--steps", type=count, metavar="N", help="in total, such as 8e9")
+    group.add_argument("--minutes", type=float, metavar="X", help="of this call")
+
+
+def pick(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Flags that an API function takes under the same names."""
+    return {name: getattr(arguments, name) for name in names}
+
+
+def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """`--set` as a dict. A value is read as TOML where it can be, and is text otherwise."""
+    import tomllib
+
+    settings = {}
+    for item in arguments.set:
+        key, equals, text = (part.strip() for part in item.partition("="))
+        if not (key and equals):
+            raise UserError(f"--set takes KEY=VALUE, such as rules.kick=3, not '{item}'.")
+        try:
+            settings[key.lower()] = tomllib.loads(f"value = {text}")["value"]
+        except (ValueError, RecursionError):
+            settings[key.lower()] = text
+    return settings
+
+
+def rules_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """`--set` for a command where only the rules can change."""
+    settings = settings_of(arguments)
+    for key in settings:
+        if not key.startswith("rules."):
+            raise UserError(f"Only rule constants can be set here. Did you mean 'rules.{key.rpartition('.')[2]}'?")
+    return {key.removeprefix("rules."): value for key, value in settings.items()}

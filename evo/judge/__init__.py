@@ -1,0 +1,1 @@
+"""Measuring players: evaluation, tournaments and attacks. Nothing here feeds back into a run."""

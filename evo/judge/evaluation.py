@@ -1,0 +1,86 @@
+"""One player against a list of opponents."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evo.arena.arena import Arena
+from evo.arena.results import Results
+from evo.lineup.entrants import Entrant, GameLike, lineup, single
+from evo.players.bots import built_in_bots
+from evo.progress import Progress
+from evo.statistics import score_interval
+from evo.stream import Stream
+from sims.errors import UserError
+
+MAX_MATCHES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a player did against one opponent."""
+
+    opponent: str
+    wins: int
+    draws: int
+    losses: int
+    score: float  # (wins + draws / 2) / matches
+    interval: tuple[float, float]  # of the score, at 95 %
+    steps: int
+    seen: bool  # whether this opponent took part in the player's training
+    margin: float  # the mean lead in points; 0 where the game has none
+
+
+def starts(seed: int, matches: int) -> np.ndarray:
+    """The seeds of an evaluation. Match `i` has start `i // 2`, with the first-named player in seat `i % 2`."""
+    if not 2 <= matches <= MAX_MATCHES:
+        raise UserError(f"matches must be from 2 to {MAX_MATCHES:,}, not {matches}.")
+    if matches % 2:
+        raise UserError(f"matches must be even, as each start is played from both sides. Try {matches + 1}.")
+    return Stream(seed, "evaluation").seeds(matches // 2)
+
+
+def evaluate(
+    player: Any,
+    against: Any = None,
+    *,
+    matches: int = 1000,
+    seed: int = 0,
+    game: GameLike = None,
+    rules: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+) -> list[Result]:
+    """Play `matches` against each opponent (default: the built-in bots), half from each side."""
+    seeds = starts(seed, matches)
+    named = [] if against is None else list(against) if isinstance(against, list | tuple) else [against]
+    chosen, (entrant, *opponents) = lineup([single(player), *named], game, rules)
+    opponents = opponents or lineup(list(built_in_bots(chosen)), chosen).entrants
+    evaluation = []
+    with Arena(chosen, workers, cluster) as arena, Progress("Playing") as progress:
+        for index, opponent in enumerate(opponents):
+
+            def show(done: int, index: int = index, name: str = opponent.name) -> None:
+                progress.update((index + done / matches) / len(opponents), f"against {name}")
+
+            show(0)
+            results = arena.play([entrant.player], [opponent.player], seeds, show)
+            evaluation.append(_result(entrant, opponent, results))
+    return evaluation
+
+
+def _result(entrant: Entrant, opponent: Entrant, results: Results) -> Result:
+    wins, draws, losses = (int((results.scores == score).sum()) for score in (1, 0.5, 0))
+    return Result(
+        opponent.name,
+        wins,
+        draws,
+        losses,
+        score=(wins + draws / 2) / results.scores.size,
+        interval=score_interval(results.pair_scores[0, 0]),
+        steps=results.total_steps,
+        seen=entrant.has_met(opponent),
+        margin=float(results.margins.mean(dtype=np.float64)),
+    )

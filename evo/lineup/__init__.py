@@ -1,0 +1,1 @@
+"""From the spellings that users type to a game and players that are ready to play it."""

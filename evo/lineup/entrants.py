@@ -1,0 +1,169 @@
+"""Loading the players that spellings name, and settling which game and rules they play."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evo.lineup.spelling import Spelling, exists, parse, typed_options
+from evo.nets.network import Network
+from evo.players import Player
+from evo.players.bots import Bot, built_in_bots, load_bot
+from evo.players.handicap import Handicapped
+from evo.store.games import GameStamp
+from evo.store.players import Origin, SavedPlayer, player_hash, read_player
+from evo.store.runs import Run, is_run, open_run
+from sims.catalog import DEFAULT_GAME, built_in_games, load_game
+from sims.errors import UserError, choose, missing_path, notice
+from sims.game import Game, RealTimeGame
+
+_PACKAGE = Path(__file__).parents[1]
+# In the wheel the folder is inside the package; in a checkout it is beside it.
+CHECKPOINTS = _PACKAGE / "checkpoints" if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent / "checkpoints"
+
+GameLike = str | Path | Game | None
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A player with its name and its past."""
+
+    name: str  # as typed
+    player: Player
+    identity: str  # the same for the same player, however it is spelt and whatever its handicap
+    stamp: GameStamp | None = None  # of a stored player
+    origin: Origin = field(default_factory=Origin)
+
+    def has_met(self, other: "Entrant") -> bool:
+        """Whether `other` took part in training this player, or the player that it started from."""
+        last_met = self.origin.ancestors.get(other.origin.run, -1)
+        return other.identity in self.origin.met or other.origin.version <= last_met
+
+
+class Lineup(NamedTuple):
+    game: Game
+    entrants: list[Entrant]
+
+
+def lineup(
+    players: Sequence[Any], game: GameLike = None, rules: Mapping[str, Any] | None = None, *, edits: bool = False
+) -> Lineup:
+    """Resolve spellings, paths, Runs, Entrants, functions and player objects. `run@all` becomes several entrants.
+
+    The first stored player decides the game and its rule constants, and `rules` overrides those. With `edits`,
+    a user's game may have changed since that player was saved.
+    """
+    given = None if game is None else load_game(game)
+    loaded = [entry for player in players for entry in _load_stored(player, given)]
+    stored = [(entry.name, entry.stamp) for entry in loaded if isinstance(entry, Entrant) and entry.stamp]
+    chosen = given or load_game(DEFAULT_GAME)
+    if stored:
+        chosen = stored[0][1].load(stored[0][0], given, edits=edits)
+        if isinstance(game, Game) and game.rules != type(game.rules)():
+            chosen = replace(chosen, rules=game.rules)
+    chosen = chosen.with_rules(rules or {})
+    _compare_games(stored, chosen, overridden={name.lower() for name in rules or {}})
+    return Lineup(chosen, [_complete(entry, chosen) for entry in loaded])
+
+
+def single(player: Any) -> Any:
+    """`player`, where exactly one is wanted."""
+    if isinstance(player, str) and parse(player).version == "all":
+        raise UserError(f"One player is needed here, and '{player}' names several. Name a version, or leave @all out.")
+    return player
+
+
+def shipped_players() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(CHECKPOINTS.glob("*.safetensors"))}
+
+
+def _names(game: Game) -> list[str]:
+    return [*built_in_bots(game), *shipped_players()]
+
+
+def _load_stored(player: Any, game: Game | None) -> list[Any]:
+    """Entrants for what is on disk. The rest, a Spelling or an object, must wait until the game is known."""
+    if isinstance(player, Run):
+        return [_entrant(str(player.path), player.version())]
+    if not isinstance(player, str | os.PathLike):
+        return [player]
+    spelling = parse(os.fspath(player))
+    path, word = Path(spelling.source), spelling.source.lower()
+    if isinstance(player, str) and word in _names(game or load_game(DEFAULT_GAME)) and spelling.version is None:
+        if is_run(path):
+            notice(f"'{spelling.source}' is the built-in player. For the run of that name, write ./{spelling.source}")
+        shipped = shipped_players().get(word)
+        return [_with_options(_entrant(spelling.text, read_player(shipped)), spelling)] if shipped else [spelling]
+    if exists(spelling.source) and path.is_dir():
+        return [_with_options(entrant, spelling) for entrant in _versions(open_run(path), spelling)]
+    if spelling.version is not None and exists(spelling.source):
+        raise UserError(f"Only a run folder has versions, and '{spelling.source}' is a file.")
+    if spelling.suffix != ".py" and (spelling.suffix == ".safetensors" or exists(spelling.source)):
+        return [_with_options(_entrant(spelling.text, read_player(path)), spelling)]
+    return [spelling]
+
+
+def _entrant(name: str, saved: SavedPlayer) -> Entrant:
+    return Entrant(name, saved.player, player_hash(saved.player), saved.game, saved.origin)
+
+
+def _versions(run: Run, spelling: Spelling) -> list[Entrant]:
+    if spelling.version == "all":
+        options = spelling.text[len(spelling.source) + len("@all") :]
+        return [_entrant(f"{spelling.source}@{n}{options}", run.version(n)) for n in range(run.versions)]
+    try:
+        number = int(spelling.version or -1)
+    except ValueError:
+        raise UserError(f"In '{spelling.text}', put a version from 0 to {run.versions - 1} or 'all' after @.") from None
+    return [_entrant(spelling.text, run.version(number))]
+
+
+def _with_options(entrant: Entrant, spelling: Spelling) -> Entrant:
+    options: Any = typed_options(spelling, {"delay": int, "mistakes": float})
+    return replace(entrant, player=Handicapped(entrant.player, **options)) if options else entrant
+
+
+def _complete(entry: Any, game: Game) -> Entrant:
+    if isinstance(entry, Spelling):
+        entry = _unstored(entry, game)
+    elif isinstance(entry, Network):
+        entry = Entrant("network", entry, player_hash(entry))
+    elif not isinstance(entry, Entrant):
+        name = getattr(entry, "__name__", type(entry).__name__)
+        entry = Entrant(name, Bot(entry) if callable(entry) else entry, f"object:{name}")
+    if isinstance(entry.player, Handicapped) and not isinstance(game, RealTimeGame):
+        raise UserError(f"'{entry.name}': delay and mistakes are for real-time games, and {game.name} is not one.")
+    return entry
+
+
+def _unstored(spelling: Spelling, game: Game) -> Entrant:
+    if spelling.suffix == ".py":
+        bot = load_bot(Path(spelling.source), spelling.function or "act")
+        identity = f"file:{bot.source_hash}:{(spelling.function or 'act').lower()}"
+        return _with_options(Entrant(spelling.text, bot, identity), spelling)
+    if spelling.version is not None or any(mark in spelling.source for mark in "/\\"):
+        raise missing_path("run or saved player", Path(spelling.source))
+    if spelling.source.lower() in built_in_games():
+        raise UserError(f"'{spelling.source}' is a game, not a player. Give it with --game.")
+    nearby = [entry.name for entry in Path().glob("*") if entry.suffix == ".py" or is_run(entry)]
+    name = choose("player", spelling.source, [*_names(game), *nearby])
+    if name not in built_in_bots(game):
+        raise missing_path("player", Path(spelling.source))
+    return _with_options(Entrant(spelling.text, built_in_bots(game)[name], f"bot:{name}"), spelling)
+
+
+def _compare_games(stored: list[tuple[str, GameStamp]], game: Game, overridden: set[str]) -> None:
+    told = set()
+    for name, stamp in stored:
+        stamp.check_name(name, game)
+        changed = [
+            f"{rule}={stamp.rules[rule]} (here {value})"
+            for rule, value in game.rules._asdict().items()
+            if stamp.rules.get(rule, value) != value and rule.lower() not in overridden
+        ]
+        difference = f"on another edition of {game.name}" if stamp.edited(game) else ""
+        difference = difference or (f"with other rules: {', '.join(changed)}" if changed else "")
+        if difference and difference not in told:
+            told.add(difference)
+            notice(f"'{name}' was trained {difference}.")

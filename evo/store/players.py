@@ -1,0 +1,98 @@
+"""Saved players."""
+
+import functools
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evo.nets.network import Network, Node, Topology, check_size
+from evo.players import Player
+from evo.store.documents import read_document, tree_hash, well_formed, write_document
+from evo.store.games import GameStamp
+from sims.errors import UserError
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a player came from, and whom it met on the way."""
+
+    run: str = ""  # the id of the run that it is a version of
+    version: int = 0
+    generation: int = 0
+    steps: int = 0
+    met: list[str] = field(default_factory=list)  # the identities of opponents from outside the run
+    ancestors: dict[str, int] = field(default_factory=dict)  # run id -> the last of its versions that it met
+
+    def __post_init__(self) -> None:
+        counts = (self.version, self.generation, self.steps, *self.ancestors.values())
+        if not all(isinstance(n, int) for n in counts) or not all(isinstance(s, str) for s in (self.run, *self.met)):
+            raise TypeError("an origin holds counts and names")
+
+
+@dataclass(frozen=True)
+class SavedPlayer:
+    player: Player
+    game: GameStamp
+    origin: Origin = field(default_factory=Origin)
+
+
+def write_player(path: Path, saved: SavedPlayer) -> None:
+    tree = {"game": saved.game.to_tree(), "origin": asdict(saved.origin), "player": player_to_tree(saved.player)}
+    write_document(path, "saved player", tree)
+
+
+def read_player(path: Path) -> SavedPlayer:
+    tree = read_document(path, "saved player")
+    with well_formed(path):
+        return SavedPlayer(player_from_tree(tree["player"]), GameStamp(**tree["game"]), Origin(**tree["origin"]))
+
+
+def player_hash(player: Player) -> str:
+    return tree_hash(player_to_tree(player))
+
+
+def player_to_tree(player: Player) -> dict[str, Any]:
+    if isinstance(player, Network):
+        return {"type": "network", **_topology_to_tree(player.topology), "parameters": player.parameters}
+    raise UserError(f"A {type(player).__name__} player cannot be saved; only trained players can.")
+
+
+def player_from_tree(tree: dict[str, Any]) -> Player:
+    if tree["type"] == "network":
+        return _network_from_tree(tree)
+    raise UserError(f"This evoduel does not know players of type '{tree['type']}'. Upgrade evoduel.")
+
+
+@functools.lru_cache(maxsize=16)
+def _topology_to_tree(topology: Topology) -> dict[str, Any]:
+    nodes = topology.nodes
+    return {
+        "inputs": topology.inputs,
+        "outputs": list(topology.outputs),
+        "activations": [node.activation for node in nodes],
+        "aggregations": [node.aggregation for node in nodes],
+        "gains": np.array([node.gain for node in nodes], np.float32),
+        "counts": np.array([len(node.sources) for node in nodes], np.int32),
+        "sources": np.array([source for node in nodes for source in node.sources], np.int32),
+    }
+
+
+def _network_from_tree(tree: dict[str, Any]) -> Network:
+    counts, sources, parameters = tree["counts"], tree["sources"], tree["parameters"]
+    check_size(tree["inputs"], counts.size, sources.size)
+    whole = counts.dtype == sources.dtype == np.int32 and all(
+        type(n) is int for n in (tree["inputs"], *tree["outputs"])
+    )
+    if not whole or counts.ndim != 1 or sources.ndim != 1 or (counts < 0).any() or counts.sum() != len(sources):
+        raise ValueError("the network's connections do not add up")
+    if not np.isfinite(parameters).all():
+        raise UserError(f"The network has {'a NaN' if np.isnan(parameters).any() else 'an infinite'} weight.")
+    reads = (tuple(part.tolist()) for part in np.split(sources, np.cumsum(counts))[:-1])
+    fields = zip(reads, tree["activations"], tree["aggregations"], tree["gains"].tolist(), strict=True)
+    return Network(_shared_topology(tree["inputs"], tuple(map(Node._make, fields)), tuple(tree["outputs"])), parameters)
+
+
+# A run's versions mostly share one topology, and so one program.
+_shared_topology = functools.lru_cache(maxsize=16)(Topology)

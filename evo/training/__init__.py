@@ -1,0 +1,1 @@
+"""One loop, one gauntlet and one archive, shared by every method."""

@@ -1,0 +1,131 @@
+"""The way into the archive: beat the champion, then hold up against every earlier version, newest first."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from evo.arena.arena import Arena
+from evo.players import Player
+from evo.statistics import estimate
+from evo.stream import Stream
+from evo.training.settings import GauntletSettings
+from sims.game import RealTimeGame
+
+
+class Verdict(NamedTuple):
+    promoted: Player | None = None
+    stopped_by: tuple[int, ...] = ()  # the versions that the last candidate failed against
+
+
+class Trial(Protocol):
+    share: float  # of the run's steps that the gauntlet may take
+
+    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, stream: Stream) -> np.ndarray:
+        """Which candidates beat the champion."""
+
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, stream: Stream) -> Any:
+        """For each of these versions, out of `total` earlier ones, whether it stops the candidate."""
+
+
+class Gauntlet:
+    def __init__(self, arena: Arena, archive: list[Player], trial: Trial):
+        self.arena, self.archive, self.trial = arena, archive, trial
+        self.steps = 0
+
+    @property
+    def is_open(self) -> bool:
+        """Attempts wait until the gauntlet is within its share, so they space out as the archive grows."""
+        return self.steps <= self.trial.share * self.arena.steps
+
+    def run(self, candidates: Sequence[Player], stream: Stream) -> Verdict:
+        """Promote the first candidate that passes."""
+        if not candidates or not self.is_open:
+            return Verdict()
+        before = self.arena.steps
+        verdict = Verdict(stopped_by=(len(self.archive) - 1,))
+        for index in np.flatnonzero(self.trial.beat(self.arena, candidates, self.archive[-1], stream)).tolist():
+            verdict = self._face_earlier_versions(candidates[index], stream)
+            if verdict.promoted is not None:
+                break
+        self.steps += self.arena.steps - before
+        return verdict
+
+    def _face_earlier_versions(self, candidate: Player, stream: Stream) -> Verdict:
+        """In batches that double, as most candidates that fail do so against a recent version."""
+        total = end = len(self.archive) - 1
+        size = 8
+        while end > 0:
+            numbers = np.arange(end - 1, max(end - size, 0) - 1, -1)
+            failed = self.trial.fails(self.arena, candidate, [self.archive[n] for n in numbers], total, stream)
+            if failed.any():
+                return Verdict(stopped_by=tuple(numbers[failed].tolist()))
+            end, size = end - size, size * 2
+        return Verdict(candidate)
+
+
+class FixedStartTrial:
+    """The original rule: win from both sides of one start. On a board, where nobody can, win the pair."""
+
+    share = 1.0
+
+    def __init__(self, start: np.ndarray):
+        self.start = start
+
+    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, stream: Stream) -> np.ndarray:
+        return self._won(arena, candidates, [champion])[:, 0]
+
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, stream: Stream) -> Any:
+        return ~self._won(arena, [candidate], versions)[0]
+
+    def _won(self, arena: Arena, players: Sequence[Player], opponents: Sequence[Player]) -> np.ndarray:
+        scores = arena.play(players, opponents, self.start).mean_scores
+        return scores == 1 if isinstance(arena.game, RealTimeGame) else scores > 0.5
+
+
+class SignificanceTrial:
+    """Two one-sided tests of the mean pair score against 0.5, on fresh starts, each looking at growing samples.
+
+    A candidate that is no better than the champion passes the first with a chance of `error_rate` at most. One that
+    is even with every earlier version fails the second with a chance of `error_rate` at most, over all of them.
+    """
+
+    def __init__(self, settings: GauntletSettings):
+        self.share, self.error_rate = settings.share, settings.error_rate
+        self.champion_looks = [settings.max_pairs // 4, settings.max_pairs]
+        self.earlier_looks = sorted({8, 32, max(32, settings.max_pairs // 4), settings.max_pairs})
+
+    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, stream: Stream) -> np.ndarray:
+        z = _z(self.error_rate / len(self.champion_looks) / len(candidates))
+        return np.array([self._test(arena, one, [champion], self.champion_looks, z, stream)[0] for one in candidates])
+
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, stream: Stream) -> Any:
+        z = _z(self.error_rate / len(self.earlier_looks) / total)
+        return self._test(arena, candidate, versions, self.earlier_looks, -z, stream)
+
+    @staticmethod
+    def _test(
+        arena: Arena, candidate: Player, versions: Sequence[Player], looks: list[int], z: float, stream: Stream
+    ) -> np.ndarray:
+        """Where the score is shown to be above 0.5 (positive `z`) or below it. Stops at the first such finding."""
+        sums, squares = np.zeros((2, len(versions)))
+        undecided, found, played = np.arange(len(versions)), np.zeros(len(versions), bool), 0
+        for pairs in looks:
+            seeds = stream.seeds(len(undecided), pairs - played)
+            scores = arena.play([candidate], [versions[i] for i in undecided.tolist()], seeds).pair_scores[0]
+            sums[undecided] += scores.sum(axis=1)
+            squares[undecided] += (scores * scores).sum(axis=1)
+            centre, error = estimate(sums[undecided], squares[undecided], played := pairs, z)
+            evidence = (centre - 0.5) / error * np.sign(z)
+            found[undecided] = evidence > abs(z)
+            # A sample that leans the other way is clear enough, and gets no more matches.
+            undecided = undecided[evidence > (0 if z > 0 else -0.5)]
+            if found.any() or not len(undecided):
+                break
+        return found
+
+
+def _z(tail: float) -> float:
+    """Rounded, as the last bits come from the platform's logarithm."""
+    return round(NormalDist().inv_cdf(1 - tail), 3)

@@ -1,0 +1,168 @@
+"""Starting and resuming runs. Everything that the user gave is checked before any work or any write."""
+
+import itertools
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evo.arena.arena import Arena
+from evo.lineup.entrants import Entrant, GameLike, lineup, single
+from evo.players import Player
+from evo.store.documents import tree_hash, well_formed
+from evo.store.files import WriteError
+from evo.store.games import GameStamp
+from evo.store.players import Origin
+from evo.store.runs import Run, open_run
+from evo.store.writer import RunWriter, check_unused
+from evo.stream import Stream
+from evo.training.budget import Budget
+from evo.training.config import Config, checked, make_config, read_config_file
+from evo.training.loop import Callback, run_generations
+from evo.training.method import Context, Method, method_type
+from evo.training.rivals import recall_rivals, remember_rival
+from evo.training.trainee import Trainee
+from sims.errors import UserError, notice
+from sims.game import Game
+
+
+def train(
+    config: str | Path | Mapping[str, Any] | None = None,
+    *,
+    game: GameLike = None,
+    method: str | None = None,
+    seed: int | None = None,
+    out: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    start: Any = None,
+    opponents: Any = None,
+    generations: int | None = None,
+    steps: float | None = None,
+    minutes: float | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    callback: Callback | None = None,
+) -> Run:
+    """Train a new run in the folder `out`, for two minutes unless a budget is given.
+
+    `config` is a TOML file or a dict. `settings` overrides it with dotted keys, such as `{"rules.kick": 3}`, and the
+    other arguments override both. `start` is a player to begin from, and `opponents` are players to train against
+    besides the run's own. Ctrl-C and SIGTERM save the run and raise KeyboardInterrupt.
+    """
+    written = read_config_file(Path(config)) if isinstance(config, str | os.PathLike) else config or {}
+    flags = {"method": method, "seed": seed, "generations": generations, "steps": steps, "minutes": minutes}
+    resolved = make_config(written, settings or {}, flags)
+    basics = resolved.basics
+    start, game = basics.start if start is None else start, game or basics.game
+    starts = [] if start is None else [single(start)]
+    chosen, entrants = lineup([*starts, *(_listed(opponents) or basics.opponents)], game, resolved.rules, edits=True)
+    first, rivals = entrants[0] if starts else None, entrants[len(starts) :]
+    folder = Path(out or basics.out or _free_folder(chosen, resolved.method))
+    check_unused(folder)
+    run = _new_run(folder, _as_stored(resolved, game, chosen, first, rivals), chosen, first, rivals)
+    with Arena(chosen, basics.workers if workers is None else workers, cluster) as arena:
+        learner = _method(resolved, arena, [rival.player for rival in rivals])
+        begun = learner.begin(first and first.player, Stream(resolved.seed, "begin"))
+        _rehearse(arena, begun, rivals)
+        with RunWriter(folder) as writer:
+            check_unused(folder)
+            trainee = Trainee(run, learner, writer)
+            trainee.begin(begun, _lineage(first))
+            return _run(trainee, resolved.budget, callback)
+
+
+def resume(
+    run: str | Path | Run,
+    *,
+    game: GameLike = None,
+    opponents: Any = None,
+    generations: int | None = None,
+    steps: float | None = None,
+    minutes: float | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+    callback: Callback | None = None,
+) -> Run:
+    """Go on from a run's last save, exactly as if it had not stopped. A budget replaces all the stored limits.
+
+    A run never imports your files by itself: give `game` and `opponents` again if they are Python files.
+    """
+    budget = checked(Budget, {"generations": generations, "steps": steps, "minutes": minutes})
+    folder = Path(run)
+    if not folder.is_dir() or not any(folder.glob("state-*")):
+        open_run(folder)
+    with RunWriter(folder) as writer:
+        saved = open_run(folder)
+        with well_formed(folder):
+            config = make_config(saved.config)
+        config = replace(config, budget=budget) if budget.is_given else config
+        if config.budget.used(saved.generation, saved.steps, 0) >= 1:
+            notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
+        chosen = saved.stamp.load(str(folder), game)
+        with Arena(chosen, workers, cluster) as arena:
+            learner = _method(config, arena, recall_rivals(saved, _listed(opponents), chosen))
+            trainee = Trainee(replace(saved, config=config.to_tree()), learner, writer)
+            trainee.restore()
+            return _run(trainee, config.budget, callback)
+
+
+def _run(trainee: Trainee, budget: Budget, callback: Callback | None) -> Run:
+    try:
+        return run_generations(trainee, budget, callback)
+    except WriteError as error:
+        run = trainee.run
+        raise UserError(
+            f"{error} The run is safe up to generation {run.generation}. Then: evoduel resume {run.path}"
+        ) from error
+
+
+def _listed(players: Any) -> list[Any]:
+    return [] if players is None else list(players) if isinstance(players, list | tuple) else [players]
+
+
+def _free_folder(game: Game, method: str) -> Path:
+    name = "".join(letter if letter.isalnum() else "-" for letter in game.name)
+    return next(path for n in itertools.count(1) if not (path := Path("runs", f"{name}-{method}-{n}")).exists())
+
+
+def _method(config: Config, arena: Arena, opponents: list[Player]) -> Method:
+    context = Context(arena, config.seed, config.settings, config.network, config.gauntlet, opponents)
+    return method_type(config.method)(context)
+
+
+def _rehearse(arena: Arena, player: Any, rivals: Sequence[Entrant]) -> None:
+    """One uncounted pair against each player, so that a broken one is found before the folder is made."""
+    steps = arena.steps
+    arena.play([player], [player, *(rival.player for rival in rivals)], np.zeros(1))
+    arena.steps = steps
+
+
+def _as_stored(config: Config, given: GameLike, game: Game, first: Entrant | None, rivals: list[Entrant]) -> Config:
+    names = {
+        "game": str(given) if game.files and not isinstance(given, Game) else game.name,
+        "start": first and first.name,
+        "opponents": [rival.name for rival in rivals],
+    }
+    return replace(config, basics=config.basics.model_copy(update=names), rules=game.rules._asdict())
+
+
+def _new_run(folder: Path, config: Config, game: Game, first: Entrant | None, rivals: list[Entrant]) -> Run:
+    stamp = GameStamp.of(game)
+    opponents = [remember_rival(rival) for rival in rivals]
+    outside = [first and first.identity, opponents]
+    run_id = tree_hash([stamp.name, stamp.version, stamp.rules, stamp.source_hash, config.learning(), outside])
+    return Run(
+        folder, run_id, stamp, config.to_tree(), opponents, save=0, generation=0, steps=0,
+        versions=1, seconds=0.0, chain="", metrics_bytes=0, metrics_crc=0, state={},
+    )  # fmt: skip
+
+
+def _lineage(first: Entrant | None) -> Origin:
+    if first is None:
+        return Origin()
+    origin = first.origin
+    own_run = {origin.run: origin.version} if origin.run else {}
+    return Origin(met=[*origin.met, first.identity], ancestors=origin.ancestors | own_run)

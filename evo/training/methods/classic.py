@@ -1,0 +1,50 @@
+"""The original scheme, kept to show what goes wrong: one start, and a mutant must beat every version on it."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from evo.nets.network import Network
+from evo.players import Player
+from evo.stream import Stream
+from evo.training.gauntlet import FixedStartTrial, Trial, Verdict
+from evo.training.method import Method
+from evo.training.settings import Population, Positive, Section, Share
+from evo.training.variation import mutants, starting_network
+
+
+class Settings(Section):
+    # They are tried in order and the first to pass wins, which is the same as making them one at a time.
+    mutants: Population = 64
+    rates: list[Share] = Field([0.03, 0.15, 1.0], min_length=1)
+    sizes: list[Positive] = Field([0.1, 0.3, 1.0], min_length=1)
+
+
+class Classic(Method):
+    Settings = Settings
+    network_defaults: ClassVar = {"layout": "cascade", "hidden": [8]}
+
+    def trial(self) -> Trial:
+        return FixedStartTrial(Stream(self.context.seed, "fixed start").seeds(1))
+
+    def begin(self, start: Player | None, stream: Stream) -> Player:
+        topology = self.context.network.topology(self.arena.game)
+        return starting_network(start, Network(topology, np.zeros(topology.size)))
+
+    def ask(self, stream: Stream) -> list[Player]:
+        champion, settings = self.archive[-1], self.settings
+        children = mutants(champion.parameters, settings.mutants, settings.rates, settings.sizes, stream)
+        return [Network(champion.topology, child) for child in children]
+
+    def judge(self, candidates: list[Player], stream: Stream) -> Verdict:
+        """The user's opponents must be beaten as well, as if they were versions."""
+        for opponent in self.context.opponents:
+            won = self.gauntlet.trial.beat(self.arena, candidates, opponent, stream)
+            if not won.any():
+                return Verdict()
+            candidates = [candidate for candidate, passed in zip(candidates, won, strict=True) if passed]
+        return super().judge(candidates, stream)
+
+
+METHOD = Classic

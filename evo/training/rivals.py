@@ -1,0 +1,55 @@
+"""The opponents that a user asked to train against, and how a resumed run gets the same ones back."""
+
+from typing import Any
+
+from evo.lineup.entrants import Entrant, lineup
+from evo.lineup.spelling import parse
+from evo.nets.network import Network
+from evo.players import Player
+from evo.players.handicap import Handicapped
+from evo.store.documents import well_formed
+from evo.store.players import player_from_tree, player_to_tree
+from evo.store.runs import Run
+from sims.errors import UserError
+from sims.game import Game
+
+
+def remember_rival(rival: Entrant) -> dict[str, Any]:
+    """A trained player is copied into the run, so that the run never reads outside its folder."""
+    player, handicap = rival.player, None
+    if isinstance(player, Handicapped):
+        player, handicap = player.player, [player.delay, player.mistakes]
+    copy = player_to_tree(player) if rival.stamp or isinstance(player, Network) else None
+    return {"identity": rival.identity, "handicap": handicap, "player": copy}
+
+
+def recall_rivals(run: Run, given: list[Any], game: Game) -> list[Player]:
+    offered = {entrant.identity: entrant for entrant in lineup(given, game, edits=True).entrants}
+    players = []
+    with well_formed(run.path):
+        for name, stored in zip(run.config["opponents"], run.opponents, strict=True):
+            player = _recall(run, name, stored, offered, game)
+            players.append(Handicapped(player, *stored["handicap"]) if stored["handicap"] else player)
+    for identity in offered.keys() - {stored["identity"] for stored in run.opponents}:
+        raise UserError(
+            f"'{run.path}' does not train against '{offered[identity].name}', and a run cannot change its opponents. "
+            f"Start a new one: evoduel train --from {run.path} --opponent {offered[identity].name}"
+        )
+    return players
+
+
+def _recall(run: Run, name: str, stored: dict[str, Any], offered: dict[str, Entrant], game: Game) -> Player:
+    identity = stored["identity"]
+    if stored["player"]:
+        return player_from_tree(stored["player"])
+    if identity.startswith("bot:") and parse(spelling := identity.removeprefix("bot:")).source.isidentifier():
+        return lineup([spelling], game).entrants[0].player
+    if identity in offered:
+        player = offered[identity].player
+        return player.player if isinstance(player, Handicapped) else player
+    if offered:
+        raise UserError(
+            f"'{run.path}' trains against '{name}', and no --opponent matches it; its file may have changed. "
+            f"Undo the change, or go on in a new run: evoduel train --from {run.path} --opponent {name}"
+        )
+    raise UserError(f"'{run.path}' trains against your own '{name}'. Give it again: --opponent {name}")

@@ -1,0 +1,48 @@
+"""Ctrl-C and SIGTERM: finish the generation if that is quick, and otherwise break it off."""
+
+import _thread
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+from typing import Any, Self
+
+GRACE_SECONDS = 0.8
+
+
+class StopSignals:
+    """While this is entered, a signal sets `requested`. A second one, or the end of the grace, raises."""
+
+    def __init__(self) -> None:
+        self.requested = False
+        self._shielded = False
+        self._previous: dict[Any, Any] = {}
+        self._timer = threading.Timer(GRACE_SECONDS, _thread.interrupt_main)
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._previous[number] = signal.signal(number, self._handle)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._shielded = True
+        self._timer.cancel()
+        for number, handler in self._previous.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+
+    @contextlib.contextmanager
+    def shielded(self) -> Iterator[None]:
+        """Let a save finish."""
+        self._shielded = True
+        try:
+            yield
+        finally:
+            self._shielded = False
+
+    def _handle(self, *_: object) -> None:
+        if not self.requested:
+            self.requested = True
+            self._timer.start()
+        elif not self._shielded:
+            raise KeyboardInterrupt

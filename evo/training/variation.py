@@ -1,0 +1,37 @@
+"""Making networks: a first one, and mutants of one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evo.nets.network import Network, Topology
+from evo.players import Player
+from evo.stream import Stream
+from sims.errors import UserError
+
+
+def random_parameters(topology: Topology, stream: Stream) -> np.ndarray:
+    """Scaled so that neurons start inside the range where they respond, and buttons near their threshold."""
+    counts = np.array([len(node.sources) for node in topology.nodes])
+    spread = np.repeat(1 / np.sqrt(np.maximum(counts, 1)), counts)
+    biases = np.full(len(counts), 0.25)
+    biases[[output - topology.inputs for output in topology.outputs if output >= topology.inputs]] = 0.5
+    return np.concatenate([biases, spread * stream.normal(topology.connections)]).astype(np.float32)
+
+
+def starting_network(start: Player | None, fresh: Network) -> Network:
+    """The user's `--from` player, which keeps its own wiring, or else `fresh`."""
+    if start is not None and not isinstance(start, Network):
+        raise UserError("--from needs a trained network: a run, a saved player or a shipped champion, with no options.")
+    return fresh if start is None else start
+
+
+def mutants(
+    parameters: np.ndarray, count: int, rates: Sequence[float], sizes: Sequence[float], stream: Stream
+) -> np.ndarray:
+    """Each mutant draws a rate and a size: that share of its parameters moves by about that much."""
+    rate = np.array(rates)[stream.below(len(rates), count, 1)]
+    size = np.array(sizes, np.float32)[stream.below(len(sizes), count, 1)]
+    moved = stream.uniform(count, len(parameters)) < rate
+    children: np.ndarray = parameters + stream.normal(count, len(parameters)) * size * moved
+    return children
