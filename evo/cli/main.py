@@ -57,7 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextlib.contextmanager
 def _channels(quiet: bool, json_only: bool) -> Iterator[None]:
-    level = logger.level
+    level, notices = logger.level, logging.StreamHandler(sys.stderr)
+    notices.setFormatter(logging.Formatter("note: %(message)s"))
+    logger.addHandler(notices)
     logger.setLevel(logging.ERROR if quiet else level)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -67,4 +69,5 @@ def _channels(quiet: bool, json_only: bool) -> Iterator[None]:
             yield
     finally:
         output.results_stream.pop()
+        logger.removeHandler(notices)
         logger.setLevel(level)

@@ -1,0 +1,70 @@
+"""Fixtures for every test: an empty working folder, and the command run in this process."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from evo.cli.main import main
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+class Cli:
+    """Runs `evoduel` with these arguments, which may be paths or numbers."""
+
+    def __init__(self, capture):
+        self._capture = capture
+
+    def __call__(self, *arguments):
+        self._capture.readouterr()
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:  # --help and --version
+            status = stop.code
+        return Outcome(status, *self._capture.readouterr())
+
+    def ok(self, *arguments):
+        outcome = self(*arguments)
+        assert outcome.status == 0, outcome.err
+        return outcome
+
+    def json(self, *arguments):
+        return json.loads(self.ok(*arguments, "--json").out)
+
+    def refuses(self, *arguments):
+        """The message, after checking that there is just one, with status 2, and that no file was made."""
+        before = set(Path().rglob("*"))
+        status, out, err = self(*arguments)
+        assert (status, out) == (2, ""), err
+        assert err.count("error: ") == 1 and "Traceback" not in err, err
+        assert set(Path().rglob("*")) == before
+        return err[err.index("error: ") :]
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty folder, which is the working directory."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(here, capsys):
+    return Cli(capsys)
