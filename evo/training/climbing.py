@@ -1,0 +1,55 @@
+"""One step of an evolution strategy in the arena. The league, its exploiters and `exploit` all learn this way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from evo.arena.arena import Arena
+from evo.arena.results import Results
+from evo.nets.network import Network, Topology
+from evo.players import Player
+from evo.stream import Stream
+from evo.training.strategy import Strategy
+
+
+class Stride(NamedTuple):
+    population: int
+    pairs: int  # for each sample, against each opponent
+    sigma: float
+    learning_rate: float
+    decay: float = 0.0
+    hurry: float = 0.1
+
+
+def fitness(results: Results, hurry: float) -> np.ndarray:
+    """Each player's mean reward. A quick win and a slow loss count a little more, so a hopeless field has a slope."""
+    length = results.steps / np.float32(results.steps.max())
+    shaped = results.rewards + np.float32(hurry) * (1 - 2 * results.scores) * length
+    return np.asarray(shaped.mean(axis=(1, 2, 3), dtype=np.float64))
+
+
+@dataclass
+class Learner:
+    topology: Topology
+    strategy: Strategy
+
+    @classmethod
+    def at(cls, network: Network) -> Self:
+        return cls(network.topology, Strategy.at(network.parameters))
+
+    @property
+    def network(self) -> Network:
+        return Network(self.topology, self.strategy.mean)
+
+    def step(self, arena: Arena, opponents: Sequence[Player], stride: Stride, stream: Stream) -> np.ndarray:
+        """Returns the score against each opponent of the network as it was before the step."""
+        directions, samples = self.strategy.sample(stride.population, stride.sigma, stream)
+        players = [self.network, *(Network(self.topology, sample) for sample in samples)]
+        results = arena.play(players, opponents, stream.seeds(len(opponents), stride.pairs))
+        self.strategy.learn(directions, fitness(results, stride.hurry)[1:], stride.learning_rate, stride.decay)
+        return np.asarray(results.mean_scores[0])
+
+    def state(self) -> dict[str, Any]:
+        return self.strategy.state()
