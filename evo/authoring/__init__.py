@@ -1,0 +1,1 @@
+"""For people who bring a game or an engine of their own: a template, a check, and players as callables."""

@@ -1,0 +1,55 @@
+"""Any player as a plain callable, for environments that evoduel does not run."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from evo.arena.layout import BUTTONS, MEMORY, SEAT, SEED, STEP, layout_of
+from evo.arena.realtime import controller_of
+from evo.lineup.entrants import GameLike, lineup, single
+from evo.native.compiling import aligned_rows
+from evo.players import Player
+from sims.errors import UserError
+from sims.game import RealTimeGame
+from sims.scalars import to_int
+
+
+class Policy:
+    """Call it with each step's observation, and it returns the buttons that the player presses in the arena."""
+
+    def __init__(self, player: Player, game: RealTimeGame):
+        self.game, self._player = game, player
+        self._controller = controller_of(player, game)
+        self._side, self._scratch = aligned_rows(layout_of(game).side), aligned_rows(self._controller.scratch_rows)
+        self._addresses = self._side.ctypes.data, self._scratch.ctypes.data
+        self._words = self._side.view(np.int32)
+        self._buttons = self._side[BUTTONS : BUTTONS + game.outputs, 0]
+        self._seen = self._side[BUTTONS + game.outputs :].T
+
+    def reset(self, seed: int = 0, seat: int = 0) -> None:
+        """Begin a match: forget `memory` and delayed observations, and draw `noise` from this seed and seat."""
+        self._words[SEED], self._words[STEP], self._words[SEAT] = to_int(seed), 0, seat
+        self._words[MEMORY:BUTTONS] = 0
+
+    def __call__(self, observation: Sequence[float]) -> tuple[bool, ...]:
+        if len(observation) != self.game.inputs:
+            raise UserError(
+                f"An observation of {self.game.name} has {self.game.inputs} numbers, not {len(observation)}."
+            )
+        self._seen[:] = observation
+        if self._controller(*self._addresses):
+            if self._controller.plain:
+                raise self._controller.plain.error
+            # Compiled code has no traceback, so ask the same bot in Python.
+            self._controller = controller_of(self._player, self.game, plain=True)
+            return self(observation)
+        self._words[STEP] += 1
+        return tuple((self._buttons > 0.5).tolist())
+
+
+def policy(player: Any, *, game: GameLike = None, rules: Mapping[str, Any] | None = None) -> Policy:
+    """A player as a function from an observation to its action. Call its `reset` before each match."""
+    chosen, (entrant,) = lineup([single(player)], game, rules)
+    assert isinstance(chosen, RealTimeGame)
+    return Policy(entrant.player, chosen)
