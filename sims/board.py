@@ -1,0 +1,87 @@
+"""The contract of a board game: two players move in turn, and both see everything."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sims import records
+from sims.errors import UserError
+from sims.game import MAX_OBSERVATIONS, Game
+
+MAX_MOVES = 1024
+MAX_PLIES = 2000
+MAX_LOOKAHEAD = 12
+RESIGN = -1  # a move that is always legal, and loses
+
+
+class BoardRules(NamedTuple):
+    """The constants of every board game. A game with more of them repeats these two in its own NamedTuple."""
+
+    opening: int = 2  # a match starts with up to this many random moves
+    lookahead: int = 0  # above 0, networks rate positions, not moves, and search this many moves ahead
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BoardGame(Game):
+    """Seat 0 moves first, and then the seats alternate. A game that skips turns needs a move for passing.
+
+    A state is a NamedTuple of ints, or of tuples of ints, each of which fits in 64 bits with its sign.
+    A move is a number below `moves`. Only `outcome`, `text` and `picture` are asked about a finished game.
+    """
+
+    rules: Any = field(default_factory=BoardRules)
+    state: Any
+    moves: int
+    features: int  # how many numbers `encode` gives for a position
+    start: Callable[..., Any]  # (rules) -> state
+    legal: Callable[..., bool]  # (rules, state, move) -> whether it may be played; one must be
+    play: Callable[..., Any]  # (rules, state, legal move) -> state
+    outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
+    encode: Callable[..., float]  # (rules, state, feature) -> that input of a network, as the side to move sees it
+    longest: int = 200  # no game has more moves than this
+    key: Callable[..., int] | None = None  # (rules, state) -> a number that no other position has
+    order: Callable[..., int] | None = None  # (rules, state, legal move) -> higher for moves to search sooner
+    evaluate: Callable[..., float] | None = None  # (rules, state) -> how good it looks for the side to move
+    notation: Sequence[str] = ()  # each move's name (default: 1, 2, 3, ...)
+    text: Callable[..., str] | None = None  # (rules, state) -> the board, for a terminal
+
+    def __post_init__(self) -> None:
+        leaves = records.flatten(records.blank(self.state)).values() if records.is_record(self.state) else ()
+        if set(map(type, leaves)) != {int}:
+            raise UserError("A board game's state must be a NamedTuple class of ints, or of tuples of ints.")
+        kinds = records.field_types(type(self.rules)) if records.is_record(type(self.rules)) else {}
+        if any(kinds.get(name) is not int for name in BoardRules._fields) or set(kinds.values()) - set(records.CASTS):
+            raise UserError(
+                "A board game's rules must be BoardRules(...), or a NamedTuple of numbers with the fields "
+                "`opening: int` and `lookahead: int = 0`."
+            )
+        for name, limit in (("moves", MAX_MOVES), ("features", MAX_OBSERVATIONS), ("longest", MAX_PLIES)):
+            if type(getattr(self, name)) is not int or not 1 <= getattr(self, name) <= limit:
+                raise UserError(f"A board game's `{name}` must be a whole number from 1 to {limit}.")
+        names = tuple(self.notation) or tuple(str(move + 1) for move in range(self.moves))
+        usable = {name.lower() for name in names if isinstance(name, str) and name and not set(name) & set(" \t,#")}
+        if not len(usable) == len(names) == self.moves:
+            raise UserError(f"`notation` needs {self.moves} different names, with no space, comma or # in them.")
+        object.__setattr__(self, "notation", names)
+        limits = {"opening": (0, self.longest), "lookahead": (0, MAX_LOOKAHEAD)}
+        object.__setattr__(self, "ranges", limits | dict(self.ranges))
+
+    @property
+    def inputs(self) -> int:
+        return self.features
+
+    @property
+    def outputs(self) -> int:
+        return 1 if self.rules.lookahead else self.moves
+
+    @functools.cached_property
+    def separator(self) -> str:
+        """What stands between the moves of a position. Names of one length need nothing."""
+        return "" if len(set(map(len, self.notation))) == 1 else ","
+
+    def name_of(self, move: int) -> str:
+        return "resign" if move == RESIGN else self.notation[move]
+
+    def spell(self, moves: Sequence[int]) -> str:
+        return self.separator.join(map(self.name_of, moves))

@@ -1,0 +1,136 @@
+"""A board match in plain Python: no compiler and no players, and the same openings as the arena."""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+from sims.board import RESIGN, BoardGame
+from sims.draws import NOISE_STEPS, chance
+from sims.errors import UserError
+from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
+from sims.scalars import to_int
+
+OPENING_OVER = -1
+
+
+def opener(game: BoardGame) -> Callable[..., int]:
+    """`(rules, state, seed, ply)` -> the opening's next move, or OPENING_OVER. The arena compiles this as well."""
+    moves, legal, play, outcome = game.moves, game.legal, game.play, game.outcome
+
+    def goes_on(rules: Any, state: Any, move: int) -> bool:
+        return legal(rules, state, move) and outcome(rules, play(rules, state, move)) == PLAYING
+
+    def opening_move(rules: Any, state: Any, seed: int, ply: int) -> int:
+        # The larger of two draws: short openings are few, so they should come up less often.
+        if ply >= max(_below(seed, 0, rules.opening + 1), _below(seed, 1, rules.opening + 1)):
+            return OPENING_OVER
+        count = 0
+        for move in range(moves):
+            count += 1 if goes_on(rules, state, move) else 0
+        skip = _below(seed, 2 + ply, count)
+        for move in range(moves):
+            if goes_on(rules, state, move):
+                if skip == 0:
+                    return move
+                skip -= 1
+        return OPENING_OVER
+
+    return opening_move
+
+
+def _below(seed: int, draw: int, limit: int) -> int:
+    return int(chance(seed, draw) * NOISE_STEPS) * limit // NOISE_STEPS
+
+
+class BoardMatch:
+    """Holds a position and plays the moves that you give. With a seed, it starts after that seed's opening."""
+
+    def __init__(self, game: BoardGame, seed: int | None = None):
+        self.game, self.rules = game, game.rules
+        self.seed = 0 if seed is None else to_int(seed)
+        self.states = [game.start(self.rules)]  # the initial position, then the one after each move
+        self.moves: list[int] = []  # the opening's too
+        self.outcome = int(game.outcome(self.rules, self.state))
+        opening_move = opener(game)
+        while seed is not None and (move := opening_move(self.rules, self.state, self.seed, self.ply)) != OPENING_OVER:
+            self.play(move)
+        self.opening = self.ply  # how many of the moves were random
+
+    @classmethod
+    def after(cls, game: BoardGame, moves: str | Iterable[int]) -> Self:
+        """The position after some moves from the initial one: numbers, or text in the game's notation."""
+        match = cls(game)
+        if isinstance(moves, str):
+            text, width = "".join(moves.split()), len(game.notation[0])
+            names = [text[at : at + width] for at in range(0, len(text), width)]
+            for name in text.split(",") if text and (game.separator or "," in text) else names:
+                match.play(match.move_named(name))
+        else:
+            for move in moves:
+                match.play(move)
+        return match
+
+    @property
+    def state(self) -> Any:
+        return self.states[-1]
+
+    @property
+    def ply(self) -> int:
+        return len(self.moves)
+
+    @property
+    def seat(self) -> int:
+        """Whose turn it is."""
+        return self.ply % 2
+
+    @property
+    def steps(self) -> int:
+        """The moves that players made."""
+        return self.ply - self.opening
+
+    def legal_moves(self) -> list[int]:
+        if self.outcome != PLAYING:
+            return []
+        return [move for move in range(self.game.moves) if self.game.legal(self.rules, self.state, move)]
+
+    def observe(self) -> tuple[float, ...]:
+        """What a network is fed."""
+        return tuple(float(self.game.encode(self.rules, self.state, index)) for index in range(self.game.features))
+
+    def move_named(self, name: str) -> int:
+        """The legal move that a person typed."""
+        for move in self.legal_moves():
+            if self.game.notation[move].lower() == name.strip().lower():
+                return move
+        raise self._refusal(f"'{name.strip()[:20]}'")
+
+    def play(self, move: int) -> None:
+        game, move = self.game, operator.index(move)
+        if self.outcome == PLAYING and move == RESIGN:
+            state, self.outcome = self.state, (SECOND_WINS, FIRST_WINS)[self.seat]
+        elif self.outcome == PLAYING and 0 <= move < game.moves and game.legal(self.rules, self.state, move):
+            if self.ply >= game.longest:
+                raise endless(game)
+            state = game.play(self.rules, self.state, move)
+            self.outcome = int(game.outcome(self.rules, state))
+        else:
+            raise self._refusal(f"'{game.name_of(move)}'" if RESIGN <= move < game.moves else f"number {move}")
+        self.states.append(state)
+        self.moves.append(move)
+
+    def text(self) -> str:
+        """The board, for a terminal."""
+        return self.game.text(self.rules, self.state) if self.game.text else repr(self.state)
+
+    def _refusal(self, move: str) -> UserError:
+        if self.outcome != PLAYING:
+            return UserError(f"Move {self.ply + 1}, {move}, comes after the end of the game.")
+        names = " ".join(map(self.game.name_of, self.legal_moves()))
+        return UserError(f"Move {self.ply + 1}, {move}, is not legal there. The legal moves are: {names}")
+
+
+def endless(game: BoardGame) -> UserError:
+    return UserError(
+        f"A game of {game.name} did not end within {game.longest} moves. Raise its `longest`, or have `outcome` "
+        "call a draw."
+    )
