@@ -25,6 +25,7 @@ _HOMES = {
     "check": "evo.authoring.checks:check",
     "from_genome": "evo.neat.genomes:from_genome",
     "to_genome": "evo.neat.genomes:to_genome",
+    "policy": "evo.authoring.policies:policy",
     "load": "evo.api:load",
     "save": "evo.api:save",
     "duel": "evo.api:duel",

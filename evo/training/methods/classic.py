@@ -21,12 +21,17 @@ class Settings(Section):
     sizes: list[Positive] = Field([0.1, 0.3, 1.0], min_length=1)
 
 
+def fixed_start(seed: int) -> np.ndarray:
+    """The one start on which a run with this seed plays every match."""
+    return Stream(seed, "fixed start").seeds(1)
+
+
 class Classic(Method):
     Settings = Settings
     network_defaults: ClassVar = {"layout": "cascade", "hidden": [8]}
 
     def trial(self) -> Trial:
-        return FixedStartTrial(Stream(self.context.seed, "fixed start").seeds(1))
+        return FixedStartTrial(fixed_start(self.context.seed))
 
     def begin(self, start: Player | None, stream: Stream) -> Player:
         topology = self.context.network.topology(self.arena.game)

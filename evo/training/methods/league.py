@@ -24,7 +24,7 @@ class Settings(Section):
     pairs: Pairs = 16
     sigma: Positive = 0.1
     learning_rate: Positive = 0.03
-    decay: Share = 0.0
+    decay: Share = 0.02
     hurry: Share = 0.1
     averaging: Share = 0.05
     pool: Population = 128
