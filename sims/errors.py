@@ -3,6 +3,9 @@
 import difflib
 import importlib
 import logging
+import os
+import shlex
+import subprocess
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +16,8 @@ logger = logging.getLogger("evoduel")
 
 class UserError(Exception):
     """The user's input is at fault. The message names the cause and the fix."""
+
+    status = 2  # the command's exit status
 
 
 def notice(message: str) -> None:
@@ -41,13 +46,19 @@ def choose(kind: str, typed: str, choices: Iterable[str]) -> str:
 
 def missing_path(kind: str, path: Path) -> UserError:
     """The error for a path that is not there, with the nearest name that is."""
-    found = next((parent for parent in path.parents if parent.is_dir()), None)
+    found = next((parent for parent in path.parents if os.path.isdir(parent)), None)  # noqa: PTH112  (never raises)
     hint = ""
     if found is not None:
         wrong, *rest = path.relative_to(found).parts
-        if nearest := difflib.get_close_matches(wrong, [entry.name for entry in found.glob("*")], n=1):
-            hint = f" Did you mean '{found.joinpath(nearest[0], *rest)}'?"
+        names = {entry.name.lower(): entry.name for entry in sorted(found.glob("*")) if entry.name != wrong}
+        if nearest := difflib.get_close_matches(wrong.lower(), names, n=1):
+            hint = f" Did you mean '{found.joinpath(names[nearest[0]], *rest)}'?"
     return UserError(f"There is no {kind} at '{path}'.{hint}")
+
+
+def quoted(argument: object) -> str:
+    """For a command that the user may paste."""
+    return subprocess.list2cmdline([str(argument)]) if os.name == "nt" else shlex.quote(str(argument))
 
 
 def raised_in(error: BaseException, path: str | Path) -> str:

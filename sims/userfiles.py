@@ -1,12 +1,16 @@
 """Reading the files that people write: text in the usual encodings, and Python files with their helpers."""
 
 import codecs
+import contextlib
 import hashlib
 import importlib
 import linecache
+import os
 import sys
+from collections.abc import Iterable, Iterator
+from importlib import machinery
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import NamedTuple
 
 from sims.errors import UserError, missing_path, raised_in
@@ -22,16 +26,17 @@ class UserModule(NamedTuple):
 
 def read_text(path: Path, kind: str) -> str:
     """The file's text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
-    if not path.exists():
-        raise missing_path(kind, path)
-    if not path.is_file():
-        raise UserError(f"'{path}' is not a file; a {kind} was expected.")
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise UserError(f"'{path}' is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB for a {kind}.")
     try:
-        data = path.read_bytes()
+        if not path.exists():
+            raise missing_path(kind, path)
+        if path.is_dir():
+            raise UserError(f"'{path}' is a folder; a {kind} was expected.")
+        with path.open("rb") as file:  # It may be a pipe, which has no size to ask for.
+            data = file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise UserError(f"Cannot read '{path}': {error.strerror}.") from error
+    if len(data) > MAX_TEXT_BYTES:
+        raise UserError(f"'{path}' is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB for a {kind}.")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encodings = ["utf-16"]
     elif b"\0" in data[:2]:
@@ -44,7 +49,7 @@ def read_text(path: Path, kind: str) -> str:
         except UnicodeDecodeError:
             continue
         if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
+            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     raise UserError(f"'{path}' is not a text file. Save the {kind} as UTF-8.")
 
 
@@ -56,19 +61,11 @@ def load_module(path: Path, kind: str) -> UserModule:
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     _remember_source(path, source)
-    known = set(sys.modules)
-    sys.path.insert(0, str(path.parent))
-    # Bytecode files go stale when a helper is edited twice within a second.
-    bytecode_setting, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    importlib.invalidate_caches()
-    try:
-        exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-    except (Exception, SystemExit) as error:
-        raise UserError(f"The {kind} does not load. {raised_in(error, path)}") from error
-    finally:
-        sys.dont_write_bytecode = bytecode_setting
-        sys.path.remove(str(path.parent))
-        helpers = _forget_helpers(set(sys.modules) - known, path.parent)
+    with _helpers_from(path.parent) as helpers:
+        try:
+            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+        except (Exception, SystemExit) as error:
+            raise UserError(f"The {kind} does not load. {raised_in(error, path)}") from error
     sources = [source]
     for helper in helpers:
         sources.append(read_text(helper, "helper file"))
@@ -76,19 +73,48 @@ def load_module(path: Path, kind: str) -> UserModule:
     return UserModule(module, (path, *helpers), hashlib.sha256("\0".join(sources).encode()).hexdigest())
 
 
+class _HelperLoader(machinery.SourceFileLoader):
+    """Reads any encoding that the main file may have, and no bytecode, which goes stale within a second's edits."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(read_text(Path(self.path), "helper file"), self.path, "exec", dont_inherit=True)
+
+
+@contextlib.contextmanager
+def _helpers_from(folder: Path) -> Iterator[list[Path]]:
+    """Imports from the folder are fresh inside this, and forgotten after it. Their files then fill the list."""
+    helpers: list[Path] = []
+    # The caller's own copies of single files step aside. A package that it has imported may be a whole library.
+    imported_before = _take_modules(folder, list(sys.modules), packages=False)
+    known = set(sys.modules)
+    loaders = (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES), (_HelperLoader, [".py"])
+    importlib.invalidate_caches()
+    sys.path_importer_cache[str(folder)] = machinery.FileFinder(str(folder), *loaders)
+    sys.path.insert(0, str(folder))
+    bytecode_setting, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield helpers
+    finally:
+        sys.dont_write_bytecode = bytecode_setting
+        with contextlib.suppress(ValueError):
+            sys.path.remove(str(folder))
+        sys.path_importer_cache.pop(str(folder), None)
+        imported = _take_modules(folder, set(sys.modules) - known, packages=True)
+        helpers += [Path(str(module.__file__)) for module in imported.values()]
+        sys.modules.update(imported_before)
+
+
 def _remember_source(path: Path, source: str) -> None:
     """Make `inspect` see the text that ran, whatever its encoding and whatever happens to the file later."""
     linecache.cache[str(path)] = (len(source), None, [line + "\n" for line in source.split("\n")], str(path))
 
 
-def _forget_helpers(imported: set[str], folder: Path) -> list[Path]:
-    """Drop the modules that came from the user's folder, so that the next load sees edits to them."""
-    helpers = []
-    for name in sorted(imported):
-        top = name.partition(".")[0]
-        file = Path(getattr(sys.modules[name], "__file__", None) or "")
-        if top not in ("evo", "sims") and (file == folder / f"{top}.py" or folder / top in file.parents):
-            del sys.modules[name]
-            if file.suffix == ".py":
-                helpers.append(file)
-    return helpers
+def _take_modules(folder: Path, names: Iterable[str], *, packages: bool) -> dict[str, ModuleType]:
+    """Remove those of these modules that came from the folder's Python files."""
+    taken = {}
+    for name in sorted(names):
+        top, file = name.partition(".")[0], str(getattr(sys.modules.get(name), "__dict__", {}).get("__file__"))
+        own = file == f"{folder}{os.sep}{top}.py" or (packages and file.startswith(f"{folder}{os.sep}{top}{os.sep}"))
+        if own and file.endswith(".py") and top not in ("evo", "sims"):
+            taken[name] = sys.modules.pop(name)
+    return taken

@@ -1,13 +1,14 @@
 """Controllers for hand-written bots: compiled where that can be done, and as plain Python otherwise."""
 
-import ast
 import contextlib
 import ctypes
 import functools
 import operator
 import random
+import sys
 import warnings
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 import numba
@@ -31,12 +32,13 @@ SEEN = 0
 
 
 def bot_controller(bot: Bot, game: RealTimeGame) -> Controller:
-    routine = _compile(bot, game.observation, game.buttons)
-    return Controller(routine.address) if routine else PlainBot(bot, game).controller()
+    compiled = _compile(bot, game.observation, game.buttons)
+    return Controller(compiled.address) if isinstance(compiled, Routine) else PlainBot(bot, game, compiled).controller()
 
 
 @functools.lru_cache(maxsize=1024)
-def _compile(bot: Bot, observation: Any, buttons: Any) -> Routine | None:
+def _compile(bot: Bot, observation: Any, buttons: Any) -> Routine | list[str]:
+    """The routine, or else a list with the notice that the user is still owed."""
     try:
         copies = rewriter(lists=False, checked=True)
         function = copies.function(bot.function)
@@ -57,9 +59,10 @@ def _compile(bot: Bot, observation: Any, buttons: Any) -> Routine | None:
             warnings.simplefilter("ignore")
             return templates.routine(_bot)
     except Exception as error:  # Whatever the compiler trips over, the bot can still play.
-        reason = str(error) if isinstance(error, NotCompilable) else f"{bot.place[0]}: it does not compile"
-        notice(f"{reason.splitlines()[0]}; so this bot plays as plain Python, which is much slower.")
-        return None
+        reason = str(error) if isinstance(error, NotCompilable) else "it does not compile"
+        if bot.place[0] not in reason:
+            reason = f"{bot.place[0]}, line {bot.place[1]}: {reason}"
+        return [f"{reason.splitlines()[0]}; so this bot plays as plain Python, which is much slower."]
 
 
 _ASK: dict[tuple[str, ...], Any] = {
@@ -87,8 +90,8 @@ def _bot(_: int, side: int, __: int) -> int:
 class PlainBot:
     """Calls a bot in Python. The arena gives it one match at a time, so it may keep state of its own."""
 
-    def __init__(self, bot: Bot, game: RealTimeGame):
-        self.bot, self.game = bot, game
+    def __init__(self, bot: Bot, game: RealTimeGame, notices: list[str] | None = None):
+        self.bot, self.game, self._notices = bot, game, notices
         self.error: BaseException | None = None
         self._memory = [0.0] * MEMORY_SIZE
         self._casts = list(records.field_types(game.observation).values())
@@ -120,30 +123,44 @@ class PlainBot:
         extras: dict[str, Any] = {"memory": self._memory} if "memory" in self.bot.extras else {}
         if "noise" in self.bot.extras:
             extras["noise"] = _noise_routine()(seed, step, seat) / draws.NOISE_STEPS
+        memory_before = list(self._memory)
         try:
             pressed = self.bot.function(obs, **extras)
         except (Exception, SystemExit) as error:
             raise UserError(f"A bot raised an error. {raised_in(error, self.bot.place[0])}") from error
-        rows[BUTTONS:seen] = np.array(self._checked(pressed), np.float32)[:, None]
+        if not self._are_buttons(pressed):
+            self._memory[:] = memory_before
+            raise UserError(
+                f"{self.bot.place[0]}, line {self._line_of_wrong_return(obs, extras)}: the bot returned "
+                f"{pressed!r:.80}. It must return {self.game.outputs} true or false values: "
+                f"{', '.join(self.game.buttons._fields)}."
+            )
+        rows[BUTTONS:seen] = np.array([bool(item) for item in pressed], np.float32)[:, None]
+        if self._notices:  # Held back until now, so that a broken bot gets its error alone.
+            notice(self._notices.pop())
 
-    def _checked(self, pressed: Any) -> list[bool]:
+    def _are_buttons(self, pressed: Any) -> bool:
         numbers = (int, float, np.number, np.bool_)
         sized = isinstance(pressed, tuple | list) or (isinstance(pressed, np.ndarray) and pressed.ndim == 1)
-        if sized and len(pressed) == self.game.outputs and all(isinstance(item, numbers) for item in pressed):
-            return [bool(item) for item in pressed]
-        raise UserError(
-            f"{self.bot.place[0]}, line {return_line(self.bot)}: the bot returned {pressed!r:.80}. It must return "
-            f"{self.game.outputs} true or false values: {', '.join(self.game.buttons._fields)}."
-        )
+        return sized and len(pressed) == self.game.outputs and all(isinstance(item, numbers) for item in pressed)
 
+    def _line_of_wrong_return(self, obs: Any, extras: dict[str, Any]) -> int:
+        """Asks once more, watching the returns. If the bot now answers well, this is the line of its `def`."""
+        file, line = self.bot.place
+        returns = []
 
-def return_line(bot: Bot) -> int:
-    """The line of the bot's `return`, or of its `def` when there are several or none."""
-    with contextlib.suppress(NotCompilable):
-        returns = [node.lineno for node in ast.walk(definition(bot.function)) if isinstance(node, ast.Return)]
-        if len(returns) == 1:
-            return returns[0]
-    return bot.place[1]
+        def watch(frame: FrameType, event: str, _: Any) -> None:
+            if event == "return" and frame.f_code.co_filename == file:
+                returns.append(frame.f_lineno)
+
+        previous = sys.getprofile()
+        sys.setprofile(watch)
+        try:
+            return line if self._are_buttons(self.bot.function(obs, **extras)) else returns[-1]
+        except Exception:
+            return line
+        finally:
+            sys.setprofile(previous)
 
 
 def seed_global_chance(seed: int, seat: int) -> None:

@@ -43,14 +43,21 @@ def main(argv: Sequence[str] | None = None) -> int:
             return DONE
         with _channels(arguments.quiet, getattr(arguments, "json", False)):
             arguments.handler(arguments)
+        sys.stdout.flush()
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
-        return BAD_INPUT
+        return error.status
     except KeyboardInterrupt as interruption:
         print(str(interruption) or "Stopped.", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:  # The reader, such as `head`, has left.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as error:
+        print(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.", file=sys.stderr)
+        return BAD_INPUT if error.filename else FAILED
+    except MemoryError:
+        print("error: Out of memory. Use a smaller network or population, or fewer matches.", file=sys.stderr)
         return FAILED
     return DONE
 

@@ -2,12 +2,11 @@
 
 import dataclasses
 import json
-import os
-import shlex
-import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
+
+from sims.errors import quoted as quoted
 
 # `main` sends everything else that is printed, such as a bot's `print`, to standard error when --json is given.
 results_stream: list[Any] = []
@@ -32,8 +31,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
         cells = [line[0] + pads[0], *(pad + cell for pad, cell in zip(pads[1:], line[1:], strict=True))]
         print("  ".join(cells).rstrip())
-
-
-def quoted(argument: object) -> str:
-    """For a command that the user may paste."""
-    return subprocess.list2cmdline([str(argument)]) if os.name == "nt" else shlex.quote(str(argument))

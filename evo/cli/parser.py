@@ -15,6 +15,8 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, **options: Any):
         super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+        # So that -1e9 and -inf reach the check of their value, and are not taken for flags.
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf)")
 
     def error(self, message: str) -> NoReturn:
         if wrong := re.match(r"argument (\S+): invalid choice: '?(.*?)'? \(choose from (.*)\)", message):
@@ -34,6 +36,7 @@ class Parser(argparse.ArgumentParser):
 class Commands:
     def __init__(self, parser: Parser):
         self._subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", parser_class=Parser)
+        self.root, self.parsers = parser, self._subparsers.choices
 
     def add(self, name: str, handler: Handler, summary: str, *examples: str) -> Parser:
         epilog = "examples:\n" + "\n".join(f"  evoduel {example}" for example in examples)
@@ -91,15 +94,15 @@ def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
     """`--set` as a dict. A value is read as TOML where it can be, and is text otherwise."""
     import tomllib
 
-    settings = {}
+    settings: dict[str, Any] = {}
     for item in arguments.set:
         key, equals, text = (part.strip() for part in item.partition("="))
         if not (key and equals):
             raise UserError(f"--set takes KEY=VALUE, such as rules.kick=3, not '{item}'.")
         try:
-            settings[key.lower()] = tomllib.loads(f"value = {text}")["value"]
+            settings[key] = text if "\\" in text else tomllib.loads(f"value = {text}")["value"]
         except (ValueError, RecursionError):
-            settings[key.lower()] = text
+            settings[key] = text
     return settings
 
 
@@ -107,6 +110,6 @@ def rules_of(arguments: argparse.Namespace) -> dict[str, Any]:
     """`--set` for a command where only the rules can change."""
     settings = settings_of(arguments)
     for key in settings:
-        if not key.startswith("rules."):
+        if not key.lower().startswith("rules."):
             raise UserError(f"Only rule constants can be set here. Did you mean 'rules.{key.rpartition('.')[2]}'?")
-    return {key.removeprefix("rules."): value for key, value in settings.items()}
+    return {key.partition(".")[2]: value for key, value in settings.items()}

@@ -6,25 +6,27 @@ A *tree* is JSON values and NumPy arrays. Loading one runs no code and reads no 
 import contextlib
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import safetensors.numpy
 
-from evo.store.files import write_atomically
+from evo.store.files import patiently, write_atomically
 from sims.errors import UserError, missing_path
 
 FORMAT = 1
 MAX_FILE_BYTES = 1 << 30
+MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 MAX_NESTING = 32
 _ARRAY = "$array"
 
 
 class DamagedFile(UserError):
     def __init__(self, path: Path, reason: str):
-        super().__init__(f"'{path}' is damaged, or is not evoduel's: {reason}.")
+        super().__init__(f"'{path}' is damaged: {reason}.")
 
 
 def tree_hash(tree: Any) -> str:
@@ -36,35 +38,49 @@ def tree_hash(tree: Any) -> str:
 def write_document(path: Path, kind: str, tree: dict[str, Any]) -> None:
     arrays: dict[str, np.ndarray] = {}
     text = _to_text({"format": FORMAT, "kind": kind, **tree}, arrays)
+    # Quoting can double the text. What could not be read back must not take the place of a file that can.
+    if 2 * len(text) > MAX_HEADER_BYTES or 2 * len(text) + sum(a.nbytes for a in arrays.values()) > MAX_FILE_BYTES:
+        raise UserError(f"The {kind} is too large to be saved in '{path}'. Use a smaller network or population.")
     # One key, as safetensors writes several in no fixed order.
     write_atomically(path, safetensors.numpy.save(arrays, {"evoduel": f"{_checksum(text, arrays)} {text}"}))
 
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:
-    if not path.is_file():
-        raise missing_path(kind, path)
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise UserError(f"'{path}' is larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a {kind}.")
-        data = path.read_bytes()
+        if not path.exists():
+            raise missing_path(kind, path)
+        if not path.is_file():
+            raise UserError(f"'{path}' is not a file; a {kind} was expected.")
+        with patiently(lambda: path.open("rb")) as file:
+            checksum, text, arrays = _read_parts(file, path, kind)
     except OSError as error:
         raise UserError(f"Cannot read '{path}': {error.strerror}.") from error
-    try:
-        arrays = safetensors.numpy.load(data)
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        checksum, text = header["__metadata__"]["evoduel"].split(" ", 1)
-    except Exception as error:  # safetensors has error types of its own
-        raise DamagedFile(path, f"it cannot be read as a {kind}") from error
     if checksum != _checksum(text, arrays):
         raise DamagedFile(path, "its checksum does not match")
     with well_formed(path):
-        tree: dict[str, Any] = _join(json.loads(text), arrays, MAX_NESTING)
-        version, found = tree["format"] + 0, tree["kind"]
-    if version > FORMAT:
-        raise UserError(f"'{path}' has format {version}, and this evoduel reads up to {FORMAT}. Upgrade evoduel.")
-    if found != kind:
-        raise UserError(f"'{path}' is a {found}, not a {kind}.")
+        plain = json.loads(text)
+        if type(version := plain["format"]) is not int or version < 1:
+            raise ValueError(f"there is no format {version!r:.20}")
+        if version > FORMAT:
+            raise UserError(f"'{path}' has format {version}, and this evoduel reads up to {FORMAT}. Upgrade evoduel.")
+        if plain["kind"] != kind:
+            raise UserError(f"'{path}' is a {plain['kind']!s:.40}, not a {kind}.")
+        tree: dict[str, Any] = _join(plain, arrays, MAX_NESTING)
     return tree
+
+
+def _read_parts(file: BinaryIO, path: Path, kind: str) -> tuple[str, str, dict[str, np.ndarray]]:
+    """The header comes first, so that another program's large file is refused without being read."""
+    if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+        raise UserError(f"'{path}' is larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a {kind}.")
+    try:
+        length = int.from_bytes(file.read(8), "little")
+        header = json.loads(file.read(length if length <= MAX_HEADER_BYTES else 0))
+        checksum, text = header["__metadata__"]["evoduel"].split(" ", 1)
+        file.seek(0)
+        return checksum, text, safetensors.numpy.load(file.read())
+    except Exception as error:  # a failing disk, or one of safetensors' own error types
+        raise DamagedFile(path, f"it is cut short or garbled, or is not a {kind} of evoduel's at all") from error
 
 
 @contextlib.contextmanager
@@ -72,7 +88,7 @@ def well_formed(path: Path) -> Iterator[None]:
     """Blame the file for a tree that lacks the shape which the code inside expects."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         raise DamagedFile(path, f"its contents are not as expected ({type(error).__name__}: {error})") from error
     except UserError as error:
         raise error if str(path) in str(error) else UserError(f"'{path}': {error}") from None

@@ -2,12 +2,13 @@
 
 import functools
 import json
+import os
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evo.store.documents import DamagedFile, read_document, tree_hash, well_formed
+from evo.store.documents import MAX_FILE_BYTES, DamagedFile, read_document, tree_hash, well_formed
 from evo.store.games import GameStamp
 from evo.store.players import SavedPlayer, player_hash, read_player
 from sims.errors import UserError, missing_path, notice
@@ -15,7 +16,20 @@ from sims.errors import UserError, missing_path, notice
 CONFIG_FILE = "config.json"
 METRICS_FILE = "metrics.jsonl"
 LOCK_FILE = ".lock"
-STATE_FILES = ("state-a.safetensors", "state-b.safetensors")  # written in turn, so the save before is kept
+KEPT_SAVES = 10
+
+
+def state_path(folder: Path, save: int) -> Path:
+    """Slot 0 takes every second save, slot 1 every fourth, and so on.
+
+    So the save before the last is always kept, and so are ever older ones, which even a slow copy finds whole.
+    """
+    slot = ((save + 1) & -(save + 1)).bit_length() - 1
+    return folder / f"state-{min(slot, KEPT_SAVES - 1)}.safetensors"
+
+
+def state_paths(folder: Path) -> list[Path]:
+    return [path for slot in range(KEPT_SAVES) if os.path.lexists(path := state_path(folder, 2**slot - 1))]
 
 
 def version_path(folder: Path, version: int) -> Path:
@@ -28,7 +42,7 @@ def chained(chain: str, saved: SavedPlayer) -> str:
 
 
 def is_run(folder: Path) -> bool:
-    return any((folder / name).exists() for name in STATE_FILES)
+    return bool(state_paths(folder))
 
 
 @dataclass(frozen=True)
@@ -52,8 +66,10 @@ class Run:
 
     def __post_init__(self) -> None:
         counts = (self.save, self.generation, self.steps, self.versions - 1, self.metrics_bytes, self.metrics_crc)
-        if not all(isinstance(count, int) and count >= 0 for count in counts) or not isinstance(self.method, str):
+        if not all(isinstance(count, int) and count >= 0 for count in counts) or not 0 <= self.seconds < 1e12:
             raise ValueError("a count is negative or not whole")
+        if not all(isinstance(name, str) for name in (self.id, self.chain, self.method)):
+            raise TypeError("a name is not text")
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -84,42 +100,41 @@ class Run:
             raise UserError(f"'{self.path}' has versions 0 to {self.versions - 1}; there is no version {number}.")
         path = _inside(self.path, version_path(self.path, number % self.versions))
         if not path.is_file():
-            raise DamagedFile(self.path, f"version {number % self.versions} is missing")
+            raise DamagedFile(self.path, f"'{path}' is missing")
         saved = read_player(path)
         if (saved.origin.run, saved.origin.version) != (self.id, number % self.versions):
             raise DamagedFile(path, "it belongs to another run or version")
         return saved
 
     def metrics(self) -> list[dict[str, Any]]:
-        """A row for each generation up to this save; none if the log is damaged."""
-        log = self.metrics_log()
-        return [json.loads(line) for line in log.splitlines()] if log else []
+        """The log's rows up to this save. Of a damaged log, only the part that an earlier save vouches for."""
+        with well_formed(self.path / METRICS_FILE):
+            return [dict(json.loads(line)) for line in self.metrics_log().splitlines()]
 
-    def metrics_log(self) -> bytes | None:
-        path = _inside(self.path, self.path / METRICS_FILE)
-        log = path.read_bytes()[: self.metrics_bytes] if path.is_file() else b""
-        if len(log) == self.metrics_bytes and zlib.crc32(log) == self.metrics_crc:
+    def metrics_log(self) -> bytes:
+        path, log = _inside(self.path, self.path / METRICS_FILE), b""
+        if path.is_file():
+            with path.open("rb") as file:
+                log = file.read(min(self.metrics_bytes, MAX_FILE_BYTES))
+        if self._vouches_for(log):
             return log
-        notice(f"'{path}' is damaged or was edited, so its rows are not used. The players are not affected.")
-        return None
+        earlier = next((run for run in read_saves(self.path)[0] if run._vouches_for(log)), None)
+        notice(
+            f"'{path}' is damaged or was edited, so its rows after generation {earlier.generation if earlier else 0} "
+            "are not used. The players are not affected."
+        )
+        return log[: earlier.metrics_bytes] if earlier else b""
+
+    def _vouches_for(self, log: bytes) -> bool:
+        return len(log) >= self.metrics_bytes and zlib.crc32(log[: self.metrics_bytes]) == self.metrics_crc
 
 
 def open_run(folder: str | Path) -> Run:
-    """The newest save that is whole, with a notice if that is not the last one."""
+    """A run at its newest save that is whole, with a notice if anything is damaged."""
     folder = Path(folder)
-    if not folder.exists():
-        raise missing_path("run", folder)
-    if not is_run(folder):
-        inner = next((entry for entry in sorted(folder.glob("*")) if is_run(entry)), None)
-        raise UserError(f"'{folder}' is not a run folder." + (f" Did you mean '{inner}'?" if inner else ""))
-    saves, problems = [], []
-    for name in STATE_FILES:
-        try:
-            if (folder / name).exists():
-                saves.append(_read_state(folder, name))
-        except DamagedFile as problem:
-            problems.append(problem)
-    for run in sorted(saves, key=lambda run: -run.save):
+    check_is_run(folder)
+    saves, problems = read_saves(folder)
+    for run in saves:
         try:
             run.version()
         except DamagedFile as problem:
@@ -128,16 +143,38 @@ def open_run(folder: str | Path) -> Run:
         if problems:
             notice(f"{problems[0]} Using the save of generation {run.generation}.")
         return run
-    raise problems[0]
+    raise UserError(
+        f"{problems[0]} No earlier save is whole. Restore the file from a copy, or begin a new run from one of the "
+        f"players in '{folder / 'versions'}' with --from."
+    )
 
 
-def _read_state(folder: Path, name: str) -> Run:
-    tree = read_document(_inside(folder, folder / name), "run state")
-    with well_formed(folder / name):
-        return Run(path=folder, **(tree["run"] | {"stamp": GameStamp(**tree["run"]["stamp"])}))
+def check_is_run(folder: Path) -> None:
+    if not os.path.lexists(folder):
+        raise missing_path("run", folder)
+    if not is_run(folder):
+        inner = next((entry for entry in sorted(folder.glob("*")) if is_run(entry)), None)
+        raise UserError(f"'{folder}' is not a run folder." + (f" Did you mean '{inner}'?" if inner else ""))
+
+
+def read_saves(folder: Path) -> tuple[list[Run], list[DamagedFile]]:
+    """The saves that can be read, newest first, and what is wrong with the others."""
+    saves, problems = [], []
+    for path in state_paths(folder):
+        try:
+            saves.append(read_save(path))
+        except DamagedFile as problem:
+            problems.append(problem)
+    return sorted(saves, key=lambda run: -run.save), problems
+
+
+def read_save(path: Path) -> Run:
+    tree = read_document(_inside(path.parent, path), "run state")
+    with well_formed(path):
+        return Run(path=path.parent, **(tree["run"] | {"stamp": GameStamp(**tree["run"]["stamp"])}))
 
 
 def _inside(folder: Path, path: Path) -> Path:
-    if not path.resolve().is_relative_to(folder.resolve()):
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):  # `resolve` raises on a loop
         raise UserError(f"'{path}' is a link to somewhere outside the run folder, and is not followed.")
     return path

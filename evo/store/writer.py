@@ -1,5 +1,7 @@
 """Writing a run folder, by one process at a time."""
 
+import contextlib
+import functools
 import json
 import zlib
 from collections.abc import Sequence
@@ -9,43 +11,31 @@ from typing import Any, Self
 
 import filelock
 
-from evo.store.documents import write_document
-from evo.store.files import WriteError, sync_folder, write_at, write_atomically
+from evo.store import runs
+from evo.store.documents import DamagedFile, write_document
+from evo.store.files import patiently, sync_folder, write_at, write_atomically, writing
 from evo.store.players import SavedPlayer, write_player
-from evo.store.runs import CONFIG_FILE, LOCK_FILE, METRICS_FILE, STATE_FILES, Run, is_run, version_path
-from sims.errors import UserError
-
-
-def check_unused(folder: Path) -> None:
-    """Refuse a folder that holds anything, except what a run leaves when it is killed before its first save."""
-    if is_run(folder):
-        raise UserError(f"'{folder}' already holds a run. Go on with `evoduel resume {folder}`, or pick another --out.")
-    if folder.exists() and not (folder.is_dir() and _holds_nothing(folder)):
-        raise UserError(f"'{folder}' exists and is not an empty folder. Pick another --out.")
-
-
-def _holds_nothing(folder: Path) -> bool:
-    names = {entry.name for entry in folder.iterdir()}
-    ours = {LOCK_FILE, METRICS_FILE, "versions", f".{STATE_FILES[0]}.tmp"}
-    return not names or (LOCK_FILE in names and names <= ours and not version_path(folder, 1).exists())
+from evo.store.runs import CONFIG_FILE, LOCK_FILE, METRICS_FILE, Run, state_path, version_path
+from sims.errors import UserError, notice, quoted
 
 
 class RunWriter:
     """Holds the folder's lock. The system releases it when the process dies, however it dies."""
 
     def __init__(self, folder: Path):
-        self.folder = folder
-        self._lock = filelock.FileLock(folder / LOCK_FILE, timeout=0)
+        self.folder = folder.absolute()  # A callback or a bot may change the working directory.
+        self.as_typed = folder
+        self.untrained = False  # whether it has made a run's first save, and begun no other
+        self._lock = filelock.FileLock(self.folder / LOCK_FILE, timeout=0)
         self._config: dict[str, Any] | None = None
 
     def __enter__(self) -> Self:
-        try:
+        with writing(self.as_typed):
             self.folder.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire()
-        except filelock.Timeout:
-            raise UserError(f"Another process is training '{self.folder}'. Stop it first, or wait for it.") from None
-        except OSError as error:
-            raise WriteError(self.folder, error) from error
+            try:
+                self._lock.acquire()
+            except filelock.Timeout:
+                raise UserError(f"Another process is training '{self.as_typed}'. Stop it, or wait for it.") from None
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -53,27 +43,73 @@ class RunWriter:
 
     def save(self, run: Run, versions: Sequence[SavedPlayer], rows: Sequence[dict[str, Any]]) -> Run:
         """Add new versions and metrics, then the state that counts them in. Until then the last save stands."""
+        self.untrained = run.save == 0
+        if run.save:
+            self._check_not_moved(run)
         for saved in versions:
             write_player(version_path(self.folder, saved.origin.version), saved)
         if versions:
             sync_folder(version_path(self.folder, 0).parent)
         log = "".join(json.dumps(row) + "\n" for row in rows).encode()
-        write_at(self.folder / METRICS_FILE, run.metrics_bytes, log)
+        if run.save:
+            write_at(self.folder / METRICS_FILE, run.metrics_bytes, log)
         run = replace(run, metrics_bytes=run.metrics_bytes + len(log), metrics_crc=zlib.crc32(log, run.metrics_crc))
         tree = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "path"}
         tree["stamp"] = run.stamp.to_tree()
-        write_document(self.folder / STATE_FILES[run.save % 2], "run state", {"run": tree})
+        write_document(state_path(self.folder, run.save), "run state", {"run": tree})
         if run.config != self._config:
-            write_atomically(self.folder / CONFIG_FILE, json.dumps(run.config, indent=2).encode() + b"\n")
+            write_atomically(self.folder / CONFIG_FILE, _config_text(run))
             self._config = run.config
         sync_folder(self.folder)
         return run
 
-    def set_damaged_metrics_aside(self, run: Run) -> Run:
-        """Begin a new log if the old one fails its checksum, and keep the old one for its owner."""
-        if run.metrics_log() is not None:
-            return run
-        path = self.folder / METRICS_FILE
-        if path.is_file():
-            write_atomically(path.with_name(f"metrics-until-{run.generation}.jsonl"), path.read_bytes())
-        return replace(run, metrics_bytes=0, metrics_crc=0)
+    def _check_not_moved(self, run: Run) -> None:
+        """What is at the old place now, if anything, is not this process's to write."""
+        last = state_path(self.folder, run.save - 1)
+        with contextlib.suppress(DamagedFile):
+            if not last.exists() or runs.read_save(last).id != run.id:
+                raise UserError(
+                    f"'{self.as_typed}' was moved or deleted while it trained. Resume it where it is now; "
+                    "it holds everything up to its last save."
+                )
+
+    def reopen(self) -> tuple[Run, list[SavedPlayer]]:
+        """The newest save that has all its versions, and those versions. Writes nothing."""
+        run, versions = runs.open_run(self.as_typed), []
+        self._check_config_file(run)
+        try:
+            for number in range(run.versions):
+                versions.append(run.version(number))
+        except DamagedFile as problem:
+            earlier = next((save for save in runs.read_saves(run.path)[0] if save.versions <= len(versions)), None)
+            if earlier is None:
+                raise UserError(
+                    f"{problem} The run cannot go on without it. Restore the file from a copy, or begin a new run "
+                    f"from the champion: evoduel train --from {quoted(run.path)}"
+                ) from problem
+            notice(f"{problem} Going back to the save of generation {earlier.generation}, to make it again.")
+            run, versions = replace(earlier, config=run.config), versions[: earlier.versions]
+        if functools.reduce(runs.chained, versions, "") != run.chain:
+            raise DamagedFile(run.path, "its versions are not the ones that it saved")
+        return run, versions
+
+    def _check_config_file(self, run: Run) -> None:
+        path, expected = run.path / CONFIG_FILE, _config_text(run)
+        unread = path.is_symlink() or not path.is_file()
+        if not unread and (path.stat().st_size != len(expected) or path.read_bytes() != expected):
+            notice(f"'{path}' is not what the run saved, and is written again. Settings cannot change within a run.")
+
+    def repair(self, run: Run) -> Run:
+        """Make `run` the last save: drop the later and the damaged ones, and set a damaged log aside."""
+        log, path = run.metrics_log(), self.folder / METRICS_FILE
+        kept = {state_path(self.folder, save.save) for save in runs.read_saves(self.folder)[0] if save.save <= run.save}
+        with writing(self.as_typed):
+            for state in set(runs.state_paths(self.folder)) - kept:
+                patiently(state.unlink)
+            if len(log) < run.metrics_bytes and path.is_file():
+                write_atomically(path.with_name(f"metrics-until-{run.generation}.jsonl"), path.read_bytes())
+        return replace(run, metrics_bytes=len(log), metrics_crc=zlib.crc32(log))
+
+
+def _config_text(run: Run) -> bytes:
+    return json.dumps(run.config, indent=2).encode() + b"\n"

@@ -1,26 +1,23 @@
 """From a config file, flags and `key=value` overrides to one checked config."""
 
-import json
-import re
-import tomllib
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError, field_validator
 
+from evo.arena.threads import MAX_WORKERS
 from evo.stream import MAX_SEED
 from evo.training.budget import Budget
+from evo.training.config_file import SYNONYMS, BadSetting, ConfigFile, flatten
 from evo.training.method import method_names, method_type
 from evo.training.settings import Count, GauntletSettings, NetworkSettings, Section
-from sims.errors import UserError, choose, suggestion
-from sims.userfiles import read_text
+from sims.errors import UserError, choose, notice, suggestion
 
 Model = TypeVar("Model", bound=Section)
 DEFAULT_METHOD = "hillclimb"
 _SECTIONS = ("network", "gauntlet", "rules")
-_SYNONYMS = {"from": "start", "opponent": "opponents"}
 
 
 class Basics(Section):
@@ -30,7 +27,7 @@ class Basics(Section):
     start: str | None = None
     opponents: list[str] = Field([], max_length=4096)
     out: str | None = None
-    workers: Count | None = None
+    workers: Annotated[Count, Field(ge=1, le=MAX_WORKERS)] | None = None
 
     @field_validator("opponents", mode="before")
     @classmethod
@@ -38,7 +35,7 @@ class Basics(Section):
         return [value] if isinstance(value, str) else value
 
 
-_TOP_KEYS = (*Basics.model_fields, *Budget.model_fields, *_SYNONYMS)
+_TOP_KEYS = (*Basics.model_fields, *Budget.model_fields, *SYNONYMS)
 
 
 @dataclass(frozen=True)
@@ -69,57 +66,37 @@ class Config:
         return basics | self.budget.model_dump(exclude_none=True) | self.learning() | {"rules": self.rules}
 
 
-def read_config_file(path: Path) -> dict[str, Any]:
-    """TOML, or the JSON that a run folder holds. Paths in it are taken from its folder, if they exist there."""
-    text = read_text(path, "config file")
+def resolve_config(config: str | os.PathLike[str] | Mapping[str, Any] | None, *overrides: Mapping[str, Any]) -> Config:
+    """A file or a dict, with each of `overrides` on top in turn. Keys may be nested or dotted, in any letter case."""
+    file = ConfigFile.read(config) if isinstance(config, str | os.PathLike) else None
+    written = file.settings() if file else flatten(config if isinstance(config, Mapping) else {})
+    given = {key: value for layer in overrides for key, value in flatten(layer).items()}
     try:
-        tree = json.loads(text) if path.suffix.lower() == ".json" else tomllib.loads(text)
-        flat = _flatten(tree)
-    except (ValueError, RecursionError, AttributeError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        shown = f" The line is: {text.split(chr(10))[int(line[1]) - 1].strip()[:120]}" if line else ""
-        hint = " Put a Windows path in single quotes." if "\\" in shown else ""
-        raise UserError(f"'{path}' is not a valid config: {error}.{shown}{hint}") from None
-    except UserError as error:
-        raise UserError(f"'{path}': {error}") from None
-    for key, value in flat.items():
-        if key in ("game", "start", "opponents") or key.endswith("file"):
-            flat[key] = [_beside(path, item) for item in value] if isinstance(value, list) else _beside(path, value)
-    return flat
+        resolved = _from_flat(written | given)
+    except BadSetting as error:
+        raise file.located(error) if file and error.key in written.keys() - given.keys() else error from None
+    for other in sorted({key.partition(".")[0] for key in written | given} & set(method_names()) - {resolved.method}):
+        notice(f"The [{other}] settings have no effect, as the method is {resolved.method}.")
+    return resolved
 
 
-def _beside(config: Path, spelling: Any) -> Any:
-    from evo.lineup.spelling import exists, parse
-
-    is_path = isinstance(spelling, str) and any(mark in parse(spelling).source for mark in "./\\")
-    return (
-        str(config.parent / spelling) if is_path and exists(str(config.parent / parse(spelling).source)) else spelling
-    )
+def stored_config(tree: Mapping[str, Any]) -> Config:
+    """The reverse of `Config.to_tree`."""
+    return replace(_from_flat(flatten(tree)), rules=tree["rules"])
 
 
-def make_config(*layers: Mapping[str, Any]) -> Config:
-    """Each layer overrides those before it. Keys may be nested or dotted, in any letter case."""
-    flat: dict[str, Any] = {}
-    for layer in layers:
-        flat |= _flatten(layer)
+def _from_flat(flat: Mapping[str, Any]) -> Config:
     top = {key: value for key, value in flat.items() if "." not in key}
+    top["method"] = name = _choose("method", "method", str(top.get("method", DEFAULT_METHOD)), method_names())
+    method = method_type(name)
     sections: dict[str, dict[str, Any]] = {}
-    for key in [key for key in flat if "." in key]:
-        section, _, name = key.partition(".")
-        sections.setdefault(choose("section", section, (*_SECTIONS, *method_names())), {})[name] = flat[key]
-    top["method"] = choose("method", str(top.get("method", DEFAULT_METHOD)), method_names())
-    method = method_type(top["method"])
-    for key in top.keys() - set(_TOP_KEYS):
-        models: dict[str, Any] = {
-            "network": NetworkSettings,
-            "gauntlet": GauntletSettings,
-            top["method"]: method.Settings,
-        }
-        dotted = {field: f"{name}.{field}" for name, model in models.items() for field in model.model_fields}
-        if key in (*_SECTIONS, *method_names()):
-            raise UserError(f"'{key}' is a section. Set one of its keys, as {key}.KEY=VALUE.")
-        raise UserError(f"Unknown key '{key}'. {suggestion(dotted.get(key, key), (*_TOP_KEYS, *dotted.values()))}")
-    for other in sections.keys() & set(method_names()):
+    for key, value in flat.items():
+        section, dot, inner = key.partition(".")
+        if dot:
+            sections.setdefault(_choose(key, "section", section, [*_SECTIONS, *method_names()]), {})[inner] = value
+        elif key not in _TOP_KEYS:
+            raise _unknown_key(key, {"network": NetworkSettings, "gauntlet": GauntletSettings, name: method.Settings})
+    for other in sorted(sections.keys() & set(method_names())):
         checked(method_type(other).Settings, sections[other], other)
     return Config(
         checked(Basics, {key: value for key, value in top.items() if key in Basics.model_fields}),
@@ -127,18 +104,21 @@ def make_config(*layers: Mapping[str, Any]) -> Config:
         checked(NetworkSettings, {**method.network_defaults, **sections.get("network", {})}, "network"),
         checked(GauntletSettings, sections.get("gauntlet", {}), "gauntlet"),
         sections.get("rules", {}),
-        checked(method.Settings, sections.get(top["method"], {}), top["method"]),
+        checked(method.Settings, sections.get(name, {}), name),
     )
 
 
 def checked(model: type[Model], values: Mapping[str, Any], section: str = "") -> Model:
     """A section, or one message about the first thing that is wrong with it."""
     prefix = f"{section}." if section else ""
-    for key in values:
-        if key not in model.model_fields:
-            raise UserError(
-                f"Unknown key '{prefix}{key}'. {suggestion(prefix + key, (prefix + n for n in model.model_fields))}"
-            )
+    for name, value in values.items():
+        key = prefix + name
+        if name not in model.model_fields:
+            hint = suggestion(name, model.model_fields).replace("mean '", f"mean '{prefix}")
+            hint = f"'{name}' belongs at the top, above every section." if name in _TOP_KEYS else hint
+            raise BadSetting(key, f"Unknown key '{key}'. {hint}")
+        if isinstance(value, bool) and "bool" not in str(model.model_fields[name].annotation):
+            raise BadSetting(key, f"{key} cannot be {str(value).lower()}: it is not a switch.")
     try:
         return model(**values)
     except ValidationError as error:
@@ -146,16 +126,22 @@ def checked(model: type[Model], values: Mapping[str, Any], section: str = "") ->
         reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
         if not first["loc"]:
             raise UserError(f"In [{section}], {reason}.") from None
-        raise UserError(f"{prefix}{first['loc'][0]} cannot be {first['input']!r:.60}: {reason}.") from None
+        key = f"{prefix}{first['loc'][0]}"
+        raise BadSetting(key, f"{key} cannot be {first['input']!r:.60}: {reason}.") from None
 
 
-def _flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for typed, value in tree.items():
-        key = prefix + typed.strip().lower().replace("-", "_")
-        key = _SYNONYMS.get(key, key)
-        entries = _flatten(value, f"{key}.") if isinstance(value, Mapping) else {key: value}
-        for twice in entries.keys() & flat.keys():
-            raise UserError(f"'{twice}' is given twice, in different spellings.")
-        flat |= {name: item for name, item in entries.items() if item is not None}
-    return flat
+def _choose(key: str, kind: str, typed: str, choices: list[str]) -> str:
+    try:
+        return choose(kind, typed, choices)
+    except UserError as error:
+        raise BadSetting(key, str(error)) from None
+
+
+def _unknown_key(key: str, sections: Mapping[str, type[Section]]) -> BadSetting:
+    if key in (*_SECTIONS, *method_names()):
+        return BadSetting(key, f"'{key}' is a section. Set one of its keys, as {key}.KEY=VALUE.")
+    dotted = {field: f"{name}.{field}" for name, model in sections.items() for field in model.model_fields}
+    hint = suggestion(key, (*_TOP_KEYS, *dotted))
+    for field in dotted.keys() - set(_TOP_KEYS):
+        hint = hint.replace(f"'{field}'", f"'{dotted[field]}'")
+    return BadSetting(key, f"Unknown key '{key}'. {hint}")

@@ -1,6 +1,5 @@
 """Starting and resuming runs. Everything that the user gave is checked before any work or any write."""
 
-import itertools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,19 +12,19 @@ from evo.arena.arena import Arena
 from evo.lineup.entrants import Entrant, GameLike, lineup, single
 from evo.players import Player
 from evo.store.documents import tree_hash, well_formed
-from evo.store.files import WriteError
+from evo.store.fresh import check_unused, new_run_folder
 from evo.store.games import GameStamp
 from evo.store.players import Origin
-from evo.store.runs import Run, open_run
-from evo.store.writer import RunWriter, check_unused
+from evo.store.runs import Run, check_is_run
+from evo.store.writer import RunWriter
 from evo.stream import Stream
 from evo.training.budget import Budget
-from evo.training.config import Config, checked, make_config, read_config_file
+from evo.training.config import Config, checked, resolve_config, stored_config
 from evo.training.loop import Callback, run_generations
 from evo.training.method import Context, Method, method_type
 from evo.training.rivals import recall_rivals, remember_rival
 from evo.training.trainee import Trainee
-from sims.errors import UserError, notice
+from sims.errors import notice
 from sims.game import Game
 
 
@@ -52,26 +51,25 @@ def train(
     other arguments override both. `start` is a player to begin from, and `opponents` are players to train against
     besides the run's own. Ctrl-C and SIGTERM save the run and raise KeyboardInterrupt.
     """
-    written = read_config_file(Path(config)) if isinstance(config, str | os.PathLike) else config or {}
     flags = {"method": method, "seed": seed, "generations": generations, "steps": steps, "minutes": minutes}
-    resolved = make_config(written, settings or {}, flags)
+    resolved = resolve_config(config, settings or {}, flags | {"workers": workers})
     basics = resolved.basics
-    start, game = basics.start if start is None else start, game or basics.game
+    start, game, out = basics.start if start is None else start, game or basics.game, out or basics.out
     starts = [] if start is None else [single(start)]
     chosen, entrants = lineup([*starts, *(_listed(opponents) or basics.opponents)], game, resolved.rules, edits=True)
     first, rivals = entrants[0] if starts else None, entrants[len(starts) :]
-    folder = Path(out or basics.out or _free_folder(chosen, resolved.method))
-    check_unused(folder)
-    run = _new_run(folder, _as_stored(resolved, game, chosen, first, rivals), chosen, first, rivals)
-    with Arena(chosen, basics.workers if workers is None else workers, cluster) as arena:
+    folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
+    if folder:
+        check_unused(folder)
+    with Arena(chosen, basics.workers, cluster) as arena:
         learner = _method(resolved, arena, [rival.player for rival in rivals])
         begun = learner.begin(first and first.player, Stream(resolved.seed, "begin"))
         _rehearse(arena, begun, rivals)
-        with RunWriter(folder) as writer:
-            check_unused(folder)
+        with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
+            run = _new_run(writer.as_typed, _as_stored(resolved, game, chosen, first, rivals), chosen, first, rivals)
             trainee = Trainee(run, learner, writer)
             trainee.begin(begun, _lineage(first))
-            return _run(trainee, resolved.budget, callback)
+            return run_generations(trainee, resolved.budget, callback)
 
 
 def resume(
@@ -92,40 +90,24 @@ def resume(
     """
     budget = checked(Budget, {"generations": generations, "steps": steps, "minutes": minutes})
     folder = Path(run)
-    if not folder.is_dir() or not any(folder.glob("state-*")):
-        open_run(folder)
+    check_is_run(folder)
     with RunWriter(folder) as writer:
-        saved = open_run(folder)
+        saved, versions = writer.reopen()
         with well_formed(folder):
-            config = make_config(saved.config)
+            config = stored_config(saved.config)
         config = replace(config, budget=budget) if budget.is_given else config
-        if config.budget.used(saved.generation, saved.steps, 0) >= 1:
-            notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
         chosen = saved.stamp.load(str(folder), game)
         with Arena(chosen, workers, cluster) as arena:
             learner = _method(config, arena, recall_rivals(saved, _listed(opponents), chosen))
             trainee = Trainee(replace(saved, config=config.to_tree()), learner, writer)
-            trainee.restore()
-            return _run(trainee, config.budget, callback)
-
-
-def _run(trainee: Trainee, budget: Budget, callback: Callback | None) -> Run:
-    try:
-        return run_generations(trainee, budget, callback)
-    except WriteError as error:
-        run = trainee.run
-        raise UserError(
-            f"{error} The run is safe up to generation {run.generation}. Then: evoduel resume {run.path}"
-        ) from error
+            trainee.restore(versions)
+            if config.budget.used(saved.generation, saved.steps, 0) >= 1:
+                notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
+            return run_generations(trainee, config.budget, callback)
 
 
 def _listed(players: Any) -> list[Any]:
     return [] if players is None else list(players) if isinstance(players, list | tuple) else [players]
-
-
-def _free_folder(game: Game, method: str) -> Path:
-    name = "".join(letter if letter.isalnum() else "-" for letter in game.name)
-    return next(path for n in itertools.count(1) if not (path := Path("runs", f"{name}-{method}-{n}")).exists())
 
 
 def _method(config: Config, arena: Arena, opponents: list[Player]) -> Method:

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from evo.players import Player
 from evo.progress import Progress, short_count
 from evo.store.runs import Run
 from evo.stream import Stream
 from evo.training.budget import Budget
+from evo.training.rivals import resume_command
 from evo.training.signals import StopSignals
 from evo.training.trainee import Trainee
 
@@ -35,13 +38,12 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C or SIGTERM stopped training. `run` is its last save."""
 
     def __init__(self, run: Run):
-        super().__init__(f"Stopped, and saved at generation {run.generation}. Go on with: evoduel resume {run.path}")
+        super().__init__(f"Stopped, and saved at generation {run.generation}. Go on with: {resume_command(run)}")
         self.run = run
 
 
 def run_generations(trainee: Trainee, budget: Budget, callback: Callback | None) -> Run:
     context, began, first_steps = trainee.context, time.monotonic(), trainee.context.arena.steps
-    last_save = began
     with StopSignals() as stop, Progress("Training") as progress:
         try:
             while not stop.requested:
@@ -50,10 +52,9 @@ def run_generations(trainee: Trainee, budget: Budget, callback: Callback | None)
                     break
                 progress.update(used, _status(trainee, (context.arena.steps - first_steps) / max(elapsed, 1e-9)))
                 report = _generation(trainee)
-                if time.monotonic() - last_save >= SECONDS_BETWEEN_SAVES:
+                if trainee.unsaved_seconds >= SECONDS_BETWEEN_SAVES:
                     with stop.shielded():
                         trainee.save()
-                    last_save = time.monotonic()
                 if callback and _asks_to_stop(callback, report, trainee):
                     break
             with stop.shielded():
@@ -79,7 +80,8 @@ def _generation(trainee: Trainee) -> Generation:
 
 def _asks_to_stop(callback: Callback, report: Generation, trainee: Trainee) -> bool:
     try:
-        return callback(report) is True
+        answer = callback(report)
+        return isinstance(answer, bool | np.bool_) and bool(answer)
     except BaseException:
         trainee.save()
         raise

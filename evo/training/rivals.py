@@ -10,7 +10,7 @@ from evo.players.handicap import Handicapped
 from evo.store.documents import well_formed
 from evo.store.players import player_from_tree, player_to_tree
 from evo.store.runs import Run
-from sims.errors import UserError
+from sims.errors import UserError, quoted
 from sims.game import Game
 
 
@@ -21,6 +21,17 @@ def remember_rival(rival: Entrant) -> dict[str, Any]:
         player, handicap = player.player, [player.delay, player.mistakes]
     copy = player_to_tree(player) if rival.stamp or isinstance(player, Network) else None
     return {"identity": rival.identity, "handicap": handicap, "player": copy}
+
+
+def resume_command(run: Run) -> str:
+    """With the user's own files, which a run never imports by itself."""
+    words = ["evoduel", "resume", str(run.path)]
+    if run.stamp.file_name:
+        words += ["--game", run.config["game"]]
+    for name, stored in zip(run.config["opponents"], run.opponents, strict=True):
+        if stored["identity"].startswith("file:"):
+            words += ["--opponent", name]
+    return " ".join(map(quoted, words))
 
 
 def recall_rivals(run: Run, given: list[Any], game: Game) -> list[Player]:

@@ -18,11 +18,14 @@ class StopSignals:
         self._shielded = False
         self._previous: dict[Any, Any] = {}
         self._timer = threading.Timer(GRACE_SECONDS, _thread.interrupt_main)
+        self._timer.daemon = True
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                self._previous[number] = signal.signal(number, self._handle)
+            for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):  # a closed terminal; Windows' Ctrl-Break
+                number = getattr(signal, name, None)
+                if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):  # as by nohup
+                    self._previous[number] = signal.signal(number, self._handle)
         return self
 
     def __exit__(self, *_: object) -> None:

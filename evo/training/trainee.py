@@ -2,15 +2,20 @@
 
 import copy
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from evo.players import Player
-from evo.store.documents import DamagedFile, well_formed
+from evo.store.documents import well_formed
+from evo.store.files import WriteError
 from evo.store.players import Origin, SavedPlayer
 from evo.store.runs import Run, chained
 from evo.store.writer import RunWriter
 from evo.training.method import Method
+from evo.training.rivals import resume_command
+
+ROWS_BEFORE_THINNING = 50_000
 
 
 class Trainee:
@@ -19,6 +24,8 @@ class Trainee:
     def __init__(self, run: Run, method: Method, writer: RunWriter):
         self.run, self.method, self.context, self._writer = run, method, method.context, writer
         self._chain = ""
+        self._promoted_at = self._saved_generation = -1
+        self._saved_at = time.monotonic()
         self._lineage = Origin()
         self._new_versions: list[SavedPlayer] = []
         self._new_rows: list[dict[str, Any]] = []
@@ -30,27 +37,23 @@ class Trainee:
         self.promote(first_version)
         self._write(save=0)
 
-    def restore(self) -> None:
-        for number in range(self.run.versions):
-            try:
-                saved = self.run.version(number)
-            except DamagedFile as error:
-                raise DamagedFile(self.run.path, f"it cannot go on without version {number}") from error
-            self.context.archive.append(saved.player)
-            self._chain = chained(self._chain, saved)
-            self._lineage = self._lineage if number else saved.origin
-        if self._chain != self.run.chain:
-            raise DamagedFile(self.run.path, "its versions are not the ones that it saved")
+    def restore(self, versions: Sequence[SavedPlayer]) -> None:
+        self.context.archive.extend(saved.player for saved in versions)
+        self._chain, self._lineage = self.run.chain, versions[0].origin
         self.context.generation, self.context.arena.steps = self.run.generation, self.run.steps
         with well_formed(self.run.path):
             self.method.gauntlet.steps = int(self.run.state["gauntlet_steps"])
             self.method.restore(copy.deepcopy(self.run.state["method"]))
-        self.run = self._writer.set_damaged_metrics_aside(self.run)
+        self.run = self._writer.repair(self.run)
 
     @property
     def seconds(self) -> float:
         """Of training, over all calls."""
         return self._seconds_at_zero + time.monotonic()
+
+    @property
+    def unsaved_seconds(self) -> float:
+        return time.monotonic() - self._saved_at
 
     def promote(self, player: Player) -> None:
         number, lineage = len(self.context.archive), self._lineage
@@ -64,6 +67,7 @@ class Trainee:
         self._new_versions.append(SavedPlayer(player, self.run.stamp, origin))
         self._chain = chained(self._chain, self._new_versions[-1])
         self.context.archive.append(player)
+        self._promoted_at = self.context.generation
 
     def log(self, columns: dict[str, Any]) -> dict[str, Any]:
         row = {
@@ -73,11 +77,22 @@ class Trainee:
             "seconds": round(self.seconds, 3),
             "gauntlet_steps": self.method.gauntlet.steps,
         } | columns
-        self._new_rows.append(row)
+        # Thinned out as the run grows, so that the log of a three-day run still fits in memory.
+        generation = self.context.generation
+        if self._promoted_at == generation or generation % (1 + generation // ROWS_BEFORE_THINNING) == 0:
+            self._new_rows.append(row)
         return row
 
     def save(self) -> None:
-        self._write(self.run.save + 1)
+        """Once for a generation, so that the save before is really an earlier one."""
+        if self._saved_generation == self.context.generation:
+            return
+        try:
+            self._write(self.run.save + 1)
+        except WriteError as error:
+            safe = f"The run is safe up to generation {self.run.generation}."
+            error.args = (f"{error} {safe} When it can be written again: {resume_command(self.run)}",)
+            raise
 
     def _write(self, save: int) -> None:
         run = replace(
@@ -92,3 +107,4 @@ class Trainee:
         )
         self.run = self._writer.save(run, self._new_versions, self._new_rows)
         self._new_versions, self._new_rows = [], []
+        self._saved_generation, self._saved_at = run.generation, time.monotonic()
