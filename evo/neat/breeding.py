@@ -1,12 +1,15 @@
-"""neat-python's genome, reproduction and species, each with a repair. Importing this needs the library."""
+"""neat-python's genome, reproduction and species, repaired and sped up. Importing this needs the library."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from evo.neat.distances import Distances
 from evo.neat.library import neat_python
 
 neat: Any = neat_python()
+_NO_CYCLE_CHECK = SimpleNamespace(feed_forward=False)
 
 
 def on_grid(values: Any) -> list[float]:
@@ -25,6 +28,13 @@ class Genome(neat.DefaultGenome):
         if len(self.nodes) + len(self.connections) < config.max_genes:
             super().mutate_add_connection(config)
 
+    def configure_crossover(self, first: Any, second: Any, config: Any) -> None:
+        """A child has the fitter parent's wiring, so the search for a cycle at each gene, in square time, finds none."""
+        super().configure_crossover(first, second, _NO_CYCLE_CHECK)
+
+    def distance(self, other: Any, config: Any) -> float:
+        return config.distances.between(self, other)
+
 
 class Reproduction(neat.DefaultReproduction):
     def compute_spawn(self, adjusted_fitness: list[float], sizes: list[int], pop_size: int, least: int) -> list[int]:
@@ -36,6 +46,10 @@ class Reproduction(neat.DefaultReproduction):
 
 
 class SpeciesSet(neat.DefaultSpeciesSet):
+    def speciate(self, config: Any, population: dict[int, Any], generation: int) -> None:
+        config.genome_config.distances = Distances(list(population.values()), config.genome_config)
+        super().speciate(config, population, generation)
+
     def merge_down_to(self, limit: int, config: Any) -> None:
         """The members of the newest species join the nearest of the `limit` oldest."""
         kept = [self.species[key] for key in sorted(self.species)[:limit]]

@@ -87,7 +87,9 @@ def genome_of(network: Any, genome: Any) -> Any:
         if len(set(node.sources)) < len(node.sources):
             raise UserError("This network cannot be a genome: one of its neurons reads the same value twice.")
         key = keys[topology.inputs + index]
-        add_node(genome, key, float(network.bias(index)), node.gain, GENOME_ACTIVATION[node.activation], node.aggregation)
+        add_node(
+            genome, key, float(network.bias(index)), node.gain, GENOME_ACTIVATION[node.activation], node.aggregation
+        )
         for source, weight in zip(node.sources, network.weights(index).tolist(), strict=True):
             add_connection(genome, keys[source], key, len(genome.connections) + 1, True, weight)
     return genome

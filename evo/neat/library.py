@@ -10,7 +10,9 @@ from sims.errors import UserError, import_extra
 
 VERSION = "2.0.0"
 _INSTALL = 'in evoduel\'s folder, run: pip install ".[neat]"'
-_UNRELATED = f"The package 'neat' on PyPI is another project. If you have it, run `pip uninstall neat`; then, {_INSTALL}"
+_UNRELATED = (
+    f"The package 'neat' on PyPI is another project. If you have it, run `pip uninstall neat`; then, {_INSTALL}"
+)
 
 
 def neat_python() -> ModuleType:

@@ -1,7 +1,10 @@
 """A neat-python population that keeps its size, outlives extinction, and is saved as plain data."""
 
+import contextlib
 import copy
+import gc
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 from evo.neat.breeding import Genome, Reproduction, SpeciesSet, neat, on_grid
@@ -15,6 +18,18 @@ from sims.errors import UserError, notice
 
 MAX_GENES = 5_000_000  # in a whole population, at the start: about 1 GB of Python objects
 _THRESHOLD_STEP = 1.1
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Genes form no cycles, but thousands of new ones at once set off searches of the whole heap."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Population:
@@ -51,7 +66,9 @@ class Population:
     def begin(self, start: Any, stream: Stream) -> None:
         """New genomes, or the network `start` and its mutants."""
         if self.settings.elitism > self._config.reproduction_config.elitism:
-            notice(f"elitism is lowered to {self.settings.pop_size // 2}, half of pop_size, to leave room for offspring.")
+            notice(
+                f"elitism is lowered to {self.settings.pop_size // 2}, half of pop_size, to leave room for offspring."
+            )
         with drawing_from(stream):
             if start is None:
                 hidden = self.settings.num_hidden
@@ -65,6 +82,7 @@ class Population:
                 self.genomes = self._family_of(founder)
         self._speciate()
 
+    @_collector_paused()
     def advance(self, fitness: Any, stream: Stream) -> None:
         """Breed the next generation. `fitness` has a number for each genome, in order."""
         for genome, value in zip(self.genomes.values(), on_grid(fitness), strict=True):

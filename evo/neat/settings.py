@@ -128,12 +128,12 @@ class Settings(Section):
 
     enabled_default: Annotated[str, _one_of("true", "false", "random", none="random", **_YES_OR_NO)] = "true"
     enabled_mutate_rate: Rate = 0.0
-    enabled_rate_to_true_add: float = 0.02
+    enabled_rate_to_true_add: float = 0.3  # Crossover spreads a disabled gene, and would thin out every network.
     enabled_rate_to_false_add: float = 0.0
 
-    compatibility_threshold: Rate = 3.0
-    compatibility_disjoint_coefficient: Spread = 1.0
-    compatibility_weight_coefficient: Spread = 1.0
+    compatibility_threshold: Rate = 1.5
+    compatibility_disjoint_coefficient: Spread = 2.0
+    compatibility_weight_coefficient: Spread = 0.5
     species_fitness_func: Annotated[str, _one_of("max", "min", "mean", "median", "median2")] = "max"
     max_stagnation: Annotated[Count, Field(ge=0)] = 20
     species_elitism: Size = 2
