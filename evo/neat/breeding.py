@@ -29,7 +29,7 @@ class Genome(neat.DefaultGenome):
             super().mutate_add_connection(config)
 
     def configure_crossover(self, first: Any, second: Any, config: Any) -> None:
-        """A child has the fitter parent's wiring, so the search for a cycle at each gene, in square time, finds none."""
+        """A child has the fitter parent's wiring, so the slow search for a cycle at each gene would find none."""
         super().configure_crossover(first, second, _NO_CYCLE_CHECK)
 
     def distance(self, other: Any, config: Any) -> float:

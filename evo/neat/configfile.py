@@ -23,10 +23,8 @@ _IGNORED = {"fitness_threshold": "only the budget ends a run", "seed": "--seed s
 # These are set from the game, or matter only to the fitness threshold or to recurrent networks.
 _NOT_SETTINGS = (
     *_IGNORED, "num_inputs", "num_outputs", "feed_forward", "fitness_criterion", "no_fitness_termination",
-    *(
-        f"time_constant_{item}"
-        for item in "init_mean init_stdev init_type replace_rate mutate_rate mutate_power max_value min_value".split()
-    ),
+    "time_constant_init_mean", "time_constant_init_stdev", "time_constant_init_type", "time_constant_replace_rate",
+    "time_constant_mutate_rate", "time_constant_mutate_power", "time_constant_max_value", "time_constant_min_value",
 )  # fmt: skip
 _OUR_KEYS = ("opponents", "peers", "pairs", "pool", "max_species", "max_growth")
 
