@@ -1,0 +1,1 @@
+"""A trained player as one file that needs nothing from evoduel."""

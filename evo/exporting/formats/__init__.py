@@ -1,0 +1,1 @@
+"""One module for each format, with `SUFFIXES` (the usual one first) and `render(plan) -> bytes`."""

@@ -1,0 +1,86 @@
+"""The export itself: finds the format, checks the player and the file, and writes."""
+
+import importlib
+import pkgutil
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import evo.exporting.formats
+from evo.exporting.plan import MARK, Plan
+from evo.lineup.entrants import Entrant, GameLike, lineup, single
+from evo.nets.network import Network
+from evo.players.handicap import Handicapped
+from evo.store.files import check_writable, write_atomically
+from sims.board import BoardGame
+from sims.errors import UserError, choose
+from sims.game import Game
+
+DEFAULT_FORMAT = "python"
+
+
+def export(player: Any, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None) -> Path:
+    """Write a network as one file for Python, C, JavaScript ("js"), C# ("csharp") or ONNX, and return its path.
+
+    The format follows from the suffix of `out` unless it is given. With no `out`, the file is player.py or its like.
+    """
+    writer = _format(format, out)
+    path = Path(f"player{writer.SUFFIXES[0]}" if out is None else out)
+    check_writable(path)
+    _check_replaceable(path)
+    chosen, (entrant,) = lineup([single(player)], game)
+    write_atomically(path, writer.render(_plan(entrant, chosen, path)))
+    return path
+
+
+def formats() -> dict[str, ModuleType]:
+    package = evo.exporting.formats
+    names = (module.name for module in pkgutil.iter_modules(package.__path__))
+    return {name: importlib.import_module(f"{package.__name__}.{name}") for name in names}
+
+
+def _format(name: str | None, out: str | Path | None) -> ModuleType:
+    known = formats()
+    if name is not None or out is None:
+        return known[choose("format", DEFAULT_FORMAT if name is None else name, known)]
+    for writer in known.values():
+        if Path(out).suffix.lower() in writer.SUFFIXES:
+            return writer
+    raise UserError(f"The name '{out}' does not tell the format. Add --format with one of: {', '.join(known)}.")
+
+
+def _check_replaceable(path: Path) -> None:
+    """A slip must not cost the user a game file or a bot."""
+    try:
+        if not path.exists() or not path.stat().st_size:
+            return
+        with path.open("rb") as file:
+            if MARK.encode() in file.read(4096):
+                return
+    except OSError as error:
+        raise UserError(f"Cannot read '{path}': {error.strerror}.") from error
+    raise UserError(f"'{path}' exists and is not an earlier export. Delete it, or give another --out.")
+
+
+def _plan(entrant: Entrant, game: Game, path: Path) -> Plan:
+    eased = entrant.player if isinstance(entrant.player, Handicapped) else Handicapped(entrant.player)
+    network = eased.player
+    if not isinstance(network, Network):
+        raise UserError(
+            f"'{entrant.name}' is not a network, and only networks can be exported. "
+            "Name a run of hillclimb, league, classic or neat, a player saved from one, or champion."
+        )
+    on_board, outputs = isinstance(game, BoardGame), len(network.topology.outputs)
+    if isinstance(game, BoardGame) and outputs == 1 < game.moves:
+        raise UserError(
+            f"'{entrant.name}' rates positions for a search, which needs the rules of {game.name}, and an export has "
+            "none. Export a network that rates moves: train it with --set rules.lookahead=0."
+        )
+    wanted = game.moves if isinstance(game, BoardGame) else game.outputs
+    if network.topology.inputs - game.inputs not in (0, int(not on_board)) or outputs != wanted:
+        raise UserError(f"'{entrant.name}' does not fit {game.name}. Name its game with --game.")
+    if not np.isfinite(network.parameters).all():
+        raise UserError(f"'{entrant.name}' has a weight that is NaN or infinite.")
+    return Plan(entrant.name, path.stem, game, network, eased.delay, eased.mistakes)
