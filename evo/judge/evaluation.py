@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from evo.arena.arena import Arena
 from evo.arena.results import Results
+from evo.judge.recording import MAX_RECORDED, check_folder, record_matches
 from evo.lineup.entrants import Entrant, GameLike, lineup, single
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
@@ -52,9 +54,15 @@ def evaluate(
     rules: Mapping[str, Any] | None = None,
     workers: int | None = None,
     cluster: Any = None,
+    record: str | Path | None = None,
+    only_losses: bool = False,
 ) -> list[Result]:
-    """Play `matches` against each opponent (default: the built-in bots), half from each side."""
+    """Play `matches` against each opponent (default: the built-in bots), half from each side.
+
+    `record` is a folder that gets a replay of every match, or with `only_losses` of those that `player` lost.
+    """
     seeds = starts(seed, matches)
+    _check_recording(record, only_losses, matches)
     named = [] if against is None else list(against) if isinstance(against, list | tuple) else [against]
     chosen, (entrant, *opponents) = lineup([single(player), *named], game, rules)
     opponents = opponents or lineup(list(built_in_bots(chosen)), chosen).entrants
@@ -68,7 +76,23 @@ def evaluate(
             show(0)
             results = arena.play([entrant.player], [opponent.player], seeds, show)
             evaluation.append(_result(entrant, opponent, results))
+            if record is not None:
+                scores = results.scores.ravel()
+                kept = np.flatnonzero(scores == 0).tolist() if only_losses else range(matches)
+                wanted = {match: float(scores[match]) for match in kept}
+                for done, _ in enumerate(record_matches(Path(record), chosen, (entrant, opponent), seed, seeds, wanted)):
+                    progress.update((index + 1) / len(opponents), f"recording {done:,} of {len(wanted):,}")
     return evaluation
+
+
+def _check_recording(record: str | Path | None, only_losses: bool, matches: int) -> None:
+    if record is None:
+        if only_losses:
+            raise UserError("--only-losses says which matches to record. Add --record DIR.")
+        return
+    if matches > MAX_RECORDED:
+        raise UserError(f"Up to {MAX_RECORDED:,} matches per opponent can be recorded, not {matches:,}. Play fewer.")
+    check_folder(Path(record))
 
 
 def _result(entrant: Entrant, opponent: Entrant, results: Results) -> Result:

@@ -12,6 +12,7 @@ def register(commands: flags.Commands) -> None:
     evaluate = commands.add(
         "eval", _evaluate, "measure a player against others",
         "eval champion", "eval runs/first --against center bots.py runs/first@0 --matches 2000",
+        "eval champion --against center --record lost --only-losses",
     )  # fmt: skip
     evaluate.add_argument("player", metavar="PLAYER", help="a bot, a run, run@VERSION, a saved player or a .py file")
     evaluate.add_argument(
@@ -21,6 +22,8 @@ def register(commands: flags.Commands) -> None:
         "--matches", type=flags.count, default=1000, metavar="N", help="per opponent, half from each side (1000)"
     )
     flags.add_seed(evaluate)
+    evaluate.add_argument("--record", metavar="DIR", help="write a replay of each match into this folder")
+    evaluate.add_argument("--only-losses", action="store_true", help="record only the matches that PLAYER lost")
 
     bench = commands.add("bench", _bench, "measure this machine's speed", "bench --workers 1")
     bench.add_argument("--seconds", type=float, default=2.0, metavar="X", help="how long to play (default: 2)")
@@ -33,7 +36,7 @@ def register(commands: flags.Commands) -> None:
 
 def _evaluate(arguments: Namespace) -> None:
     chosen = flags.pick(arguments, "player", "against", "matches", "seed", "game", "workers", "cluster")
-    results = evo.evaluate(rules=flags.rules_of(arguments), **chosen)
+    results = evo.evaluate(rules=flags.rules_of(arguments), **chosen, **flags.pick(arguments, "record", "only_losses"))
     if arguments.json:
         return print_json({"results": results})
     print_results(arguments.player, results)

@@ -3,6 +3,7 @@
 from sims.game import MAX_MATCH_STEPS, Mirror, RealTimeGame
 from sims.games.pushoff import bots, rules
 from sims.games.pushoff.defeats import defeat
+from sims.games.pushoff.picture import picture
 
 _WIDE_RANGING = ("x", "y", "vx", "vy", "foe_x", "foe_y", "foe_vx", "foe_vy", "half_width")
 
@@ -22,8 +23,9 @@ GAME = RealTimeGame(
     outcome=rules.outcome,
     scale=dict.fromkeys(_WIDE_RANGING, 0.2) | {"dx": 0.5, "dy": 0.5},
     mirror=Mirror("x", negate=("x", "vx", "foe_x", "foe_vx", "dx"), swap=(("left", "right"),)),
-    keys=(("left", "right", "up", "down"), ("a", "d", "w", "s")),
+    keys=(("a", "d", "w", "s"), ("left", "right", "up", "down")),
     position=("x", "y"),
     defeat=defeat,
+    picture=picture,
     bots=bots.BOTS,
 )
