@@ -80,7 +80,9 @@ def evaluate(
                 scores = results.scores.ravel()
                 kept = np.flatnonzero(scores == 0).tolist() if only_losses else range(matches)
                 wanted = {match: float(scores[match]) for match in kept}
-                for done, _ in enumerate(record_matches(Path(record), chosen, (entrant, opponent), seed, seeds, wanted)):
+                for done, _ in enumerate(
+                    record_matches(Path(record), chosen, (entrant, opponent), seed, seeds, wanted)
+                ):
                     progress.update((index + 1) / len(opponents), f"recording {done:,} of {len(wanted):,}")
     return evaluation
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from evo.players.handicap import Handicapped
 from evo.store.files import check_writable
 from evo.store.games import GameStamp
 from evo.store.replays import Replay, Seat, state_hash, write_replay
+from sims import records
+from sims.board import BoardGame
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
 
@@ -52,5 +55,17 @@ def record_matches(
 
 
 def _traces(game: Game, player: Entrant, opponent: Entrant, seeds: list[int], seats: list[int]) -> Iterator[Trace]:
-    assert isinstance(game, RealTimeGame)
-    return traces(game, player.player, opponent.player, seeds, seats)
+    if isinstance(game, RealTimeGame):
+        yield from traces(game, player.player, opponent.player, seeds, seats)
+        return
+    from evo.boards.duel import BoardDuel
+
+    assert isinstance(game, BoardGame)
+    for seed, seat in zip(seeds, seats, strict=True):
+        first, second = (opponent, player) if seat else (player, opponent)
+        duel = BoardDuel(game, first.player, second.player, seed)
+        yield Trace(np.array(duel.trace(), np.int32), duel.outcome, board_words(duel.state))
+
+
+def board_words(state: Any) -> np.ndarray:
+    return np.array(list(records.flatten(state).values()), np.int64)

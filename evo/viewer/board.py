@@ -1,0 +1,92 @@
+"""The timeline of a match on a board."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, Self
+
+import numpy as np
+
+from evo.boards.duel import BoardDuel
+from evo.judge.recording import board_words
+from evo.viewer.timeline import SEAT_NAMES, Senses, Side, Timeline
+from sims.board import RESIGN, BoardGame
+
+_PATIENCE = 0.003  # seconds that a frame waits for a move
+
+
+class BoardTimeline(Timeline):
+    """An action is a move. The steps count from the initial position, so the opening's moves come first."""
+
+    game: BoardGame
+    seconds_per_step = 0.7
+
+    def __init__(self, game: BoardGame, sides: Sequence[Side], seed: int, script: Sequence[int] = ()):
+        super().__init__(game, sides, seed, script)
+        self.duel = BoardDuel(game, sides[0].player, sides[1].player, seed)
+        self.states, self.actions, self.opening = self.duel.states, self.duel.moves, self.duel.opening
+        self._thought: Future[int] | None = None
+
+    @property
+    def verdict(self) -> str:
+        return super().verdict + " by resignation" * (self.actions[-1:] == [RESIGN])
+
+    @property
+    def needs_person(self) -> bool:
+        return self.sides[self.duel.seat].person and self.steps >= len(self.script)
+
+    def ready(self) -> bool:
+        """A search runs on another thread, so that the window stays alive."""
+        if self.steps < len(self.script):
+            return True
+        if self._thought is None:
+            thinker = ThreadPoolExecutor(1)
+            self._thought = thinker.submit(self.duel.think)
+            thinker.shutdown(wait=False)
+        return bool(wait([self._thought], _PATIENCE).done)
+
+    def close(self) -> None:
+        while self._thought is not None and not wait([self._thought], _PATIENCE).done:
+            self.duel.cancel()
+        self._thought = None
+
+    def advance(self, given: int | None = None) -> None:
+        if self.steps < len(self.script):
+            given = self.script[self.steps]
+        elif self._thought is not None:
+            given, self._thought = self._thought.result(), None
+        self.duel.step(given)
+        self.outcome = self.duel.outcome
+
+    def taken_over(self, step: int, seat: int) -> Self:
+        fork = super().taken_over(step, seat)
+        other = self.sides[1 - seat]
+        if other.player is None and not other.person:
+            fork = fork.taken_over(step, 1 - seat)
+            fork.warning = f"{other.name} is not at hand, so you move for both sides"
+        return fork
+
+    def decides(self, step: int, seat: int) -> bool:
+        return step >= self.opening and step % 2 == seat
+
+    def senses(self, step: int, seat: int) -> Senses:
+        game, names, move = self.game, self.output_names(seat), self.actions[step]
+        inputs = np.array([game.encode(game.rules, self.states[step], i) for i in range(game.features)], np.float32)
+        chosen = [move] if len(names) == game.moves and move != RESIGN else []
+        return Senses(inputs, names, chosen, f"before move {step + 1}")
+
+    def input_names(self) -> list[str]:
+        return list(getattr(self.game, "feature_names", ())) or [f"in {n}" for n in range(self.game.features)]
+
+    def output_names(self, seat: int) -> list[str]:
+        network = self.sides[seat].network
+        return ["value"] if network and len(network.topology.outputs) != self.game.moves else list(self.game.notation)
+
+    def action_cells(self, step: int) -> dict[str, Any]:
+        mover = "opening" if step < self.opening else SEAT_NAMES[step % 2]
+        return {"mover": mover, "move": self.game.name_of(self.actions[step])}
+
+    def packed_actions(self) -> np.ndarray:
+        return np.array(self.actions, np.int32)
+
+    def final_words(self) -> np.ndarray:
+        return board_words(self.states[-1])

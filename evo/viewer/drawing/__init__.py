@@ -1,0 +1,1 @@
+"""Frames as pygame surfaces. Nothing here needs a display."""

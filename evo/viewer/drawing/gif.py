@@ -1,0 +1,81 @@
+"""A match as an animated GIF."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pygame
+from PIL import GifImagePlugin, Image
+
+from evo.progress import Progress
+from evo.store.files import write_atomically
+from evo.viewer.drawing.frame import Frames, Overlay
+from evo.viewer.timeline import Timeline
+from sims.errors import UserError
+
+MAX_GIF_SECONDS = 600
+_FRAME_MS, _LAST_FRAME_MS = 40, 1500
+_SIZE, _SIZE_WITH_BRAIN = (720, 450), (960, 450)
+_UNCHANGED = 255  # the transparent index
+_SAMPLES = 12
+
+
+def write_gif(path: Path, timeline: Timeline, brain: int | None, speed: float) -> None:
+    """All frames share a palette, and each holds only the pixels that changed, which is what keeps the file small."""
+    seconds = timeline.steps * timeline.seconds_per_step / speed
+    if seconds > MAX_GIF_SECONDS:
+        raise UserError(f"This GIF would run for {seconds:,.0f} s, and the limit is {MAX_GIF_SECONDS}. Raise --speed.")
+    stride = speed * _FRAME_MS / 1000 / timeline.seconds_per_step
+    positions = [frame * stride for frame in range(math.ceil(timeline.steps / stride) + 12)]
+    frames, surface = Frames(timeline), pygame.Surface(_SIZE if brain is None else _SIZE_WITH_BRAIN, depth=32)
+
+    def render(position: float) -> Image.Image:
+        frames.draw(surface, position, Overlay(brain))
+        return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
+
+    palette = _palette([render(positions[int(at)]) for at in np.linspace(0, len(positions) - 1, _SAMPLES)])
+    with Progress("Drawing") as progress:
+        blocks = [*_header(surface.get_size(), palette)]
+        shown = np.full(surface.get_size()[::-1], _UNCHANGED, np.uint8)
+        patch, milliseconds = None, 0
+        for done, position in enumerate(positions):
+            indices = np.asarray(render(position).quantize(palette=palette, dither=Image.Dither.NONE))
+            if (changed := indices != shown).any():
+                blocks += _frame(patch, milliseconds)
+                patch, milliseconds, shown = _patch(indices, changed), 0, indices
+            milliseconds += _FRAME_MS
+            progress.update(done / len(positions))
+    write_atomically(path, b"".join([*blocks, *_frame(patch, milliseconds + _LAST_FRAME_MS), b";"]))
+
+
+def _header(size: tuple[int, int], palette: Image.Image) -> list[bytes]:
+    """Pillow's `save` would hold every frame in memory, so the file is put together from its blocks."""
+    canvas, colors = Image.new("P", size), palette.getpalette() or []
+    canvas.putpalette(colors + [0] * (3 * 256 - len(colors)))
+    return list(GifImagePlugin.getheader(canvas, info={"loop": 0, "optimize": False})[0])
+
+
+def _frame(patch: tuple[Image.Image, tuple[int, int]] | None, milliseconds: int) -> list[bytes]:
+    if patch is None:
+        return []
+    return list(GifImagePlugin.getdata(*patch, duration=milliseconds, transparency=_UNCHANGED, disposal=1))
+
+
+def _palette(samples: list[Image.Image]) -> Image.Image:
+    """Rare colours count for more than their area, as they are the effects and the edges of letters."""
+    sheet = Image.fromarray(np.concatenate([np.asarray(sample) for sample in samples]))
+    found: Any = sheet.getcolors(sheet.width * sheet.height)
+    counts, colors = np.array([count for count, _ in found]), np.array([color for _, color in found], np.uint8)
+    weighted = Image.fromarray(np.repeat(colors, np.ceil(np.sqrt(counts)).astype(int), axis=0)[None])
+    common = colors[np.argsort(-counts, kind="stable")[:24]].ravel().tolist()
+    rest = (weighted.quantize(_UNCHANGED - 24).getpalette() or [])[: 3 * (_UNCHANGED - 24)]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(common + rest)
+    return palette
+
+
+def _patch(indices: np.ndarray, changed: np.ndarray) -> tuple[Image.Image, tuple[int, int]]:
+    rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
+    area = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    return Image.fromarray(np.where(changed[area], indices[area], _UNCHANGED)), (int(columns[0]), int(rows[0]))

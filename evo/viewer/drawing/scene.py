@@ -1,0 +1,119 @@
+"""A game's shapes, with their effects, on a surface."""
+
+import functools
+import math
+from typing import Any, NamedTuple, Self
+
+import pygame
+
+from evo.stream import Stream
+from evo.viewer.drawing import paint
+from evo.viewer.drawing.paint import Point
+from evo.viewer.pictures import Pictures
+from sims import shapes
+from sims.game import RealTimeGame
+
+_EFFECT_SECONDS = 0.4
+_MOVE_GLIDES_FOR = 0.35  # of the time that a board's move is given
+_SPARKS = 12
+
+
+class Camera(NamedTuple):
+    """From the game's units to pixels."""
+
+    scale: float
+    x: float  # the pixel of the origin
+    y: float
+
+    @classmethod
+    def showing(cls, picture: shapes.Picture, size: tuple[int, int]) -> Self:
+        scale = min(size[0] / (picture.right - picture.left), size[1] / (picture.top - picture.bottom))
+        middle_x, middle_y = (picture.left + picture.right) / 2, (picture.bottom + picture.top) / 2
+        return cls(scale, size[0] / 2 - scale * middle_x, size[1] / 2 + scale * middle_y)
+
+    def pixel(self, x: float, y: float) -> Point:
+        return self.x + self.scale * x, self.y - self.scale * y
+
+    def corners(self, shape: shapes.Box | shapes.Spot) -> tuple[float, float, float, float]:
+        """Left, top, width and height."""
+        left, top = self.pixel(shape.x - shape.width / 2, shape.y + shape.height / 2)
+        return left, top, self.scale * shape.width, self.scale * shape.height
+
+
+def draw_scene(surface: Any, pictures: Pictures, position: float, unit: float) -> Camera:
+    """`position` counts steps, and runs on past the end while the last effects fade."""
+    timeline = pictures.timeline
+    step = min(math.ceil(position), timeline.steps)
+    real_time = isinstance(timeline.game, RealTimeGame)
+    picture = pictures.between(step, (position - step + 1) / (1 if real_time else _MOVE_GLIDES_FOR))
+    camera = Camera.showing(picture, surface.get_size())
+    surface.blit(_sky(surface.get_size(), real_time and timeline.game.picture is not None), (0, 0))
+    lasting = min(_EFFECT_SECONDS / timeline.seconds_per_step, 60)
+    recent = [
+        (shape, age, earlier)
+        for earlier in range(max(0, step - math.ceil(lasting)), step + 1)
+        if 0 <= (age := (position - earlier + 1) / lasting) < 1
+        for shape in pictures.at(earlier).shapes
+    ]
+    for shape, age, earlier in recent:
+        if isinstance(shape, shapes.Flame):
+            _smoke(surface, camera, shape, age, earlier)
+    for shape in picture.shapes:
+        _draw(surface, camera, shape, [side.name for side in timeline.sides], unit)
+    for shape, age, earlier in recent:
+        if isinstance(shape, shapes.Burst):
+            _sparks(surface, camera, shape, age, earlier)
+    return camera
+
+
+def _draw(surface: Any, camera: Camera, shape: shapes.Shape, names: list[str], unit: float) -> None:
+    scale, at = camera.scale, camera.pixel(shape.x, shape.y)
+    match shape:
+        case shapes.Circle(_, _, radius, color, thickness):
+            paint.disc(
+                surface, at, scale * radius, color, scale * thickness, not thickness and scale * radius > 9 * unit
+            )
+        case shapes.Box():
+            paint.box(surface, *camera.corners(shape), shape.color, scale * shape.rounding)
+        case shapes.Line(_, _, to_x, to_y, thickness, color):
+            paint.stroke(surface, at, camera.pixel(to_x, to_y), scale * thickness, color)
+        case shapes.Text(_, _, words, height, color):
+            paint.text(surface, words, at, scale * height, color)
+        case shapes.Name(_, _, seat):
+            paint.text(surface, names[seat], at, 12 * unit, shapes.SEAT[seat], bold=True, room=150 * unit)
+        case shapes.Bar(_, _, width, full, color):
+            left, top, height = at[0] - scale * width / 2, at[1] - 2.5 * unit, 5 * unit
+            paint.box(surface, left, top, scale * width, height, paint.EDGE, height)
+            paint.box(surface, left, top, scale * width * min(max(full, 0), 1), height, color, height)
+        case shapes.Flame(x, y, dx, dy, color):
+            for tone, length in ((paint.mix(color, "#ef4444", 0.45), 1.0), (color, 0.7), (shapes.INK, 0.36)):
+                for along in (index / 7 for index in range(7)):
+                    centre = camera.pixel(x + dx * along * length, y + dy * along * length)
+                    paint.disc(surface, centre, 0.3 * scale * math.hypot(dx, dy) * length * (1 - along), tone)
+
+
+def _smoke(surface: Any, camera: Camera, flame: shapes.Flame, age: float, step: int) -> None:
+    drift, reach = 0.5 * math.sin(2.4 * step) * age, 0.8 + 0.8 * age
+    x, y = flame.x + flame.dx * reach - flame.dy * drift, flame.y + flame.dy * reach + flame.dx * drift
+    radius = 0.14 * camera.scale * math.hypot(flame.dx, flame.dy) * (1 - 0.7 * age)
+    paint.disc(surface, camera.pixel(x, y), radius, paint.faded(flame.color, 0.6 * (1 - age)))
+
+
+def _sparks(surface: Any, camera: Camera, burst: shapes.Burst, age: float, step: int) -> None:
+    flown = burst.radius * (1 - (1 - age) ** 3)
+    color = paint.faded(burst.color, 1.2 * (1 - age))
+    paint.disc(surface, camera.pixel(burst.x, burst.y), 0.7 * camera.scale * flown, color, ring=1 + 3 * (1 - age))
+    for spark in range(_SPARKS):
+        angle, distance = step + 2 * math.pi * spark / _SPARKS, flown * (1 - 0.25 * (spark % 3) / 2)
+        centre = camera.pixel(burst.x + distance * math.cos(angle), burst.y + distance * math.sin(angle))
+        radius = 0.06 * camera.scale * burst.radius * (1 - age)
+        paint.disc(surface, centre, radius, paint.WARNING if spark % 2 else burst.color)
+
+
+@functools.lru_cache(maxsize=2)
+def _sky(size: tuple[int, int], starry: bool) -> Any:
+    sky = pygame.Surface(size, depth=32)
+    sky.fill(paint.BACKGROUND)
+    for x, y, glow in Stream(0, "stars").uniform(70 * starry, 3).tolist():
+        paint.disc(sky, (x * size[0], y * size[1]), 0.8 + glow * glow, paint.faded(paint.MUTED, 0.15 + 0.4 * glow))
+    return sky

@@ -1,0 +1,97 @@
+"""Where the brain view puts each neuron, and which connections it draws."""
+
+import functools
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.nets.network import Network, Topology
+
+MOST_CONNECTIONS = 500  # more would only hide each other
+_MOST_COLUMNS = 9
+_MOST_OWN_ROWS = 32
+
+
+class Connections(NamedTuple):
+    """From the weakest to the strongest."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+
+
+def strongest_connections(network: Network) -> Connections:
+    topology = network.topology
+    sources = np.array([source for node in topology.nodes for source in node.sources], np.intp)
+    targets = np.repeat(np.arange(topology.inputs, topology.values), [len(node.sources) for node in topology.nodes])
+    weights = network.parameters[len(topology.nodes) :]
+    kept = np.argsort(np.abs(weights), kind="stable")[-MOST_CONNECTIONS:]
+    kept = kept[weights[kept] != 0]
+    return Connections(sources[kept], targets[kept].astype(np.intp), weights[kept])
+
+
+@functools.lru_cache(maxsize=8)
+def places(topology: Topology) -> np.ndarray:
+    """(x, y) from 0 to 1 for every value, with the inputs at x = 0 and the outputs at x = 1. Shape (values, 2)."""
+    spots = np.zeros((topology.values, 2))
+    spots[: topology.inputs, 1] = _spread(topology.inputs)
+    layers = _layers(topology)
+    hidden = [value for layer in layers for value in layer]
+    if len(layers) > 4 and len(layers) == len(hidden) <= 2 * _MOST_OWN_ROWS:
+        # A chain, as in a cascade. On an arc, no connection between two of its neurons runs through a third.
+        for value, y in zip(hidden, _spread(len(hidden)), strict=True):
+            spots[value] = 0.3 + 0.42 * math.sin(math.pi * y), y
+    else:
+        columns = [[value for index in group for value in layers[index]] for group in _groups(len(layers))]
+        for index, column in enumerate(columns):
+            _place_column(topology, spots, column, (index + 1) / (len(columns) + 1), 1 / (len(columns) + 1))
+        if len(hidden) <= _MOST_OWN_ROWS and not _is_layered(topology, layers):
+            # Connections that skip a column then pass between its neurons.
+            spots[sorted(hidden, key=lambda value: spots[value, 1]), 1] = _spread(len(hidden))
+    margin = 0.12 if len(topology.outputs) < 10 else 0
+    for value, y in zip(topology.outputs, _spread(len(topology.outputs)), strict=True):
+        if value >= topology.inputs:
+            spots[value] = 1, margin + (1 - 2 * margin) * y
+    return spots
+
+
+def _layers(topology: Topology) -> list[list[int]]:
+    """The hidden neurons, by the length of the longest path that leads to each."""
+    depths, outputs, layers = [0] * topology.inputs, set(topology.outputs), defaultdict(list)
+    for value, node in enumerate(topology.nodes, topology.inputs):
+        depths.append(1 + max((depths[source] for source in node.sources), default=0))
+        if value not in outputs:
+            layers[depths[-1]].append(value)
+    return [layers[depth] for depth in sorted(layers)]
+
+
+def _groups(layers: int) -> list[np.ndarray]:
+    return np.array_split(np.arange(layers), min(layers, _MOST_COLUMNS)) if layers else []
+
+
+def _place_column(topology: Topology, spots: np.ndarray, column: list[int], x: float, room: float) -> None:
+    """Each neuron goes near the height of its sources, which untangles a sparse graph. A tall column is folded."""
+
+    def height(value: int) -> float:
+        sources = topology.nodes[value - topology.inputs].sources
+        return float(spots[list(sources), 1].mean()) if sources else 0.5
+
+    folds = -(-len(column) // _MOST_OWN_ROWS)
+    width = min(0.06 * folds, 0.7 * room)
+    for rank, (value, y) in enumerate(zip(sorted(column, key=height), _spread(len(column)), strict=True)):
+        spots[value] = x + width * ((rank % folds + 0.5) / folds - 0.5), y
+
+
+def _is_layered(topology: Topology, layers: list[list[int]]) -> bool:
+    before = [list(range(topology.inputs)), *layers]
+    return all(
+        set(topology.nodes[value - topology.inputs].sources) == set(sources)
+        for layer, sources in zip(layers, before, strict=False)
+        for value in layer
+    )
+
+
+def _spread(count: int) -> np.ndarray:
+    return (np.arange(count) + 0.5) / max(count, 1)

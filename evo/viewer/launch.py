@@ -1,0 +1,180 @@
+"""The viewer's three entry points."""
+
+import importlib
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evo.judge.recording import check_folder
+from evo.lineup.entrants import GameLike, lineup, single
+from evo.progress import Progress
+from evo.store.files import check_writable
+from evo.store.runs import is_run, open_run
+from evo.viewer.playback import SPEEDS, Playback, first_brain
+from evo.viewer.programmes import Programme, Score, Series
+from evo.viewer.recordings import Recordings
+from evo.viewer.table import write_table
+from evo.viewer.timeline import Side, Timeline
+from sims.errors import UserError, import_extra, notice
+from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
+
+Place = str | Path | None
+
+
+def watch(
+    first: Any, second: Any = None, *, seed: int = 0, match: int = 0, out: Place = None, brain: bool | None = None,
+    speed: float = 1.0, record: Place = None, terminal: bool = False, game: GameLike = None,
+    rules: Mapping[str, Any] | None = None,
+) -> Score:  # fmt: skip
+    """Show the matches of `evaluate(first, second, seed=seed)` from number `match` on, or write that one to `out`.
+
+    A run alone is followed as it trains, its newest version against the one before. Any other player alone meets
+    itself. `out` is a .gif or a .csv file. `brain` is on by default in a window and off in a GIF. `record` is a folder
+    for a replay of every match that is seen to its end. `terminal` prints a board game in place of opening a window.
+    """
+    screen = _Screen(out, brain, speed, terminal)
+    chosen, entrants = lineup([single(first), single(first if second is None else second)], game, rules)
+    sides = [Side.of(entrant) for entrant in entrants]
+    source = _newest_two(Path(first), chosen) if second is None and is_followed(first) else lambda: sides
+    series = Series(chosen, source, seed, match, record)
+    screen.show(series, chosen)
+    return series.score
+
+
+def play(
+    player: Any = None, *, second: bool = False, seed: int = 0, brain: bool = False, speed: float = 1.0,
+    record: Place = None, terminal: bool = False, learn: bool = False, game: GameLike = None,
+    rules: Mapping[str, Any] | None = None,
+) -> Score:  # fmt: skip
+    """A person against `player`, or with none, two people. With `second`, the person takes the second seat.
+
+    With `learn`, `player` is a matchbox run, which learns from each game and is saved. A board game is played in
+    the terminal if there can be no window. The rest is as in `watch`.
+    """
+    screen = _Screen(None, brain, speed, terminal)
+    chosen, entrants = lineup([] if player is None else [single(player)], game, rules)
+    sides = [Side.human(), Side.of(entrants[0])] if entrants else [Side.human("player 1"), Side.human("player 2")]
+    finished = _teacher(player, chosen, sides) if learn else lambda timeline: None
+    series = Series(chosen, lambda: sides, seed, int(second), record, finished)
+    screen.show(series, chosen, person=True)
+    return series.score
+
+
+def replay(
+    path: str | Path, *, player: Any = None, out: Place = None, brain: bool | None = None, speed: float = 1.0,
+    record: Place = None, terminal: bool = False, game: GameLike = None,
+) -> bool:  # fmt: skip
+    """Show a replay file, or a folder of them. Returns whether all that was shown still ends as recorded.
+
+    `player`, one or a list, is who played: a network's brain can then be shown, and it plays on after a takeover.
+    `record` is where the window saves to. The rest is as in `watch`.
+    """
+    screen = _Screen(out, brain, speed, terminal)
+    players = [] if player is None else list(player) if isinstance(player, list | tuple) else [player]
+    if record is not None:
+        check_folder(Path(record))
+    recordings = Recordings(Path(path), players, game, None if record is None else Path(record))
+    if out is not None and len(recordings.paths) > 1:
+        raise UserError(f"--out takes one replay, and '{path}' holds many. Name one, such as '{recordings.paths[0]}'.")
+    screen.show(recordings, recordings.game())
+    return recordings.as_recorded
+
+
+def is_followed(player: Any) -> bool:
+    return isinstance(player, str | os.PathLike) and is_run(Path(player))
+
+
+def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Side]]:
+    """Only reads, and takes no lock, so the run never waits for it."""
+
+    def sides() -> list[Side]:
+        newest = open_run(folder).versions - 1
+        spellings = [f"{folder}@{version}" for version in (newest, max(newest - 1, 0))]
+        return [Side.of(entrant) for entrant in lineup(spellings, game, game.rules._asdict()).entrants]
+
+    return sides
+
+
+def _teacher(player: Any, game: Game, sides: list[Side]) -> Callable[[Timeline], None]:
+    if not is_followed(player) or open_run(player).method != "matchbox":
+        raise UserError("--learn needs the folder of a matchbox run: evoduel train --method matchbox --game hexapawn")
+
+    def teach(timeline: Any) -> None:
+        from evo.training.lessons import teach
+
+        teach(open_run(player), timeline.duel, 1 - timeline.people[0])
+        sides[1] = Side.of(lineup([player], game, game.rules._asdict()).entrants[0])
+
+    return teach
+
+
+@dataclass(frozen=True)
+class _Screen:
+    """Where a programme is shown: a file, the terminal or a window."""
+
+    out: Place
+    brain: bool | None
+    speed: float
+    terminal: bool
+
+    def __post_init__(self) -> None:
+        if not SPEEDS[0] <= self.speed <= SPEEDS[-1]:
+            raise UserError(f"speed must be from {SPEEDS[0]:g} to {SPEEDS[-1]:g}, not {self.speed}.")
+        if self.out is not None:
+            if self.terminal:
+                raise UserError("Give either --out or --terminal.")
+            if Path(self.out).suffix.lower() not in (".gif", ".csv"):
+                raise UserError(f"--out takes a .gif or a .csv file, not '{self.out}'. For replays, use --record DIR.")
+            check_writable(Path(self.out))
+
+    def show(self, programme: Programme, game: Game, person: bool = False) -> None:
+        if self.out is not None:
+            return self._write(Path(self.out), programme)
+        on_board = not isinstance(game, RealTimeGame)
+        if self.terminal and not on_board:
+            raise UserError(f"--terminal is for board games, and {game.name} is a real-time game.")
+        if not self.terminal:
+            try:
+                window = _window(person, on_board)
+            except UserError:
+                if not (person and on_board):
+                    raise
+                notice("A window needs a display and evoduel[viewer], so the game is played here.")
+            else:
+                return window.show(Playback(programme, self.speed, self.brain is not False))
+        importlib.import_module("evo.viewer.terminal").show_in_terminal(programme)
+
+    def _write(self, path: Path, programme: Programme) -> None:
+        gif = _needing_pygame("evo.viewer.drawing.gif") if path.suffix.lower() == ".gif" else None
+        timeline = programme.match()
+        brain = first_brain(timeline, programme.number % 2) if self.brain else None
+        if gif and self.brain and brain is None:
+            hint = "Leave it out." if programme.endless else "Give the one that played with --player."
+            raise UserError(f"--brain needs a network, and none is at hand. {hint}")
+        with Progress("Playing") as progress:
+            while not timeline.over:
+                timeline.advance()
+                progress.update(timeline.steps / getattr(timeline.game, "longest", MAX_MATCH_STEPS))
+        if gif:
+            gif.write_gif(path, timeline, brain, self.speed)
+        else:
+            write_table(path, timeline)
+        programme.finish(timeline)
+
+
+def _needing_pygame(module: str) -> Any:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    import_extra("pygame", "viewer")
+    return importlib.import_module(module)
+
+
+def _window(person: bool, on_board: bool) -> Any:
+    window = _needing_pygame("evo.viewer.window")
+    if window.has_display():
+        return window
+    if person:
+        raise UserError("There is no display to play on. Run this on a desktop, or over `ssh -X`.")
+    other = ", or --terminal to print it" * on_board
+    raise UserError(f"There is no display to open a window on. Add --out match.gif to write the match as a GIF{other}.")

@@ -1,0 +1,100 @@
+"""A timeline's pictures: asked of the game, checked, and blended between steps."""
+
+import functools
+import inspect
+import math
+from collections import defaultdict
+from typing import Any
+
+from PIL import ImageColor
+
+from evo.viewer.plain import plain_picture
+from evo.viewer.timeline import Timeline
+from sims.errors import UserError, raised_in, suggestion
+from sims.game import RealTimeGame
+from sims.shapes import Picture, Shape
+
+_LONGEST_GLIDE = 0.25  # of the view, in one real-time step; further than that is a jump, as at a new serve
+
+
+@functools.lru_cache(maxsize=1024)
+def rgba(color: str) -> tuple[int, int, int, int]:
+    red, green, blue, *alpha = ImageColor.getrgb(color)
+    return red, green, blue, alpha[0] if alpha else 255
+
+
+class Pictures:
+    def __init__(self, timeline: Timeline):
+        self.timeline = timeline
+        self.at = functools.lru_cache(maxsize=128)(self._ask)
+        self._real_time = isinstance(timeline.game, RealTimeGame)
+
+    def between(self, step: int, share: float) -> Picture:
+        """The picture at `step`, with its shapes only `share` of the way there from the step before."""
+        after = self.at(step)
+        if share >= 1 or step == 0:
+            return after
+        before = self.at(step - 1)
+        longest = _LONGEST_GLIDE * (after.right - after.left) if self._real_time else math.inf
+        shapes = list(after.shapes)
+        left, arrived = _moved(before, after), _moved(after, before)
+        for kind, places in arrived.items():
+            if len(places) == len(left[kind]):
+                for old, new in zip(left[kind], places, strict=True):
+                    if math.dist(before.shapes[old][:2], shapes[new][:2]) <= longest:
+                        shapes[new] = _mixed(before.shapes[old], shapes[new], share)
+        view: Picture = _mixed(before, after, share)
+        return view._replace(shapes=shapes)
+
+    def _ask(self, step: int) -> Picture:
+        game, states = self.timeline.game, self.timeline.states
+        if game.picture is None:
+            return _checked(plain_picture(self.timeline, step))
+        extras = {"before": states[max(step - 1, 0)]}
+        if self._real_time:
+            nothing = game.buttons(*[False] * game.outputs)
+            extras["buttons"] = self.timeline.actions[step - 1] if step else (nothing, nothing)
+        try:
+            named = list(inspect.signature(game.picture).parameters.values())[2:]
+            for parameter in named:
+                if parameter.name not in extras and parameter.default is parameter.empty:
+                    raise TypeError(f"it cannot take '{parameter.name}'. {suggestion(parameter.name, extras)}")
+            wanted = {parameter.name: extras[parameter.name] for parameter in named if parameter.name in extras}
+            return _checked(game.picture(game.rules, states[step], **wanted))
+        except Exception as error:
+            source = getattr(getattr(game.picture, "__code__", None), "co_filename", game.name)
+            raise UserError(f"The picture of {game.name} failed at step {step}. {raised_in(error, source)}") from error
+
+
+def _checked(picture: Any) -> Picture:
+    """With plain floats, and without the shapes that are nowhere."""
+    if not isinstance(picture, Picture):
+        raise TypeError(f"it must return Picture(left, bottom, right, top, shapes), not a {type(picture).__name__}")
+    left, bottom, right, top = map(float, picture[:4])
+    if not (1e-9 < right - left < math.inf and 1e-9 < top - bottom < math.inf):
+        raise ValueError(f"the view needs left < right and bottom < top, not {left}, {bottom}, {right}, {top}")
+    shapes = []
+    for shape in picture.shapes:
+        if not isinstance(shape, Shape):
+            raise TypeError(f"{shape!r:.60} is not one of the shapes in sims.shapes")
+        shape = shape._make(kind(value) for kind, value in zip(shape.__annotations__.values(), shape, strict=True))
+        rgba(getattr(shape, "color", "white"))
+        if getattr(shape, "seat", 0) not in (0, 1):
+            raise ValueError("a Name's seat is 0 or 1")
+        if all(math.isfinite(value) for value in shape if isinstance(value, float)):
+            shapes.append(shape)
+    return Picture(left, bottom, right, top, shapes)
+
+
+def _moved(picture: Picture, other: Picture) -> dict[Any, list[int]]:
+    """The positions of the shapes that `other` lacks, by kind and colour."""
+    still, groups = set(other.shapes), defaultdict(list)
+    for position, shape in enumerate(picture.shapes):
+        if shape not in still:
+            groups[type(shape), getattr(shape, "color", "")].append(position)
+    return groups
+
+
+def _mixed(before: Any, after: Any, share: float) -> Any:
+    fields = zip(before, after, strict=True)
+    return after._make(old + (new - old) * share if isinstance(new, float) else new for old, new in fields)

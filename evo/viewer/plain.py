@@ -1,0 +1,51 @@
+"""What stands in for the picture of a game that has none."""
+
+import math
+from typing import Any
+
+from evo.viewer.timeline import Timeline
+from sims import records
+from sims.board import BoardGame
+from sims.game import PLAYING
+from sims.shapes import GROUND, Box, Picture, Shape, Spot, Text
+
+_ROWS = 16
+_MOST_NUMBERS = 4 * _ROWS
+
+
+def plain_picture(timeline: Timeline, step: int) -> Picture:
+    game, state = timeline.game, timeline.states[step]
+    if not isinstance(game, BoardGame):
+        return _numbers(state)
+    board = _letters(game.text(game.rules, state)) if game.text else _numbers(state)
+    playing = game.outcome(game.rules, state) == PLAYING
+    legal = [game.name_of(move) for move in range(game.moves) if playing and game.legal(game.rules, state, move)]
+    across = max(8, math.isqrt(4 * game.moves))
+    size, shapes = (board.right - board.left) / across, list(board.shapes)
+    for index, name in enumerate(legal):
+        x, y = board.left + size * (index % across + 0.5), board.bottom - size * (index // across + 0.5)
+        label = Text(x, y, name, size * min(0.4, 1.1 / len(name)))
+        shapes += [Box(x, y, 0.9 * size, 0.9 * size, GROUND + "50", 0.1 * size), label, Spot(x, y, size, size, name)]
+    return board._replace(bottom=board.bottom - size * (math.ceil(game.moves / across) + 0.3), shapes=shapes)
+
+
+def _letters(text: str) -> Picture:
+    """As a terminal would show it."""
+    lines = text.splitlines() or [""]
+    shapes: list[Shape] = [
+        Text(0.6 * column, -row, letter, 0.9)
+        for row, line in enumerate(lines)
+        for column, letter in enumerate(line)
+        if not letter.isspace()
+    ]
+    return Picture(-2, -len(lines), 0.6 * max(map(len, lines)) + 1.4, 1, shapes)
+
+
+def _numbers(state: Any) -> Picture:
+    fields = list(records.flatten(state).items())[:_MOST_NUMBERS]
+    shapes: list[Shape] = []
+    for index, (name, value) in enumerate(fields):
+        column, row = divmod(index, _ROWS)
+        number = str(value) if isinstance(value, int) else f"{value:.3f}"
+        shapes += [Text(10 * column + 3, -row, name, 0.6, GROUND), Text(10 * column + 8, -row, number, 0.6)]
+    return Picture(0, -max(min(len(fields), _ROWS), 6), 10 * -(-len(fields) // _ROWS) + 1, 1, shapes)

@@ -1,0 +1,144 @@
+"""What the window is showing, and how that changes with time. It knows nothing of pygame."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from evo.viewer.programmes import Programme
+from evo.viewer.timeline import Timeline
+from sims.errors import UserError
+from sims.game import RealTimeGame
+
+SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0, 25.0, 100.0)
+_GET_READY, _LINGER, _MESSAGE_LASTS = 1.5, 1.8, 3.0  # seconds
+_PLAYED_AHEAD = 3000  # steps, so that the timeline has its full length from the start
+
+
+def first_brain(timeline: Timeline, preferred: int = 0) -> int | None:
+    return next((seat for seat in (preferred, 1 - preferred) if timeline.sides[seat].network), None)
+
+
+class Playback:
+    def __init__(self, programme: Programme, speed: float, brain: bool):
+        self.programme, self.speed, self.paused = programme, speed, False
+        self.message, self._message_left = "", 0.0
+        self._brain_side = 0 if brain else None  # of the named sides, so that it follows a player across the seats
+        self._show(programme.match())
+
+    @property
+    def real_time(self) -> bool:
+        return isinstance(self.timeline.game, RealTimeGame)
+
+    @property
+    def step(self) -> int:
+        return min(math.ceil(self.position), self.timeline.steps)
+
+    @property
+    def ended(self) -> bool:
+        return self.timeline.over and self.position >= self.timeline.steps
+
+    @property
+    def awaits_move(self) -> bool:
+        """Whether it is a person's turn on the board that is shown."""
+        timeline = self.timeline
+        return not self.real_time and not timeline.over and timeline.needs_person and self.step == timeline.steps
+
+    @property
+    def brain(self) -> int | None:
+        return None if self._brain_side is None else first_brain(self.timeline, self._brain_side ^ self._swapped)
+
+    @property
+    def _swapped(self) -> int:
+        return self.programme.number % 2 if self.programme.endless else 0
+
+    def tick(self, seconds: float, buttons: Callable[[], Any]) -> None:
+        """`buttons` gives those of the people, for one real-time step."""
+        self._message_left -= seconds
+        self.message = self.message if self._message_left > 0 else ""
+        if self.paused:
+            return
+        if self.countdown > 0:
+            self.countdown -= seconds
+            buttons()
+            return
+        timeline, wanted = self.timeline, self.position + seconds * self.speed / self.timeline.seconds_per_step
+        timeline.reach(math.ceil(wanted), wait=False)
+        while self.real_time and timeline.steps < wanted and not timeline.over:
+            timeline.advance(buttons())
+        self.position = wanted if timeline.over else min(wanted, timeline.steps)
+        if self.ended:
+            self._finish()
+            lingered = (self.position - timeline.steps) * timeline.seconds_per_step
+            if lingered > _LINGER and self.programme.endless and (self.real_time or not timeline.people):
+                self.next_match()
+
+    def pause(self) -> None:
+        self.paused = not self.paused
+        if self.paused:
+            self.position = self.step
+        elif self.ended and not self.programme.endless:
+            self.position = 0
+
+    def seek(self, step: int) -> None:
+        self.paused = True
+        self.timeline.reach(step, wait=False)
+        self.position = min(max(step, 0), self.timeline.steps)
+        if self.ended:
+            self._finish()
+
+    def change_speed(self, direction: int) -> None:
+        others = [speed for speed in SPEEDS[::direction] if (speed - self.speed) * direction > 0]
+        self.speed = others[0] if others else self.speed
+
+    def move(self, move: int) -> None:
+        self.timeline.advance(move)
+        self.paused = False
+
+    def next_match(self) -> None:
+        self.programme.go_on()
+        self._load()
+
+    def swap_sides(self) -> None:
+        if self.programme.endless:
+            self.programme.number ^= 1
+            self._load()
+
+    def next_brain(self) -> None:
+        """One network, then the other, then none."""
+        seats = [seat for seat in (self._swapped, 1 - self._swapped) if self.timeline.sides[seat].network]
+        if not seats:
+            return self.say("No network is at hand to show" + " (see --player)" * (not self.programme.endless))
+        later = seats if self.brain is None else seats[seats.index(self.brain) + 1 :]
+        self._brain_side = later[0] ^ self._swapped if later else None
+
+    def take_over(self, seat: int) -> None:
+        if not self.paused or (self.ended and not self.timeline.cut_short):
+            return self.say("To take over, pause somewhere before the end")
+        step = self.step
+        self.timeline.close()
+        self._show(self.timeline.taken_over(step, seat))
+        self.position, self.paused, self._counts = step, False, False
+
+    def save(self) -> None:
+        try:
+            self.say(f"Saved {self.programme.save(self.timeline)}")
+        except UserError as error:
+            self.say(str(error))
+
+    def say(self, message: str) -> None:
+        self.message, self._message_left = message, _MESSAGE_LASTS
+
+    def _load(self) -> None:
+        self.timeline.close()
+        self._show(self.programme.match())
+
+    def _show(self, timeline: Timeline) -> None:
+        self.timeline, self.position, self._counts = timeline, 0.0, True
+        self.countdown = _GET_READY if self.real_time and timeline.people else 0.0
+        if self.real_time:
+            timeline.reach(_PLAYED_AHEAD)
+
+    def _finish(self) -> None:
+        if self._counts:
+            self._counts = False
+            self.programme.finish(self.timeline)

@@ -1,0 +1,123 @@
+"""From replay files to timelines."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evo.lineup.entrants import Entrant, GameLike, lineup, shipped_players
+from evo.players.bots import built_in_bots
+from evo.players.handicap import Handicapped
+from evo.progress import Progress
+from evo.store.documents import DamagedFile, well_formed
+from evo.store.players import player_hash, read_player
+from evo.store.replays import SUFFIX, Replay, Seat, read_replay, state_hash
+from evo.viewer.programmes import save, timeline_of
+from evo.viewer.timeline import Side, Timeline
+from sims.errors import UserError, notice
+from sims.game import PLAYING, Game, RealTimeGame
+
+
+class Recordings:
+    """One replay file, or a folder of them."""
+
+    endless = False
+
+    def __init__(self, path: Path, players: Sequence[Any], game: GameLike, record: Path | None):
+        self.paths = sorted(path.glob(f"*{SUFFIX}")) if path.is_dir() else [path]
+        if not self.paths:
+            raise UserError(f"'{path}' holds no {SUFFIX} file. `evoduel eval PLAYER --record DIR` writes some.")
+        self.number, self.as_recorded = 0, True
+        self._players, self._game, self._record = players, game, record
+        self._checked_players = False
+
+    def game(self) -> Game:
+        path = self.paths[self.number]
+        return _game_of(path, read_replay(path), self._game)
+
+    def match(self) -> Timeline:
+        path = self.paths[self.number]
+        replay = read_replay(path)
+        game = _game_of(path, replay, self._game)
+        if replay.game.edited(game):
+            notice(f"The game {game.name} has changed since '{path}' was saved.")
+        given = lineup(self._players, game, game.rules._asdict()).entrants
+        if given and not self._checked_players and not {e.identity for e in given} & {s.identity for s in replay.seats}:
+            raise UserError(
+                f"'{given[0].name}' did not play in '{path}', which is {replay.seats[0].name} against "
+                f"{replay.seats[1].name}. If a run has trained on since, give RUN@all."
+            )
+        self._checked_players = True
+        with well_formed(path):
+            sides = [_side(seat, game, given) for seat in replay.seats]
+        timeline = timeline_of(game, sides, replay.seed, _script(path, replay, game))
+        timeline.title = path.name
+        if not _plays_as_recorded(timeline, replay):
+            self.as_recorded = False
+            timeline.warning = "This match no longer ends as recorded"
+            notice(f"'{path}' no longer ends as recorded: {_difference(timeline, replay)}. The game has changed since.")
+        return timeline
+
+    def go_on(self) -> None:
+        self.number = (self.number + 1) % len(self.paths)
+
+    def finish(self, timeline: Timeline) -> None:
+        pass
+
+    def score_line(self) -> str:
+        return ""
+
+    def save(self, timeline: Timeline) -> Path:
+        return save(self._record, self.paths[self.number].stem[:160] + "-taken-over" * bool(timeline.people), timeline)
+
+
+def _game_of(path: Path, replay: Replay, given: GameLike) -> Game:
+    game = replay.game.load(str(path), given, edits=True)
+    with well_formed(path):
+        return game.with_rules({name: value for name, value in replay.game.rules.items() if name in game.rules._fields})
+
+
+def _side(seat: Seat, game: Game, given: Sequence[Entrant]) -> Side:
+    """A replay's own words never lead to a file: its players are those given, and those that come with evoduel."""
+    player = next((entrant.player for entrant in given if entrant.identity == seat.identity), None)
+    if player is None and seat.identity.startswith("bot:"):
+        player = built_in_bots(game).get(seat.identity.removeprefix("bot:"))
+    if player is None:
+        shipped = (saved for saved in map(read_player, shipped_players().values()) if saved.game.name == game.name)
+        player = next((saved.player for saved in shipped if player_hash(saved.player) == seat.identity), None)
+    if player is None:
+        return Side(replace(seat, name="a person") if seat.name == "you" else seat)
+    player = player.player if isinstance(player, Handicapped) else player
+    return Side(seat, Handicapped(player, seat.delay, seat.mistakes) if seat.delay or seat.mistakes else player)
+
+
+def _script(path: Path, replay: Replay, game: Game) -> list[Any]:
+    if (replay.actions.ndim == 2) != isinstance(game, RealTimeGame):
+        raise DamagedFile(path, f"its actions are not those of {game.name}")
+    if replay.actions.ndim == 1:
+        return list(replay.actions.tolist())
+    return list(((replay.actions[:, :, None] >> np.arange(game.outputs)) & 1).astype(bool).tolist())
+
+
+def _plays_as_recorded(timeline: Timeline, replay: Replay) -> bool:
+    steps = len(replay.actions)
+    illegal_move = () if isinstance(timeline.game, RealTimeGame) else (UserError,)
+    with Progress("Replaying") as progress, contextlib.suppress(*illegal_move):
+        while timeline.steps < steps and not timeline.over:
+            timeline.advance()
+            progress.update(timeline.steps / steps)
+    timeline.cut_short = timeline.outcome == PLAYING
+    ending = timeline.steps, timeline.outcome, state_hash(timeline.final_words())
+    return ending == (steps, replay.outcome, replay.final_hash)
+
+
+def _difference(timeline: Timeline, replay: Replay) -> str:
+    def told(outcome: int, steps: int) -> str:
+        first, second = (seat.name for seat in replay.seats)
+        return f"{('no result', f'a win for {first}', f'a win for {second}', 'a draw')[outcome]} after {steps} steps"
+
+    was, now = told(replay.outcome, len(replay.actions)), told(timeline.outcome, timeline.steps)
+    return f"it was {was}, and " + ("still is, but in another final state" if was == now else f"now it is {now}")

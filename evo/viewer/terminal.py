@@ -1,0 +1,62 @@
+"""Board games in a terminal, with no pygame."""
+
+from evo.viewer.board import BoardTimeline
+from evo.viewer.programmes import Programme
+from evo.viewer.timeline import Timeline
+from sims.board import RESIGN
+from sims.errors import UserError
+
+
+def show_in_terminal(programme: Programme) -> None:
+    """One match; or with a person in it, as many as they like."""
+    try:
+        while True:
+            timeline = programme.match()
+            _go_through(timeline)
+            programme.finish(timeline)
+            print(f"{timeline.verdict}.")
+            if not timeline.people:
+                return
+            first, second = (side.name for side in timeline.sides)
+            answer = _ask(f"{first} {programme.score_line()} {second}. Again? [yes, swap sides, no] ")
+            if answer.startswith("n"):
+                return
+            programme.go_on()
+            programme.number ^= answer.startswith("s")
+    except EOFError:
+        print()
+
+
+def _go_through(timeline: Timeline) -> None:
+    assert isinstance(timeline, BoardTimeline)
+    game, step = timeline.game, timeline.opening
+    print(f"{game.name}: {timeline.sides[0].name} (first) against {timeline.sides[1].name}, {timeline.title}")
+    if timeline.opening:
+        print(f"Random opening: {' '.join(map(game.name_of, timeline.actions[:step]))}")
+    while True:
+        print(f"\n{game.text(game.rules, timeline.states[step]) if game.text else timeline.states[step]}\n")
+        if step == timeline.steps:
+            if timeline.over:
+                return
+            timeline.advance(_ask_for_move(timeline) if timeline.needs_person else None)
+        print(f"{step + 1}. {timeline.sides[step % 2].name}: {game.name_of(timeline.actions[step])}")
+        step += 1
+
+
+def _ask_for_move(timeline: BoardTimeline) -> int:
+    duel = timeline.duel
+    legal = " ".join(map(timeline.game.name_of, duel.legal_moves()))
+    while True:
+        answer = _ask(f"Move for {timeline.sides[duel.seat].name} [{legal}, resign, quit]: ")
+        try:
+            return RESIGN if answer == "resign" else duel.move_named("".join(answer.split()))
+        except UserError as error:
+            print(error)
+
+
+def _ask(prompt: str) -> str:
+    """Raises EOFError when the person has had enough."""
+    answer = input(prompt).lstrip("\ufeff").strip().lower()
+    if answer == "quit":
+        raise EOFError
+    return answer

@@ -1,0 +1,192 @@
+"""The window and its event loop."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pygame
+
+from evo.viewer.controls import Hands, keys_of, spell
+from evo.viewer.drawing.frame import Frames, Overlay
+from evo.viewer.playback import Playback
+from sims.shapes import Spot
+
+FRAMES_PER_SECOND = 60
+_SIZE, _SMALLEST = (1120, 660), (480, 320)
+_LONGEST_TICK = 0.1  # seconds; after a stall, the match goes on from where it was
+_REPEAT_AFTER, _REPEAT_EVERY = 300, 30  # milliseconds, for a step key that is held
+_STEP_KEYS = {pygame.K_LEFT: -1, pygame.K_COMMA: -1, pygame.K_RIGHT: 1, pygame.K_PERIOD: 1}
+_GLYPHS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
+
+
+def has_display() -> bool:
+    """SDL falls back on a driver that shows nothing. That counts only if the user asked for it."""
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    try:
+        return pygame.display.get_driver() not in ("dummy", "offscreen") or bool(os.environ.get("SDL_VIDEODRIVER"))
+    finally:
+        pygame.display.quit()
+
+
+def show(playback: Playback) -> None:
+    """Until the window is closed."""
+    with _opened(), contextlib.closing(Window(playback)) as window:
+        clock = pygame.time.Clock()
+        while window.open:
+            seconds = min(clock.tick(FRAMES_PER_SECOND) / 1000, _LONGEST_TICK)
+            for event in pygame.event.get():
+                window.hear(event)
+            window.update(seconds)
+            pygame.display.flip()
+
+
+@contextlib.contextmanager
+def _opened() -> Iterator[None]:
+    pygame.display.init()
+    pygame.joystick.init()
+    try:
+        pygame.display.set_mode(_SIZE, pygame.RESIZABLE)
+        pygame.display.set_caption("evoduel")
+        pygame.key.set_repeat(_REPEAT_AFTER, _REPEAT_EVERY)
+        yield
+    finally:
+        pygame.joystick.quit()
+        pygame.display.quit()
+
+
+class Window:
+    def __init__(self, playback: Playback):
+        self.playback, self.open = playback, True
+        self._frames, self._hands = Frames(playback.timeline), Hands()
+        self._keys_down: set[int] = set()
+        self._clicks: list[str] = []
+        self._pointer, self._scrubbing = (-1, -1), False
+        bindings: list[tuple[tuple[int, ...], Callable[[], None]]] = [
+            ((pygame.K_SPACE, pygame.K_p), playback.pause),
+            ((pygame.K_UP, pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS), lambda: playback.change_speed(1)),
+            ((pygame.K_DOWN, pygame.K_MINUS, pygame.K_KP_MINUS), lambda: playback.change_speed(-1)),
+            ((pygame.K_HOME,), lambda: playback.seek(0)),
+            ((pygame.K_END,), lambda: playback.seek(playback.timeline.steps)),
+            ((pygame.K_n, pygame.K_RETURN), playback.next_match),
+            ((pygame.K_x,), playback.swap_sides),
+            ((pygame.K_b,), playback.next_brain),
+            ((pygame.K_r,), playback.save),
+            ((pygame.K_1,), lambda: playback.take_over(0)),
+            ((pygame.K_2,), lambda: playback.take_over(1)),
+        ]
+        self._commands = {key: command for keys, command in bindings for key in keys}
+
+    def close(self) -> None:
+        self.playback.timeline.close()
+
+    def hear(self, event: Any) -> None:
+        self._hands.hear(event)
+        if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE):
+            self.open = False
+        elif event.type == pygame.KEYDOWN:
+            self._press(event.key)
+        elif event.type == pygame.KEYUP:
+            self._keys_down.discard(event.key)
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            self._pointer, self._scrubbing = event.pos, bool(self._frames.track.inflate(24, 0).collidepoint(event.pos))
+            self._click()
+        elif event.type == pygame.MOUSEMOTION:
+            self._pointer = event.pos
+        elif event.type == pygame.MOUSEBUTTONUP:
+            self._scrubbing = False
+        if self._scrubbing:
+            track = self._frames.track
+            self.playback.seek(round(min((self._pointer[0] - track.x) / track.width, 1) * self.playback.timeline.steps))
+
+    def update(self, seconds: float) -> None:
+        playback = self.playback
+        playback.tick(seconds, lambda: self._hands.buttons(playback.timeline.game, playback.timeline.people))
+        if self._frames.timeline is not playback.timeline:
+            self._frames, self._clicks = Frames(playback.timeline), []
+        screen: Any = pygame.display.get_surface()
+        if screen.get_width() >= _SMALLEST[0] and screen.get_height() >= _SMALLEST[1]:
+            self._frames.draw(screen, playback.position, self._overlay())
+        else:
+            small = pygame.Surface(_SMALLEST, depth=32)
+            self._frames.draw(small, playback.position, self._overlay())
+            screen.blit(small, (0, 0))
+
+    def _press(self, key: int) -> None:
+        playback, repeated = self.playback, key in self._keys_down
+        timeline = playback.timeline
+        self._keys_down.add(key)
+        if playback.real_time and not playback.paused and self._hands.uses(key, timeline.game, timeline.people):
+            return
+        if key in _STEP_KEYS:
+            playback.seek(playback.step + _STEP_KEYS[key])
+        elif key in self._commands and not repeated:
+            self._commands[key]()
+
+    def _click(self) -> None:
+        playback = self.playback
+        if playback.ended and playback.timeline.people and self._frames.scene.collidepoint(self._pointer):
+            return playback.next_match()
+        for spot in self._spots(under_pointer=True)[-1:]:
+            legal = self._legal_moves()
+            self._clicks = spell(self._clicks, spot.text, list(legal))
+            if (name := "".join(self._clicks)) in legal:
+                self._clicks = []
+                playback.move(legal[name])
+
+    def _legal_moves(self) -> dict[str, int]:
+        game, state = self.playback.timeline.game, self.playback.timeline.states[-1]
+        return {game.name_of(move): move for move in range(game.moves) if game.legal(game.rules, state, move)}
+
+    def _spots(self, under_pointer: bool = False) -> list[Spot]:
+        frames = self._frames
+        if not self.playback.awaits_move or frames.timeline is not self.playback.timeline:
+            return []
+        pointer = self._pointer[0] - frames.scene.x, self._pointer[1] - frames.scene.y
+        spots = [shape for shape in frames.pictures.at(self.playback.step).shapes if isinstance(shape, Spot)]
+        return [s for s in spots if not under_pointer or pygame.Rect(frames.camera.corners(s)).collidepoint(pointer)]
+
+    def _overlay(self) -> Overlay:
+        playback, timeline = self.playback, self.playback.timeline
+        hovered = [s for s in self._spots(under_pointer=True) if spell(self._clicks, s.text, list(self._legal_moves()))]
+        marked = [spot for spot in self._spots() if spot.text in self._clicks or spot in hovered]
+        pace = "paused" if playback.paused else f"{playback.speed:g}x"
+        status = f"{timeline.title}  ·  step {playback.step}/{timeline.steps}  ·  {pace}"
+        return Overlay(
+            playback.brain, playback.programme.score_line(), status, self._key_list(), self._message(), marked
+        )
+
+    def _message(self) -> str:
+        playback, timeline = self.playback, self.playback.timeline
+        if playback.message or playback.real_time:
+            return playback.message or "Get ready" * (playback.countdown > 0)
+        if playback.ended:
+            return "Click for the next match" * bool(timeline.people)
+        mover = timeline.sides[timeline.steps % 2].name
+        if playback.awaits_move:
+            return "Your move" if mover == "you" else f"{mover} to move"
+        return f"{mover} is thinking" * (playback.position == timeline.steps > 0 and not playback.paused)
+
+    def _key_list(self) -> list[list[tuple[str, str]]]:
+        playback, timeline = self.playback, self.playback.timeline
+        playing = playback.real_time and timeline.people and not playback.paused
+        moving = (
+            [("P", "pause"), (", .", "step"), ("- +", "speed")]
+            if playing
+            else [("Space", "pause"), ("← →", "step"), ("↓ ↑", "speed")]
+        )
+        swap = [("X", "swap sides")] * playback.programme.endless
+        general = [*moving, ("N", "next match"), *swap, ("B", "brain"), ("R", "save replay"), ("Esc", "quit")]
+        if not playing:
+            names = [side.name[-30:] for side in timeline.sides]
+            return [general, [("1", f"take over from {names[0]}"), ("2", f"from {names[1]}, when paused")]]
+        own = []
+        for seat in timeline.people:
+            own.append((f"{timeline.sides[seat].name}:", ""))
+            keys = keys_of(timeline.game, seat, len(timeline.people) == 1)
+            for names, button in zip(keys, timeline.game.buttons._fields, strict=True):
+                own.append(("/".join(_GLYPHS.get(name, name.capitalize()) for name in names), button))
+        return [general, own]
