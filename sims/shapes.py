@@ -63,7 +63,7 @@ class Text(NamedTuple):
 
 
 class Name(NamedTuple):
-    """The name of whoever plays in `seat`."""
+    """The name of whoever plays in `seat`, just above (x, y)."""
 
     x: float
     y: float

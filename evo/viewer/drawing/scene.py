@@ -16,6 +16,7 @@ from sims.game import RealTimeGame
 _EFFECT_SECONDS = 0.4
 _MOVE_GLIDES_FOR = 0.35  # of the time that a board's move is given
 _SPARKS = 12
+_HORIZON = "#2a1f4d"
 
 
 class Camera(NamedTuple):
@@ -80,7 +81,7 @@ def _draw(surface: Any, camera: Camera, shape: shapes.Shape, names: list[str], u
         case shapes.Text(_, _, words, height, color):
             paint.text(surface, words, at, scale * height, color)
         case shapes.Name(_, _, seat):
-            paint.text(surface, names[seat], at, 12 * unit, shapes.SEAT[seat], bold=True, room=150 * unit)
+            paint.text(surface, names[seat], (at[0], at[1] - 9 * unit), 12 * unit, shapes.SEAT[seat], bold=True, room=150 * unit)
         case shapes.Bar(_, _, width, full, color):
             left, top, height = at[0] - scale * width / 2, at[1] - 2.5 * unit, 5 * unit
             paint.box(surface, left, top, scale * width, height, paint.EDGE, height)
@@ -114,6 +115,8 @@ def _sparks(surface: Any, camera: Camera, burst: shapes.Burst, age: float, step:
 def _sky(size: tuple[int, int], starry: bool) -> Any:
     sky = pygame.Surface(size, depth=32)
     sky.fill(paint.BACKGROUND)
+    for row in range(size[1] * starry):
+        sky.fill(paint.mix(paint.BACKGROUND, _HORIZON, (row / size[1]) ** 2), (0, row, size[0], 1))
     for x, y, glow in Stream(0, "stars").uniform(70 * starry, 3).tolist():
         paint.disc(sky, (x * size[0], y * size[1]), 0.8 + glow * glow, paint.faded(paint.MUTED, 0.15 + 0.4 * glow))
     return sky

@@ -6,7 +6,7 @@ from sims.games.pushoff.rules import Ball, Buttons, Rules, State, half_width
 from sims.shapes import GROUND, INK, SEAT, SHADE, Bar, Box, Burst, Circle, Flame, Line, Name, Picture, Shape
 
 _TOUCHING = 1.001
-_HEADROOM = 5.5
+_HEADROOM = 5.0
 
 
 def picture(rules: Rules, state: State, before: State, buttons: tuple[Buttons, Buttons]) -> Picture:
@@ -22,12 +22,14 @@ def picture(rules: Rules, state: State, before: State, buttons: tuple[Buttons, B
     for seat, ball in enumerate(balls):
         shapes += _ball(ball, balls[1 - seat], seat)
     for seat, ball in enumerate(balls):
-        shapes += [Bar(ball.x, ball.y + 0.72, 0.9, ball.energy, SEAT[seat]), Name(ball.x, ball.y + 1.08, seat)]
+        shapes += [Bar(ball.x, ball.y + 0.72, 0.9, ball.energy, SEAT[seat]), Name(ball.x, ball.y + 0.8, seat)]
+    shapes += _lava(rules.out_below)
     if _distance(state) < _TOUCHING <= _distance(before):
         jolt = math.hypot(state.first.vx - before.first.vx, state.first.vy - before.first.vy)
         middle = (state.first.x + state.second.x) / 2, (state.first.y + state.second.y) / 2
         shapes.append(Burst(*middle, min(0.6 + 0.15 * jolt, 2.2)))
-    return Picture(-reach, max(rules.out_below, -6), reach, top, shapes)
+    shapes += [Burst(ball.x, rules.out_below, 1.8, "#f97316") for ball in balls if ball.y < rules.out_below]
+    return Picture(-reach, max(rules.out_below, -6) - 0.5, reach, top, shapes)
 
 
 def _platform(rules: Rules, t: int) -> list[Shape]:
@@ -38,6 +40,13 @@ def _platform(rules: Rules, t: int) -> list[Shape]:
         Box(0, -0.54, 2 * width + 0.76, 0.72, "#3b475e", 0.36),
         Line(-width, -0.04, width, -0.04, 0.08, "#f87171" if t > rules.shrink_after else "#86efac"),
     ]
+
+
+def _lava(level: float) -> list[Shape]:
+    """A ball is out when it is half under."""
+    depth = 400
+    layers = ((0.0, "#f97316"), (0.07, "#b91c1c"), (0.3, "#7f1d1d"))
+    return [Box(0, level - below - depth / 2, depth, depth, color) for below, color in layers]
 
 
 def _ball(ball: Ball, foe: Ball, seat: int) -> list[Shape]:
