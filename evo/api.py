@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from evo.arena.duel import Duel
+from evo.boards.duel import BoardDuel
 from evo.judge.evaluation import starts
 from evo.lineup.entrants import Entrant, GameLike, lineup, single
 from evo.store.games import GameStamp
 from evo.store.players import SavedPlayer, write_player
-from sims.errors import UserError
 from sims.game import RealTimeGame
 
 
@@ -27,10 +27,10 @@ def save(player: Any, path: str | Path, *, game: GameLike = None) -> None:
 def duel(
     first: Any, second: Any, *, seed: int = 0, match: int = 0, game: GameLike = None,
     rules: Mapping[str, Any] | None = None,
-) -> Duel:  # fmt: skip
+) -> Duel | BoardDuel:  # fmt: skip
     """Match number `match` of `evaluate(first, second, seed=seed)`, to step or trace. Odd matches swap the seats."""
     chosen, entrants = lineup([single(first), single(second)], game, rules)
-    if not isinstance(chosen, RealTimeGame):
-        raise UserError(f"{chosen.name} is not a real-time game.")
     seats = [entrant.player for entrant in entrants][:: -1 if match % 2 else 1]
-    return Duel(chosen, seats[0], seats[1], int(starts(seed, match // 2 * 2 + 2)[-1]))
+    kind: Any = Duel if isinstance(chosen, RealTimeGame) else BoardDuel
+    played: Duel | BoardDuel = kind(chosen, seats[0], seats[1], int(starts(seed, match // 2 * 2 + 2)[-1]))
+    return played

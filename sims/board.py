@@ -1,7 +1,7 @@
 """The contract of a board game: two players move in turn, and both see everything."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -85,3 +85,14 @@ class BoardGame(Game):
 
     def spell(self, moves: Sequence[int]) -> str:
         return self.separator.join(map(self.name_of, moves))
+
+
+def words_of(state: Any) -> tuple[int, ...]:
+    """Every number in a state, in order."""
+    return tuple(word for item in state for word in (words_of(item) if isinstance(item, tuple) else (item,)))
+
+
+def state_from(like: Any, words: Iterator[int]) -> Any:
+    """The reverse of `words_of`, given any state of the same game."""
+    items = [state_from(item, words) if isinstance(item, tuple) else next(words) for item in like]
+    return type(like)(*items) if records.is_record(type(like)) else tuple(items)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evo.lineup.searchers import SEARCHERS, canonical, searcher, with_network
 from evo.lineup.spelling import Spelling, exists, parse, typed_options
 from evo.nets.network import Network
 from evo.players import Player
-from evo.players.bots import Bot, built_in_bots, load_bot
+from evo.players.bots import BOARD_EXTRAS, Bot, built_in_bots, load_bot
 from evo.players.handicap import Handicapped
+from evo.players.search import Mcts, Minimax
 from evo.store.games import GameStamp
 from evo.store.players import Origin, SavedPlayer, player_hash, read_player
 from evo.store.runs import Run, is_run, open_run
@@ -79,7 +81,7 @@ def shipped_players() -> dict[str, Path]:
 
 
 def _names(game: Game) -> list[str]:
-    return [*built_in_bots(game), *shipped_players()]
+    return [*built_in_bots(game), *SEARCHERS, *shipped_players()]
 
 
 def _load_stored(player: Any, game: Game | None) -> list[Any]:
@@ -93,6 +95,8 @@ def _load_stored(player: Any, game: Game | None) -> list[Any]:
     if isinstance(player, str) and word in _names(game or load_game(DEFAULT_GAME)) and spelling.version is None:
         if is_run(path):
             notice(f"'{spelling.source}' is the built-in player. For the run of that name, write ./{spelling.source}")
+        if word in SEARCHERS:
+            return [_searcher(spelling, game)]
         shipped = shipped_players().get(word)
         return [_with_options(_entrant(spelling.text, read_player(shipped)), spelling)] if shipped else [spelling]
     if exists(spelling.source) and path.is_dir():
@@ -106,6 +110,18 @@ def _load_stored(player: Any, game: Game | None) -> list[Any]:
 
 def _entrant(name: str, saved: SavedPlayer) -> Entrant:
     return Entrant(name, saved.player, player_hash(saved.player), saved.game, saved.origin)
+
+
+def _searcher(spelling: Spelling, game: Game | None) -> Entrant:
+    """One with a network takes its game and its past from that network."""
+    player, network = searcher(spelling)
+    if network is None:
+        return Entrant(spelling.text, player, f"bot:{canonical(player)}")
+    (inner,) = _load_stored(single(network), game)
+    if isinstance(inner, Spelling) and inner.source.lower() not in _names(game or load_game(DEFAULT_GAME)):
+        raise missing_path("run or saved player", Path(inner.source))
+    player = with_network(player, getattr(inner, "player", None), spelling)
+    return replace(inner, name=spelling.text, player=player, identity=player_hash(player))
 
 
 def _versions(run: Run, spelling: Spelling) -> list[Entrant]:
@@ -134,7 +150,25 @@ def _complete(entry: Any, game: Game) -> Entrant:
         entry = Entrant(name, Bot(entry) if callable(entry) else entry, f"object:{name}")
     if isinstance(entry.player, Handicapped) and not isinstance(game, RealTimeGame):
         raise UserError(f"'{entry.name}': delay and mistakes are for real-time games, and {game.name} is not one.")
+    if isinstance(game, RealTimeGame):
+        _refuse_board_player(entry, game)
+    elif isinstance(entry.player, Minimax):
+        entry.player.check(game)
     return entry
+
+
+def _refuse_board_player(entry: Entrant, game: Game) -> None:
+    player = entry.player.player if isinstance(entry.player, Handicapped) else entry.player
+    if isinstance(player, Minimax | Mcts):
+        raise UserError(
+            f"'{entry.name}' searches the moves of a board game, and {game.name} is a real-time game. "
+            "Name a board game, as in --game connect4."
+        )
+    if isinstance(player, Bot) and (extras := [name for name in player.extras if name in BOARD_EXTRAS]):
+        raise UserError(
+            "{}, line {}: ".format(*player.place)
+            + f"only a bot for a board game can take '{extras[0]}', and {game.name} is a real-time game."
+        )
 
 
 def _unstored(spelling: Spelling, game: Game) -> Entrant:

@@ -7,18 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evo.players import Player
 from sims.draws import random_button
 from sims.errors import UserError, choose, suggestion
 from sims.game import Game, RealTimeGame
 from sims.userfiles import load_module
 
 MEMORY_SIZE = 8
-EXTRAS = ("noise", "memory")
+BOARD_EXTRAS = ("legal", "state")
+EXTRAS = ("noise", "memory", *BOARD_EXTRAS)
 
 
 @dataclass(frozen=True, eq=False)
 class Bot:
-    """A function from an observation to buttons. It may also name the parameters `noise` and `memory`."""
+    """A function from an observation to buttons, or to a move. It may also name any of the parameters in EXTRAS."""
 
     function: Callable[..., Any]
     files: tuple[Path, ...] = ()  # a user's file, then its helpers
@@ -36,7 +38,7 @@ class Bot:
 
     @functools.cached_property
     def extras(self) -> tuple[str, ...]:
-        """Which of `noise` and `memory` it takes."""
+        """Which of EXTRAS it takes."""
         where = "{}, line {}".format(*self.place)
         parameters = list(inspect.signature(self.function).parameters.values())
         if not parameters:
@@ -47,6 +49,13 @@ class Bot:
                 hint = suggestion(parameter.name, EXTRAS)
                 raise UserError(f"{where}: a bot cannot take a parameter '{parameter.name}'. {hint}")
         return tuple(parameter.name for parameter in parameters[1:] if parameter.name in EXTRAS)
+
+
+@dataclass(frozen=True)
+class Blind:
+    """The bots of every board game: a legal move at random, or else the first one."""
+
+    random: bool
 
 
 def load_bot(path: Path, name: str = "act") -> Bot:
@@ -62,10 +71,12 @@ def load_bot(path: Path, name: str = "act") -> Bot:
         ) from None
 
 
-def built_in_bots(game: Game) -> dict[str, Bot]:
+def built_in_bots(game: Game) -> dict[str, Player]:
     """The bots of every game, then the game's own."""
-    common = _common_bots(game.outputs) if isinstance(game, RealTimeGame) else {}
-    return {name: _bot_for(function) for name, function in (common | dict(game.bots)).items()}
+    common: dict[str, Player] = {"idle": Blind(random=False), "random": Blind(random=True)}
+    if isinstance(game, RealTimeGame):
+        common = {name: _bot_for(function) for name, function in _common_bots(game.outputs).items()}
+    return common | {name: _bot_for(function) for name, function in game.bots.items()}
 
 
 @functools.lru_cache(maxsize=256)

@@ -9,6 +9,8 @@ import numpy as np
 
 from evo.nets.network import Network, Node, Topology, check_size
 from evo.players import Player
+from evo.players.matchbox import Matchbox
+from evo.players.search import Mcts, Minimax
 from evo.store.documents import read_document, tree_hash, well_formed, write_document
 from evo.store.games import GameStamp
 from sims.errors import UserError
@@ -56,13 +58,30 @@ def player_hash(player: Player) -> str:
 def player_to_tree(player: Player) -> dict[str, Any]:
     if isinstance(player, Network):
         return {"type": "network", **_topology_to_tree(player.topology), "parameters": player.parameters}
+    if isinstance(player, Matchbox):
+        states, tokens = sorted(player.boxes), [box for _, box in sorted(player.boxes.items())]
+        return {"type": "matchbox", "states": np.array(states, np.int64), "tokens": np.array(tokens, np.int32)}
+    if isinstance(player, Minimax | Mcts):
+        fields = {name: player_to_tree(v) if isinstance(v, Network) else v for name, v in vars(player).items()}
+        return {"type": "minimax" if isinstance(player, Minimax) else "mcts", **fields}
     raise UserError(f"A {type(player).__name__} player cannot be saved; only trained players can.")
 
 
 def player_from_tree(tree: dict[str, Any]) -> Player:
     if tree["type"] == "network":
         return _network_from_tree(tree)
+    if tree["type"] == "matchbox":
+        return _matchbox_from_tree(tree["states"], tree["tokens"])
+    if tree["type"] in ("minimax", "mcts"):
+        fields: Any = {name: _network_from_tree(v) if isinstance(v, dict) else v for name, v in tree.items()}
+        return (Minimax if fields.pop("type") == "minimax" else Mcts)(**fields)
     raise UserError(f"This evoduel does not know players of type '{tree['type']}'. Upgrade evoduel.")
+
+
+def _matchbox_from_tree(states: np.ndarray, tokens: np.ndarray) -> Matchbox:
+    if (states.dtype, tokens.dtype) != (np.int64, np.int32) or (tokens < 0).any() or (states.size and tokens.ndim != 2):
+        raise ValueError("the boxes do not hold counts of tokens")
+    return Matchbox(dict(zip(map(tuple, states.tolist()), map(tuple, tokens.tolist()), strict=True)))
 
 
 @functools.lru_cache(maxsize=16)

@@ -1,0 +1,74 @@
+"""Players that search a board game's tree."""
+
+import math
+from dataclasses import dataclass
+
+from evo.nets.network import Network
+from sims.board import MAX_PLIES, BoardGame
+from sims.errors import UserError, choose
+from sims.game import Game
+
+FINAL_MOVES = ("max", "robust", "max-robust", "secure")
+DEFAULT_SIMULATIONS = 1000
+MAX_SIMULATIONS = 500_000_000
+MAX_SECONDS = 3600
+
+
+@dataclass(frozen=True, eq=False)
+class Minimax:
+    """Looks `depth` moves ahead, or to the end. With `prunes` it is alpha-beta: the same moves from fewer nodes."""
+
+    depth: int | None = None
+    evaluation: Network | None = None  # in place of the game's own
+    prunes: bool = False
+
+    def __post_init__(self) -> None:
+        if self.depth is not None and not 1 <= self.depth <= MAX_PLIES:
+            raise UserError(
+                f"depth must be from 1 to {MAX_PLIES}, not {self.depth}. Leave it out to search to the end."
+            )
+        if self.evaluation is not None and self.depth is None:
+            raise UserError("eval needs a depth, as a search to the end evaluates nothing.")
+
+    def check(self, game: Game) -> None:
+        if self.evaluation is not None and len(self.evaluation.topology.outputs) != 1:
+            raise UserError(
+                "eval needs a network that rates positions, and this one rates moves. Train one with: "
+                f"evoduel train --game {game.name} --set rules.lookahead=2"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Mcts:
+    """Stops at `simulations` or after `seconds`, whichever comes first. One of them must be given."""
+
+    simulations: int | None = DEFAULT_SIMULATIONS
+    seconds: float | None = None
+    c: float = math.sqrt(2)
+    final: str = "robust"
+    cap: int | None = None  # the most simulations that max-robust may take (default: twice its budget)
+    prior: Network | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "final", choose("final move", self.final.replace("_", "-"), FINAL_MOVES))
+        if (self.simulations is not None or self.seconds is None) and not 1 <= (
+            self.simulations or 0
+        ) <= MAX_SIMULATIONS:
+            raise UserError(f"sims must be from 1 to {MAX_SIMULATIONS:,}, not {self.simulations}.")
+        if self.seconds is not None and not 0 < self.seconds <= MAX_SECONDS:
+            raise UserError(f"seconds must be above 0 and at most {MAX_SECONDS}, not {self.seconds}.")
+        if not 0 <= self.c <= 1000:
+            raise UserError(f"c must be from 0 to 1000, not {self.c}.")
+        if self.cap is not None and self.final != "max-robust":
+            raise UserError("cap is for final=max-robust.")
+        if self.cap is not None and not (self.simulations or 1) <= self.cap <= 2 * MAX_SIMULATIONS:
+            raise UserError(f"cap must be from sims to {2 * MAX_SIMULATIONS:,}, not {self.cap}.")
+
+
+def check_network(network: Network, game: BoardGame) -> None:
+    inputs, outputs = network.topology.inputs, len(network.topology.outputs)
+    if inputs != game.features or outputs not in (1, game.moves):
+        raise UserError(
+            f"A network with {inputs} inputs and {outputs} outputs cannot play {game.name}, which needs "
+            f"{game.features} inputs, and {game.moves} outputs to rate moves or 1 to rate positions."
+        )
