@@ -1,0 +1,1 @@
+"""A function for each figure. One that does not apply to a run yields nothing."""

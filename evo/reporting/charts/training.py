@@ -1,0 +1,95 @@
+"""How the run went, version by version."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evo.judge.ratings import rate
+from evo.reporting import drawing as draw
+from evo.reporting.drawing import Chart
+from evo.reporting.measures import Survey
+
+
+def strength(survey: Survey) -> Iterator[Chart]:
+    if not survey.bots:
+        return
+    figure = draw.canvas("Strength against the bots", wide=True)
+    axes = draw.add_axes(figure, y="score")
+    steps = [origin.steps for origin in survey.versions]
+    lines = [draw.curve(axes, steps, survey.steps, bot.means, i, bot.intervals) for i, bot in enumerate(survey.bots)]
+    draw.over_training(axes, survey.steps)
+    draw.as_scores(axes)
+    draw.add_legend(axes, lines, [bot.opponent for bot in survey.bots])
+    caption = "Each dot is a version, and each band a 95% interval. These matches were played for the report only."
+    yield Chart("strength", figure, caption)
+
+
+def cross_table(survey: Survey) -> Iterator[Chart]:
+    if survey.table:
+        numbers = [str(origin.version) for origin in survey.versions]
+        figure = draw.heat_map("The versions against each other", survey.table.scores, numbers, numbers, "version")
+        caption = "Steady progress is blue below the diagonal. Orange there is a version that loses to an older one."
+        yield Chart("cross_table", figure, caption)
+
+
+def ratings(survey: Survey) -> Iterator[Chart]:
+    if survey.table:
+        figure = draw.canvas("Ratings", height=4.6)
+        axes = draw.add_axes(figure, y="Elo")
+        elo, intervals = rate(survey.table)
+        draw.curve(axes, [origin.steps for origin in survey.versions], survey.steps, elo, 0, intervals)
+        draw.over_training(axes, survey.steps)
+        caption = "From the cross-table, with a mean of 0. A rating can rise while play against outsiders does not."
+        yield Chart("ratings", figure, caption)
+
+
+def draws_and_length(survey: Survey) -> Iterator[Chart]:
+    groups = {"against itself": [survey.itself]} | ({"against the bots": survey.bots} if survey.bots else {})
+    steps, unit = [origin.steps for origin in survey.versions], "moves" if survey.board else "steps"
+    for name, title, y, measure, caption in (
+        ("draws", "Draw rate", "of matches", lambda record: record.shares(0.5), "Self-play learns little from a draw."),
+        ("length", "Match length", unit, lambda record: record.steps.mean(axis=(1, 2)), "The mean for each version."),
+    ):
+        figure = draw.canvas(title, height=3.2)
+        axes = draw.add_axes(figure, y=y)
+        values = [np.mean([measure(record) for record in records], axis=0) for records in groups.values()]
+        lines = [draw.curve(axes, steps, survey.steps, row, index) for index, row in enumerate(values)]
+        top = 1.08 * max(0.1, np.max(values))
+        axes.set_ylim(-0.02 * top, top)
+        if name == "draws":
+            draw.as_percent(axes.yaxis)
+        draw.over_training(axes, survey.steps)
+        draw.add_legend(axes, lines, list(groups), below=True)
+        yield Chart(name, figure, caption)
+
+
+def species(survey: Survey) -> Iterator[Chart]:
+    if rows := [row for row in survey.metrics if "species_sizes" in row]:
+        figure = draw.canvas("Species")
+        axes = draw.add_axes(figure, x="generation", y="genomes", grid=None)
+        # Thousands of species may come and go, and each is drawn only while it lives.
+        edges = np.array([rows[0]["generation"] - 1, *(row["generation"] for row in rows)])
+        floor = np.zeros(len(rows))
+        for key in sorted({key for row in rows for key in row["species_sizes"]}, key=int):
+            sizes = np.array([row["species_sizes"].get(key, 0) for row in rows])
+            first, last = np.flatnonzero(sizes)[[0, -1]] if sizes.any() else (0, 0)
+            life, span = slice(first, last + 1), edges[first : last + 2]
+            axes.stairs((floor + sizes)[life], span, baseline=floor[life], fill=True, color=draw.hue(int(key)), lw=0)
+            floor = floor + sizes
+        axes.set(xlim=(edges[0], edges[-1]), ylim=(0, floor.max()))
+        yield Chart("species", figure, f"Each band is a species. The last generation has {rows[-1]['species']}.")
+
+
+def network_size(survey: Survey) -> Iterator[Chart]:
+    if rows := [row for row in survey.metrics if "connections" in row]:
+        figure = draw.canvas("Network size")
+        generations = [row["generation"] for row in rows]
+        for place, column in enumerate(("connections", "nodes"), 1):
+            axes = draw.add_axes(figure, 2, 1, place, x="generation" * (place == 2), y=column)
+            names = {"the generation's best": column, "population mean": f"mean_{column}"}
+            lines = [
+                axes.plot(generations, [row[key] for row in rows], marker="o" * (len(rows) == 1), **draw.line_style(i))
+                for i, key in enumerate(names.values())
+            ]
+        draw.add_legend(axes, [line for (line,) in lines], list(names), below=True)
+        yield Chart("network_size", figure, "As played: disabled connections and dead ends are not counted.")

@@ -1,0 +1,153 @@
+"""What went right or wrong in a run, in plain sentences. Every claim rests on a test at 95 %."""
+
+from collections.abc import Iterator
+from statistics import NormalDist
+
+import numpy as np
+
+from evo.judge.cycles import find_cycles, scores_around
+from evo.judge.tournaments import Cycle
+from evo.reporting.findings import Finding, champion_score, command, counted, listing, wider_training
+from evo.reporting.measures import Record, Survey
+from evo.reporting.trend import clear_gain, trend
+
+_SHAKY = 0.2  # the share of its matches that a champion loses to a bot
+_FORGOTTEN = 0.1  # how far it has fallen from an earlier version's score
+_OVERFITTED = 0.1  # how much less it scores away from its training start
+_DRAWISH = 0.5
+
+
+def diagnose(survey: Survey) -> list[Finding]:
+    """The symptom first, then its causes, then where training is heading."""
+    checks = (_bots, _one_start, _forgetting, _cycling, trend, _draws, _ladder, _accuracy)
+    return [finding for check in checks for finding in check(survey)]
+
+
+def _bots(survey: Survey) -> Iterator[Finding]:
+    ranked = sorted(survey.bots, key=lambda record: record.means[-1])
+    beating = [record for record in ranked if record.intervals[-1, 1] < 0.5]
+    # On a board, a random opening can be lost for anyone, so losses alone prove nothing.
+    shaky = [r for r in ranked if r.intervals[-1, 0] <= 0.5 or (r.shares(0)[-1] >= _SHAKY and not survey.board)]
+    if troubles := beating or shaky:
+        worst, names = troubles[0], listing([record.opponent for record in troubles])
+        watch = command(survey, "watch", survey.name, worst.opponent)
+        advice, commands = "Watch it play.", [watch]
+        if not worst.seen:
+            advice += f" Training against {worst.opponent} helps, but that score is then no longer an outside test."
+            commands.append(command(survey, "train", "--from", survey.name, "--opponent", worst.opponent))
+        evidence = " ".join(_losses(survey, record) for record in troubles)
+        if not any(record.seen for record in troubles):
+            evidence += f" It never met {'them' if troubles[1:] else worst.opponent} in training."
+        title = f"Beaten by {names}" if beating else f"Not safe against {names}"
+        yield Finding("beaten" if beating else "shaky", title, evidence, advice, tuple(commands))
+    elif ranked:
+        evidence = f"The champion's lowest score is {champion_score(ranked[0])}, against {ranked[0].opponent}."
+        if seen := [record.opponent for record in ranked if record.seen]:
+            evidence += f" It trained against {listing(seen)}, so that is no outside test."
+        advice = "Bots are a narrow test. See how it does against an attacker evolved to beat it."
+        yield Finding("solid", "Beats every bot", evidence, advice, (command(survey, "exploit", survey.name),))
+
+
+def _losses(survey: Survey, record: Record) -> str:
+    text = f"Against {record.opponent} the champion scores {champion_score(record)}"
+    text += f" and loses {record.shares(0)[-1]:.0%} of its matches"
+    if causes := survey.habits.defeats.get(record.opponent):
+        cause = max(causes, key=causes.__getitem__)
+        text += f"; the commonest end is “{cause}” ({causes[cause]} of {sum(causes.values())} losses replayed)"
+    return text + "."
+
+
+def _one_start(survey: Survey) -> Iterator[Finding]:
+    if survey.on_training_start is None or survey.table is None:
+        return
+    there, elsewhere = survey.on_training_start.mean(), survey.table.scores[-1, :-1].mean()
+    evidence = (
+        "The classic method plays every match from one start, and only against "
+        f"{'the opponents given to it and ' * bool(survey.champion.met)}the run's own earlier versions. "
+        f"From that start the champion scores {there:.2f} against {_earlier(survey)}. "
+        f"From other starts it scores {elsewhere:.2f} against the same ones."
+    )
+    title = "It was tested on one start only"
+    if there - elsewhere >= _OVERFITTED and _drop_is_clear(survey, there):
+        title = "It learnt one start, not the game"
+        evidence += " So beating every earlier version shows little: it has found moves that work from that start."
+    yield Finding("one start", title, evidence, *wider_training(survey))
+
+
+def _drop_is_clear(survey: Survey, there: float) -> bool:
+    assert survey.table
+    centre, error = (part[-1, :-1] for part in survey.table.estimate(1.96))
+    return bool(centre.mean() + 1.96 * np.sqrt((error * error).sum()) / len(error) < there)
+
+
+def _earlier(survey: Survey) -> str:
+    sampled, total = len(survey.versions) - 1, survey.champion.version
+    return f"{f'{sampled} of ' * (sampled < total)}its {counted(total, 'earlier version')}"
+
+
+def _forgetting(survey: Survey) -> Iterator[Finding]:
+    # The best of many versions is partly lucky, so the test allows for every comparison that could have been picked.
+    z = NormalDist().inv_cdf(1 - 0.025 / max(1, len(survey.bots) * (len(survey.versions) - 1)))
+    falls = []
+    for record in survey.bots:
+        best = int(record.means.argmax())
+        if (fall := clear_gain(record.pair_scores[-1], record.pair_scores[best], z)) >= _FORGOTTEN:
+            falls.append((fall, best, record))
+    if falls:
+        _, best, record = max(falls, key=lambda entry: entry[0])
+        number = survey.versions[best].version
+        evidence = (
+            f"Version {number} scored {record.means[best]:.2f} against {record.opponent}, and the champion scores "
+            f"{record.means[-1]:.2f}. Training did not notice the loss."
+        )
+        check = command(survey, "eval", f"{survey.name}@{number}", "--seed", "1000")
+        advice = "An earlier version may serve you better. Measure it again on new starts."
+        yield Finding("forgot", f"It was once better against {record.opponent}", evidence, advice, (check,))
+
+
+def _cycling(survey: Survey) -> Iterator[Finding]:
+    if (table := survey.table) is None:
+        return
+    numbers, sentences = [origin.version for origin in survey.versions], []
+    if len(victors := np.flatnonzero(table.clear_wins()[:, -1])):
+        worst = victors[table.scores[-1, victors].argmin()]
+        sentences.append(
+            f"The champion loses to {len(victors)} of the {len(numbers) - 1} earlier versions measured, "
+            f"and scores only {table.scores[-1, worst]:.2f} against version {numbers[worst]}."
+        )
+    # Early versions go round in circles in every run, so only rings that reach the newest ones count.
+    for ring in find_cycles(table, through=min(survey.reference + 1, len(numbers) - 1))[:1]:
+        cycle = Cycle([f"version {numbers[place]}" for place in ring], scores_around(table, ring))
+        sentences.append(f"{str(cycle).capitalize()}. So newer does not always mean better.")
+    if sentences:
+        yield Finding("cycling", "Cycling", " ".join(sentences), *wider_training(survey))
+
+
+def _draws(survey: Survey) -> Iterator[Finding]:
+    if not survey.board and (share := survey.itself.shares(0.5)[-1]) >= _DRAWISH:
+        evidence = (
+            f"The champion draws {share:.0%} of its matches against itself, and self-play learns little from a draw."
+        )
+        yield Finding("draws", "Mostly draws", evidence, "Change the rules so that stalling loses, or add a `reward`.")
+
+
+def _ladder(survey: Survey) -> Iterator[Finding]:
+    sentences = []
+    for rungs in survey.ladders.values():
+        lost = next((place for place, rung in enumerate(rungs) if rung.intervals[-1, 1] < 0.5), len(rungs))
+        parts = [f"holds its own up to {rungs[lost - 1].opponent}, at {champion_score(rungs[lost - 1])}"] * bool(lost)
+        parts += [f"loses to {rung.opponent}, at {champion_score(rung)}" for rung in rungs[lost : lost + 1]]
+        sentences.append(f"It {', and '.join(parts)}.")
+    if sentences:
+        yield Finding("ladder", "What it is worth in search", " ".join(sentences))
+
+
+def _accuracy(survey: Survey) -> Iterator[Finding]:
+    if accuracy := survey.accuracy:
+        right = round(accuracy.shares[-1] * accuracy.positions)
+        evidence = (
+            f"Of the {accuracy.positions:,} positions in which a move can change the result, it picks a best move in "
+            f"{right:,}. Random play would in {accuracy.by_chance:.0%}."
+        )
+        percent = right * 100 // accuracy.positions  # rounded down, so that 100 % means every one
+        yield Finding("accuracy", f"A best move in {percent}% of positions", evidence)

@@ -1,0 +1,51 @@
+"""The report's figures, in the order of the page."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from evo.lineup.entrants import GameLike
+from evo.reporting.charts import champion, comparison, training
+from evo.reporting.drawing import Chart
+from evo.reporting.measures import Survey
+from evo.reporting.survey import DEFAULT_MATCHES, Study, study
+
+_SECTIONS = {
+    "Over training": (
+        training.strength, champion.best_moves, training.cross_table, training.ratings, training.draws_and_length,
+        training.species, training.network_size,
+    ),
+    "The champion": (champion.ladder, champion.places, champion.defeats, champion.inputs, champion.buttons),
+}  # fmt: skip
+
+
+def figures(
+    runs: Any,
+    *,
+    against: Any = None,
+    matches: int = DEFAULT_MATCHES,
+    seed: int = 0,
+    game: GameLike = None,
+    rules: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    cluster: Any = None,
+) -> dict[str, Figure]:
+    """Every figure of `report`, by name, such as "strength". With several runs, a run's own is "RUN/strength"."""
+    measured = study(runs, against, matches, seed, game, rules, workers, cluster)
+    found = {chart.name: chart.figure for chart in comparison_charts(measured)}
+    for survey in measured.surveys:
+        prefix = f"{survey.name}/" if measured.champions else ""
+        found |= {prefix + chart.name: chart.figure for charts in run_charts(survey).values() for chart in charts}
+    return found
+
+
+def run_charts(survey: Survey) -> dict[str, list[Chart]]:
+    """By the heading of their section."""
+    return {title: [chart for maker in makers for chart in maker(survey)] for title, makers in _SECTIONS.items()}
+
+
+def comparison_charts(measured: Study) -> list[Chart]:
+    if measured.champions is None:
+        return []
+    return [*comparison.strengths(measured.surveys), *comparison.champions(measured.champions)]

@@ -1,0 +1,67 @@
+"""One point of a diagnosis, and the wording that the points share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from evo.cli.output import quoted
+from evo.reporting.measures import Record, Survey
+
+Kind = Literal[
+    "beaten", "shaky", "solid", "one start", "forgot", "cycling", "stalled", "drifting", "improving", "early",
+    "draws", "ladder", "accuracy",
+]  # fmt: skip
+_TONES = {
+    "bad": ("beaten", "one start", "stalled"),
+    "doubtful": ("shaky", "forgot", "cycling", "drifting", "draws"),
+    "good": ("solid", "improving"),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    title: str
+    evidence: str
+    advice: str = ""
+    commands: tuple[str, ...] = ()
+
+    @property
+    def tone(self) -> str:
+        return next((tone for tone, kinds in _TONES.items() if self.kind in kinds), "plain")
+
+
+def without_repeated_advice(findings: Sequence[Finding]) -> list[Finding]:
+    """For reading in order. Several troubles often have one cure."""
+    earlier = [finding.advice for finding in findings]
+    return [replace(f, advice="", commands=()) if f.advice in earlier[:i] else f for i, f in enumerate(findings)]
+
+
+def command(survey: Survey, *words: str) -> str:
+    game = survey.game_argument or (survey.game if words[0] == "train" and "--from" not in words else None)
+    return " ".join(map(quoted, ("evoduel", *words, *(("--game", game) if game else ()))))
+
+
+def wider_training(survey: Survey) -> tuple[str, tuple[str, ...]]:
+    """Advice and its command, for a run whose own past is too narrow a test."""
+    if survey.method == "matchbox":
+        return "Train a new one against a stronger opponent, which leads it into the positions that matter.", ()
+    if survey.method == "league":
+        wider = command(survey, "train", "--method", "league", "--seed", "1000", "--set", "network.hidden=32")
+        return "Try another seed, or a larger network.", (wider,)
+    start = () if survey.method == "classic" else ("--from", survey.name)
+    advice = "Train with the league method, which varies the start and evolves attackers against the champion."
+    return advice, (command(survey, "train", "--method", "league", *start),)
+
+
+def champion_score(record: Record) -> str:
+    return "{:.2f} ({:.2f} to {:.2f})".format(record.means[-1], *record.intervals[-1])
+
+
+def listing(items: Sequence[object]) -> str:
+    words = [str(item) for item in items]
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

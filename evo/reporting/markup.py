@@ -1,0 +1,47 @@
+"""HTML in which text is always escaped, and figures as inline SVG."""
+
+import html
+import io
+import warnings
+from collections.abc import Iterable, Sequence
+from xml.etree import ElementTree
+
+import matplotlib
+from matplotlib.figure import Figure
+
+
+class Markup(str):
+    """Text that is HTML already. Any other string is escaped where it is put in."""
+
+
+def tag(name: str, *children: object, **attributes: str) -> Markup:
+    """A trailing underscore is dropped from an attribute's name, as in `class_`."""
+    listed = "".join(f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items())
+    inside = "".join(child if isinstance(child, Markup) else html.escape(str(child)) for child in children)
+    return Markup(f"<{name}{listed}>{inside}</{name}>")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
+    head = tag("thead", tag("tr", *(tag("th", cell, scope="col") for cell in header)))
+    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
+    return tag("div", tag("table", head, body), class_="card scrolls")
+
+
+def svg(figure: Figure, key: str) -> Markup:
+    """`key` must differ between the figures of a page, as their ids are made from it."""
+    written = io.BytesIO()
+    settings = {"svg.fonttype": "none", "svg.hashsalt": key, "svg.image_inline": True}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")  # The browser draws text.
+        figure.savefig(written, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    root = ElementTree.fromstring(written.getvalue())
+    for element in root.iter():
+        # Inside HTML, SVG needs no namespaces. Groups are numbered alike in every figure, and nothing refers to them.
+        element.tag = element.tag.rpartition("}")[2]
+        element.attrib = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
+        if element.tag in ("g", "image"):
+            element.attrib.pop("id", None)
+        if element.tag == "style":  # It would apply to the whole page; the page's own style has the same rule.
+            element.text = ""
+    root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": figure.get_suptitle()}
+    return Markup(ElementTree.tostring(root, encoding="unicode"))

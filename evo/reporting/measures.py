@@ -1,0 +1,85 @@
+"""What a report knows about a run, as plain data."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evo.judge.crosstable import CrossTable
+from evo.statistics import score_interval
+from evo.store.players import Origin
+
+
+@dataclass(frozen=True)
+class Record:
+    """Some of a run's versions against one opponent, all on the same starts. The last one is the champion."""
+
+    opponent: str
+    scores: np.ndarray  # (versions, pairs, 2)
+    steps: np.ndarray  # the same shape
+    seen: bool = False  # whether the champion met this opponent in training
+
+    @property
+    def pair_scores(self) -> np.ndarray:
+        return np.asarray(self.scores.mean(axis=2, dtype=np.float64))
+
+    @property
+    def means(self) -> np.ndarray:
+        return np.asarray(self.pair_scores.mean(axis=1))
+
+    @property
+    def intervals(self) -> np.ndarray:
+        """Shape (versions, 2)."""
+        return np.array([score_interval(row) for row in self.pair_scores])
+
+    def shares(self, score: float) -> np.ndarray:
+        """Of each version's matches, those that ended with this score."""
+        return np.asarray((self.scores == score).mean(axis=(1, 2)))
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a real-time champion plays. A part is empty where the game or the player does not offer it."""
+
+    places: dict[str, np.ndarray] = field(default_factory=dict)  # two observations, at every step traced
+    buttons: dict[str, float] = field(default_factory=dict)  # the share of steps on which each is held
+    defeats: dict[str, dict[str, int]] = field(default_factory=dict)  # opponent -> cause -> count, in a sample
+    reliance: dict[str, float] = field(default_factory=dict)  # input -> the share of decisions that it changes
+
+
+class Accuracy(NamedTuple):
+    """In a solved game, over the positions in which a wrong move exists."""
+
+    positions: int
+    shares: np.ndarray  # for each version, where it picks a best move
+    by_chance: float  # the same for a player that moves at random
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    name: str
+    method: str
+    game: str
+    game_argument: str | None = None  # what `--game` needs, for a game that the run cannot load by itself
+    board: bool = False
+    generation: int
+    steps: int
+    seconds: float = 0.0
+    versions: list[Origin]  # the sample, oldest first; the last is the champion
+    reference: int  # the place in the sample of the version that was champion when the last third began
+    bots: list[Record]
+    itself: Record  # each version against itself
+    table: CrossTable | None  # of the sample; None for a single version
+    on_training_start: np.ndarray | None = None  # classic: the champion's scores against the earlier ones there
+    habits: Habits = field(default_factory=Habits)
+    ladders: dict[str, list[Record]] = field(default_factory=dict)  # the champion alone, weakest opponent first
+    accuracy: Accuracy | None = None
+    metrics: list[dict[str, Any]] = field(default_factory=list)  # rows of the log, evenly spaced
+
+    @property
+    def champion(self) -> Origin:
+        return self.versions[-1]
+
+    @property
+    def matches(self) -> int:
+        return int(self.itself.scores[0].size)

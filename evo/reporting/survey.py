@@ -1,0 +1,135 @@
+"""Measuring runs for a report. Nothing measured here reaches the runs."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evo.arena.arena import Arena
+from evo.judge.crosstable import play_all
+from evo.judge.evaluation import starts
+from evo.judge.tournaments import Tournament
+from evo.lineup.entrants import Entrant, GameLike, lineup
+from evo.players import Player
+from evo.players.bots import built_in_bots
+from evo.progress import Progress
+from evo.reporting.habits import watch_habits
+from evo.reporting.measures import Record, Survey
+from evo.reporting.sampling import champion_at, sample_metrics, sample_versions
+from evo.store.runs import Run, open_run
+from evo.stream import Stream
+from sims.errors import UserError
+from sims.game import RealTimeGame
+
+MAX_RUNS = 20
+MAX_OPPONENTS = 20
+MAX_MATCHES = 100_000
+DEFAULT_MATCHES = 400
+
+# Hears the share of one run's work that is done, and what is going on.
+Show = Callable[[float, str], None]
+
+
+class Study(NamedTuple):
+    surveys: list[Survey]
+    champions: Tournament | None  # of several runs
+
+
+def study(
+    runs: Any, against: Any, matches: int, seed: int, game: GameLike, rules: Mapping[str, Any] | None,
+    workers: int | None, cluster: Any,
+) -> Study:  # fmt: skip
+    """Each run is read at one save, so it may go on training meanwhile."""
+    opened = [run if isinstance(run, Run) else open_run(run) for run in _listed(runs)]
+    _check_size(opened, matches)
+    seeds = starts(seed, matches)
+    chosen, entrants = lineup([*opened, *_listed(against)], game, rules)
+    champions, extra = entrants[: len(opened)], entrants[len(opened) :]
+    if len(extra) > MAX_OPPONENTS:
+        raise UserError(f"A report takes up to {MAX_OPPONENTS} opponents, not {len(extra)}. Use `evoduel tournament`.")
+    bots = {e.name: e for e in (*lineup(list(built_in_bots(chosen)), chosen).entrants, *extra)}
+    game_argument = os.fspath(game) if chosen.files and isinstance(game, str | os.PathLike) else None
+    surveys: list[Survey] = []
+    with Arena(chosen, workers, cluster) as arena, Progress("Measuring") as progress:
+
+        def show(share: float, text: str) -> None:
+            progress.update((len(surveys) + share) / len(opened), text)
+
+        surveyor = Surveyor(arena, list(bots.values()), seed, seeds, game_argument, show)
+        for run, champion in zip(opened, champions, strict=True):
+            surveys.append(surveyor.survey(run, champion))
+        if len(opened) == 1:
+            return Study(surveys, None)
+        table = play_all(arena, [e.player for e in champions], len(seeds), seed, lambda _: show(0, "the champions"))
+    return Study(surveys, Tournament.of([survey.name for survey in surveys], table))
+
+
+def _listed(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if hasattr(given, "__iter__") and not isinstance(given, str | os.PathLike) else [given]
+
+
+def _check_size(runs: Sequence[Run], matches: int) -> None:
+    if not 1 <= len(runs) <= MAX_RUNS:
+        raise UserError(f"A report takes 1 to {MAX_RUNS} runs, not {len(runs)}.")
+    if not 2 <= matches <= MAX_MATCHES:
+        raise UserError(f"A report's matches must be from 2 to {MAX_MATCHES:,}, not {matches}.")
+    folders = [run.path.resolve() for run in runs]
+    for run, folder in zip(runs, folders, strict=True):
+        if folders.count(folder) > 1:
+            raise UserError(f"'{run.path}' is named twice. Name each run once.")
+
+
+@dataclass(frozen=True)
+class Surveyor:
+    arena: Arena
+    bots: list[Entrant]
+    seed: int
+    seeds: np.ndarray  # those of `evaluate`, so that it repeats any score against a bot
+    game_argument: str | None
+    show: Show
+
+    def survey(self, run: Run, champion: Entrant) -> Survey:
+        game, reference = self.arena.game, champion_at(run, run.steps * 2 / 3)
+        numbers = sample_versions(run, reference)
+        saved = [run.version(number) for number in numbers]
+        players = [version.player for version in saved]
+        bots = [self.record(players, bot, 0.3 * i / len(self.bots), champion) for i, bot in enumerate(self.bots)]
+        itself = self._against_itself(players)
+        table = None
+        if len(players) > 1:
+            table = play_all(
+                self.arena,
+                players,
+                len(self.seeds),
+                self.seed,
+                lambda done: self.show(0.3 + 0.3 * done, "the versions"),
+            )
+        details: dict[str, Any] = {}
+        if isinstance(game, RealTimeGame):
+            opponents = [*zip((bot.player for bot in self.bots), bots, strict=True), (players[-1], itself)]
+            details["habits"] = watch_habits(
+                game, players[-1], opponents, self.seeds, lambda done: self.show(0.6 + 0.4 * done, "how it plays")
+            )
+        if run.method == "classic" and table:
+            start = Stream(run.config["seed"], "fixed start").seeds(1)
+            details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
+        return Survey(
+            name=str(run.path), method=run.method, game=game.name, game_argument=self.game_argument,
+            board=not isinstance(game, RealTimeGame), generation=run.generation, steps=run.steps, seconds=run.seconds,
+            versions=[version.origin for version in saved], reference=numbers.index(reference),
+            bots=bots, itself=itself, table=table, metrics=sample_metrics(run), **details,
+        )  # fmt: skip
+
+    def record(self, players: list[Player], opponent: Entrant, done: float, champion: Entrant) -> Record:
+        text = f"against {opponent.name}"
+        self.show(done, text)
+        results = self.arena.play(players, [opponent.player], self.seeds, lambda _: self.show(done, text))
+        return Record(opponent.name, results.scores[:, 0], results.steps[:, 0], champion.has_met(opponent))
+
+    def _against_itself(self, players: list[Player]) -> Record:
+        results = [self.arena.play([player], [player], self.seeds) for player in players]
+        return Record("itself", np.array([r.scores[0, 0] for r in results]), np.array([r.steps[0, 0] for r in results]))
