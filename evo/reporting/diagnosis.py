@@ -35,9 +35,9 @@ def _bots(survey: Survey) -> Iterator[Finding]:
         if not worst.seen:
             advice += f" Training against {worst.opponent} helps, but that score is then no longer an outside test."
             commands.append(command(survey, "train", "--from", survey.name, "--opponent", worst.opponent))
-        evidence = " ".join(_losses(survey, record) for record in troubles)
-        if not any(record.seen for record in troubles):
-            evidence += f" It never met {'them' if troubles[1:] else worst.opponent} in training."
+        evidence = " ".join(_losses(survey, record) for record in shaky)
+        if strangers := [record.opponent for record in shaky if not record.seen]:
+            evidence += f" It never met {listing(strangers, 'or')} in training."
         title = f"Beaten by {names}" if beating else f"Not safe against {names}"
         yield Finding("beaten" if beating else "shaky", title, evidence, advice, tuple(commands))
     elif ranked:
@@ -50,10 +50,10 @@ def _bots(survey: Survey) -> Iterator[Finding]:
 
 def _losses(survey: Survey, record: Record) -> str:
     text = f"Against {record.opponent} the champion scores {champion_score(record)}"
-    text += f" and loses {record.shares(0)[-1]:.0%} of its matches"
+    text += f" and loses {(record.scores[-1] == 0).sum():,} of {survey.matches:,} matches"
     if causes := survey.habits.defeats.get(record.opponent):
         cause = max(causes, key=causes.__getitem__)
-        text += f"; the commonest end is “{cause}” ({causes[cause]} of {sum(causes.values())} losses replayed)"
+        text += f", most often as “{cause}” ({causes[cause]} of {sum(causes.values())} losses replayed)"
     return text + "."
 
 
@@ -67,10 +67,12 @@ def _one_start(survey: Survey) -> Iterator[Finding]:
         f"From that start the champion scores {there:.2f} against {_earlier(survey)}. "
         f"From other starts it scores {elsewhere:.2f} against the same ones."
     )
-    title = "It was tested on one start only"
+    if unbeaten := int((survey.table.scores[-1, :-1] <= 0.5).sum()):
+        evidence += f" It does not beat {unbeaten} of them."
+    title = "Tested on one start only"
     if there - elsewhere >= _OVERFITTED and _drop_is_clear(survey, there):
-        title = "It learnt one start, not the game"
-        evidence += " So beating every earlier version shows little: it has found moves that work from that start."
+        title = "Tuned to one start"
+        evidence += " So beating every earlier version says little about other starts, and less about other opponents."
     yield Finding("one start", title, evidence, *wider_training(survey))
 
 

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from evo.progress import short_count
+from evo.reporting.measures import Survey
 
 INK, MUTED, FAINT = "#1c2430", "#5b6676", "#e4e8ee"
 # Okabe and Ito's hues stay apart for colour-blind readers.
@@ -85,12 +86,26 @@ def as_percent(axis: Any) -> None:
     axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def curve(axes: Axes, steps: Sequence[int], end: int, values: np.ndarray, index: int, band: Any = None) -> Any:
-    """A value for each version, with a dot where it was promoted. The champion's lasts until `end`."""
-    x, held = [*steps, end], [*range(len(steps)), -1]
+def curve(axes: Axes, survey: Survey, values: np.ndarray, index: int, band: Any = None) -> Any:
+    """A value for each sampled version, with a dot where it was promoted.
+
+    A value is held for as long as its version was champion. The line slopes only across versions left out.
+    """
+    points, versions = [], survey.versions
+    for place, (origin, following) in enumerate(zip(versions, [*versions[1:], None], strict=True)):
+        points.append((origin.steps, place))
+        if following is None or following.version == origin.version + 1:
+            points.append((following.steps if following else survey.steps, place))
+    x, places = np.array(points).T
     if band is not None:
-        axes.fill_between(x, band[held, 0], band[held, 1], color=hue(index), alpha=0.13, linewidth=0)
-    return axes.plot(x, values[held], marker="o", markersize=3, markevery=held[:-1], **line_style(index))[0]
+        axes.fill_between(x, band[places, 0], band[places, 1], color=hue(index), alpha=0.13, linewidth=0)
+    dots = np.diff(places, prepend=-1) > 0
+    return axes.plot(x, values[places], marker="o", markersize=3, markevery=dots.tolist(), **line_style(index))[0]
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or to all."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def heat_map(title: str, scores: np.ndarray, names: Sequence[str], columns: Sequence[str], noun: str) -> Figure:
@@ -114,7 +129,7 @@ def share_bars(title: str, shares: dict[str, float], x: str) -> Figure:
     figure = canvas(title, height=max(3.6, 1 + 0.2 * len(shares)))
     axes = add_axes(figure, x=x, grid="x")
     bars = axes.barh(range(len(shares)), list(shares.values()), color=BLUE, height=0.66)
-    axes.bar_label(bars, [f"{share:.0%}" for share in shares.values()], padding=3, fontsize=8.5, color=MUTED)
+    axes.bar_label(bars, list(map(percent, shares.values())), padding=3, fontsize=8.5, color=MUTED)
     axes.set_yticks(range(len(shares)), map(label, shares))
     axes.set(xlim=(0, max(0.05, 1.12 * max(shares.values()))), ylim=(len(shares) - 0.4, -0.6))
     as_percent(axes.xaxis)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from evo.cli.output import quoted
 from evo.reporting.measures import Record, Survey
+from sims.catalog import DEFAULT_GAME
+from sims.errors import quoted
 
 Kind = Literal[
     "beaten", "shaky", "solid", "one start", "forgot", "cycling", "stalled", "drifting", "improving", "early",
@@ -38,7 +39,8 @@ def without_repeated_advice(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def command(survey: Survey, *words: str) -> str:
-    game = survey.game_argument or (survey.game if words[0] == "train" and "--from" not in words else None)
+    names_no_run = words[0] == "train" and "--from" not in words
+    game = survey.game_argument or (survey.game if names_no_run and survey.game != DEFAULT_GAME else None)
     return " ".join(map(quoted, ("evoduel", *words, *(("--game", game) if game else ()))))
 
 
@@ -58,9 +60,8 @@ def champion_score(record: Record) -> str:
     return "{:.2f} ({:.2f} to {:.2f})".format(record.means[-1], *record.intervals[-1])
 
 
-def listing(items: Sequence[object]) -> str:
-    words = [str(item) for item in items]
-    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+def listing(words: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def counted(count: int, noun: str) -> str:

@@ -19,10 +19,10 @@ from evo.store.files import check_writable, write_atomically
 from evo.version import VERSION
 from sims.errors import UserError
 
+_NOTHING_FROM_OUTSIDE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _HEAD = Markup(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">"
-    '<link rel="icon" href="data:,">'
+    f'<meta http-equiv="Content-Security-Policy" content="{_NOTHING_FROM_OUTSIDE}"><link rel="icon" href="data:,">'
 )
 
 
@@ -44,7 +44,7 @@ def report(
     workers: int | None = None,
     cluster: Any = None,
 ) -> Report:
-    """Measure a run, or a list of runs to compare, and write the page. `against` adds opponents to the built-in bots."""
+    """Measure a run, or a list of runs to compare, and write the page. `against` adds to the built-in bots."""
     path = Path(out)
     check_writable(path)
     if path.suffix.lower() not in (".html", ".htm"):

@@ -33,5 +33,5 @@ def sample_versions(run: Run, keep: int) -> list[int]:
 
 
 def sample_metrics(run: Run) -> list[dict[str, Any]]:
-    lines = (run.metrics_log() or b"").splitlines()
+    lines = run.metrics_log().splitlines()
     return [json.loads(lines[i]) for i in np.linspace(0, len(lines) - 1, min(len(lines), MAX_ROWS), dtype=int)]

@@ -19,7 +19,7 @@ from evo.reporting.habits import watch_habits
 from evo.reporting.measures import Record, Survey
 from evo.reporting.sampling import champion_at, sample_metrics, sample_versions
 from evo.store.runs import Run, open_run
-from evo.stream import Stream
+from evo.training.methods.classic import fixed_start
 from sims.errors import UserError
 from sims.game import RealTimeGame
 
@@ -115,7 +115,7 @@ class Surveyor:
                 game, players[-1], opponents, self.seeds, lambda done: self.show(0.6 + 0.4 * done, "how it plays")
             )
         if run.method == "classic" and table:
-            start = Stream(run.config["seed"], "fixed start").seeds(1)
+            start = fixed_start(run.config["seed"])
             details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
         return Survey(
             name=str(run.path), method=run.method, game=game.name, game_argument=self.game_argument,

@@ -50,7 +50,9 @@ def defeats(survey: Survey) -> Iterator[Chart]:
         bars.append(axes.barh(range(len(records)), widths, left=left, height=0.62, color=draw.hue(index)))
         left = left + widths
     for row, share in enumerate(left):
-        axes.annotate(f" {share:.0%}", (share, row), va="center", fontsize=8.5, color=draw.MUTED)
+        axes.annotate(
+            draw.percent(share), (share, row), (3, 0), textcoords="offset points", va="center", size=8.5, color=draw.MUTED
+        )
     axes.set_yticks(range(len(records)), [draw.label(record.opponent) for record in records])
     axes.set(xlim=(0, max(0.05, 1.12 * left.max())), ylim=(len(records) - 0.4, -0.6))
     draw.as_percent(axes.xaxis)
@@ -73,7 +75,7 @@ def inputs(survey: Survey) -> Iterator[Chart]:
 def buttons(survey: Survey) -> Iterator[Chart]:
     if survey.habits.buttons:
         figure = draw.share_bars("What it presses", survey.habits.buttons, "share of steps")
-        yield Chart("buttons", figure, "A button at 0% or 100% is one that it has not learnt to use.")
+        yield Chart("buttons", figure, "A button near 0% or 100% plays no part in its decisions.")
 
 
 def ladder(survey: Survey) -> Iterator[Chart]:
@@ -94,7 +96,7 @@ def best_moves(survey: Survey) -> Iterator[Chart]:
     if accuracy := survey.accuracy:
         figure = draw.canvas("How often it picks a best move", wide=True, height=3.2)
         axes = draw.add_axes(figure, y="of positions")
-        line = draw.curve(axes, [origin.steps for origin in survey.versions], survey.steps, accuracy.shares, 0)
+        line = draw.curve(axes, survey, accuracy.shares, 0)
         chance = axes.axhline(accuracy.by_chance, color=draw.MUTED, linewidth=1, linestyle="--")
         axes.set_ylim(-0.03, 1.03)
         draw.as_percent(axes.yaxis)

@@ -15,8 +15,7 @@ def strength(survey: Survey) -> Iterator[Chart]:
         return
     figure = draw.canvas("Strength against the bots", wide=True)
     axes = draw.add_axes(figure, y="score")
-    steps = [origin.steps for origin in survey.versions]
-    lines = [draw.curve(axes, steps, survey.steps, bot.means, i, bot.intervals) for i, bot in enumerate(survey.bots)]
+    lines = [draw.curve(axes, survey, bot.means, i, bot.intervals) for i, bot in enumerate(survey.bots)]
     draw.over_training(axes, survey.steps)
     draw.as_scores(axes)
     draw.add_legend(axes, lines, [bot.opponent for bot in survey.bots])
@@ -35,17 +34,19 @@ def cross_table(survey: Survey) -> Iterator[Chart]:
 def ratings(survey: Survey) -> Iterator[Chart]:
     if survey.table:
         figure = draw.canvas("Ratings", height=4.6)
-        axes = draw.add_axes(figure, y="Elo")
+        axes = draw.add_axes(figure, x="version", y="Elo")
         elo, intervals = rate(survey.table)
-        draw.curve(axes, [origin.steps for origin in survey.versions], survey.steps, elo, 0, intervals)
-        draw.over_training(axes, survey.steps)
-        caption = "From the cross-table, with a mean of 0. A rating can rise while play against outsiders does not."
+        numbers = [origin.version for origin in survey.versions]
+        axes.fill_between(numbers, *intervals.T, color=draw.BLUE, alpha=0.15, linewidth=0)
+        axes.plot(numbers, elo, marker="o", markersize=3, **draw.line_style(0))
+        axes.locator_params(axis="x", integer=True)
+        caption = "From the cross-table, with a 95% band. A rating can rise while play against outsiders does not."
         yield Chart("ratings", figure, caption)
 
 
 def draws_and_length(survey: Survey) -> Iterator[Chart]:
     groups = {"against itself": [survey.itself]} | ({"against the bots": survey.bots} if survey.bots else {})
-    steps, unit = [origin.steps for origin in survey.versions], "moves" if survey.board else "steps"
+    unit = "moves" if survey.board else "steps"
     for name, title, y, measure, caption in (
         ("draws", "Draw rate", "of matches", lambda record: record.shares(0.5), "Self-play learns little from a draw."),
         ("length", "Match length", unit, lambda record: record.steps.mean(axis=(1, 2)), "The mean for each version."),
@@ -53,7 +54,7 @@ def draws_and_length(survey: Survey) -> Iterator[Chart]:
         figure = draw.canvas(title, height=3.2)
         axes = draw.add_axes(figure, y=y)
         values = [np.mean([measure(record) for record in records], axis=0) for records in groups.values()]
-        lines = [draw.curve(axes, steps, survey.steps, row, index) for index, row in enumerate(values)]
+        lines = [draw.curve(axes, survey, row, index) for index, row in enumerate(values)]
         top = 1.08 * max(0.1, np.max(values))
         axes.set_ylim(-0.02 * top, top)
         if name == "draws":
