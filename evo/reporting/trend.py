@@ -9,7 +9,8 @@ from evo.reporting.measures import Survey
 from evo.statistics import Z_95, estimate
 
 _FEWEST_GENERATIONS = 5  # before a run can be called stalled
-_WORTH_NAMING = 0.02  # of a mean score
+_WORTH_NAMING = 0.02  # a gain in the mean score against the bots
+_DRIFT = 0.08  # a fall in it
 
 
 def trend(survey: Survey) -> Iterator[Finding]:
@@ -22,7 +23,7 @@ def trend(survey: Survey) -> Iterator[Finding]:
         gained, bots = False, 0.0
     else:
         evidence, gained, bots = _compare(survey)
-    if gained and bots <= -2 * _WORTH_NAMING:
+    if gained and bots <= -_DRIFT:
         yield Finding("drifting", "Better only against itself", evidence, *wider_training(survey))
     elif gained and survey.method == "classic":
         yield Finding("improving", "Still improving", evidence, "More training will not cure the single start.")

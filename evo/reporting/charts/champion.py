@@ -51,7 +51,13 @@ def defeats(survey: Survey) -> Iterator[Chart]:
         left = left + widths
     for row, share in enumerate(left):
         axes.annotate(
-            draw.percent(share), (share, row), (3, 0), textcoords="offset points", va="center", size=8.5, color=draw.MUTED
+            draw.percent(share),
+            (share, row),
+            (3, 0),
+            textcoords="offset points",
+            va="center",
+            size=8.5,
+            color=draw.MUTED,
         )
     axes.set_yticks(range(len(records)), [draw.label(record.opponent) for record in records])
     axes.set(xlim=(0, max(0.05, 1.12 * left.max())), ylim=(len(records) - 0.4, -0.6))
