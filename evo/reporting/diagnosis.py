@@ -30,11 +30,12 @@ def _bots(survey: Survey) -> Iterator[Finding]:
     shaky = [r for r in ranked if r.intervals[-1, 0] <= 0.5 or (r.shares(0)[-1] >= _SHAKY and not survey.board)]
     if troubles := beating or shaky:
         worst, names = troubles[0], listing([record.opponent for record in troubles])
-        watch = command(survey, "watch", survey.name, worst.opponent)
+        watch = command(survey, "watch", survey.spelling, worst.opponent)
         advice, commands = "Watch it play.", [watch]
-        if not worst.seen:
+        if not worst.seen and survey.method in ("hillclimb", "league"):
             advice += f" Training against {worst.opponent} helps, but that score is then no longer an outside test."
-            commands.append(command(survey, "train", "--from", survey.name, "--opponent", worst.opponent))
+            flags = "--method", survey.method, "--from", survey.spelling, "--opponent", worst.opponent
+            commands.append(command(survey, "train", *flags))
         evidence = " ".join(_losses(survey, record) for record in shaky)
         if strangers := [record.opponent for record in shaky if not record.seen]:
             evidence += f" It never met {listing(strangers, 'or')} in training."
@@ -45,7 +46,7 @@ def _bots(survey: Survey) -> Iterator[Finding]:
         if seen := [record.opponent for record in ranked if record.seen]:
             evidence += f" It trained against {listing(seen)}, so that is no outside test."
         advice = "Bots are a narrow test. See how it does against an attacker evolved to beat it."
-        yield Finding("solid", "Beats every bot", evidence, advice, (command(survey, "exploit", survey.name),))
+        yield Finding("solid", "Beats every bot", evidence, advice, (command(survey, "exploit", survey.spelling),))
 
 
 def _losses(survey: Survey, record: Record) -> str:
@@ -102,7 +103,7 @@ def _forgetting(survey: Survey) -> Iterator[Finding]:
             f"Version {number} scored {record.means[best]:.2f} against {record.opponent}, and the champion scores "
             f"{record.means[-1]:.2f}. Training did not notice the loss."
         )
-        check = command(survey, "eval", f"{survey.name}@{number}", "--seed", "1000")
+        check = command(survey, "eval", f"{survey.spelling}@{number}", "--seed", "1000")
         advice = "An earlier version may serve you better. Measure it again on new starts."
         yield Finding("forgot", f"It was once better against {record.opponent}", evidence, advice, (check,))
 

@@ -58,6 +58,7 @@ class Accuracy(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Survey:
     name: str
+    spelling: str  # the name as a command takes it
     method: str
     game: str
     game_argument: str | None = None  # what `--game` needs, for a game that the run cannot load by itself

@@ -11,7 +11,7 @@ from evo.arena.arena import Arena
 from evo.judge.crosstable import play_all
 from evo.judge.evaluation import starts
 from evo.judge.tournaments import Tournament
-from evo.lineup.entrants import Entrant, GameLike, lineup
+from evo.lineup.entrants import Entrant, GameLike, lineup, shipped_players
 from evo.players import Player
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
@@ -118,7 +118,8 @@ class Surveyor:
             start = fixed_start(run.config["seed"])
             details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
         return Survey(
-            name=str(run.path), method=run.method, game=game.name, game_argument=self.game_argument,
+            name=str(run.path), spelling=self._spelling(run),
+            method=run.method, game=game.name, game_argument=self.game_argument,
             board=not isinstance(game, RealTimeGame), generation=run.generation, steps=run.steps, seconds=run.seconds,
             versions=[version.origin for version in saved], reference=numbers.index(reference),
             bots=bots, itself=itself, table=table, metrics=sample_metrics(run), **details,
@@ -129,6 +130,12 @@ class Surveyor:
         self.show(done, text)
         results = self.arena.play(players, [opponent.player], self.seeds, lambda _: self.show(done, text))
         return Record(opponent.name, results.scores[:, 0], results.steps[:, 0], champion.has_met(opponent))
+
+    def _spelling(self, run: Run) -> str:
+        """A bare `classic` would mean the shipped player, and not the folder of that name."""
+        name = str(run.path)
+        taken = name.lower() in (*shipped_players(), *built_in_bots(self.arena.game)) or name.startswith("-")
+        return f"./{name}" if taken else name
 
     def _against_itself(self, players: list[Player]) -> Record:
         results = [self.arena.play([player], [player], self.seeds) for player in players]

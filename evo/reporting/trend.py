@@ -15,11 +15,11 @@ _DRIFT = 0.08  # a fall in it
 
 def trend(survey: Survey) -> Iterator[Finding]:
     """Compares the champion with the version that was champion when the last third began."""
-    resume = (command(survey, "resume", survey.name, "--minutes", "10"),)
+    resume = (command(survey, "resume", survey.spelling, "--minutes", "10"),)
     if survey.reference == len(survey.versions) - 1:
         champion = survey.champion
         since = f"No version has been promoted since generation {champion.generation:,} of {survey.generation:,}"
-        evidence = f"{since}: the last {1 - champion.steps / max(survey.steps, 1):.0%} of training changed nothing."
+        evidence = f"{since}: the last {1 - champion.steps / max(survey.steps, 1):.0%} of training found none."
         gained, bots = False, 0.0
     else:
         evidence, gained, bots = _compare(survey)

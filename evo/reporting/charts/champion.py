@@ -72,7 +72,7 @@ def defeats(survey: Survey) -> Iterator[Chart]:
 
 def inputs(survey: Survey) -> Iterator[Chart]:
     if reliance := survey.habits.reliance:
-        ranked = dict(Counter(reliance).most_common(_MOST_INPUTS))
+        ranked = dict(sorted(reliance.items(), key=lambda item: -item[1])[:_MOST_INPUTS])
         caption = "How often its buttons change when one input is given its value from another moment."
         caption += f" These are the first {len(ranked)} of {len(reliance)}." * (len(ranked) < len(reliance))
         yield Chart("inputs", draw.share_bars("Which inputs it depends on", ranked, "decisions changed"), caption)

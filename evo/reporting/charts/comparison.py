@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from evo.judge.tournaments import Tournament
 from evo.reporting import drawing as draw
 from evo.reporting.drawing import Chart
@@ -32,16 +30,16 @@ def strengths(surveys: Sequence[Survey]) -> Iterator[Chart]:
 
 def champions(result: Tournament) -> Iterator[Chart]:
     numbers = [str(number) for number in range(1, len(result.players) + 1)]
-    figure = draw.heat_map("The champions against each other", result.scores, numbers, numbers, "run")
-    yield Chart("champions", figure, "The row's score against the column. Runs are numbered in the order given.")
+    names = [f"{player.name} ({number})" for player, number in zip(result.players, numbers, strict=True)]
+    figure = draw.heat_map("The champions against each other", result.scores, names, numbers, "run")
+    yield Chart("champions", figure, "The row's score against the column.")
 
     figure = draw.canvas("The champions' ratings", height=4.6)
     axes = draw.add_axes(figure, x="Elo", grid="x")
     for index, player in enumerate(result.players):
         axes.hlines(index, *player.interval, color=draw.hue(index), linewidth=9, alpha=0.3)
         axes.plot(player.elo, index, "o", color=draw.hue(index))
-    names = [f"{draw.label(player.name)} ({number})" for player, number in zip(result.players, numbers, strict=True)]
-    axes.set_yticks(np.arange(len(names)), names)
+    axes.set_yticks(range(len(names)), map(draw.label, names))
     axes.set_ylim(len(names) - 0.4, -0.6)
     cycle = f" They hide a cycle: {result.cycles[0]}." if result.cycles else ""
     yield Chart("champion_ratings", figure, f"With 95% intervals, and a mean of 0.{cycle}")

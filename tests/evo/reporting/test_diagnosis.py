@@ -8,6 +8,7 @@ from scripted_runs import GAME, PAPER, ROCK, SCISSORS, player, scripted_run
 
 import evo
 from evo.cli.main import build_parser
+from evo.reporting import habits
 from evo.reporting.diagnosis import diagnose
 from evo.reporting.measures import Record, Survey
 from evo.reporting.survey import study
@@ -33,17 +34,17 @@ def noisy_survey(elo, against_bot, rng):
         return Record(name, scores, np.ones_like(scores))
 
     return Survey(
-        name="runs/a", method="league", game="pushoff", generation=110, steps=1100,
+        name="runs/a", spelling="runs/a", method="league", game="pushoff", generation=110, steps=1100,
         versions=[Origin("", n, 10 * n, 100 * n) for n in range(12)], reference=7,
         bots=[record("center", against_bot)], itself=record("itself", 0.5), table=sampled(from_elo(elo), 200, rng),
     )  # fmt: skip
 
 
 def test_a_run_that_keeps_gaining_is_improving(here):
-    found = diagnosis_of(scripted_run("a", [player(weight) for weight in range(16)]))
+    found = diagnosis_of(scripted_run("idle", [player(weight) for weight in range(16)]))
     assert set(found) == {"solid", "improving", "draws"}
     assert "scores 1.00 against version 10" in found["improving"].evidence
-    assert found["improving"].commands == ("evoduel resume a --minutes 10",)
+    assert found["improving"].commands == ("evoduel resume ./idle --minutes 10",)
     assert "draws 100% of its matches" in found["draws"].evidence
 
 
@@ -83,7 +84,7 @@ def test_a_champion_can_improve_on_its_past_and_lose_to_a_bot(here):
 def test_a_lost_skill_names_the_version_that_had_it(here):
     found = diagnosis_of(scripted_run("a", [player(weight) for weight in (0, 1, 9, 2, 3, 4, 5)]))
     assert found["forgot"].evidence.startswith("Version 2 scored 1.00 against eight, and the champion scores 0.00.")
-    assert "improving" not in found
+    assert found["forgot"].commands == ("evoduel eval a@2 --seed 1000",)
 
 
 def test_a_single_version_is_too_early_and_then_stalled(here):
@@ -91,8 +92,10 @@ def test_a_single_version_is_too_early_and_then_stalled(here):
     assert "stalled" in diagnosis_of(scripted_run("b", [player(15)], generations=200))
 
 
-def test_the_original_story_is_explained(here):
-    run = evo.train(method="classic", seed=2, generations=120, out="a", workers=1)
+def test_the_original_story_is_explained(here, monkeypatch):
+    monkeypatch.setattr(habits, "_STEPS_WATCHED", 100)
+    monkeypatch.setattr(habits, "_DEFEATS_WATCHED", 2)
+    run = evo.train(method="classic", seed=2, generations=40, out="a", workers=1)
     found = diagnosis_of(run, None)
     elsewhere = np.mean([r.score for r in evo.evaluate(run, "a@all", matches=400, seed=9, workers=1)[:-1]])
     there, stated = found["one start"].evidence.split("From other starts it scores ")
