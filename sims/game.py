@@ -103,6 +103,7 @@ class RealTimeGame(Game):
         for role in ("state", "observation", "buttons"):
             if not records.is_record(getattr(self, role)):
                 raise UserError(f"The game's {role} must be a NamedTuple class.")
+        records.field_types(self.state)
         if not records.is_record(type(self.rules)):
             raise UserError("The game's rules must be a NamedTuple with its values, such as rules=Rules().")
         for flat in (type(self.rules), self.observation, self.buttons):

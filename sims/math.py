@@ -5,11 +5,12 @@ float32, and are good to a few parts in ten million. In compiled code, `math.sin
 """
 
 from sims.rewrite import portable
-from sims.scalars import copysign, exponent_of, power_of_two, round_down, round_even, sqrt
+from sims.scalars import copysign, exponent_of, power_of_two, round_down, sqrt
 
 __all__ = [
-    "acos", "asin", "atan", "atan2", "ceil", "clamp", "copysign", "cos", "degrees", "exp", "fabs", "floor", "hypot",
-    "isnan", "log", "pi", "pow", "radians", "sigmoid", "sign", "sin", "sqrt", "tan", "tanh",
+    "acos", "asin", "atan", "atan2", "ceil", "clamp", "copysign", "cos", "degrees", "dist", "exp", "fabs", "floor",
+    "hypot", "isfinite", "isinf", "isnan", "log", "log2", "log10", "pi", "pow", "radians", "sigmoid", "sign", "sin",
+    "sqrt", "tan", "tanh", "trunc",
 ]  # fmt: skip
 
 pi = 3.141592653589793
@@ -42,6 +43,21 @@ def isnan(x: float) -> bool:
 
 
 @portable
+def isinf(x: float) -> bool:
+    return fabs(x) == _INFINITY
+
+
+@portable
+def isfinite(x: float) -> bool:
+    return fabs(x) < _INFINITY
+
+
+@portable
+def trunc(x: float) -> int:
+    return int(x)
+
+
+@portable
 def floor(x: float) -> int:
     return int(round_down(x))
 
@@ -52,14 +68,15 @@ def ceil(x: float) -> int:
 
 
 @portable
-def nearest_int(x: float) -> int:
-    """What `round(x)` means in compiled code."""
-    return int(round_even(x))
+def hypot(x: float, y: float) -> float:
+    return sqrt(x * x + y * y)
 
 
 @portable
-def hypot(x: float, y: float) -> float:
-    return sqrt(x * x + y * y)
+def dist(p: tuple[float, float], q: tuple[float, float]) -> float:
+    """Between two points in the plane."""
+    (px, py), (qx, qy) = p, q
+    return hypot(px - qx, py - qy)
 
 
 @portable
@@ -93,6 +110,16 @@ def log(x: float) -> float:
     series = 2 * s * (1 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7 + q * (1 / 9)))))
     result = doublings * _LN2_HIGH + (series + doublings * _LN2_LOW)
     return result if x > 0 else -_INFINITY if x == 0 else _NAN
+
+
+@portable
+def log2(x: float) -> float:
+    return log(x) / 0.6931471805599453
+
+
+@portable
+def log10(x: float) -> float:
+    return log(x) / 2.302585092994046
 
 
 @portable

@@ -1,9 +1,10 @@
 """A game's records: NamedTuples of floats, ints, bools and further records, seen as flat lists of numbers."""
 
-import functools
+import inspect
 import itertools
 import typing
-from collections.abc import Iterator
+import weakref
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,30 +13,46 @@ from sims.errors import UserError
 from sims.scalars import to_float, to_int
 
 CASTS: dict[Any, Any] = {float: to_float, int: to_int, bool: bool}
-_type_hints = functools.lru_cache(maxsize=256)(typing.get_type_hints)
+# A user's helper module is forgotten once it is loaded, and with it the names in annotations that are strings.
+_field_types: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
 
 
 def is_record(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields")
 
 
-def field_types(record: Any) -> dict[str, Any]:
-    """Each field's annotation: float, int, bool, a record, or a fixed-length `tuple[...]` of these."""
-    hints = _type_hints(record)
-    kinds = {name: hints.get(name, float) for name in record._fields}
-    for name, kind in kinds.items():
-        if not _is_supported(kind):
-            raise UserError(
-                f"{record.__name__}.{name} is annotated as {kind}. A field must be float, int, bool, "
-                "another NamedTuple, or a tuple with each item listed, such as tuple[float, float]."
-            )
-    return kinds
+def field_types(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Each field's annotation: float, int, bool, a record, or a fixed-length `tuple[...]` of these.
+
+    `names` is a second place to look up an annotation that is a string.
+    """
+    if record not in _field_types:
+        hints = _hints(record, names)
+        kinds = {name: hints.get(name, float) for name in record._fields}
+        for name, kind in kinds.items():
+            if not _is_supported(kind, names, record):
+                raise UserError(
+                    f"{record.__name__}.{name} is annotated as {inspect.formatannotation(kind)}. A field must be "
+                    "float, int, bool, another NamedTuple, or a tuple with each item listed, as tuple[float, float]."
+                )
+        _field_types[record] = kinds
+    return _field_types[record]
 
 
-def _is_supported(kind: Any) -> bool:
+def _hints(record: Any, names: Mapping[str, Any] | None) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(record)
+    except NameError:
+        try:
+            return typing.get_type_hints(record, localns=dict(names or {}))
+        except NameError as error:
+            raise UserError(f"In the annotations of {record.__name__}, {error}.") from None
+
+
+def _is_supported(kind: Any, names: Mapping[str, Any] | None, owner: Any) -> bool:
     if typing.get_origin(kind) is tuple:
-        return all(_is_supported(item) for item in typing.get_args(kind))
-    return kind in CASTS or is_record(kind)
+        return bool(items := typing.get_args(kind)) and all(_is_supported(item, names, owner) for item in items)
+    return kind in CASTS or (is_record(kind) and kind is not owner and bool(field_types(kind, names)))
 
 
 def build(kind: Any, values: Iterator[Any]) -> Any:
@@ -65,8 +82,8 @@ def narrowed(record: Any) -> Any:
 
 
 def to_words(record: Any) -> np.ndarray:
-    """The bits of a narrowed record, 32 to a field: float32 (bools as 0.0 or 1.0) or int32. Shape (fields,)."""
-    leaves = flatten(record).values()
+    """The bits of a record, 32 to a field: float32 (bools as 0.0 or 1.0) or int32. Shape (fields,)."""
+    leaves = flatten(narrowed(record)).values()
     return np.array([leaf if type(leaf) is int else np.float32(leaf).view(np.int32) for leaf in leaves], np.int32)
 
 

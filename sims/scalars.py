@@ -28,24 +28,45 @@ def to_int(value: Any) -> int:
 
 
 def _binary(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    compares = operation in COMPARISONS
+
     def narrowed(left: Any, right: Any) -> Any:
-        if not (isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS)):
-            return operation(left, right)
-        if operation in LOGICAL and isinstance(left, bool | np.bool_) and isinstance(right, bool | np.bool_):
-            return operation(left, right)
-        if operation is operator.truediv or not (isinstance(left, _INTEGERS) and isinstance(right, _INTEGERS)):
-            return operation(np.float32(left), np.float32(right))
-        if operation in (operator.floordiv, operator.mod) and right == 0:
-            return 0
-        return to_int(operation(to_int(left), to_int(right)))
+        if not (type(left) is type(right) is np.float32):
+            if not (isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS)):
+                return operation(left, right)
+            if operation is not operator.truediv and isinstance(left, _INTEGERS) and isinstance(right, _INTEGERS):
+                return operation(int(left), int(right)) if compares else _on_integers(operation, left, right)
+            left, right = np.float32(left), np.float32(right)
+        return bool(operation(left, right)) if compares else operation(left, right)
 
     narrowed.__name__ = narrowed.__qualname__ = operation.__name__
     return narrowed
 
 
+def _on_integers(operation: Any, left: Any, right: Any) -> Any:
+    if operation in LOGICAL and isinstance(left, bool | np.bool_) and isinstance(right, bool | np.bool_):
+        return bool(operation(left, right))
+    left, right = to_int(left), to_int(right)
+    if operation in (operator.floordiv, operator.mod) and right == 0:
+        return 0
+    return to_int(operation(left, 32 if operation in SHIFTS and not 0 <= right < 32 else right))
+
+
 LOGICAL = (operator.and_, operator.or_, operator.xor)
-_ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv, operator.mod)
-BINARY = {op: _binary(op) for op in (*_ARITHMETIC, *LOGICAL, operator.lshift, operator.rshift, min, max)}
+SHIFTS = (operator.lshift, operator.rshift)
+COMPARISONS = {
+    operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">=", operator.eq: "==", operator.ne: "!=",
+}  # fmt: skip
+_ARITHMETIC: Any = (operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv, operator.mod)
+BINARY = {operation: _binary(operation) for operation in (*_ARITHMETIC, *LOGICAL, *SHIFTS, *COMPARISONS, min, max)}
+
+
+def neg(value: Any) -> Any:
+    return to_int(-int(value)) if isinstance(value, _INTEGERS) else -np.float32(value)
+
+
+def absolute(value: Any) -> Any:
+    return to_int(abs(int(value))) if isinstance(value, _INTEGERS) else abs(np.float32(value))
 
 
 def sqrt(value: Any) -> Any:
@@ -74,12 +95,23 @@ def exponent_of(value: Any) -> int:
     return (int(np.float32(value).view(np.int32)) >> 23) - 127
 
 
+def alike(items: Any) -> Any:
+    """Compiled, it gives all the items of a tuple one type, so that `(0, 0.5)` can be looped over."""
+    return items
+
+
 def replace_field(record: Any, name: str, value: Any) -> Any:
     """`record._replace(name=value)`, keeping the field's type."""
-    old = getattr(record, name)
-    cast: Any = bool if isinstance(old, bool) else to_int if isinstance(old, int) else to_float
-    return record._replace(**{name: value if isinstance(old, tuple) else cast(value)})
+    return record._replace(**{name: _cast_like(getattr(record, name), value)})
 
 
-UNARY = (to_float, to_int, sqrt, round_down, round_even, power_of_two, exponent_of)
+def _cast_like(old: Any, value: Any) -> Any:
+    if type(old) is tuple:
+        return tuple(_cast_like(*pair) for pair in zip(old, value, strict=True))
+    if isinstance(old, tuple):
+        return value
+    return bool(value) if isinstance(old, bool) else to_int(value) if isinstance(old, _INTEGERS) else to_float(value)
+
+
+UNARY = (to_float, to_int, neg, absolute, sqrt, round_down, round_even, power_of_two, exponent_of, alike)
 PRIMITIVES = frozenset({*BINARY.values(), *UNARY, copysign, replace_field})

@@ -9,7 +9,6 @@ import ctypes
 import functools
 import hashlib
 import importlib
-import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -18,8 +17,11 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 import evo.native.scalars  # noqa: F401  (teaches Numba the primitives)
+from evo.native.cachefiles import verified
+from evo.native.failures import summary
 from evo.native.lanes import ROW
 from sims.rewrite import NotCompilable, Rewriter
 
@@ -28,6 +30,7 @@ _MACHINERY = (
     "evo.native.compiling", "evo.native.lanes", "evo.native.scalars", "evo.arena.layout", "evo.nets.program",
     "sims.game", "sims.scalars",
 )  # fmt: skip
+_as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
 _lock = threading.RLock()
 _compiled: dict[str, Any] = {}
 
@@ -69,37 +72,45 @@ class Templates:
 
     def routine(self, template: Any) -> "Routine":
         """A C function of three 64-bit integers that returns one."""
-        signature = numba.int64(numba.int64, numba.int64, numba.int64)
-        return Routine(self._compile(template, functools.partial(numba.cfunc, signature)))
+        copy = self._copy(template)
+        return Routine(_compile(copy, _as_routine), copy)
 
     def function(self, template: Any, signature: Any) -> Any:
         """A function that Python calls with arrays. It releases the GIL."""
-        return self._compile(template, functools.partial(numba.njit, signature, nogil=True))
+        return _compile(self._copy(template), functools.partial(numba.njit, signature, nogil=True, error_model="numpy"))
 
-    def _compile(self, template: Any, decorator: Callable[..., Any]) -> Any:
-        copy = self._copy(template)
-        with _lock:
-            if copy.__qualname__ not in _compiled:
+
+def _compile(function: Any, decorator: Callable[..., Any]) -> Any:
+    with _lock:
+        if function.__qualname__ not in _compiled:
+            try:
                 try:
-                    kernel = decorator(cache=True, error_model="numpy")(copy)
-                except numba.core.errors.NumbaError as error:
-                    raise NotCompilable(_summary(error)) from error
-                except Exception:  # No folder is writable, the disk is full, or a cache file is damaged.
-                    kernel = decorator(cache=False, error_model="numpy")(copy)
-                _compiled[copy.__qualname__] = kernel
-            return _compiled[copy.__qualname__]
+                    with verified(function):
+                        kernel = decorator(cache=True)(function)
+                except (OSError, RuntimeError):  # The disk is full, or no folder is writable.
+                    kernel = decorator(cache=False)(function)
+            except (NumbaError, UnsupportedBytecodeError) as error:
+                raise NotCompilable(summary(error)) from error
+            _compiled[function.__qualname__] = kernel
+        return _compiled[function.__qualname__]
 
 
 class Routine:
     """Machine code that both Python and other machine code can call."""
 
-    def __init__(self, compiled: Any):
-        self.compiled = compiled
+    def __init__(self, compiled: Any, source: Any):
+        self.compiled, self._source = compiled, source
         self.address: int = compiled.address
         self._function = ROUTINE_TYPE(self.address)
 
     def __call__(self, a: int, b: int, c: int) -> int:
         return int(self._function(a, b, c))
+
+    def listing(self) -> str:
+        """The optimised LLVM IR. Code from the disk cache has none, and is compiled again for it."""
+        with _lock:
+            fresh = _as_routine(cache=False)(self._source) if self.compiled.cache_hits else self.compiled
+            return str(fresh.inspect_llvm())
 
 
 def aligned_rows(rows: int) -> np.ndarray:
@@ -112,17 +123,3 @@ def aligned_rows(rows: int) -> np.ndarray:
 @functools.cache
 def _source_hash(module: str) -> str:
     return hashlib.sha256(Path(importlib.import_module(module).__file__ or "").read_bytes()).hexdigest()
-
-
-def _summary(error: Exception) -> str:
-    """One line from Numba's long report: the innermost place outside evoduel, and the cause."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    own = (str(Path(__file__).parents[1]), str(Path(numba.__file__).parent), "<")
-    places = [place for place in re.findall(r'File "(.+?)", line (\d+)', text) if not _is_within(place[0], own)]
-    cause = next((line.strip() for line in text.splitlines() if line.strip() and "Failed in" not in line), "")
-    cause = re.sub(r" at 0x[0-9a-fA-F]+", "", cause).rstrip(":")[:200]
-    return f"{places[0][0]}, line {places[0][1]}: {cause}" if places else cause
-
-
-def _is_within(path: str, prefixes: tuple[str, ...]) -> bool:
-    return path.startswith("<") or any(Path(path).resolve().is_relative_to(prefix) for prefix in prefixes)

@@ -81,7 +81,15 @@ def _draw(surface: Any, camera: Camera, shape: shapes.Shape, names: list[str], u
         case shapes.Text(_, _, words, height, color):
             paint.text(surface, words, at, scale * height, color)
         case shapes.Name(_, _, seat):
-            paint.text(surface, names[seat], (at[0], at[1] - 9 * unit), 12 * unit, shapes.SEAT[seat], bold=True, room=150 * unit)
+            paint.text(
+                surface,
+                names[seat],
+                (at[0], at[1] - 9 * unit),
+                12 * unit,
+                shapes.SEAT[seat],
+                bold=True,
+                room=150 * unit,
+            )
         case shapes.Bar(_, _, width, full, color):
             left, top, height = at[0] - scale * width / 2, at[1] - 2.5 * unit, 5 * unit
             paint.box(surface, left, top, scale * width, height, paint.EDGE, height)

@@ -1,0 +1,1 @@
+"""The files that `new` writes. Each is a whole game."""
