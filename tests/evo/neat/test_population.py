@@ -85,7 +85,7 @@ def test_saving_and_restoring_at_every_generation_changes_nothing(seed, tmp_path
 
 
 def test_breeding_gives_the_same_bits_on_every_platform():
-    assert tree_hash(advance(begun(**LIVELY), 0, 20).state())[:16] == "PIN"
+    assert tree_hash(advance(begun(**LIVELY), 0, 20).state())[:16] == "dba6014dbb19470a"
 
 
 def test_the_callers_random_state_is_kept_even_when_breeding_fails():
@@ -122,7 +122,7 @@ def test_the_fittest_genome_outlives_total_extinction(reset, caplog):
     population = begun(pop_size=10, species_elitism=0, max_stagnation=0, elitism=0, reset_on_extinction=reset)
     fittest = population.genomes[4]
     weights = [gene.weight for gene in fittest.connections.values()]
-    population.advance([key == 4 for key in population.genomes], Stream(0))
+    population.advance([key == 4 for key in population.genomes], Stream(1))
     assert "stagnated" in caplog.text and len(population.genomes) == 10
     assert [gene.weight for gene in population.genomes[4].connections.values()] == weights
     heirs = [g for g in population.genomes.values() if any(c.weight in weights for c in g.connections.values())]
