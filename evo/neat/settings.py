@@ -12,6 +12,7 @@ from evo.nets.network import MAX_CONNECTIONS, MAX_NODES
 from evo.training.settings import MAX_POPULATION, Count, Pairs, Section
 from sims.errors import UserError, suggestion
 
+MAX_MATCHES = 20_000_000  # in one generation
 _YES_OR_NO = dict.fromkeys(("1", "yes", "on"), "true") | dict.fromkeys(("0", "no", "off"), "false")
 
 
@@ -73,9 +74,9 @@ class Settings(Section):
     config_file: Path | None = Field(None, exclude=True)
     _file: ConfigFile | None = PrivateAttr(None)
 
-    opponents: Annotated[Size, Field(ge=1)] = 5  # from the archive
-    peers: Size = 1  # from the population
-    pairs: Pairs = 24
+    opponents: Annotated[Size, Field(ge=1)] = 7  # from the archive
+    peers: Size = 2  # from the population
+    pairs: Pairs = 16
     pool: Annotated[Size, Field(ge=1)] = 64
     max_species: Annotated[Size, Field(ge=1)] = 32
     max_growth: Annotated[Count, Field(ge=0, le=MAX_CONNECTIONS)] = 256  # genes that a genome may gain
@@ -85,12 +86,12 @@ class Settings(Section):
 
     num_hidden: Annotated[Count, Field(ge=0, le=MAX_NODES)] = 0
     initial_connection: Annotated[str, BeforeValidator(_wiring)] = "full_direct"
-    conn_add_prob: Rate = 0.5
+    conn_add_prob: Rate = 0.8
     conn_delete_prob: Rate = 0.1
     node_add_prob: Rate = 0.1
     node_delete_prob: Rate = 0.03
     single_structural_mutation: bool = False
-    structural_mutation_surer: Annotated[str, _one_of("default", "true", "false", **_YES_OR_NO)] = "default"
+    structural_mutation_surer: Annotated[bool | str, _one_of("default", "true", "false", **_YES_OR_NO)] = "default"
 
     activation_default: Annotated[str, _one_of("random", *BUILT_IN_ACTIVATIONS, none="random")] = "lelu"
     activation_options: Annotated[list[str], _some_of(*BUILT_IN_ACTIVATIONS)] = Field(["lelu"])
@@ -121,12 +122,12 @@ class Settings(Section):
     weight_init_mean: Value = 0.0
     weight_init_stdev: Spread = 1.0
     weight_mutate_rate: Rate = 0.2
-    weight_mutate_power: Spread = 0.3
+    weight_mutate_power: Spread = 0.5
     weight_replace_rate: Rate = 0.003
     weight_min_value: Value = -30.0
     weight_max_value: Value = 30.0
 
-    enabled_default: Annotated[str, _one_of("true", "false", "random", none="random", **_YES_OR_NO)] = "true"
+    enabled_default: Annotated[bool | str, _one_of("true", "false", "random", none="random", **_YES_OR_NO)] = "true"
     enabled_mutate_rate: Rate = 0.0
     enabled_rate_to_true_add: float = 0.3  # Crossover spreads a disabled gene, and would thin out every network.
     enabled_rate_to_false_add: float = 0.0
@@ -150,6 +151,14 @@ class Settings(Section):
         for gene in ("bias", "response", "weight"):
             if getattr(self, f"{gene}_min_value") > getattr(self, f"{gene}_max_value"):
                 raise ValueError(f"{gene}_min_value must not be above {gene}_max_value")
+        return self
+
+    @model_validator(mode="after")
+    def _generation_fits(self) -> Self:
+        if self.pop_size * (self.opponents + self.peers) * self.pairs * 2 > MAX_MATCHES:
+            raise ValueError(
+                f"a generation may have up to {MAX_MATCHES:,} matches, so lower pop_size, opponents or pairs"
+            )
         return self
 
     @model_validator(mode="wrap")

@@ -53,7 +53,7 @@ def test_it_trains_on_a_board(here):
 
 
 def test_total_extinction_loses_nothing(here, caplog):
-    doomed = {"neat.species_elitism": 0, "neat.max_stagnation": 0}
+    doomed = {"neat.species_elitism": 0, "neat.max_stagnation": 0, "neat.enabled_default": True}
     straight = train("straight", 4, doomed)
     assert "stagnated" in caplog.text and straight.generation == 4 and straight.versions > 1
     train("resumed", 2, doomed)
@@ -63,6 +63,7 @@ def test_total_extinction_loses_nothing(here, caplog):
 def test_bad_settings_and_starts_are_refused(cli):
     assert "at least 2" in cli.refuses(*TRAIN, "--set", "neat.pop_size=1")
     assert "Did you mean 'neat.pop_size'" in cli.refuses(*TRAIN, "--set", "neat.popsize=9")
+    assert "up to 20,000,000 matches" in cli.refuses(*TRAIN, "--set", "neat.pairs=60000")
     assert "trained network" in cli.refuses(*TRAIN, "--from", "center")
     assert "no NEAT config at 'gone.cfg'" in cli.refuses(*TRAIN, "--neat-config", "gone.cfg")
 
