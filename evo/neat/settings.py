@@ -71,7 +71,7 @@ Distribution = Annotated[str, _one_of("gaussian", "uniform", gauss="gaussian", n
 
 class Settings(Section):
     # Read into the other fields, which override it. It is not stored, so a run never needs the file again.
-    config_file: Path | None = Field(None, exclude=True)
+    config_file: Path | None = Field(default=None, exclude=True)
     _file: ConfigFile | None = PrivateAttr(None)
 
     opponents: Annotated[Size, Field(ge=1)] = 7  # from the archive
@@ -94,10 +94,10 @@ class Settings(Section):
     structural_mutation_surer: Annotated[bool | str, _one_of("default", "true", "false", **_YES_OR_NO)] = "default"
 
     activation_default: Annotated[str, _one_of("random", *BUILT_IN_ACTIVATIONS, none="random")] = "lelu"
-    activation_options: Annotated[list[str], _some_of(*BUILT_IN_ACTIVATIONS)] = Field(["lelu"])
+    activation_options: Annotated[list[str], _some_of(*BUILT_IN_ACTIVATIONS)] = Field(default=["lelu"])
     activation_mutate_rate: Rate = 0.0
     aggregation_default: Annotated[str, _one_of("random", *AGGREGATIONS, none="random")] = "sum"
-    aggregation_options: Annotated[list[str], _some_of(*AGGREGATIONS)] = Field(["sum"])
+    aggregation_options: Annotated[list[str], _some_of(*AGGREGATIONS)] = Field(default=["sum"])
     aggregation_mutate_rate: Rate = 0.0
 
     bias_init_type: Distribution = "gaussian"

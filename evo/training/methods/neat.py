@@ -12,7 +12,6 @@ from evo.stream import Stream
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method
 from evo.training.pool import Pool
-from evo.training.settings import NetworkSettings
 from sims.errors import notice
 
 _FINALISTS = 0.1  # of the population
@@ -33,7 +32,7 @@ class Neat(Method):
         if file := self.settings.file:
             for line in (*file.warnings, file.changes(self.settings.model_dump(), shape.inputs, len(shape.outputs))):
                 notice(line)
-        if network != NetworkSettings(noise=network.noise):
+        if network.model_dump(exclude_defaults=True).keys() - {"noise"}:
             notice("NEAT evolves its own wiring, so of [network] only `noise` applies. See neat.num_hidden.")
         self.population.begin(start, stream)
         first = start or self._network(next(iter(self.population.genomes.values())))

@@ -59,7 +59,7 @@ def rounding_room(genome, config, cases, chance):
     network.node_evals = [
         (
             key,
-            lambda z, activate=activate, bias=bias: shake(activate(shake(z + shake(bias)))) + chance.uniform(-1e-7, 1e-7),
+            lambda z, f=activate, bias=bias: shake(f(shake(z + shake(bias)))) + chance.uniform(-1e-7, 1e-7),
             lambda terms, aggregate=aggregate: aggregate([shake(term) for term in terms]),
             0.0, response, links,
         )

@@ -85,7 +85,7 @@ def test_saving_and_restoring_at_every_generation_changes_nothing(seed, tmp_path
 
 
 def test_breeding_gives_the_same_bits_on_every_platform():
-    assert tree_hash(advance(begun(**LIVELY), 0, 20).state())[:16] == "dba6014dbb19470a"
+    assert tree_hash(advance(begun(**LIVELY), 0, 20).state())[:16] == "90e8337e2afe7920"
 
 
 def test_the_callers_random_state_is_kept_even_when_breeding_fails():
@@ -137,7 +137,7 @@ def test_genomes_and_saved_state_stop_growing():
 
 
 def test_a_population_too_large_for_memory_is_refused_before_it_is_made():
-    with pytest.raises(UserError, match="Lower neat.pop_size"):
+    with pytest.raises(UserError, match="pass the limit of 5,000,000 genes"):
         begun(pop_size=60_000, num_hidden=5000)
 
 

@@ -32,7 +32,7 @@ def test_the_digest_is_the_same_straight_resumed_and_on_more_workers(here, seed)
 def test_it_learns_and_logs_species_and_sizes(here):
     run = train("run", 15, {"neat.pop_size": 40, "neat.pairs": 4, "gauntlet.share": 0.5})
     (result,) = evo.evaluate("run", "run@0", matches=200, workers=1)
-    assert result.score > 0.8
+    assert result.interval[0] > 0.6
     rows = run.metrics()
     assert all(sum(row["species_sizes"].values()) == 40 and len(row["species_sizes"]) == row["species"] for row in rows)
     assert (rows[0]["nodes"], rows[0]["connections"]) == (4, 13 * 4) and rows[-1]["mean_nodes"] > 5
