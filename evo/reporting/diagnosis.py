@@ -148,9 +148,15 @@ def _ladder(survey: Survey) -> Iterator[Finding]:
 def _accuracy(survey: Survey) -> Iterator[Finding]:
     if accuracy := survey.accuracy:
         right = round(accuracy.shares[-1] * accuracy.positions)
-        evidence = (
-            f"Of the {accuracy.positions:,} positions in which a move can change the result, it picks a best move in "
-            f"{right:,}. Random play would in {accuracy.by_chance:.0%}."
+        assured, possible = (
+            [("a loss", "a draw", "a win")[int(2 * score)] for score in scores]
+            for scores in (accuracy.assured, accuracy.possible)
         )
+        evidence = (
+            f"It picks a best move in {right:,} of the game's {accuracy.positions:,} unfinished positions; random play "
+            f"would in {accuracy.by_chance:.0%}. From the initial position, its worst line of play ends in {assured[0]} "
+            f"when it moves first, and {assured[1]} when it moves second. "
+        )
+        evidence += "Nobody can do better." if assured == possible else f"Perfect play gets {listing(possible)}."
         percent = right * 100 // accuracy.positions  # rounded down, so that 100 % means every one
         yield Finding("accuracy", f"A best move in {percent}% of positions", evidence)

@@ -14,7 +14,7 @@ from evo.reporting.survey import DEFAULT_MATCHES, Study, study
 _SECTIONS = {
     "Over training": (
         training.strength, champion.best_moves, training.cross_table, training.ratings, training.draws_and_length,
-        training.species, training.network_size,
+        training.species, training.network_size, training.matchboxes,
     ),
     "The champion": (champion.ladder, champion.places, champion.defeats, champion.inputs, champion.buttons),
 }  # fmt: skip

@@ -10,12 +10,12 @@ from sims.errors import quoted
 
 Kind = Literal[
     "beaten", "shaky", "solid", "one start", "forgot", "cycling", "stalled", "drifting", "improving", "early",
-    "draws", "ladder", "accuracy",
+    "perfect", "draws", "ladder", "accuracy",
 ]  # fmt: skip
 _TONES = {
     "bad": ("beaten", "one start", "stalled"),
     "doubtful": ("shaky", "forgot", "cycling", "drifting", "draws"),
-    "good": ("solid", "improving"),
+    "good": ("solid", "improving", "perfect"),
 }
 
 

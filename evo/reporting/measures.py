@@ -48,11 +48,14 @@ class Habits:
 
 
 class Accuracy(NamedTuple):
-    """In a solved game, over the positions in which a wrong move exists."""
+    """In a solved game, over every unfinished position."""
 
     positions: int
     shares: np.ndarray  # for each version, where it picks a best move
     by_chance: float  # the same for a player that moves at random
+    assured: tuple[float, float]  # the champion's score from the initial position against any line, in each seat
+    possible: tuple[float, float]  # the same for a perfect player
+    flawless: bool  # whether no match under these rules can show the champion to be less than perfect
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.arena.arena import Arena
+from evo.boards.solved import LADDER
 from evo.judge.crosstable import play_all
 from evo.judge.evaluation import starts
 from evo.judge.tournaments import Tournament
@@ -15,11 +16,13 @@ from evo.lineup.entrants import Entrant, GameLike, lineup, shipped_players
 from evo.players import Player
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
+from evo.reporting.accuracy import measure_accuracy
 from evo.reporting.habits import watch_habits
 from evo.reporting.measures import Record, Survey
 from evo.reporting.sampling import champion_at, sample_metrics, sample_versions
 from evo.store.runs import Run, open_run
 from evo.training.methods.classic import fixed_start
+from sims.board import BoardGame
 from sims.errors import UserError
 from sims.game import RealTimeGame
 
@@ -114,6 +117,11 @@ class Surveyor:
             details["habits"] = watch_habits(
                 game, players[-1], opponents, self.seeds, lambda done: self.show(0.6 + 0.4 * done, "how it plays")
             )
+        if isinstance(game, BoardGame):
+            details["ladders"] = self._ladders(champion)
+            details["accuracy"] = measure_accuracy(
+                game, players, lambda done: self.show(0.8 + 0.2 * done, "best moves")
+            )
         if run.method == "classic" and table:
             start = fixed_start(run.config["seed"])
             details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
@@ -130,6 +138,14 @@ class Surveyor:
         self.show(done, text)
         results = self.arena.play(players, [opponent.player], self.seeds, lambda _: self.show(done, text))
         return Record(opponent.name, results.scores[:, 0], results.steps[:, 0], champion.has_met(opponent))
+
+    def _ladders(self, champion: Entrant) -> dict[str, list[Record]]:
+        """By what the rungs count, such as "alphabeta:depth"."""
+        ladders: dict[str, list[Record]] = {}
+        for index, rung in enumerate(lineup(LADDER, self.arena.game).entrants):
+            record = self.record([champion.player], rung, 0.6 + 0.2 * index / len(LADDER), champion)
+            ladders.setdefault(rung.name.partition("=")[0], []).append(record)
+        return ladders
 
     def _spelling(self, run: Run) -> str:
         """A bare `classic` would mean the shipped player, and not the folder of that name."""

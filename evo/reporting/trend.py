@@ -23,7 +23,11 @@ def trend(survey: Survey) -> Iterator[Finding]:
         gained, bots = False, 0.0
     else:
         evidence, gained, bots = _compare(survey)
-    if gained and bots <= -_DRIFT:
+    if survey.accuracy and survey.accuracy.flawless:
+        yield Finding(
+            "perfect", "Nothing left to learn", "No line of play gets more from it than from a perfect player."
+        )
+    elif gained and bots <= -_DRIFT:
         yield Finding("drifting", "Better only against itself", evidence, *wider_training(survey))
     elif gained and survey.method == "classic":
         yield Finding("improving", "Still improving", evidence, "More training will not cure the single start.")
@@ -32,8 +36,6 @@ def trend(survey: Survey) -> Iterator[Finding]:
     elif survey.generation < _FEWEST_GENERATIONS:
         evidence = f"The run has had {counted(survey.generation, 'generation')}."
         yield Finding("early", "Too early to tell", evidence, "Train it further.", resume)
-    elif survey.accuracy and survey.accuracy.shares[-1] == 1:
-        yield Finding("solid", "Nothing left to learn", f"{evidence} The champion plays perfectly.")
     else:
         yield Finding("stalled", "Stalled", evidence, *wider_training(survey))
 

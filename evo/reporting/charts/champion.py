@@ -108,5 +108,5 @@ def best_moves(survey: Survey) -> Iterator[Chart]:
         draw.as_percent(axes.yaxis)
         draw.over_training(axes, survey.steps)
         draw.add_legend(axes, [line, chance], ["the versions", "random play"])
-        caption = f"Over all {accuracy.positions:,} positions in which a move can change the result."
+        caption = f"Over all {accuracy.positions:,} unfinished positions. A best move keeps the result of best play."
         yield Chart("best_moves", figure, caption)

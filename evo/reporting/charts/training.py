@@ -94,3 +94,16 @@ def network_size(survey: Survey) -> Iterator[Chart]:
             ]
         draw.add_legend(axes, [line for (line,) in lines], list(names), below=True)
         yield Chart("network_size", figure, "As played: disabled connections and dead ends are not counted.")
+
+
+def matchboxes(survey: Survey) -> Iterator[Chart]:
+    rows = [row for row in survey.metrics if "boxes" in row]
+    for column, title, caption in (
+        ("losses", "Games lost so far", "It learns from each loss, and the curve is flat once it no longer loses."),
+        ("boxes", "Matchboxes", "The positions that it has learnt something about."),
+    ) * bool(rows):
+        figure = draw.canvas(title, height=3.2)
+        axes = draw.add_axes(figure, x="generation", y=column)
+        axes.plot([0, *(row["generation"] for row in rows)], [0, *(row[column] for row in rows)], **draw.line_style(0))
+        axes.locator_params(integer=True)
+        yield Chart(column, figure, caption)
