@@ -7,6 +7,7 @@ import numpy as np
 
 from evo.judge.cycles import find_cycles, scores_around
 from evo.judge.tournaments import Cycle
+from evo.reporting.board_findings import best_moves, ladder
 from evo.reporting.findings import Finding, champion_score, command, counted, listing, wider_training
 from evo.reporting.measures import Record, Survey
 from evo.reporting.trend import clear_gain, trend
@@ -19,11 +20,13 @@ _DRAWISH = 0.5
 
 def diagnose(survey: Survey) -> list[Finding]:
     """The symptom first, then its causes, then where training is heading."""
-    checks = (_bots, _one_start, _forgetting, _cycling, trend, _draws, _ladder, _accuracy)
+    checks = (_bots, ladder, best_moves, _one_start, _forgetting, _cycling, trend, _draws)
     return [finding for check in checks for finding in check(survey)]
 
 
 def _bots(survey: Survey) -> Iterator[Finding]:
+    if survey.accuracy and survey.accuracy.flawless:
+        return
     ranked = sorted(survey.bots, key=lambda record: record.means[-1])
     beating = [record for record in ranked if record.intervals[-1, 1] < 0.5]
     # On a board, a random opening can be lost for anyone, so losses alone prove nothing.
@@ -41,7 +44,7 @@ def _bots(survey: Survey) -> Iterator[Finding]:
             evidence += f" It never met {listing(strangers, 'or')} in training."
         title = f"Beaten by {names}" if beating else f"Not safe against {names}"
         yield Finding("beaten" if beating else "shaky", title, evidence, advice, tuple(commands))
-    elif ranked:
+    elif ranked and not survey.ladders:  # Beside the ladder, the bots are too low a bar to praise.
         evidence = f"The champion's lowest score is {champion_score(ranked[0])}, against {ranked[0].opponent}."
         if seen := [record.opponent for record in ranked if record.seen]:
             evidence += f" It trained against {listing(seen)}, so that is no outside test."
@@ -132,31 +135,3 @@ def _draws(survey: Survey) -> Iterator[Finding]:
             f"The champion draws {share:.0%} of its matches against itself, and self-play learns little from a draw."
         )
         yield Finding("draws", "Mostly draws", evidence, "Change the rules so that stalling loses, or add a `reward`.")
-
-
-def _ladder(survey: Survey) -> Iterator[Finding]:
-    sentences = []
-    for rungs in survey.ladders.values():
-        lost = next((place for place, rung in enumerate(rungs) if rung.intervals[-1, 1] < 0.5), len(rungs))
-        parts = [f"holds its own up to {rungs[lost - 1].opponent}, at {champion_score(rungs[lost - 1])}"] * bool(lost)
-        parts += [f"loses to {rung.opponent}, at {champion_score(rung)}" for rung in rungs[lost : lost + 1]]
-        sentences.append(f"It {', and '.join(parts)}.")
-    if sentences:
-        yield Finding("ladder", "What it is worth in search", " ".join(sentences))
-
-
-def _accuracy(survey: Survey) -> Iterator[Finding]:
-    if accuracy := survey.accuracy:
-        right = round(accuracy.shares[-1] * accuracy.positions)
-        assured, possible = (
-            [("a loss", "a draw", "a win")[int(2 * score)] for score in scores]
-            for scores in (accuracy.assured, accuracy.possible)
-        )
-        evidence = (
-            f"It picks a best move in {right:,} of the game's {accuracy.positions:,} unfinished positions; random play "
-            f"would in {accuracy.by_chance:.0%}. From the initial position, its worst line of play ends in {assured[0]} "
-            f"when it moves first, and {assured[1]} when it moves second. "
-        )
-        evidence += "Nobody can do better." if assured == possible else f"Perfect play gets {listing(possible)}."
-        percent = right * 100 // accuracy.positions  # rounded down, so that 100 % means every one
-        yield Finding("accuracy", f"A best move in {percent}% of positions", evidence)

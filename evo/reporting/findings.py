@@ -51,9 +51,12 @@ def wider_training(survey: Survey) -> tuple[str, tuple[str, ...]]:
     if survey.method == "league":
         wider = command(survey, "train", "--method", "league", "--seed", "1000", "--set", "network.hidden=32")
         return "Try another seed, or a larger network.", (wider,)
-    start = () if survey.method == "classic" else ("--from", survey.spelling)
-    advice = "Train with the league method, which varies the start and evolves attackers against the champion."
-    return advice, (command(survey, "train", "--method", "league", *start),)
+    league = "train", "--method", "league"
+    if survey.method == "classic":
+        advice = "Train anew with the league method, which varies the start and evolves attackers against the champion."
+        return advice, (command(survey, *league),)
+    advice = "Go on with the league method, which evolves attackers against the champion."
+    return advice, (command(survey, *league, "--from", survey.spelling),)
 
 
 def champion_score(record: Record) -> str:

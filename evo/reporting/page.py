@@ -63,8 +63,8 @@ def _document(measured: Study, findings: dict[str, list[Finding]], seed: int) ->
         for index, survey in enumerate(surveys):
             progress.update(index / len(surveys), survey.name)
             parts.append(tag("article", *_run(survey, findings[survey.name], f"run{index}"), id=f"run{index}"))
-    played = f"{first.matches:,} matches a pairing, half from each side, with seed {seed}"
-    footer = tag("footer", f"Made by evoduel {VERSION}. A score counts a win as 1 and a draw as ½, over {played}.")
+    played = f"Each pairing played {first.matches:,} matches, half from each side, with seed {seed}"
+    footer = tag("footer", f"Made by evoduel {VERSION}. {played}.")
     style = Markup(resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8"))
     head = tag("head", _HEAD, tag("title", f"{title} · evoduel report"), tag("style", style))
     return "<!doctype html>\n" + tag("html", head, tag("body", tag("main", *parts, footer)), lang="en") + "\n"
@@ -93,6 +93,7 @@ def _run(survey: Survey, findings: list[Finding], key: str) -> Iterator[Markup]:
     heading = tag("p", "evoduel report", class_="eyebrow"), tag("h1", survey.name)
     yield tag("header", *heading, tag("ul", *(tag("li", fact) for fact in facts), class_="facts"))
     yield tag("h2", "Diagnosis")
+    yield tag("p", "A score counts a win as 1 and a draw as ½. Its 95% interval follows in brackets.", class_="note")
     yield tag("div", *map(_finding, without_repeated_advice(findings)), class_="card findings")
     for title, charts in run_charts(survey).items():
         yield tag("h2", title)
@@ -117,7 +118,7 @@ def _scores(survey: Survey) -> Markup:
     rows = (
         (
             record.opponent, champion_score(record), *(int((record.scores[-1] == end).sum()) for end in (1, 0.5, 0)),
-            f"{record.steps[-1].mean():.0f}", "yes" if record.seen else "no",
+            f"{record.steps[-1].mean():.1f}", "yes" if record.seen else "no",
         )
         for record in {record.opponent: record for record in (*survey.bots, *rungs)}.values()
     )  # fmt: skip

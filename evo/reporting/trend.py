@@ -9,8 +9,8 @@ from evo.reporting.measures import Survey
 from evo.statistics import Z_95, estimate
 
 _FEWEST_GENERATIONS = 5  # before a run can be called stalled
-_WORTH_NAMING = 0.02  # a gain in the mean score against the bots
-_DRIFT = 0.08  # a fall in it
+_WORTH_NAMING = 0.02  # a gain in a mean score
+_DRIFT = 0.08  # a fall in the mean score against the bots
 
 
 def trend(survey: Survey) -> Iterator[Finding]:
@@ -66,5 +66,12 @@ def _compare(survey: Survey) -> tuple[str, bool, float]:
         evidence += f", and from {scores[then].mean():.2f} to {scores[-1].mean():.2f} against the bots"
     # In a cycle, too, the new beats the old. Progress also needs a better record against the field, and no old victor.
     field_error = np.sqrt((error[[then, -1]] ** 2).sum()) / len(error)
-    above_its_past = ahead and now - earlier > Z_95 * field_error and not table.clear_wins()[:, -1].any()
-    return evidence + ".", bool(above_its_past or (bots >= _WORTH_NAMING and not behind)), bots
+    above_its_past = (
+        ahead and now - earlier > max(Z_95 * field_error, _WORTH_NAMING) and not table.clear_wins()[:, -1].any()
+    )
+    gained = bool(above_its_past or (bots >= _WORTH_NAMING and not behind))
+    return (
+        evidence + ("." if gained else f". At {survey.matches:,} matches a pairing, that is no clear progress."),
+        gained,
+        bots,
+    )
