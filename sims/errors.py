@@ -70,7 +70,10 @@ def raised_in(error: BaseException, path: str | Path) -> str:
     for frame in traceback.extract_tb(error.__traceback__):
         if not frame.filename.startswith("<") and Path(frame.filename).resolve().parent == folder:
             where = f"{frame.filename}, line {frame.lineno}"
-    return f"{where}: {type(error).__name__}: {error}"
+    hint = ""
+    if isinstance(error, AttributeError) and error.name and hasattr(error.obj, "_fields"):
+        hint = f". {suggestion(error.name, error.obj._fields)}"
+    return f"{where}: {type(error).__name__}: {error}{hint}"
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
