@@ -123,11 +123,12 @@ def checked(model: type[Model], values: Mapping[str, Any], section: str = "") ->
         return model(**values)
     except ValidationError as error:
         first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
+        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+        reason += "" if reason.endswith((".", "?")) else "."
         if not first["loc"]:
-            raise UserError(f"In [{section}], {reason}.") from None
+            raise UserError(f"In [{section}], {reason}") from None
         key = f"{prefix}{first['loc'][0]}"
-        raise BadSetting(key, f"{key} cannot be {first['input']!r:.60}: {reason}.") from None
+        raise BadSetting(key, f"{key} cannot be {first['input']!r:.60}: {reason}") from None
 
 
 def _choose(key: str, kind: str, typed: str, choices: list[str]) -> str:

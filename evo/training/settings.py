@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from evo.lineup.spelling import whole_number
 from evo.nets.functions import ACTIVATIONS
 from evo.nets.network import MAX_NODES, Topology, cascade, layered
-from sims.errors import UserError, choose
+from sims.errors import UserError, suggestion
 from sims.game import Game, RealTimeGame
 
 MAX_POPULATION = 65_536
@@ -50,9 +50,10 @@ class NetworkSettings(Section):
     @field_validator("layout", "activation", mode="before")
     @classmethod
     def _known(cls, value: Any, info: Any) -> Any:
-        return choose(
-            info.field_name, str(value), ("layered", "cascade") if info.field_name == "layout" else ACTIVATIONS
-        )
+        choices = ("layered", "cascade") if info.field_name == "layout" else ACTIVATIONS
+        if (name := str(value).strip().lower()) not in choices:
+            raise ValueError(f"it is not known. {suggestion(name, choices)}")
+        return name
 
     def topology(self, game: Game) -> Topology:
         real_time = isinstance(game, RealTimeGame)

@@ -6,7 +6,8 @@ from typing import Any
 import evo
 from evo.cli import parser as flags
 from evo.cli.commands.measure import print_results
-from evo.cli.output import print_json, quoted
+from evo.cli.output import print_json
+from sims.errors import UserError, quoted
 
 _SHARED = ("game", "opponents", "generations", "steps", "minutes", "workers", "cluster")
 
@@ -46,7 +47,9 @@ def _train(arguments: Namespace) -> None:
     if arguments.neat_config:
         settings["neat.config_file"] = arguments.neat_config
     chosen = flags.pick(arguments, "method", "seed", "out", "start", *_SHARED)
-    if arguments.neat_config and not (arguments.method or arguments.config):
+    if arguments.neat_config:
+        if (arguments.method or "neat").lower() != "neat":
+            raise UserError(f"--neat-config is for --method neat, not {arguments.method}.")
         chosen["method"] = "neat"
     run = evo.train(arguments.config, settings=settings, **chosen)
     _conclude(run, arguments, run.config["game"] if run.stamp.source_hash else None)

@@ -93,15 +93,15 @@ def test_noise_is_private_and_memory_starts_at_zero_in_each_match(here, extra_li
 
 
 BROKEN = {
-    "raises later": ("def act(o):\n    if o.y < 0.6:\n        raise ValueError('low')\n    return 0, 0, 0, 0\n", 3, "low"),
-    "memory index": ("def act(o, memory):\n    memory[int(9 - o.energy)] = 1\n    return 0, 0, 0, 0\n", 2, "IndexError"),
+    "raise": ("def act(o):\n    if o.y < 0.6:\n        raise ValueError('low')\n    return 0, 0, 0, 0\n", 3, "low"),
+    "index": ("def act(o, memory):\n    memory[int(9 - o.energy)] = 1\n    return 0, 0, 0, 0\n", 2, "IndexError"),
     "misspelt field": ("def act(o):\n    pass\n    return o.enegry > 0, 0, 0, 0\n", 3, "'energy'"),
     "undefined name": ("def act(o):\n    return left, 0, 0, 0\n", 2, "NameError"),
     "division": ("def act(o):\n    soon = o.dx / o.vx\n    return soon > 0, 0, 0, 0\n", 2, "ZeroDivisionError"),
     "exits": ("import sys\ndef act(o):\n    sys.exit(0)\n", 3, "SystemExit"),
     "three buttons": ("def act(o):\n    return True, False, False\n", 2, "left, right, boost, dive"),
     "text": ("def act(o):\n    return 'left', '', '', ''\n", 2, "returned ('left'"),
-    "one of two returns": ("def act(o):\n    if o.y < 0.6:\n        return 1\n    return 0, 0, 0, 0\n", 3, "returned 1"),
+    "two returns": ("def act(o):\n    if o.y < 0.6:\n        return 1\n    return 0, 0, 0, 0\n", 3, "returned 1"),
     "no return": ("def act(o):\n    if o.y > 0.6:\n        return 0, 0, 0, 0\n    o = 1\n", 4, "returned None"),
     "syntax": ("def act(o):\n    return (1,\n", 2, "SyntaxError"),
     "import": ("\nimport not_a_module\n", 2, "ModuleNotFoundError"),
@@ -141,7 +141,9 @@ ENCODINGS = {
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_a_bot_and_its_helper_are_the_same_in_any_encoding(cli, encoding):
     files = {"bots.py": "# café\nfrom sides import act\n", "sides.py": "# café\n" + CENTER.replace("    ", "\t")}
-    identity = evo.load([bot(text, name) for name, text in files.items()][0]).identity
+    for name, text in files.items():
+        bot(text, name)
+    identity = evo.load("bots.py").identity
     for name, text in files.items():
         Path(name).write_bytes(ENCODINGS[encoding](text))
     assert evo.load("bots.py").identity == identity

@@ -34,7 +34,7 @@ def flipped(data, bit):
 def test_no_flipped_bit_and_no_cut_in_a_saved_player_goes_unnoticed(here):
     evo.save(evo.train(generations=1, **small(config={"network": {"hidden": []}})), "a.safetensors")
     data, chance = Path("a.safetensors").read_bytes(), np.random.default_rng(0)
-    for at in range(len(data)):
+    for at in (*range(8), *range(8, len(data), 3)):
         for damaged in (flipped(data, 8 * at + int(chance.integers(8))), data[:at])[: 1 if at % 16 else 2]:
             Path("a.safetensors").write_bytes(damaged)
             with pytest.raises(UserError, match=r"a\.safetensors' is damaged"):

@@ -1,0 +1,82 @@
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import evo
+from evo.cli.main import build_parser
+
+COMMANDS = list(build_parser()._subparsers._group_actions[0].choices)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_help_has_examples_that_parse(cli, command):
+    examples = re.findall(r"^  evoduel (.*)", cli.ok(command, "--help").out.partition("examples:")[2], re.MULTILINE)
+    assert examples
+    for example in examples:
+        assert build_parser().parse_args(shlex.split(example.partition(" >")[0])).parser.prog == f"evoduel {command}"
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys; from evo.cli.main import main; main([]); print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    heavy = {"numpy", "numba", "scipy", "pydantic", "rich", "matplotlib", "pygame", "PIL", "filelock", "shtab", "neat"}
+    assert not heavy & set(done.stderr.split())
+    assert all(command in done.stdout for command in COMMANDS)
+
+
+def test_version(cli):
+    assert cli.ok("--version").out == f"evoduel {evo.__version__}\n"
+
+
+def test_every_public_name_is_there_and_documented():
+    assert [name for name in evo.__all__ if not getattr(evo, name).__doc__] == []
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("res", "resume"), ("train --gene", "--generations"), ("eval b", "b.py")]
+)
+def test_bash_completes(cli, typed, offered):
+    Path("b.py").touch()
+    Path("script").write_text(cli.ok("completion", "bash").out)
+    words = f"COMP_WORDS=(evoduel {typed}); COMP_CWORD={len(typed.split())}"
+    script = f'. ./script; {words}; _shtab_evoduel; echo "${{COMPREPLY[@]}}"'
+    assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split() == [offered]
+
+
+def test_train_ends_with_a_table_and_commands_that_parse(cli):
+    out = cli.ok("train", "--generations", 1, "--out", "my run", "--workers", 1).out
+    assert all(re.search(rf"^{bot} +\d+ +\d+ +\d+ ", out, re.MULTILINE) for bot in ("idle", "center", "tactician"))
+    commands = re.findall(r"^  evoduel (.*?) +#", out, re.MULTILINE)
+    assert len(commands) >= 3
+    for command in commands:
+        assert "my run" in vars(build_parser().parse_args(shlex.split(command))).values()
+
+
+def test_json_has_the_promised_keys(cli):
+    trained = cli.json("train", "--generations", 1, "--out", "a", "--workers", 1)
+    assert trained == cli.json("info", "a")
+    assert {"game": "pushoff", "method": "hillclimb", "generation": 1}.items() <= trained.items()
+    assert trained["versions"] >= 1 and trained["steps"] > 0 and re.fullmatch("[0-9a-f]{64}", trained["digest"])
+    results = cli.json("eval", "center", "--against", "IDLE", "a@0", "--matches", 20)["results"]
+    assert [result["opponent"] for result in results] == ["IDLE", "a@0"]
+    for result in results:
+        assert result["wins"] + result["draws"] + result["losses"] == 20 and result["seen"] is False
+        assert result["score"] == (result["wins"] + result["draws"] / 2) / 20
+        low, high = result["interval"]
+        assert low <= result["score"] <= high and low < high
+    speed = cli.json("bench", "--seconds", 0.01, "--workers", 1)
+    assert 1 < speed["steps_per_second"] / speed["matches_per_second"] <= 900
+
+
+def test_what_a_bot_prints_stays_out_of_the_json_and_quiet_hides_notices(cli):
+    Path("bots.py").write_text("print('loaded')\ndef act(obs):\n    print('hi')\n    return 0, 1, 0, 0\n")
+    _, out, err = cli.ok("eval", "bots.py", "--against", "idle", "--matches", 2, "--json", "--quiet")
+    assert json.loads(out)["results"] and set(err.split()) == {"loaded", "hi"}

@@ -1,0 +1,66 @@
+"""Imports run one way."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+# A module may import from its own package and from the rows above its own.
+LAYERS = [
+    ["sims"],
+    ["evo.version", "evo.progress", "evo.stream", "evo.statistics"],
+    ["evo.native"],
+    ["evo.nets"],
+    ["evo.players"],
+    ["evo.arena", "evo.boards"],
+    ["evo.store"],
+    ["evo.lineup"],
+    ["evo.training", "evo.neat"],
+    ["evo.judge"],
+    ["evo.api"],
+    ["evo.viewer", "evo.exporting"],
+    ["evo.reporting", "evo.authoring"],
+    ["evo.cli", "evo.__main__"],
+]
+FILES = [path for top in ("evo", "sims") for path in (ROOT / top).rglob("*.py") if path != ROOT / "evo" / "__init__.py"]
+
+
+def imports_of(path):
+    """Those inside functions too."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{path} has a relative import"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def layer_of(module):
+    if module == "evo":  # the public API, which is the command's way in
+        return len(LAYERS) - 1
+    rows = [row for row, names in enumerate(LAYERS) if any(f"{module}.".startswith(f"{name}.") for name in names)]
+    assert rows, f"{module} needs a place in LAYERS"
+    return rows[0]
+
+
+def name_of(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts)
+
+
+def test_no_module_imports_from_a_layer_that_stands_on_it():
+    upward = [
+        (name_of(path), imported)
+        for path in FILES
+        for imported in imports_of(path)
+        if imported.partition(".")[0] in ("evo", "sims") and layer_of(imported) > layer_of(name_of(path))
+    ]
+    assert upward == []
+
+
+@pytest.mark.parametrize(
+    ("package", "allowed"), [("pygame", ("evo.viewer.",)), ("numba", ("evo.",)), ("pickle", ("evo.cluster.",))]
+)
+def test_a_package_stays_where_it_belongs(package, allowed):
+    users = {name_of(path) for path in FILES if any(name.partition(".")[0] == package for name in imports_of(path))}
+    assert [name for name in users if not name.startswith(allowed)] == []
