@@ -1,1 +1,7 @@
 """The `evoduel` command. Its modules import heavy packages inside functions, so that --help is instant."""
+
+import os
+
+# No result depends on a BLAS, and its idle threads would spin on the cores that the arena needs. It reads this when
+# NumPy is first imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

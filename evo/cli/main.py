@@ -32,8 +32,6 @@ def build_parser() -> Parser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # No result depends on a BLAS, and its idle threads would spin on the cores that the arena needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         parser = build_parser()
         arguments, extras = parser.parse_known_args(argv)

@@ -3,9 +3,11 @@
 from typing import Any
 
 from evo.lineup.entrants import Entrant, lineup
+from evo.lineup.searchers import SEARCHERS, searcher
 from evo.lineup.spelling import parse
 from evo.nets.network import Network
 from evo.players import Player
+from evo.players.bots import built_in_bots
 from evo.players.handicap import Handicapped
 from evo.store.documents import well_formed
 from evo.store.players import player_from_tree, player_to_tree
@@ -53,8 +55,12 @@ def _recall(run: Run, name: str, stored: dict[str, Any], offered: dict[str, Entr
     identity = stored["identity"]
     if stored["player"]:
         return player_from_tree(stored["player"])
-    if identity.startswith("bot:") and parse(spelling := identity.removeprefix("bot:")).source.isidentifier():
-        return lineup([spelling], game).entrants[0].player
+    if identity.startswith("bot:"):  # Looked up by name only: a spelling could lead to a file.
+        word, bots = identity.removeprefix("bot:"), built_in_bots(game)
+        if word in bots:
+            return bots[word]
+        if word.partition(":")[0] in SEARCHERS:
+            return searcher(parse(word))[0]
     if identity in offered:
         player = offered[identity].player
         return player.player if isinstance(player, Handicapped) else player

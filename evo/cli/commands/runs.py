@@ -69,6 +69,7 @@ def _info(arguments: Namespace) -> None:
 
 def _conclude(run: Any, arguments: Namespace, game: str | None) -> None:
     from evo.progress import short_count
+    from evo.training.rivals import resume_command
 
     if arguments.json:
         return print_json(run.summary())
@@ -78,12 +79,15 @@ def _conclude(run: Any, arguments: Namespace, game: str | None) -> None:
     )
     results = evo.evaluate(run, game=game, workers=arguments.workers)
     print_results("The champion", results)
-    folder, flag = quoted(run.path), f" --game {quoted(game)}" if game else ""
+    # A bare word, as after --out champion, could be taken for a built-in player.
+    folder = quoted(run.path if len(run.path.parts) > 1 else f"./{run.path}")
+    flag = f" --game {quoted(game)}" if game else ""
+    commands = {
+        f"evoduel watch {folder} {quoted(results[-1].opponent)}{flag}": "see it play",
+        f"evoduel report {folder}{flag}": "how the run went, and what to try",
+        f"evoduel exploit {folder}{flag}": "how it does against an attacker evolved to beat it",
+        f"{resume_command(run)} --minutes 10": "train it further",
+    }
     print("\nNext:")
-    for command, purpose in (
-        (f"watch {folder} {results[-1].opponent}", "see it play"),
-        (f"report {folder}", "how the run went, and what to try"),
-        (f"exploit {folder}", "how it does against an attacker evolved to beat it"),
-        (f"resume {folder} --minutes 10", "train it further"),
-    ):
-        print(f"  evoduel {command + flag:<{len(folder + flag) + 22}} # {purpose}")
+    for command, purpose in commands.items():
+        print(f"  {command:<{max(map(len, commands))}}  # {purpose}")

@@ -103,6 +103,12 @@ def test_a_run_keeps_its_own_copy_of_a_trained_opponent(here):
     assert evo.resume("a", generations=4).digest == straight.digest
 
 
+def test_a_run_remembers_the_search_players_that_it_trains_against(here):
+    arguments = small(game="tictactoe", settings={}, opponents=["AlphaBeta:depth=2", "mcts:sims=5", "random"])
+    evo.train(generations=1, out="a", **arguments)
+    assert evo.resume("a", generations=2).digest == evo.train(generations=2, **arguments).digest
+
+
 def test_a_bot_file_is_imported_on_resume_only_when_given_and_unchanged(cli):
     Path("bots.py").write_text(CHASER)
     straight = evo.train(generations=4, **small(opponents="bots.py"))
