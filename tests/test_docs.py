@@ -22,9 +22,10 @@ LIMITS = {"matches": 8, "seconds": 0.05}
 GENERATIONS = 2
 
 
-def cut_down(name):
-    """Commands call these functions too."""
-    function = getattr(evo, name)
+def cut_down(name, look_up=evo.__getattr__):
+    """A name of the API. Commands call these functions too."""
+    if not inspect.isfunction(function := look_up(name)):
+        return function
     parameters = inspect.signature(function).parameters
 
     @functools.wraps(function)
@@ -58,9 +59,7 @@ def run_command(cli, words):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_snippets_run(cli, here, monkeypatch, tmp_path_factory, page):
-    for name in evo.__all__:
-        if inspect.isfunction(getattr(evo, name)):
-            monkeypatch.setitem(vars(evo), name, cut_down(name))
+    monkeypatch.setattr(evo, "__getattr__", cut_down)
     monkeypatch.syspath_prepend(here)
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     if "experiments/" in text:

@@ -2,6 +2,7 @@ import json
 import os
 import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas
@@ -9,7 +10,9 @@ import pytest
 from small_runs import METHODS, contents, logged, reference, small
 
 import evo
+from evo.lineup.entrants import lineup
 from evo.training import trainee
+from evo.training.rivals import recall_rivals, remember_rival
 
 CHASER = "def act(obs):\n    return obs.dx < 0, obs.dx > 0, False, False\n"
 
@@ -103,10 +106,11 @@ def test_a_run_keeps_its_own_copy_of_a_trained_opponent(here):
     assert evo.resume("a", generations=4).digest == straight.digest
 
 
-def test_a_run_remembers_the_search_players_that_it_trains_against(here):
-    arguments = small(game="tictactoe", settings={}, opponents=["AlphaBeta:depth=2", "mcts:sims=5", "random"])
-    evo.train(generations=1, out="a", **arguments)
-    assert evo.resume("a", generations=2).digest == evo.train(generations=2, **arguments).digest
+def test_a_run_remembers_the_search_players_that_it_trains_against():
+    names = ["AlphaBeta:depth=2", "minimax", "mcts:sims=5,c=1e-3,final=secure", "random"]
+    game, rivals = lineup(names, "tictactoe")
+    run = SimpleNamespace(path="a", config={"opponents": names}, opponents=list(map(remember_rival, rivals)))
+    assert list(map(vars, recall_rivals(run, [], game))) == [vars(rival.player) for rival in rivals]
 
 
 def test_a_bot_file_is_imported_on_resume_only_when_given_and_unchanged(cli):
