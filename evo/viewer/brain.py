@@ -12,7 +12,7 @@ from evo.viewer.timeline import Senses
 
 _MOST_EVALUATIONS = 512
 _MOST_WORK = 4_000_000  # connections times evaluations, for one frame
-_SMALLEST_EFFECT = 0.02
+_SMALLEST_EFFECT, _SMALLEST_SHARE = 1e-3, 0.05
 
 
 class Thought(NamedTuple):
@@ -27,9 +27,10 @@ def think(network: Network, senses: Senses) -> Thought:
         effects = contributions(network, senses.inputs)
         for output in senses.chosen:
             pushes = np.maximum(effects[:, output], 0)
+            least = max(_SMALLEST_EFFECT, _SMALLEST_SHARE * pushes.sum())
             strongest = np.argsort(-pushes, kind="stable")[:3]
             drivers[output] = [
-                (int(i), float(pushes[i] / pushes.sum())) for i in strongest if pushes[i] > _SMALLEST_EFFECT
+                (int(i), float(pushes[i] / pushes.sum())) for i in strongest if pushes[i] > least
             ]
     return Thought(senses, activations(network, senses.inputs[None])[0], drivers)
 

@@ -77,7 +77,7 @@ class BrainView:
             y = self._foot + (17 + 20 * row) * unit
             paint.text(surface, outputs[output], (14 * unit, y), 12 * unit, color, "midleft", bold=True, room=56 * unit)
             causes = "   ".join(f"{self.input_names[source]} {share:.0%}" for source, share in found)
-            words = f"← {causes}" if found else "← its bias, not the inputs"
+            words = f"← {causes}" if found else "← on by default: no input adds to it"
             paint.text(surface, words, (72 * unit, y), 12 * unit, INK, "midleft", room=self.size[0] - 80 * unit)
 
     def _paths(self, values: np.ndarray, drivers: dict[int, Any]) -> set[int]:
@@ -108,11 +108,11 @@ class BrainView:
         # Drawn at twice the size and shrunk: the faint lines then blend where they cross.
         large = pygame.Surface((2 * self.size[0], 2 * self.size[1]), depth=32)
         large.fill(paint.PANEL)
-        sparse = len(weights) < 80
+        sparse = len(weights) < 200
         for link, weight in enumerate(weights):
             strength = min(weight / np.quantile(weights, 0.97), 1) ** (1 if sparse else 2)
             sign = POSITIVE if self._links.weights[link] > 0 else NEGATIVE
-            color = paint.mix(paint.PANEL, sign, 0.2 + 0.4 * strength if sparse else 0.06 + 0.4 * strength)
+            color = paint.mix(paint.PANEL, sign, 0.22 + 0.45 * strength if sparse else 0.06 + 0.4 * strength)
             ends = 2 * self._at[[self._links.sources[link], self._links.targets[link]]]
             pygame.draw.line(large, color, *ends.tolist(), max(1, round((1.2 + 1.8 * strength) * unit)))
         wiring = pygame.transform.smoothscale(large, self.size)
