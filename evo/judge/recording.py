@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +11,7 @@ from evo.players.handicap import Handicapped
 from evo.store.files import check_writable
 from evo.store.games import GameStamp
 from evo.store.replays import Replay, Seat, state_hash, write_replay
-from sims import records
-from sims.board import BoardGame
+from sims.board import BoardGame, words_of
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
 
@@ -64,8 +62,4 @@ def _traces(game: Game, player: Entrant, opponent: Entrant, seeds: list[int], se
     for seed, seat in zip(seeds, seats, strict=True):
         first, second = (opponent, player) if seat else (player, opponent)
         duel = BoardDuel(game, first.player, second.player, seed)
-        yield Trace(np.array(duel.trace(), np.int32), duel.outcome, board_words(duel.state))
-
-
-def board_words(state: Any) -> np.ndarray:
-    return np.array(list(records.flatten(state).values()), np.int64)
+        yield Trace(np.array(duel.trace(), np.int32), duel.outcome, np.array(words_of(duel.state), np.int64))

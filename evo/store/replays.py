@@ -11,7 +11,7 @@ import numpy as np
 from evo.store.documents import read_document, tree_hash, well_formed, write_document
 from evo.store.games import GameStamp
 from sims.errors import UserError
-from sims.game import DRAW, FIRST_WINS, MAX_MATCH_STEPS, PLAYING, SECOND_WINS
+from sims.game import DRAW, MAX_MATCH_STEPS, PLAYING
 
 SUFFIX = ".replay"
 MAX_REPLAY_BYTES = 8 << 20
@@ -51,7 +51,7 @@ class Replay:
             raise UserError(f"A replay may have up to {MAX_MATCH_STEPS:,} steps; this one has {len(self.actions):,}.")
         if type(self.seed) is not int or not -(2**31) <= self.seed < 2**31:
             raise ValueError("the seed is not a 32-bit number")
-        if self.outcome not in (PLAYING, FIRST_WINS, SECOND_WINS, DRAW) or not isinstance(self.final_hash, str):
+        if type(self.outcome) is not int or not PLAYING <= self.outcome <= DRAW or not isinstance(self.final_hash, str):
             raise ValueError("the end is not that of a match")
 
 

@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from evo.boards.duel import BoardDuel
-from evo.judge.recording import board_words
 from evo.viewer.timeline import SEAT_NAMES, Senses, Side, Timeline
-from sims.board import RESIGN, BoardGame
+from sims.board import RESIGN, BoardGame, words_of
 
 _PATIENCE = 0.003  # seconds that a frame waits for a move
 
@@ -18,6 +17,7 @@ class BoardTimeline(Timeline):
     """An action is a move. The steps count from the initial position, so the opening's moves come first."""
 
     game: BoardGame
+    real_time = False
     seconds_per_step = 0.7
 
     def __init__(self, game: BoardGame, sides: Sequence[Side], seed: int, script: Sequence[int] = ()):
@@ -89,4 +89,4 @@ class BoardTimeline(Timeline):
         return np.array(self.actions, np.int32)
 
     def final_words(self) -> np.ndarray:
-        return board_words(self.states[-1])
+        return np.array(words_of(self.states[-1]), np.int64)

@@ -29,9 +29,7 @@ def think(network: Network, senses: Senses) -> Thought:
             pushes = np.maximum(effects[:, output], 0)
             least = max(_SMALLEST_EFFECT, _SMALLEST_SHARE * pushes.sum())
             strongest = np.argsort(-pushes, kind="stable")[:3]
-            drivers[output] = [
-                (int(i), float(pushes[i] / pushes.sum())) for i in strongest if pushes[i] > least
-            ]
+            drivers[output] = [(int(i), float(pushes[i] / pushes.sum())) for i in strongest if pushes[i] > least]
     return Thought(senses, activations(network, senses.inputs[None])[0], drivers)
 
 

@@ -50,11 +50,14 @@ def play(
 ) -> Score:  # fmt: skip
     """A person against `player`, or with none, two people. With `second`, the person takes the second seat.
 
-    With `learn`, `player` is a matchbox run, which learns from each game and is saved. A board game is played in
-    the terminal if there can be no window. The rest is as in `watch`.
+    With `learn`, `player` is a matchbox run, which learns from each game and is saved. A board game starts from
+    its initial position unless `rules` sets `opening`, and is played in the terminal if there can be no window.
+    The rest is as in `watch`.
     """
     screen = _Screen(None, brain, speed, terminal)
     chosen, entrants = lineup([] if player is None else [single(player)], game, rules)
+    if not isinstance(chosen, RealTimeGame) and "opening" not in map(str.lower, rules or {}):
+        chosen = chosen.with_rules({"opening": 0})
     sides = [Side.human(), Side.of(entrants[0])] if entrants else [Side.human("player 1"), Side.human("player 2")]
     finished = _teacher(player, chosen, sides) if learn else lambda timeline: None
     series = Series(chosen, lambda: sides, seed, int(second), record, finished)

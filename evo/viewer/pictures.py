@@ -11,7 +11,6 @@ from PIL import ImageColor
 from evo.viewer.plain import plain_picture
 from evo.viewer.timeline import Timeline
 from sims.errors import UserError, raised_in, suggestion
-from sims.game import RealTimeGame
 from sims.shapes import Picture, Shape
 
 _LONGEST_GLIDE = 0.25  # of the view, in one real-time step; further than that is a jump, as at a new serve
@@ -27,7 +26,6 @@ class Pictures:
     def __init__(self, timeline: Timeline):
         self.timeline = timeline
         self.at = functools.lru_cache(maxsize=128)(self._ask)
-        self._real_time = isinstance(timeline.game, RealTimeGame)
 
     def between(self, step: int, share: float) -> Picture:
         """The picture at `step`, with its shapes only `share` of the way there from the step before."""
@@ -35,7 +33,7 @@ class Pictures:
         if share >= 1 or step == 0:
             return after
         before = self.at(step - 1)
-        longest = _LONGEST_GLIDE * (after.right - after.left) if self._real_time else math.inf
+        longest = _LONGEST_GLIDE * (after.right - after.left) if self.timeline.real_time else math.inf
         shapes = list(after.shapes)
         left, arrived = _moved(before, after), _moved(after, before)
         for kind, places in arrived.items():
@@ -51,7 +49,7 @@ class Pictures:
         if game.picture is None:
             return _checked(plain_picture(self.timeline, step))
         extras = {"before": states[max(step - 1, 0)]}
-        if self._real_time:
+        if self.timeline.real_time:
             nothing = game.buttons(*[False] * game.outputs)
             extras["buttons"] = self.timeline.actions[step - 1] if step else (nothing, nothing)
         try:

@@ -7,7 +7,6 @@ from typing import Any
 from evo.viewer.programmes import Programme
 from evo.viewer.timeline import Timeline
 from sims.errors import UserError
-from sims.game import RealTimeGame
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0, 25.0, 100.0)
 _GET_READY, _LINGER, _MESSAGE_LASTS = 1.5, 1.8, 3.0  # seconds
@@ -26,10 +25,6 @@ class Playback:
         self._show(programme.match())
 
     @property
-    def real_time(self) -> bool:
-        return isinstance(self.timeline.game, RealTimeGame)
-
-    @property
     def step(self) -> int:
         return min(math.ceil(self.position), self.timeline.steps)
 
@@ -41,7 +36,7 @@ class Playback:
     def awaits_move(self) -> bool:
         """Whether it is a person's turn on the board that is shown."""
         timeline = self.timeline
-        return not self.real_time and not timeline.over and timeline.needs_person and self.step == timeline.steps
+        return not timeline.real_time and not timeline.over and timeline.needs_person and self.step == timeline.steps
 
     @property
     def brain(self) -> int | None:
@@ -63,13 +58,13 @@ class Playback:
             return
         timeline, wanted = self.timeline, self.position + seconds * self.speed / self.timeline.seconds_per_step
         timeline.reach(math.ceil(wanted), wait=False)
-        while self.real_time and timeline.steps < wanted and not timeline.over:
+        while timeline.real_time and timeline.steps < wanted and not timeline.over:
             timeline.advance(buttons())
         self.position = wanted if timeline.over else min(wanted, timeline.steps)
         if self.ended:
             self._finish()
             lingered = (self.position - timeline.steps) * timeline.seconds_per_step
-            if lingered > _LINGER and self.programme.endless and (self.real_time or not timeline.people):
+            if lingered > _LINGER and self.programme.endless and (timeline.real_time or not timeline.people):
                 self.next_match()
 
     def pause(self) -> None:
@@ -134,8 +129,8 @@ class Playback:
 
     def _show(self, timeline: Timeline) -> None:
         self.timeline, self.position, self._counts = timeline, 0.0, True
-        self.countdown = _GET_READY if self.real_time and timeline.people else 0.0
-        if self.real_time:
+        self.countdown = _GET_READY if timeline.real_time and timeline.people else 0.0
+        if timeline.real_time:
             timeline.reach(_PLAYED_AHEAD)
 
     def _finish(self) -> None:

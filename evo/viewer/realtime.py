@@ -18,6 +18,7 @@ class RealTimeTimeline(Timeline):
     """An action is the pair of both players' buttons."""
 
     game: RealTimeGame
+    real_time = True
 
     def __init__(self, game: RealTimeGame, sides: Sequence[Side], seed: int, script: Sequence[Any] = ()):
         super().__init__(game, sides, seed, script)

@@ -104,7 +104,7 @@ def _script(path: Path, replay: Replay, game: Game) -> list[Any]:
 
 def _plays_as_recorded(timeline: Timeline, replay: Replay) -> bool:
     steps = len(replay.actions)
-    illegal_move = () if isinstance(timeline.game, RealTimeGame) else (UserError,)
+    illegal_move = () if timeline.real_time else (UserError,)
     with Progress("Replaying") as progress, contextlib.suppress(*illegal_move):
         while timeline.steps < steps and not timeline.over:
             timeline.advance()

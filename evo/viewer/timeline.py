@@ -58,6 +58,7 @@ class Senses:
 class Timeline(ABC):
     """`actions[i]` leads from `states[i]` to `states[i + 1]`. The `script` is played first, whoever sits there."""
 
+    real_time: bool
     seconds_per_step: float
     opening = 0  # how many of the first steps were left to chance
 

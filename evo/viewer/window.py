@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -22,14 +23,13 @@ _GLYPHS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 def has_display() -> bool:
     """SDL falls back on a driver that shows nothing. That counts only if the user asked for it."""
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
+        return False  # SDL's search for one would print errors of its own
     try:
         pygame.display.init()
     except pygame.error:
         return False
-    try:
-        return pygame.display.get_driver() not in ("dummy", "offscreen") or bool(os.environ.get("SDL_VIDEODRIVER"))
-    finally:
-        pygame.display.quit()
+    return pygame.display.get_driver() not in ("dummy", "offscreen") or bool(os.environ.get("SDL_VIDEODRIVER"))
 
 
 def show(playback: Playback) -> None:
@@ -61,7 +61,7 @@ def _opened() -> Iterator[None]:
 class Window:
     def __init__(self, playback: Playback):
         self.playback, self.open = playback, True
-        self._frames, self._hands = Frames(playback.timeline), Hands()
+        self.frames, self._hands = Frames(playback.timeline), Hands()
         self._keys_down: set[int] = set()
         self._clicks: list[str] = []
         self._pointer, self._scrubbing = (-1, -1), False
@@ -92,34 +92,34 @@ class Window:
         elif event.type == pygame.KEYUP:
             self._keys_down.discard(event.key)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-            self._pointer, self._scrubbing = event.pos, bool(self._frames.track.inflate(24, 0).collidepoint(event.pos))
+            self._pointer, self._scrubbing = event.pos, bool(self.frames.track.inflate(24, 0).collidepoint(event.pos))
             self._click()
         elif event.type == pygame.MOUSEMOTION:
             self._pointer = event.pos
         elif event.type == pygame.MOUSEBUTTONUP:
             self._scrubbing = False
         if self._scrubbing:
-            track = self._frames.track
+            track = self.frames.track
             self.playback.seek(round(min((self._pointer[0] - track.x) / track.width, 1) * self.playback.timeline.steps))
 
     def update(self, seconds: float) -> None:
         playback = self.playback
         playback.tick(seconds, lambda: self._hands.buttons(playback.timeline.game, playback.timeline.people))
-        if self._frames.timeline is not playback.timeline:
-            self._frames, self._clicks = Frames(playback.timeline), []
+        if self.frames.timeline is not playback.timeline:
+            self.frames, self._clicks = Frames(playback.timeline), []
         screen: Any = pygame.display.get_surface()
         if screen.get_width() >= _SMALLEST[0] and screen.get_height() >= _SMALLEST[1]:
-            self._frames.draw(screen, playback.position, self._overlay())
+            self.frames.draw(screen, playback.position, self._overlay())
         else:
             small = pygame.Surface(_SMALLEST, depth=32)
-            self._frames.draw(small, playback.position, self._overlay())
+            self.frames.draw(small, playback.position, self._overlay())
             screen.blit(small, (0, 0))
 
     def _press(self, key: int) -> None:
         playback, repeated = self.playback, key in self._keys_down
         timeline = playback.timeline
         self._keys_down.add(key)
-        if playback.real_time and not playback.paused and self._hands.uses(key, timeline.game, timeline.people):
+        if timeline.real_time and not playback.paused and self._hands.uses(key, timeline.game, timeline.people):
             return
         if key in _STEP_KEYS:
             playback.seek(playback.step + _STEP_KEYS[key])
@@ -128,7 +128,7 @@ class Window:
 
     def _click(self) -> None:
         playback = self.playback
-        if playback.ended and playback.timeline.people and self._frames.scene.collidepoint(self._pointer):
+        if playback.ended and playback.timeline.people and self.frames.scene.collidepoint(self._pointer):
             return playback.next_match()
         for spot in self._spots(under_pointer=True)[-1:]:
             legal = self._legal_moves()
@@ -142,7 +142,7 @@ class Window:
         return {game.name_of(move): move for move in range(game.moves) if game.legal(game.rules, state, move)}
 
     def _spots(self, under_pointer: bool = False) -> list[Spot]:
-        frames = self._frames
+        frames = self.frames
         if not self.playback.awaits_move or frames.timeline is not self.playback.timeline:
             return []
         pointer = self._pointer[0] - frames.scene.x, self._pointer[1] - frames.scene.y
@@ -161,10 +161,10 @@ class Window:
 
     def _message(self) -> str:
         playback, timeline = self.playback, self.playback.timeline
-        if playback.message or playback.real_time:
+        if playback.message or timeline.real_time:
             return playback.message or "Get ready" * (playback.countdown > 0)
         if playback.ended:
-            return "Click for the next match" * bool(timeline.people)
+            return f"{timeline.verdict}. Click for the next match" * bool(timeline.people)
         mover = timeline.sides[timeline.steps % 2].name
         if playback.awaits_move:
             return "Your move" if mover == "you" else f"{mover} to move"
@@ -172,7 +172,7 @@ class Window:
 
     def _key_list(self) -> list[list[tuple[str, str]]]:
         playback, timeline = self.playback, self.playback.timeline
-        playing = playback.real_time and timeline.people and not playback.paused
+        playing = timeline.real_time and timeline.people and not playback.paused
         moving = (
             [("P", "pause"), (", .", "step"), ("- +", "speed")]
             if playing
@@ -181,8 +181,8 @@ class Window:
         swap = [("X", "swap sides")] * playback.programme.endless
         general = [*moving, ("N", "next match"), *swap, ("B", "brain"), ("R", "save replay"), ("Esc", "quit")]
         if not playing:
-            names = [side.name[-30:] for side in timeline.sides]
-            return [general, [("1", f"take over from {names[0]}"), ("2", f"from {names[1]}, when paused")]]
+            offers = ("play on from here" if s.person else f"take over from {s.name[-30:]}" for s in timeline.sides)
+            return [general, [("", "When paused:"), *zip("12", offers, strict=True)]]
         own = []
         for seat in timeline.people:
             own.append((f"{timeline.sides[seat].name}:", ""))

@@ -20,11 +20,12 @@ _DRIVER_ROWS = 4
 class BrainView:
     """One network at one size. The wiring is drawn once, and what changes is drawn over it."""
 
-    def __init__(self, network: Network, input_names: Sequence[str], size: tuple[int, int], unit: float):
+    def __init__(self, network: Network, input_names: Sequence[str], at_once: int, size: tuple[int, int], unit: float):
+        """`at_once` is how many outputs can be acted on together."""
         self.network, self.input_names, self.size, self.unit = network, input_names, size, unit
         topology = network.topology
         self._links = strongest_connections(network)
-        self._foot = size[1] - (20 * min(len(topology.outputs), _DRIVER_ROWS) + 14) * unit
+        self._foot = size[1] - (20 * min(at_once, _DRIVER_ROWS) + 14) * unit
         top, height = 50 * unit, self._foot - 56 * unit
         self._row = height / max(topology.inputs, 1)
         self._label_size = min(12 * unit, max(self._row - 1, 8))

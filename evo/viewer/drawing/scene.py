@@ -11,7 +11,6 @@ from evo.viewer.drawing import paint
 from evo.viewer.drawing.paint import Point
 from evo.viewer.pictures import Pictures
 from sims import shapes
-from sims.game import RealTimeGame
 
 _EFFECT_SECONDS = 0.4
 _MOVE_GLIDES_FOR = 0.35  # of the time that a board's move is given
@@ -45,10 +44,9 @@ def draw_scene(surface: Any, pictures: Pictures, position: float, unit: float) -
     """`position` counts steps, and runs on past the end while the last effects fade."""
     timeline = pictures.timeline
     step = min(math.ceil(position), timeline.steps)
-    real_time = isinstance(timeline.game, RealTimeGame)
-    picture = pictures.between(step, (position - step + 1) / (1 if real_time else _MOVE_GLIDES_FOR))
+    picture = pictures.between(step, (position - step + 1) / (1 if timeline.real_time else _MOVE_GLIDES_FOR))
     camera = Camera.showing(picture, surface.get_size())
-    surface.blit(_sky(surface.get_size(), real_time and timeline.game.picture is not None), (0, 0))
+    surface.blit(_sky(surface.get_size(), timeline.real_time and timeline.game.picture is not None), (0, 0))
     lasting = min(_EFFECT_SECONDS / timeline.seconds_per_step, 60)
     recent = [
         (shape, age, earlier)

@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import pytest
+
+import evo
+from evo.viewer.pictures import Pictures
+from evo.viewer.programmes import timeline_of
+from evo.viewer.timeline import Side
+from sims.catalog import load_game
+from sims.shapes import FIRST, Bar, Burst, Circle, Flame, Picture, Text
+
+
+def pictures(first="center", second="center", **changes):
+    game = replace(load_game("pushoff"), **changes)
+    timeline = timeline_of(game, [Side.of(evo.load(player)) for player in (first, second)], 1)
+    timeline.reach(100)
+    return Pictures(timeline)
+
+
+def of_kind(picture, kind):
+    return [shape for shape in picture.shapes if isinstance(shape, kind)]
+
+
+def test_a_ball_glides_between_steps():
+    shown = pictures()
+    before, after = (state.first for state in shown.timeline.states[9:11])
+    (ball,) = (circle for circle in of_kind(shown.between(10, 0.25), Circle) if circle.color == FIRST)
+    assert before.x != after.x
+    assert ball[:2] == pytest.approx((0.75 * before.x + 0.25 * after.x, 0.75 * before.y + 0.25 * after.y))
+
+
+def test_a_jump_does_not_glide():
+    shown = pictures(picture=lambda rules, state: Picture(0, 0, 10, 10, [Circle(9 * (state.t % 2), 0, 1)]))
+    assert shown.between(1, 0.5).shapes[0].x == 9
+
+
+def test_pushoff_shows_boosts_energy_and_hits():
+    boosting = pictures("random")
+    for step, (first, _) in enumerate(boosting.timeline.actions[:20], 1):
+        assert len(of_kind(boosting.at(step), Flame)) == first.boost + first.dive
+        assert of_kind(boosting.at(step), Bar)[0].full == boosting.timeline.states[step].first.energy
+    meeting = pictures()
+    speeds = [state.first.vx for state in meeting.timeline.states]
+    first_hit = next(step for step in range(1, 100) if speeds[step] < speeds[step - 1] - 2)
+    assert next(step for step in range(100) if of_kind(meeting.at(step), Burst)) == first_hit
+
+
+def test_a_game_without_a_picture_shows_its_numbers():
+    shown = pictures(picture=None)
+    words = [text.text for text in of_kind(shown.at(7), Text)]
+    assert words[:2] == ["first.x", f"{shown.timeline.states[7].first.x:.3f}"] and words[-2:] == ["t", "7"]
+
+
+@pytest.mark.parametrize(
+    ("picture", "words"),
+    [
+        (lambda rules, state: state.nothing, r"test_pictures.py, line \d+: AttributeError"),
+        (lambda rules, state: [Circle(0, 0, 1)], "must return Picture"),
+        (lambda rules, state: Picture(0, 0, 0, 1, []), "left < right"),
+        (lambda rules, state: Picture(0, 0, 1, 1, [(0, 0)]), "not one of the shapes"),
+        (lambda rules, state: Picture(0, 0, 1, 1, [Circle(0, 0, 1, "#12")]), "#12"),
+        (lambda rules, state, befor: None, "Did you mean 'before'"),
+    ],
+)
+def test_a_faulty_picture_gets_a_message(picture, words):
+    with pytest.raises(evo.UserError, match=words):
+        pictures(picture=picture).at(0)
