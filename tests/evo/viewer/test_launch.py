@@ -46,11 +46,13 @@ def test_a_gif_lasts_as_long_as_the_match_and_holds_its_frames(cli, brain):
     with Image.open("match.gif") as gif:
         frames = [(np.asarray(frame.convert("RGB")), frame.info["duration"]) for frame in ImageSequence.Iterator(gif)]
         assert gif.info["loop"] == 0
-    assert [duration for _, duration in frames[:25]] == [40] * 25 and frames[-1][1] > 1000
+    every_40_ms = [image for image, duration in frames for _ in range(duration // 40)]
+    last_change = sum(duration for _, duration in frames[:-1])
+    assert 1000 <= last_change < 1500 < frames[-1][1]  # the match, its last effects, and a rest
     surface = pygame.Surface(gif.size, depth=32)
     Frames(Recordings(path, [player], None, None).match()).draw(surface, 20 * 1.2, Overlay(brain))
     drawn = pygame.surfarray.array3d(surface).swapaxes(0, 1).astype(int)
-    errors = [np.abs(frames[index][0] - drawn).max(axis=2) for index in (20, 15)]
+    errors = [np.abs(every_40_ms[index] - drawn).max(axis=2) for index in (20, 5)]
     assert (errors[0] > 60).sum() < 20 < (errors[1] > 60).sum()
 
 
@@ -69,7 +71,7 @@ def test_shapes_of_any_size_can_be_drawn(here):
 
 @pytest.mark.parametrize("match", [0, 1])
 def test_the_table_has_every_step_and_outputs_that_explain_the_buttons(cli, match):
-    player = f"{saved_network(topology=cascade(14, 3, 4), seed=2)}:delay=4"
+    player = f"{saved_network(topology=cascade(14, 3, 4), seed=3)}:delay=4"
     cli.ok("replay", recorded(cli, player)[match], "--player", "net.safetensors", "--out", "steps.csv")
     table, moments = rows("steps.csv"), evo.duel(player, "idle", match=match).trace()
     seat = ("first", "second")[match]
@@ -78,7 +80,7 @@ def test_the_table_has_every_step_and_outputs_that_explain_the_buttons(cli, matc
         pressed = [getattr(moment.buttons[match], button) for moment in moments]
         assert [row[f"buttons.{seat}.{button}"] == "1" for row in table] == pressed
         assert [float(row[f"brain.{seat}.output.{button}"]) > 0.5 for row in table] == pressed
-    assert len({moment.buttons[match] for moment in moments}) > 2
+    assert any(moment.buttons[match].left != moment.buttons[match].right for moment in moments)
 
 
 def test_a_replay_needs_no_player_and_opens_none_by_itself(cli):

@@ -1,0 +1,46 @@
+"""The time and size of a 15 s GIF, from the command's start to its end, and the time of one frame of the window.
+
+python experiments/viewer_speed.py [PLAYER OPPONENT]
+"""
+
+import itertools
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pygame
+
+import evo
+from evo.viewer.drawing.frame import Frames, Overlay
+from evo.viewer.programmes import timeline_of
+from evo.viewer.timeline import Side
+
+STEPS = 450
+
+
+def main(player: str = "champion", opponent: str = "tactician") -> None:
+    entrants = [evo.load(name) for name in (player, opponent)]
+    match = next(n for n in itertools.count(0, 2) if len(evo.duel(*entrants, match=n).trace()) >= STEPS)
+    command = [sys.executable, "-m", "evo", "watch", player, opponent, "--match", str(match), "--quiet"]
+    with tempfile.TemporaryDirectory() as folder:
+        gif = Path(folder, "match.gif")
+        for flag in ("--no-brain", "--brain"):
+            began = time.perf_counter()
+            arguments = [*command, flag, "--set", f"rules.max_steps={STEPS}", "--out", str(gif)]
+            subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
+            print(f"GIF {flag}: {time.perf_counter() - began:.1f} s, {gif.stat().st_size / 1e6:.2f} MB")
+
+    duel = evo.duel(*entrants, match=match)
+    timeline = timeline_of(duel.game, [Side.of(entrant) for entrant in entrants], duel.seed)
+    timeline.reach(STEPS)
+    frames, surface = Frames(timeline), pygame.Surface((1120, 660), depth=32)
+    began = time.perf_counter()
+    for frame in range(2 * STEPS):
+        frames.draw(surface, frame / 2, Overlay(brain=0, score="0 : 0", keys=[[("Space", "pause")]]))
+    print(f"a frame of the window: {1000 * (time.perf_counter() - began) / (2 * STEPS):.1f} ms")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
