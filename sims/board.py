@@ -44,6 +44,7 @@ class BoardGame(Game):
     order: Callable[..., int] | None = None  # (rules, state, legal move) -> higher for moves to search sooner
     evaluate: Callable[..., float] | None = None  # (rules, state) -> how good it looks for the side to move
     notation: Sequence[str] = ()  # each move's name (default: 1, 2, 3, ...)
+    feature_names: Sequence[str] = ()  # for showing a network (default: 1, 2, 3, ...)
     text: Callable[..., str] | None = None  # (rules, state) -> the board, for a terminal
 
     def __post_init__(self) -> None:
@@ -64,6 +65,10 @@ class BoardGame(Game):
         if not len(usable) == len(names) == self.moves:
             raise UserError(f"`notation` needs {self.moves} different names, with no space, comma or # in them.")
         object.__setattr__(self, "notation", names)
+        features = tuple(self.feature_names) or tuple(str(feature + 1) for feature in range(self.features))
+        if len(features) != self.features:
+            raise UserError(f"`feature_names` needs {self.features} names, not {len(features)}.")
+        object.__setattr__(self, "feature_names", features)
         limits = {"opening": (0, self.longest), "lookahead": (0, MAX_LOOKAHEAD)}
         object.__setattr__(self, "ranges", limits | dict(self.ranges))
 
@@ -82,6 +87,9 @@ class BoardGame(Game):
 
     def name_of(self, move: int) -> str:
         return "resign" if move == RESIGN else self.notation[move]
+
+    def text_of(self, state: Any) -> str:
+        return self.text(self.rules, state) if self.text else repr(state)
 
     def spell(self, moves: Sequence[int]) -> str:
         return self.separator.join(map(self.name_of, moves))

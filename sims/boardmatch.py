@@ -22,7 +22,7 @@ def opener(game: BoardGame) -> Callable[..., int]:
 
     def opening_move(rules: Any, state: Any, seed: int, ply: int) -> int:
         # The larger of two draws: short openings are few, so they should come up less often.
-        if ply >= max(_below(seed, 0, rules.opening + 1), _below(seed, 1, rules.opening + 1)):
+        if ply >= rules.opening or ply >= max(_below(seed, 0, rules.opening + 1), _below(seed, 1, rules.opening + 1)):
             return OPENING_OVER
         count = 0
         for move in range(moves):
@@ -88,6 +88,10 @@ class BoardMatch:
         """The moves that players made."""
         return self.ply - self.opening
 
+    def score(self, seat: int) -> float:
+        """Of a finished game."""
+        return score_of(self.outcome, seat)
+
     def legal_moves(self) -> list[int]:
         if self.outcome != PLAYING:
             return []
@@ -119,14 +123,18 @@ class BoardMatch:
         self.moves.append(move)
 
     def text(self) -> str:
-        """The board, for a terminal."""
-        return self.game.text(self.rules, self.state) if self.game.text else repr(self.state)
+        return self.game.text_of(self.state)
 
     def _refusal(self, move: str) -> UserError:
         if self.outcome != PLAYING:
             return UserError(f"Move {self.ply + 1}, {move}, comes after the end of the game.")
-        names = " ".join(map(self.game.name_of, self.legal_moves()))
-        return UserError(f"Move {self.ply + 1}, {move}, is not legal there. The legal moves are: {names}")
+        names = ", ".join(map(self.game.name_of, self.legal_moves()))
+        return UserError(f"Move {self.ply + 1}, {move}, is not legal there. The legal moves are {names}.")
+
+
+def score_of(outcome: int, seat: int) -> float:
+    """1 for a win, 0.5 for a draw and 0 for a loss."""
+    return 1.0 - seat if outcome == FIRST_WINS else float(seat) if outcome == SECOND_WINS else 0.5
 
 
 def endless(game: BoardGame) -> UserError:

@@ -42,6 +42,7 @@ class Chooser:
         self.address = self._record.ctypes.data
         if isinstance(player, Network) and len(player.topology.outputs) == 1 != game.moves:
             player = Minimax(max(1, game.rules.lookahead), evaluation=player, prunes=True)
+        self.player = player
         self.searches = isinstance(player, Minimax | Mcts)
         self.to_the_end = isinstance(player, Minimax) and player.depth is None
         if isinstance(player, Network):

@@ -21,6 +21,7 @@ DESK = _record(
     " player states tickets moves"  # a player is asked for a move in each of up to LANES states
     " rows leaves frames entries tree tree_end queues"  # scratch memory
     " ordered parent answer"  # further arguments of `expand` and `rate`, and what a routine of the game found
+    " only"  # if not 0, minimax tries no first move but this one, counted from 1
     " chance stamp"  # the random state and the number of the current search
     " visited allowance depth sure",  # nodes or simulations so far, and their limit; what the last search reached
     value=np.float64,

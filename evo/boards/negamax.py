@@ -87,6 +87,8 @@ def _try_children(address: int, frame_address: int, count: int) -> None:
     for index in range(count):
         at = _next_child(children, count, stride) if ordered else children + index * stride
         child = child_at(at)
+        if frame.height == 0 and desk.only and desk.only != child.move + 1:
+            continue
         desk.visited += 1
         earlier = child.priority > priority or (child.priority == priority and child.move < frame.move)
         takes_ties = frame.height == 0 and earlier

@@ -7,8 +7,8 @@ from evo.boards.thinker import Thinker
 from evo.players import Player
 from evo.players.matchbox import Matchbox
 from sims.board import BoardGame
-from sims.boardmatch import BoardMatch, endless
-from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
+from sims.boardmatch import BoardMatch, endless, score_of
+from sims.game import PLAYING
 
 MAX_POSITIONS = 30_000
 
@@ -37,10 +37,6 @@ class BestMoves(NamedTuple):
         return self.right / self.positions
 
 
-def _score(outcome: int, seat: int) -> float:
-    return {FIRST_WINS: 1.0 - seat, SECOND_WINS: float(seat)}.get(outcome, 0.5)
-
-
 @functools.lru_cache(maxsize=4)
 def solution(game: BoardGame) -> list[Position] | None:
     """Every unfinished position, latest first; or None if there are more than MAX_POSITIONS."""
@@ -65,7 +61,9 @@ def solution(game: BoardGame) -> list[Position] | None:
             scores = {}
             for move, after in moves[state].items():
                 reply = positions.get((after, 1 - ply % 2))
-                scores[move] = 1 - max(reply.scores.values()) if reply else _score(game.outcome(rules, after), ply % 2)
+                scores[move] = (
+                    1 - max(reply.scores.values()) if reply else score_of(game.outcome(rules, after), ply % 2)
+                )
             positions[state, ply % 2] = Position(line, scores)
     return list(positions.values())
 
@@ -96,7 +94,7 @@ def worst_score(player: Player, game: BoardGame, seat: int) -> float:
     def worst_after(line: tuple[int, ...]) -> float:
         match = BoardMatch.after(game, line)
         if match.outcome != PLAYING:
-            return _score(match.outcome, seat)
+            return match.score(seat)
         if (match.state, match.seat) not in known:
             moves = match.legal_moves()
             if match.seat == seat and isinstance(player, Matchbox):

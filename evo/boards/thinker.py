@@ -48,14 +48,20 @@ class Thinker:
         self.desk.fields["player"] = self.chooser.address
         self.desk.prepare([self.chooser])
 
-    def choose(self, match: BoardMatch, waiting: Callable[[], None] = lambda: None, allowance: int = NO_LIMIT) -> int:
-        """The player's move, as in the arena. Minimax gives up after `allowance` nodes, and is then `spent`."""
+    def choose(
+        self, match: BoardMatch, waiting: Callable[[], None] = lambda: None, allowance: int = NO_LIMIT, only: int = -1
+    ) -> int:
+        """The player's move, as in the arena. `waiting` is called now and then during a search.
+
+        Minimax can be held to `only` one move. It gives up after `allowance` nodes, and is then `spent`.
+        """
         if match.outcome != PLAYING:
             raise UserError("The game is over, so there is no move to choose.")
         if self.chooser.plain:
             return self._choose_in_python(match)
         desk = self.desk
         desk.fields["fault"], desk.fields["allowance"], self._stop[0] = 0, allowance, 0
+        desk.fields["only"] = only + 1
         desk.memory["states"][0] = words_of(match.state)
         desk.memory["tickets"][0] = match.seed, match.ply, match.opening, 0
         choose = ROUTINE_TYPE(self.chooser.choose)

@@ -25,6 +25,7 @@ class Bot:
     function: Callable[..., Any]
     files: tuple[Path, ...] = ()  # a user's file, then its helpers
     source_hash: str | None = None
+    name: str = "act"  # in that file
 
     def __post_init__(self) -> None:
         _ = self.extras
@@ -62,7 +63,8 @@ def load_bot(path: Path, name: str = "act") -> Bot:
     module, files, source_hash = load_module(path, "bot file")
     functions = [key for key, value in vars(module).items() if callable(value) and not key.startswith("__")]
     try:
-        return Bot(getattr(module, choose("function", name, functions)), files, source_hash)
+        chosen = choose("function", name, functions)
+        return Bot(getattr(module, chosen), files, source_hash, chosen)
     except UserError:
         if name.lower() in map(str.lower, functions):
             raise

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sims.shapes import GROUND, Spot, Text
 
 EMPTY = -1
+FEATURE_NAMES = [f"{side} {cell + 1}" for side in ("mine", "theirs") for cell in range(9)]
 
 
 def owners(first: int, second: int, bits: Sequence[int]) -> list[int]:

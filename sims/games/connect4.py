@@ -143,6 +143,9 @@ GAME = BoardGame(
     key=key,
     order=order,
     evaluate=evaluate,
+    feature_names=[
+        f"{side} {c + 1}.{r + 1}" for side in ("mine", "theirs") for c in range(COLUMNS) for r in range(ROWS)
+    ],
     text=text,
     picture=picture,
 )

@@ -95,6 +95,7 @@ GAME = BoardGame(
     encode=encode,
     evaluate=evaluate,
     notation=[f"{source + 1}{target + 1}" for source, target in STEPS],
+    feature_names=[*_cells.FEATURE_NAMES, "second"],
     text=text,
     picture=picture,
 )

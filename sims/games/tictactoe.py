@@ -97,6 +97,7 @@ GAME = BoardGame(
     encode=encode,
     evaluate=evaluate,
     order=order,
+    feature_names=_cells.FEATURE_NAMES,
     text=text,
     picture=picture,
 )
