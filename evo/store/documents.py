@@ -21,6 +21,7 @@ FORMAT = 1
 MAX_FILE_BYTES = 1 << 30
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 MAX_NESTING = 32
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 _ARRAY = "$array"
 
 
@@ -88,7 +89,7 @@ def well_formed(path: Path) -> Iterator[None]:
     """Blame the file for a tree that lacks the shape which the code inside expects."""
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+    except MALFORMED as error:
         raise DamagedFile(path, f"its contents are not as expected ({type(error).__name__}: {error})") from error
     except UserError as error:
         raise error if str(path) in str(error) else UserError(f"'{path}': {error}") from None

@@ -70,6 +70,7 @@ class Run:
             raise ValueError("a count is negative or not whole")
         if not all(isinstance(name, str) for name in (self.id, self.chain, self.method)):
             raise TypeError("a name is not text")
+        json.dumps(self.config)  # It is written as plain JSON.
 
     def __fspath__(self) -> str:
         return str(self.path)

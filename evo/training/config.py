@@ -1,6 +1,7 @@
 """From a config file, flags and `key=value` overrides to one checked config."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
@@ -16,17 +17,18 @@ from evo.training.settings import Count, GauntletSettings, NetworkSettings, Sect
 from sims.errors import UserError, choose, notice, suggestion
 
 Model = TypeVar("Model", bound=Section)
+Name = Annotated[str, Field(min_length=1)]
 DEFAULT_METHOD = "hillclimb"
 _SECTIONS = ("network", "gauntlet", "rules")
 
 
 class Basics(Section):
-    game: str | None = None
+    game: Name | None = None
     method: str = DEFAULT_METHOD
     seed: Annotated[Count, Field(ge=0, le=MAX_SEED)] = 0
-    start: str | None = None
+    start: Name | None = None
     opponents: list[str] = Field([], max_length=4096)
-    out: str | None = None
+    out: Name | None = None
     workers: Annotated[Count, Field(ge=1, le=MAX_WORKERS)] | None = None
 
     @field_validator("opponents", mode="before")
@@ -123,7 +125,7 @@ def checked(model: type[Model], values: Mapping[str, Any], section: str = "") ->
         return model(**values)
     except ValidationError as error:
         first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+        reason = re.sub(r"^\w+ should", "it must", first["msg"].removeprefix("Value error, "))
         reason += "" if reason.endswith((".", "?")) else "."
         if not first["loc"]:
             raise UserError(f"In [{section}], {reason}") from None

@@ -98,6 +98,7 @@ def _spelt(key: str) -> str:
 
 def _hint(line: str) -> str:
     for sign, hint in (
+        (r"^```", "Take out the lines of the code fence."),
         (r"\\", _WINDOWS_PATH),
         (r"[\u2018\u2019\u201c\u201d]", "Use straight quotes."),
         (r"^[^#\"']*[^\x00-\x7f]", "It has a character that is not ASCII, perhaps a no-break space."),

@@ -11,7 +11,7 @@ import numpy as np
 from evo.arena.arena import Arena
 from evo.lineup.entrants import Entrant, GameLike, lineup, single
 from evo.players import Player
-from evo.store.documents import tree_hash, well_formed
+from evo.store.documents import MALFORMED, DamagedFile, tree_hash, well_formed
 from evo.store.fresh import check_unused, new_run_folder
 from evo.store.games import GameStamp
 from evo.store.players import Origin
@@ -103,7 +103,12 @@ def resume(
             trainee.restore(versions)
             if config.budget.used(saved.generation, saved.steps, 0) >= 1:
                 notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
-            return run_generations(trainee, config.budget, callback)
+            try:
+                return run_generations(trainee, config.budget, callback)
+            except MALFORMED as error:  # Some of a method's state is first looked at when it is used.
+                if learner.context.generation > saved.generation:
+                    raise
+                raise DamagedFile(folder, f"its state does not fit its method ({error!r:.200})") from error
 
 
 def _listed(players: Any) -> list[Any]:

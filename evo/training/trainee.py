@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from evo.players import Player
-from evo.store.documents import well_formed
+from evo.store.documents import tree_hash, well_formed
 from evo.store.files import WriteError
 from evo.store.players import Origin, SavedPlayer
 from evo.store.runs import Run, chained
@@ -44,6 +44,7 @@ class Trainee:
         with well_formed(self.run.path):
             self.method.gauntlet.steps = int(self.run.state["gauntlet_steps"])
             self.method.restore(copy.deepcopy(self.run.state["method"]))
+            tree_hash(self.method.state())  # Can it be saved again?
         self.run = self._writer.repair(self.run)
 
     @property

@@ -31,6 +31,7 @@ CASES = {
     "train --set hillclimb.mutants=1e9": "less than or equal to 65536",
     "train --set network.hidden=[1e9]": "less than or equal to 8192",
     "train --set network.hidden=[4000,4000]": "up to 1,000,000 connections",
+    "train --set hillclimb.mutants=65536 --set network.hidden=[300]": "random numbers at once",
     "train --set gauntlet.error_rate=inf": "finite",
     "train --minutes nan": "cannot be nan",
     "train --minutes inf": "cannot be inf",

@@ -87,6 +87,21 @@ def test_each_fault_in_a_player_has_its_own_message(cli, key, value, message):
     assert message in cli.refuses("eval", "a.safetensors", "--matches", 2)
 
 
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("run.config.seed", np.array(3)), ("run.config.opponents", 3), ("run.seconds", "x"), ("run.versions", 0),
+        ("run.state", {}), ("run.state.method", None), ("run.state.method.pool", []),
+        ("run.state.method.pool", lambda pool: [member | {"score": "x"} for member in pool]),
+    ],
+)  # fmt: skip
+def test_a_state_that_does_not_fit_gets_a_message(cli, key, value):
+    evo.train(generations=1, out="a", **small())
+    for path in Path("a").glob("state-*"):
+        rewrite(path, "run state", key, value)
+    assert cli.refuses("resume", "a", "--generations", 2).startswith("error: 'a")
+
+
 def test_a_player_of_another_game_is_refused(cli):
     evo.save(random_network(layered(13, [2], 4), 0), "a.safetensors")
     assert "is for the game pushoff, not volley" in cli.refuses("eval", "a.safetensors", "--game", "volley")
