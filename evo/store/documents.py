@@ -92,7 +92,7 @@ def well_formed(path: Path) -> Iterator[None]:
     except MALFORMED as error:
         raise DamagedFile(path, f"its contents are not as expected ({type(error).__name__}: {error})") from error
     except UserError as error:
-        raise error if str(path) in str(error) else UserError(f"'{path}': {error}") from None
+        raise error if f"'{path}" in str(error) else UserError(f"'{path}': {error}") from None
 
 
 def _to_text(tree: Any, arrays: dict[str, np.ndarray]) -> str:

@@ -28,6 +28,7 @@ class RunWriter:
         self.untrained = False  # whether it has made a run's first save, and begun no other
         self._lock = filelock.FileLock(self.folder / LOCK_FILE, timeout=0)
         self._config: dict[str, Any] | None = None
+        self._config_was_edited = False
 
     def __enter__(self) -> Self:
         with writing(self.as_typed):
@@ -76,7 +77,7 @@ class RunWriter:
     def reopen(self) -> tuple[Run, list[SavedPlayer]]:
         """The newest save that has all its versions, and those versions. Writes nothing."""
         run, versions = runs.open_run(self.as_typed), []
-        self._check_config_file(run)
+        self._config_was_edited = _differs(run.path / CONFIG_FILE, _config_text(run))
         try:
             for number in range(run.versions):
                 versions.append(run.version(number))
@@ -93,14 +94,13 @@ class RunWriter:
             raise DamagedFile(run.path, "its versions are not the ones that it saved")
         return run, versions
 
-    def _check_config_file(self, run: Run) -> None:
-        path, expected = run.path / CONFIG_FILE, _config_text(run)
-        unread = path.is_symlink() or not path.is_file()
-        if not unread and (path.stat().st_size != len(expected) or path.read_bytes() != expected):
-            notice(f"'{path}' is not what the run saved, and is written again. Settings cannot change within a run.")
-
     def repair(self, run: Run) -> Run:
         """Make `run` the last save: drop the later and the damaged ones, and set a damaged log aside."""
+        if self._config_was_edited:
+            notice(
+                f"'{run.path / CONFIG_FILE}' is not what the run saved, and is written again. "
+                "Settings cannot change within a run."
+            )
         log, path = run.metrics_log(), self.folder / METRICS_FILE
         kept = {state_path(self.folder, save.save) for save in runs.read_saves(self.folder)[0] if save.save <= run.save}
         with writing(self.as_typed):
@@ -109,6 +109,10 @@ class RunWriter:
             if len(log) < run.metrics_bytes and path.is_file():
                 write_atomically(path.with_name(f"metrics-until-{run.generation}.jsonl"), path.read_bytes())
         return replace(run, metrics_bytes=len(log), metrics_crc=zlib.crc32(log))
+
+
+def _differs(path: Path, data: bytes) -> bool:
+    return path.is_file() and not path.is_symlink() and (path.stat().st_size != len(data) or path.read_bytes() != data)
 
 
 def _config_text(run: Run) -> bytes:
