@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 import evo.cli.commands
 from evo.cli import output
 from evo.cli.parser import Commands, Parser
+from evo.training.signals import interruptible
 from evo.version import VERSION
 from sims.errors import UserError, logger
 
@@ -39,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not hasattr(arguments, "handler"):
             parser.print_help()
             return DONE
-        with _channels(arguments.quiet, getattr(arguments, "json", False)):
+        with _channels(arguments.quiet, getattr(arguments, "json", False)), interruptible():
             arguments.handler(arguments)
         sys.stdout.flush()
     except UserError as error:

@@ -23,11 +23,13 @@ from evo.training.config import Config, checked, resolve_config, stored_config
 from evo.training.loop import Callback, run_generations
 from evo.training.method import Context, Method, method_type
 from evo.training.rivals import recall_rivals, remember_rival
+from evo.training.signals import interruptible
 from evo.training.trainee import Trainee
 from sims.errors import notice
 from sims.game import Game
 
 
+@interruptible()
 def train(
     config: str | Path | Mapping[str, Any] | None = None,
     *,
@@ -72,6 +74,7 @@ def train(
             return run_generations(trainee, resolved.budget, callback)
 
 
+@interruptible()
 def resume(
     run: str | Path | Run,
     *,

@@ -3,11 +3,40 @@
 import _thread
 import contextlib
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from typing import Any, Self
 
-GRACE_SECONDS = 0.8
+GRACE_SECONDS = 0.6
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Inside this, SIGTERM is as good as Ctrl-C, and neither is lost.
+
+    While code compiles, a signal tends to arrive in a callback from LLVM, which drops its exception. It is sent again.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resends: list[threading.Timer] = []
+
+    def dropped(report: Any) -> None:
+        if not issubclass(report.exc_type, KeyboardInterrupt):
+            return hook(report)
+        resends.append(threading.Timer(0.02, _thread.interrupt_main, [signal.SIGTERM]))
+        resends[-1].start()
+
+    hook, sys.unraisablehook = sys.unraisablehook, dropped
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for timer in resends:
+            timer.cancel()
+        sys.unraisablehook = hook
+        signal.signal(signal.SIGTERM, signal.SIG_DFL if handler is None else handler)
 
 
 class StopSignals:

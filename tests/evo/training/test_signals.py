@@ -1,5 +1,6 @@
 """Ctrl-C, SIGTERM and kill -9."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -13,7 +14,7 @@ from small_runs import reference, small
 
 import evo
 from evo.store.runs import is_run
-from evo.training import signals
+from evo.training import launch, signals
 from evo.training.method import method_type
 
 # Saves after every generation, so that a kill is likely to land inside a save.
@@ -44,6 +45,17 @@ def test_a_long_generation_is_broken_off_and_the_last_save_stands(here, monkeypa
         patch.setattr(method_type("hillclimb"), "ask", endless)
         evo.train(out="a", **arguments)
     assert evo.resume("a", generations=promotion).digest == digests[promotion]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_arrives_in_a_callback_from_the_compiler_is_not_lost(cli, monkeypatch, number):
+    def compile_slowly(*_):
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(number))()
+        for _ in range(1000):
+            time.sleep(0.01)
+
+    monkeypatch.setattr(launch, "_rehearse", compile_slowly)
+    assert cli("train", "--generations", 1) == (130, "", "Stopped.\n")
 
 
 @needs_posix
