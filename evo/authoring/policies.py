@@ -1,15 +1,18 @@
 """Any player as a plain callable, for environments that evoduel does not run."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from evo.arena.layout import BUTTONS, MEMORY, SEAT, SEED, STEP, layout_of
 from evo.arena.realtime import controller_of
+from evo.boards.thinker import Thinker
 from evo.lineup.entrants import GameLike, lineup, single
 from evo.native.compiling import aligned_rows
 from evo.players import Player
+from sims.board import BoardGame
+from sims.boardmatch import BoardMatch
 from sims.errors import UserError
 from sims.game import RealTimeGame
 from sims.scalars import to_int
@@ -48,8 +51,19 @@ class Policy:
         return tuple((self._buttons > 0.5).tolist())
 
 
-def policy(player: Any, *, game: GameLike = None, rules: Mapping[str, Any] | None = None) -> Policy:
-    """A player as a function from an observation to its action. Call its `reset` before each match."""
+class BoardPolicy:
+    """Call it with a `BoardMatch`, and it returns the move that the player makes there in the arena."""
+
+    def __init__(self, player: Player, game: BoardGame):
+        self.game, self._thinker = game, Thinker(player, game)
+
+    def __call__(self, match: BoardMatch) -> int:
+        return self._thinker.choose(match)
+
+
+def policy(player: Any, *, game: GameLike = None, rules: Mapping[str, Any] | None = None) -> Policy | BoardPolicy:
+    """A player as a function from what it sees to what it does. In real time, call its `reset` before each match."""
     chosen, (entrant,) = lineup([single(player)], game, rules)
-    assert isinstance(chosen, RealTimeGame)
-    return Policy(entrant.player, chosen)
+    if isinstance(chosen, RealTimeGame):
+        return Policy(entrant.player, chosen)
+    return BoardPolicy(entrant.player, cast(BoardGame, chosen))

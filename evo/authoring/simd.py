@@ -1,0 +1,78 @@
+"""Whether a game's step runs in SIMD lanes, and if not, which lines keep it out."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from evo.arena.physics import physics_of
+from evo.authoring.findings import Finding, is_users, place_of
+from sims.game import RealTimeGame
+from sims.rewrite import Rewriter
+from sims.scope import UNKNOWN, Scope
+
+_ALWAYS_UNROLLED = 8  # turns of a loop
+_ONE_AT_A_TIME = "so the game fell back from SIMD and plays one match at a time"
+
+
+def check_simd(game: RealTimeGame) -> tuple[bool, list[Finding]]:
+    listing = physics_of(game).advance.listing()
+    # Each match's step count is stored once a step, and only a vectorised loop stores several at once.
+    in_lanes = bool(re.search(r"store <\d+ x i32>|llvm\.masked\.store\.v\d+i32", listing))
+    if in_lanes:
+        return True, []
+    copies = Rewriter()
+    for function in (game.step, game.observe, game.outcome):
+        copies.function(function)
+    scopes = [Scope(function) for function in copies.originals if is_users(function.__code__.co_filename)]
+    suspects = {
+        (rank, scope.filename, line, text)
+        for scope in scopes
+        for rank, line, text in _suspects(scope, scope.tree, set())
+    }
+    if not suspects:
+        message = f"No single line is to blame, but the compiler would not vectorise `step`, {_ONE_AT_A_TIME}."
+        return False, [Finding("simd", "warning", *place_of(game.step), message)]
+    surest = min(suspects)[0]
+    return False, [
+        Finding("simd", "warning", file, line, text.format(_ONE_AT_A_TIME))
+        for rank, file, line, text in sorted(suspects)
+        if rank == surest
+    ]
+
+
+def _suspects(scope: Scope, node: ast.AST, counters: set[str]) -> Iterator[tuple[int, int, str]]:
+    """Rank, line and message. Rank 0 nearly always stops SIMD; the others are named only in its absence.
+
+    `counters` are the variables of the constant loops around `node`, which are constants once it is unrolled.
+    """
+
+    def varies(part: ast.AST) -> bool:
+        if isinstance(part, ast.Name):
+            return part.id not in counters and scope.constant(part) is UNKNOWN
+        is_length = isinstance(part, ast.Call) and scope.constant(part.func) is len
+        return not is_length and any(map(varies, ast.iter_child_nodes(part)))
+
+    match node:
+        case ast.While():
+            yield 0, node.lineno, "This is a `while` loop, {}. Use a `for` over a constant range, or a formula."
+        case ast.For(target, items):
+            if isinstance(items, ast.Call) and scope.constant(items.func) is range and varies(items):
+                yield 0, node.lineno, "This `range` is set at run time, {}. Loop to a constant, with an `if` inside."
+            elif not isinstance(known := scope.constant(items), range | tuple) or len(known) > _ALWAYS_UNROLLED:
+                yield 1, node.lineno, "This `for` loop may be too long to unroll, {}. Shorten it."
+            else:
+                yield 2, node.lineno, "This `for` loop may be too long to unroll, {}. Shorten it."
+            counters = counters | {name.id for name in ast.walk(target) if isinstance(name, ast.Name)}
+        case ast.GeneratorExp(_, [loop]):
+            counters = counters | {name.id for name in ast.walk(loop.target) if isinstance(name, ast.Name)}
+        case ast.Subscript(_, index, ast.Load()) if varies(index):
+            by_seat = "seat" in ast.unparse(index)  # `observe` is compiled once for each seat
+            yield 3 * by_seat, node.lineno, "This index is set at run time, {}. Choose with `a if ... else b`."
+        case ast.Assign(_, ast.List() | ast.ListComp() | ast.BinOp(ast.List())):
+            yield 0, node.lineno, "This is a list, {}. Use a tuple."
+        case ast.Assert() | ast.Raise():
+            yield 3, node.lineno, "This line may raise, {}. Remove it."
+    for field, value in ast.iter_fields(node):
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST) and field not in ("annotation", "returns"):
+                yield from _suspects(scope, child, counters)

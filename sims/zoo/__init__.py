@@ -1,0 +1,63 @@
+"""Every game as a PettingZoo environment, and against a fixed opponent as a Gymnasium one. See docs/pettingzoo.md."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from sims.board import BoardGame
+from sims.catalog import DEFAULT_GAME, load_game
+from sims.errors import UserError, choose, import_extra
+from sims.game import Game, RealTimeGame
+
+__all__ = ["env", "gym_env", "parallel_env"]
+
+
+def parallel_env(
+    game: str | Path | Game = DEFAULT_GAME, *, rules: Mapping[str, Any] | None = None, render_mode: str | None = None
+) -> Any:
+    """A real-time game through PettingZoo's Parallel API."""
+    table = _table(game, rules, render_mode)
+    if not isinstance(table.game, RealTimeGame):
+        raise UserError(f"The players of {table.game.name} take turns, so use sims.zoo.env.")
+    return import_extra("sims.zoo.petting", "zoo").SimultaneousEnv(table)
+
+
+def env(
+    game: str | Path | Game = DEFAULT_GAME, *, rules: Mapping[str, Any] | None = None, render_mode: str | None = None
+) -> Any:
+    """Any game through PettingZoo's AEC API."""
+    return import_extra("sims.zoo.petting", "zoo").in_turns(_table(game, rules, render_mode))
+
+
+def gym_env(
+    game: str | Path | Game | None = None,
+    opponent: Callable[[Any], Any] | None = None,
+    *,
+    seat: int | None = None,
+    rules: Mapping[str, Any] | None = None,
+    render_mode: str | None = None,
+) -> Any:
+    """A Gymnasium environment in which `opponent` has the other seat. With no `seat`, each match draws one.
+
+    `opponent` takes an observation, or on a board the `BoardMatch`, and returns an action. If it has a method
+    `reset(seed, seat)`, that is called before each match. `evo.policy(PLAYER)` makes one, and knows its game.
+    """
+    if not callable(opponent):
+        raise UserError(
+            'The opponent must be callable. Any player becomes so with evo.policy, as evo.policy("random").'
+        )
+    if seat not in (None, 0, 1):
+        raise UserError(f"seat must be 0, 1 or None, not {seat!r}.")
+    its_game = getattr(opponent, "game", None)
+    table = _table(game or its_game or DEFAULT_GAME, rules, render_mode)
+    if isinstance(its_game, Game) and its_game.name != table.game.name:
+        raise UserError(f"The opponent plays {its_game.name}, not {table.game.name}. Give evo.policy the same `game`.")
+    return import_extra("sims.zoo.solo", "zoo").SoloEnv(table, opponent, seat)
+
+
+def _table(game: str | Path | Game, rules: Mapping[str, Any] | None, render_mode: str | None) -> Any:
+    tables, chosen = import_extra("sims.zoo.tables", "zoo"), load_game(game)
+    mode = render_mode and choose("render mode", render_mode, tables.RENDER_MODES)
+    if isinstance(chosen, BoardGame):
+        return tables.BoardTable(chosen.with_rules({"opening": 0}).with_rules(rules or {}), mode)
+    return tables.RealTimeTable(chosen.with_rules(rules or {}), mode)

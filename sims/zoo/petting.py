@@ -1,0 +1,86 @@
+"""The PettingZoo environments."""
+
+from typing import Any
+
+from pettingzoo import AECEnv, ParallelEnv
+from pettingzoo.utils import parallel_to_aec
+
+from sims.errors import UserError
+from sims.zoo.tables import BoardTable, RealTimeTable
+
+AGENTS = ("player_0", "player_1")
+
+
+class _TwoAgents:
+    """What both of PettingZoo's APIs ask for."""
+
+    def __init__(self, table: Any):
+        self.table, self.metadata, self.render_mode = table, table.metadata, table.render_mode
+        self.possible_agents = list(AGENTS)
+        self.observation_spaces = {agent: table.observation_space() for agent in AGENTS}
+        self.action_spaces = {agent: table.action_space() for agent in AGENTS}
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def render(self) -> Any:
+        return self.table.render()
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _rewards(self) -> dict[str, float]:
+        return {agent: self.table.reward(seat) for seat, agent in enumerate(AGENTS)}
+
+
+class SimultaneousEnv(_TwoAgents, ParallelEnv):
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
+        self.table.begin(seed)
+        self.agents = list(AGENTS)
+        return self._observations(), _no_infos()
+
+    def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+        if not self.table.over and set(actions) != set(AGENTS):
+            raise UserError(f"Give an action for each of {' and '.join(AGENTS)}.")
+        self.table.step(*map(actions.get, AGENTS))
+        over = self.table.over
+        self.agents = [] if over else self.agents
+        ends = dict.fromkeys(AGENTS, over), dict.fromkeys(AGENTS, False)
+        return self._observations(), self._rewards(), *ends, _no_infos()
+
+    def _observations(self) -> dict[str, Any]:
+        return {agent: self.table.observe(seat) for seat, agent in enumerate(AGENTS)}
+
+
+class BoardEnv(_TwoAgents, AECEnv):
+    def reset(self, seed: int | None = None, options: Any = None) -> None:
+        self.table.begin(seed)
+        self.agents, self.infos, self.truncations = list(AGENTS), _no_infos(), dict.fromkeys(AGENTS, False)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self._publish()
+
+    def observe(self, agent: str) -> Any:
+        return self.table.observe(AGENTS.index(agent))
+
+    def step(self, action: Any) -> None:
+        if self.table.over and self.agents:
+            self._was_dead_step(action)
+        else:
+            self.table.play(action)
+            self._publish()
+            self._accumulate_rewards()
+
+    def _publish(self) -> None:
+        self.rewards, self.terminations = self._rewards(), dict.fromkeys(AGENTS, self.table.over)
+        self.agent_selection = AGENTS[self.table.match.seat]
+
+
+def in_turns(table: RealTimeTable | BoardTable) -> Any:
+    return BoardEnv(table) if isinstance(table, BoardTable) else parallel_to_aec(SimultaneousEnv(table))
+
+
+def _no_infos() -> dict[str, Any]:
+    return {agent: {} for agent in AGENTS}

@@ -1,0 +1,42 @@
+"""The Gymnasium environment: one seat for the learner, and a fixed opponent in the other."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+
+from sims.zoo.tables import BoardTable
+
+
+class SoloEnv(gymnasium.Env[Any, Any]):
+    def __init__(self, table: Any, opponent: Callable[[Any], Any], seat: int | None):
+        self.table, self.opponent, self.metadata, self.render_mode = table, opponent, table.metadata, table.render_mode
+        self.observation_space, self.action_space = table.observation_space(), table.action_space()
+        self._fixed_seat, self.seat = seat, seat or 0
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        match_seed = self.table.begin(seed)
+        self.seat = int(self.np_random.integers(2)) if self._fixed_seat is None else self._fixed_seat
+        if hasattr(self.opponent, "reset"):
+            self.opponent.reset(match_seed, 1 - self.seat)
+        if isinstance(self.table, BoardTable):
+            self._let_opponent_move()
+        return self.table.observe(self.seat), {"seat": self.seat}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        table = self.table
+        if isinstance(table, BoardTable):
+            table.play(action)
+            self._let_opponent_move()
+        else:
+            reply = self.opponent(table.match.observe(1 - self.seat))
+            table.step(*((reply, action) if self.seat else (action, reply)))
+        return table.observe(self.seat), table.reward(self.seat), table.over, False, {"seat": self.seat}
+
+    def render(self) -> Any:
+        return self.table.render()
+
+    def _let_opponent_move(self) -> None:
+        if not self.table.over and self.table.match.seat != self.seat:
+            self.table.play(self.opponent(self.table.match))

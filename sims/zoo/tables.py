@@ -1,0 +1,124 @@
+"""A game in Gymnasium's terms: spaces, arrays and rewards. The environments of both libraries stand on these."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from sims.board import RESIGN
+from sims.boardmatch import BoardMatch
+from sims.errors import UserError
+from sims.game import DRAW, FIRST_WINS, PLAYING
+from sims.match import PlainMatch, in_float32
+
+RENDER_MODES = ["ansi"]
+_LARGEST = np.finfo(np.float32).max
+
+
+class Table(ABC):
+    def __init__(self, game: Any, render_mode: str | None):
+        self.game, self.render_mode = game, render_mode
+        self.metadata = {"name": f"{game.name}_v{game.version}", "render_modes": RENDER_MODES, "render_fps": 30}
+        self._match: Any = None
+        self._seeds = np.random.default_rng()
+
+    @abstractmethod
+    def observation_space(self) -> spaces.Space[Any]: ...
+
+    @abstractmethod
+    def action_space(self) -> spaces.Space[Any]: ...
+
+    @abstractmethod
+    def observe(self, seat: int) -> Any: ...
+
+    @abstractmethod
+    def _new_match(self, seed: int) -> Any: ...
+
+    @property
+    def match(self) -> Any:
+        if self._match is None:
+            raise UserError("Call the environment's reset first.")
+        return self._match
+
+    @property
+    def over(self) -> bool:
+        return bool(self.match.outcome != PLAYING)
+
+    def begin(self, seed: int | None) -> int:
+        """A seed gives the arena's start for that seed, and decides the starts of later matches that have none."""
+        if seed is None:
+            seed = int(self._seeds.integers(2**31))
+        else:
+            self._seeds = np.random.default_rng(seed)
+        self._match = self._new_match(seed)
+        return seed
+
+    def reward(self, seat: int) -> float:
+        outcome = self.match.outcome
+        return 0.0 if outcome in (PLAYING, DRAW) else 1.0 if (outcome == FIRST_WINS) == (seat == 0) else -1.0
+
+    def render(self) -> str | None:
+        return None if self.render_mode is None else str(getattr(self.match, "text", lambda: self.match.state)())
+
+    def _numbers(self) -> spaces.Box:
+        return spaces.Box(-_LARGEST, _LARGEST, (self.game.inputs,), np.float32)
+
+
+class RealTimeTable(Table):
+    def observation_space(self) -> spaces.Box:
+        return self._numbers()
+
+    def action_space(self) -> spaces.MultiBinary:
+        return spaces.MultiBinary(self.game.outputs)
+
+    def observe(self, seat: int) -> np.ndarray:
+        return np.array(self.match.observe(seat), np.float32)
+
+    def step(self, first: Any, second: Any) -> None:
+        if self.over:
+            raise UserError("The match is over. Call the environment's reset.")
+        for action in (first, second):
+            if np.shape(action) != (self.game.outputs,):
+                raise UserError(
+                    f"An action has a 0 or 1 for each of {', '.join(self.game.buttons._fields)}: {action!r}"
+                )
+        self.match.step(np.asarray(first) > 0.5, np.asarray(second) > 0.5)
+
+    def reward(self, seat: int) -> float:
+        if self.game.reward and self.over:
+            return float(in_float32(self.game.reward)(self.match.rules, self.match.state, seat))
+        return super().reward(seat)
+
+    def _new_match(self, seed: int) -> PlainMatch:
+        return PlainMatch(self.game, seed)
+
+
+class BoardTable(Table):
+    def observation_space(self) -> spaces.Dict:
+        return spaces.Dict(observation=self._numbers(), action_mask=spaces.Box(0, 1, (self.game.moves,), np.int8))
+
+    def action_space(self) -> spaces.Discrete[Any]:
+        return spaces.Discrete(self.game.moves)
+
+    def observe(self, seat: int) -> dict[str, np.ndarray]:
+        """A position is encoded for the side to move, so a waiting player still sees the one of its last turn."""
+        match, game = self.match, self.game
+        ply = match.ply - self.over
+        ply -= (ply - seat) % 2
+        features = range(game.features)
+        seen = [game.encode(game.rules, match.states[ply], index) if ply >= 0 else 0 for index in features]
+        mask = np.zeros(game.moves, np.int8)
+        mask[match.legal_moves() if seat == match.seat else []] = 1
+        return {"observation": np.array(seen, np.float32), "action_mask": mask}
+
+    def play(self, move: Any) -> None:
+        """An illegal move loses."""
+        if self.over:
+            raise UserError("The game is over. Call the environment's reset.")
+        if np.shape(move) or move not in range(RESIGN, self.game.moves):
+            raise UserError(f"An action is a move's number, from 0 to {self.game.moves - 1}, not {move!r}.")
+        self.match.play(int(move) if move in self.match.legal_moves() else RESIGN)
+
+    def _new_match(self, seed: int) -> BoardMatch:
+        return BoardMatch(self.game, seed)

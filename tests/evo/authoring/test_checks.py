@@ -1,0 +1,185 @@
+"""Each fault is planted in a small game, and must be reported at the line that holds it."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import evo
+from sims import Mirror
+from sims.catalog import load_game
+
+# The rule `fault` switches faults on at run time, so that one compile serves them all.
+TUG = """
+import math
+from typing import NamedTuple
+from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Mirror, RealTimeGame, uniform
+
+class Rules(NamedTuple):
+    fault: int = 0
+
+class State(NamedTuple):
+    a: float
+    b: float
+    t: int
+
+class Seen(NamedTuple):
+    x: float
+    gap: float
+    t: float
+
+class Buttons(NamedTuple):
+    left: bool
+    right: bool
+
+def start(rules, seed):
+    return State(uniform(seed, 0, -1, 1) * (0.1 if rules.fault == 1 else 1), uniform(seed, 1, -1, 1), 0)
+
+def observe(rules, state, seat):
+    return Seen(state.b, state.a - state.b, state.t) if seat else Seen(state.a, state.b - state.a, state.t)
+
+def walk(rules, x, buttons):
+    x += 0.02 * (buttons.right - buttons.left)
+    if rules.fault == 2 and x > 0.9:
+        x = math.sqrt(0.9 - x)
+    assert rules.fault != 3 or x < 0.9
+    return x
+
+def step(rules, state, first, second):
+    return State(walk(rules, state.a, first), walk(rules, state.b, second), state.t + 1)
+
+def outcome(rules, state):
+    if state.t < 20 or rules.fault == 4:
+        return PLAYING
+    if rules.fault == 6:
+        return 7
+    lead = abs(state.b) - abs(state.a)
+    return DRAW if rules.fault == 5 or lead == 0 else FIRST_WINS if lead > 0 else SECOND_WINS
+
+GAME = RealTimeGame(
+    name="tug", rules=Rules(), state=State, observation=Seen, buttons=Buttons,
+    start=start, observe=observe, step=step, outcome=outcome,
+    scale={"t": 0.05},
+    mirror=Mirror("x", negate=("x", "gap"), swap=(("left", "right"),)),
+    symmetric=True,
+)
+"""
+
+
+@pytest.fixture(autouse=True)
+def short_samples(monkeypatch):
+    monkeypatch.setattr("evo.authoring.sampling.MAX_STEPS", 600)
+    monkeypatch.setattr("evo.authoring.balance.STEPS_A_TEST", 1e5)
+    monkeypatch.setattr("evo.authoring.balance.TIMED_SECONDS", 0.001)
+    monkeypatch.setattr("evo.authoring.boardgames.MAX_CALLS", 5000)
+
+
+@pytest.fixture(scope="module")
+def tug(tmp_path_factory):
+    path = tmp_path_factory.mktemp("game") / "tug.py"
+    path.write_text(TUG)
+    return load_game(path)
+
+
+def only(checkup):
+    """The one finding's kind, severity and source line."""
+    (finding,) = checkup.findings
+    return finding.kind, finding.severity, Path(finding.file).read_text().splitlines()[finding.line - 1].strip()
+
+
+def test_a_sound_game_has_no_findings(tug):
+    checkup = evo.check(tug)
+    assert checkup.findings == [] and checkup.ok and checkup.steps_per_second > 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        (1, ("seats", "error", "symmetric=True,")),
+        (2, ("nan", "error", "x = math.sqrt(0.9 - x)")),
+        (3, ("raises", "error", "assert rules.fault != 3 or x < 0.9")),
+        (5, ("draws", "warning", "def outcome(rules, state):")),
+        (6, ("contract", "error", "return 7")),
+    ],
+)
+def test_faults_in_play(tug, fault, expected):
+    assert only(evo.check(tug, rules={"fault": fault})) == expected
+
+
+def test_a_match_that_never_ends(tug):
+    checkup = evo.check(replace(tug, scale={"t": 0.002, "x": 0.1, "gap": 0.1}), rules={"fault": 4})
+    assert only(checkup) == ("endless", "error", "def outcome(rules, state):")
+
+
+def test_a_game_may_say_that_its_seats_differ(tug):
+    assert evo.check(replace(tug, symmetric=False), rules={"fault": 1}).findings == []
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        Mirror("x", ("x",), (("left", "right"),)),
+        Mirror("x", ("x", "gap")),
+        Mirror("x", ("x", "t"), (("left", "right"),)),
+    ],
+)
+def test_a_wrong_mirror_comes_with_the_right_one(tug, wrong):
+    checkup = evo.check(replace(tug, mirror=wrong))
+    assert only(checkup)[:2] == ("mirror", "error") and only(checkup)[2].startswith("mirror=")
+    assert checkup.findings[0].message.endswith(repr(tug.mirror))
+
+
+@pytest.mark.parametrize("factor", [5, 1e-4])
+def test_a_badly_scaled_observation_comes_with_its_factor(tug, factor):
+    checkup = evo.check(replace(tug, scale={"t": factor}))
+    assert only(checkup) == ("scale", "warning", 'scale={"t": 0.05},')
+    assert '"t": 0.053' in checkup.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        ("x += random.random()", "determinism"),
+        ("x += DRAWN", "determinism"),
+        ("x += {1: 2}[1]", "compile"),
+        ("x += buttons.up", "raises"),
+    ],
+)
+def test_faults_that_show_before_compiling(here, line, kind):
+    source = TUG.replace("    return x\n", f"    {line}\n    return x\n")
+    (here / "tug.py").write_text(f"import random\nDRAWN = random.SystemRandom().random()\n{source}")
+    found = only(evo.check("tug.py"))
+    assert found == (kind, "error", line)
+
+
+def test_the_construct_that_stops_simd_is_named(here):
+    slow = "    while x > 0.5:\n        x *= 0.9\n    while x < -0.5:\n        x *= 0.9\n"
+    (here / "tug.py").write_text(TUG.replace("    assert rules.fault != 3 or x < 0.9\n", slow))
+    checkup = evo.check("tug.py")
+    assert checkup.ok and checkup.simd is False
+    lines = (here / "tug.py").read_text().splitlines()
+    assert [(f.kind, lines[f.line - 1].split()[0]) for f in checkup.findings] == [("simd", "while")] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("DRAW if state.ply == COLUMNS * ROWS else PLAYING", "PLAYING", "endless"),
+        ("ply=state.ply + 1", "ply=state.ply + 2**63", "contract"),
+        ("    text=text,", "    key=evaluate,", "contract"),
+        ("return 1.0 if", "return 1 / state.ply if state.ply == 0 else 1.0 if", "raises"),
+    ],
+)
+def test_faults_on_a_board(here, old, new, kind):
+    source = evo.new("mine.py", board=True).read_text().replace(old, new)
+    source = source.replace("GAME =", "def evaluate(rules, state):\n    return state.mine\nGAME =")
+    (here / "mine.py").write_text(source.replace("if has_line(state.theirs):", "if False:"))
+    assert only(evo.check("mine.py"))[:2] == (kind, "error")
+
+
+def test_the_command_fails_on_an_error_and_still_prints_its_json(cli, here):
+    (here / "tug.py").write_text(TUG.replace("return State(walk", "return State(wlak"))
+    assert "tug.py, line 37: the undefined name 'wlak'" in cli.refuses("check", "tug.py")
+    status, out, _ = cli("check", "tug.py", "--json")
+    assert (status, json.loads(out)["ok"], json.loads(out)["findings"][0]["line"]) == (2, False, 37)
