@@ -36,7 +36,7 @@ def _bots(survey: Survey) -> Iterator[Finding]:
         watch = command(survey, "watch", survey.spelling, worst.opponent)
         advice, commands = "Watch it play.", [watch]
         if not worst.seen and survey.method in ("hillclimb", "league"):
-            advice += f" Training against {worst.opponent} helps, but that score is then no longer an outside test."
+            advice += f" You can train against {worst.opponent}, but that score is then no longer an outside test."
             flags = "--method", survey.method, "--from", survey.spelling, "--opponent", worst.opponent
             commands.append(command(survey, "train", *flags))
         evidence = " ".join(_losses(survey, record) for record in shaky)

@@ -83,6 +83,7 @@ def as_scores(axes: Axes) -> None:
 
 
 def as_percent(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 

@@ -66,7 +66,7 @@ def defeats(survey: Survey) -> Iterator[Chart]:
     if common:
         draw.add_legend(axes, bars, names, below=True)
     elif not survey.habits.defeats:
-        caption = "Give the game a `defeat` function to split these losses by cause."
+        caption = "A game with a defeat function gets these losses split by cause."
     yield Chart("defeats", figure, caption)
 
 
@@ -81,7 +81,7 @@ def inputs(survey: Survey) -> Iterator[Chart]:
 def buttons(survey: Survey) -> Iterator[Chart]:
     if survey.habits.buttons:
         figure = draw.share_bars("What it presses", survey.habits.buttons, "share of steps")
-        yield Chart("buttons", figure, "A button near 0% or 100% plays no part in its decisions.")
+        yield Chart("buttons", figure, "A button at 0% or 100% is one that it never decides on.")
 
 
 def ladder(survey: Survey) -> Iterator[Chart]:

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from scripted_runs import GAME, PAPER, ROCK, SCISSORS, player, scripted_run
 
 import evo
 from evo.judge import crosstable, tournaments
-from evo.judge.tournaments import Cycle
 
 BOTS = ["idle", "center", "random"]
 
@@ -11,7 +11,7 @@ BOTS = ["idle", "center", "random"]
 def test_json_has_the_players_as_typed_and_scores_that_eval_confirms(cli):
     printed = cli.json("tournament", "idle", "CENTER", "random", "--matches", 1000, "--workers", 1)
     players, scores = printed["players"], np.array(printed["scores"])
-    assert [player["name"] for player in players] == ["idle", "CENTER", "random"]
+    assert [entry["name"] for entry in players] == ["idle", "CENTER", "random"]
     assert scores + scores.T == pytest.approx(np.ones((3, 3)))
     results = evo.evaluate("random", ["idle", "center"], matches=4000, workers=1)
     assert scores[2, :2] == pytest.approx([result.score for result in results], abs=0.06)
@@ -31,9 +31,13 @@ def test_scores_depend_on_the_seed_and_not_on_workers_batches_or_later_players(m
     assert (evo.tournament([*BOTS, "center"], workers=2).scores[:3, :3] == scores).all()
 
 
-def test_a_cycle_reads_as_a_sentence():
-    cycle = Cycle(["rock", "scissors", "paper"], [0.9, 0.8, 0.7])
-    assert str(cycle) == "rock beats scissors (0.90), which beats paper (0.80), which beats rock (0.70)"
+def test_a_runs_versions_can_hide_a_cycle_behind_even_ratings(here):
+    scripted_run("a", [player(1, ROCK), player(1, PAPER), player(1, SCISSORS), player(2)])
+    result = evo.tournament("a@all", game=GAME, workers=1)
+    assert list(map(str, result.cycles)) == ["a@2 beats a@1 (1.00), which beats a@0 (1.00), which beats a@2 (1.00)"]
+    *level, best = result.players
+    assert [standing.elo for standing in level] == pytest.approx([-best.elo / 3] * 3)
+    assert best.score == 1 and 0 < best.interval[0] < best.elo < best.interval[1] < 2000
 
 
 @pytest.mark.parametrize(
