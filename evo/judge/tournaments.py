@@ -1,7 +1,6 @@
 """A round robin, with ratings and the cycles that they hide."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -68,8 +67,7 @@ def tournament(
 ) -> Tournament:
     """Play `matches` between every two of `players`, half from each side. `"runs/a@all"` enters every version."""
     pairs = len(starts(seed, matches))
-    several = hasattr(players, "__iter__") and not isinstance(players, str | os.PathLike)
-    chosen, entrants = lineup(list(players) if several else [players], game, rules)
+    chosen, entrants = lineup(listed(players), game, rules)
     if len(entrants) < 2:
         raise UserError("A tournament needs two players or more. Name others, or every version of a run as RUN@all.")
     if len(entrants) > MAX_PLAYERS:
@@ -81,3 +79,10 @@ def tournament(
         field = f"{len(entrants)} players"
         table = play_all(arena, [e.player for e in entrants], pairs, seed, lambda share: progress.update(share, field))
     return Tournament.of([entrant.name for entrant in entrants], table)
+
+
+def listed(given: Any) -> list[Any]:
+    """None, one player or run, or any iterable of them, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

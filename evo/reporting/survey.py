@@ -11,7 +11,7 @@ from evo.arena.arena import Arena
 from evo.boards.solved import LADDER
 from evo.judge.crosstable import play_all
 from evo.judge.evaluation import starts
-from evo.judge.tournaments import Tournament
+from evo.judge.tournaments import Tournament, listed
 from evo.lineup.entrants import Entrant, GameLike, lineup, shipped_players
 from evo.players import Player
 from evo.players.bots import built_in_bots
@@ -45,10 +45,10 @@ def study(
     workers: int | None, cluster: Any,
 ) -> Study:  # fmt: skip
     """Each run is read at one save, so it may go on training meanwhile."""
-    opened = [run if isinstance(run, Run) else open_run(run) for run in _listed(runs)]
+    opened = [run if isinstance(run, Run) else open_run(run) for run in listed(runs)]
     _check_size(opened, matches)
     seeds = starts(seed, matches)
-    chosen, entrants = lineup([*opened, *_listed(against)], game, rules)
+    chosen, entrants = lineup([*opened, *listed(against)], game, rules)
     champions, extra = entrants[: len(opened)], entrants[len(opened) :]
     if len(extra) > MAX_OPPONENTS:
         raise UserError(f"A report takes up to {MAX_OPPONENTS} opponents, not {len(extra)}. Use `evoduel tournament`.")
@@ -67,12 +67,6 @@ def study(
             return Study(surveys, None)
         table = play_all(arena, [e.player for e in champions], len(seeds), seed, lambda _: show(0, "the champions"))
     return Study(surveys, Tournament.of([survey.name for survey in surveys], table))
-
-
-def _listed(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return list(given) if hasattr(given, "__iter__") and not isinstance(given, str | os.PathLike) else [given]
 
 
 def _check_size(runs: Sequence[Run], matches: int) -> None:
@@ -100,28 +94,17 @@ class Surveyor:
         numbers = sample_versions(run, reference)
         saved = [run.version(number) for number in numbers]
         players = [version.player for version in saved]
-        bots = [self.record(players, bot, 0.3 * i / len(self.bots), champion) for i, bot in enumerate(self.bots)]
+        bots = [self._record(players, bot, 0.3 * i / len(self.bots), champion) for i, bot in enumerate(self.bots)]
         itself = self._against_itself(players)
-        table = None
+        table, details = None, dict[str, Any]()
         if len(players) > 1:
-            table = play_all(
-                self.arena,
-                players,
-                len(self.seeds),
-                self.seed,
-                lambda done: self.show(0.3 + 0.3 * done, "the versions"),
-            )
-        details: dict[str, Any] = {}
+            table = play_all(self.arena, players, len(self.seeds), self.seed, self._stage(0.3, 0.6, "the versions"))
         if isinstance(game, RealTimeGame):
-            opponents = [*zip((bot.player for bot in self.bots), bots, strict=True), (players[-1], itself)]
-            details["habits"] = watch_habits(
-                game, players[-1], opponents, self.seeds, lambda done: self.show(0.6 + 0.4 * done, "how it plays")
-            )
+            foes = [*zip((bot.player for bot in self.bots), bots, strict=True), (players[-1], itself)]
+            details["habits"] = watch_habits(game, players[-1], foes, self.seeds, self._stage(0.6, 1, "how it plays"))
         if isinstance(game, BoardGame):
             details["ladders"] = self._ladders(champion)
-            details["accuracy"] = measure_accuracy(
-                game, players, lambda done: self.show(0.8 + 0.2 * done, "best moves")
-            )
+            details["accuracy"] = measure_accuracy(game, players, self._stage(0.8, 1, "best moves"))
         if run.method == "classic" and table:
             start = fixed_start(run.config["seed"])
             details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
@@ -133,7 +116,10 @@ class Surveyor:
             bots=bots, itself=itself, table=table, metrics=sample_metrics(run), **details,
         )  # fmt: skip
 
-    def record(self, players: list[Player], opponent: Entrant, done: float, champion: Entrant) -> Record:
+    def _stage(self, first: float, last: float, text: str) -> Callable[[float], None]:
+        return lambda done: self.show(first + (last - first) * done, text)
+
+    def _record(self, players: list[Player], opponent: Entrant, done: float, champion: Entrant) -> Record:
         text = f"against {opponent.name}"
         self.show(done, text)
         results = self.arena.play(players, [opponent.player], self.seeds, lambda _: self.show(done, text))
@@ -143,7 +129,7 @@ class Surveyor:
         """By what the rungs count, such as "alphabeta:depth"."""
         ladders: dict[str, list[Record]] = {}
         for index, rung in enumerate(lineup(LADDER, self.arena.game).entrants):
-            record = self.record([champion.player], rung, 0.6 + 0.2 * index / len(LADDER), champion)
+            record = self._record([champion.player], rung, 0.6 + 0.2 * index / len(LADDER), champion)
             ladders.setdefault(rung.name.partition("=")[0], []).append(record)
         return ladders
 

@@ -18,8 +18,10 @@ def trend(survey: Survey) -> Iterator[Finding]:
     resume = (command(survey, "resume", survey.spelling, "--minutes", "10"),)
     if survey.reference == len(survey.versions) - 1:
         champion = survey.champion
-        since = f"No version has been promoted since generation {champion.generation:,} of {survey.generation:,}"
-        evidence = f"{since}: the last {1 - champion.steps / max(survey.steps, 1):.0%} of training found none."
+        evidence = (
+            f"The last {1 - champion.steps / max(survey.steps, 1):.0%} of training found nothing better: "
+            f"the champion dates from generation {champion.generation:,} of {survey.generation:,}."
+        )
         gained, bots = False, 0.0
     else:
         evidence, gained, bots = _compare(survey)

@@ -51,7 +51,10 @@ def test_a_run_that_keeps_gaining_is_improving(here):
 def test_a_run_with_no_new_version_has_stalled(here):
     found = diagnosis_of(scripted_run("a", [player(weight) for weight in (0, 9, 15)], generations=20))
     assert set(found) == {"solid", "stalled", "draws"}
-    assert "since generation 2 of 20: the last 90% of training" in found["stalled"].evidence
+    assert (
+        "last 90% of training found nothing better: the champion dates from generation 2 of 20"
+        in found["stalled"].evidence
+    )
 
 
 def test_a_run_whose_new_versions_are_no_better_has_stalled(here):
