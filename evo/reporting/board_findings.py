@@ -9,12 +9,13 @@ _RESULTS = {0.0: "a loss", 0.5: "a draw", 1.0: "a win"}
 
 
 def ladder(survey: Survey) -> Iterator[Finding]:
-    sentences, held = [], []
+    sentences: list[str] = []
+    held = []
     for rungs in survey.ladders.values():
         lost = next((place for place, rung in enumerate(rungs) if rung.intervals[-1, 1] < 0.5), len(rungs))
         parts = [f"holds its own up to {rung.opponent}, at {champion_score(rung)}" for rung in rungs[:lost][-1:]]
         parts += [f"loses to {rung.opponent}, at {champion_score(rung)}" for rung in rungs[lost:][:1]]
-        sentences.append(f"The champion {', and '.join(parts)}.")
+        sentences.append(f"{'It' if sentences else 'The champion'} {', and '.join(parts)}.")
         held += rungs[:lost][-1:]
     if held:
         yield Finding("ladder", f"Holds its own up to {held[0].opponent}", " ".join(sentences))

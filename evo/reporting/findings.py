@@ -47,7 +47,8 @@ def command(survey: Survey, *words: str) -> str:
 def wider_training(survey: Survey) -> tuple[str, tuple[str, ...]]:
     """Advice and its command, for a run whose own past is too narrow a test."""
     if survey.method == "matchbox":
-        return "Train a new one against a stronger opponent, which leads it into the positions that matter.", ()
+        more = command(survey, "resume", survey.spelling, "--generations", str(5 * survey.generation))
+        return "A bad token goes only when it is drawn and loses, so rare lines can take very many games.", (more,)
     if survey.method == "league":
         wider = command(survey, "train", "--method", "league", "--seed", "1000", "--set", "network.hidden=32")
         return "Try another seed, or a larger network.", (wider,)
