@@ -1,8 +1,8 @@
 """Matchboxes that learn from their own games: a win adds a token, and a loss takes one away."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from evo.boards.thinker import Thinker
 from evo.players import Player
@@ -11,7 +11,7 @@ from evo.store.players import player_from_tree, player_to_tree
 from evo.stream import Stream
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method
-from evo.training.settings import Pairs, Section
+from evo.training.settings import Count, Pairs, Section
 from sims.board import RESIGN, BoardGame, words_of
 from sims.boardmatch import BoardMatch
 from sims.errors import UserError
@@ -24,6 +24,8 @@ class Settings(Section):
     games: Pairs = 100  # in a generation
     seat: Literal["both", "first", "second"] = "both"  # against the user's opponents
     reward: Literal["last", "every"] = "last"  # the moves of a won game that get a token
+    # For one move in one box. With no limit a winning move crowds out a bad one, which is then never drawn and lost.
+    most_tokens: Annotated[Count, Field(ge=1, le=10**9)] = 5
 
     @field_validator("seat", "reward", mode="before")
     @classmethod
@@ -94,7 +96,7 @@ class Matchboxes(Method):
             state, move = match.states[ply], match.moves[ply]
             if (label := words_of(state)) in self.boxes or len(self.boxes) < MAX_BOXES:
                 box = list(self.boxes.get(label) or (int(legal(rules, state, m)) for m in range(self.game.moves)))
-                box[move] = min(max(0, box[move] + change), 2**31 - 1)
+                box[move] = min(max(0, box[move] + change), self.settings.most_tokens)
                 self.boxes[label] = tuple(box)
 
     def judge(self, candidates: list[Player], stream: Stream) -> Verdict:

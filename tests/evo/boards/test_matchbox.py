@@ -55,7 +55,7 @@ def test_a_loss_removes_the_token_of_the_last_move_even_after_resigning(fresh):
 
 
 def test_it_learns_to_win_hexapawn_as_the_second_player(here):
-    run = train("run", 20, {"matchbox.seat": "second"}, seed=1, opponents="random")
+    run = train("run", 40, {"matchbox.seat": "second"}, opponents="random")
     assert worst_score(run.version(0).player, GAME, 1) == 0
     assert worst_score(run.version().player, GAME, 1) == 1
     assert evo.evaluate(run, "random", matches=20, workers=1)[0].seen

@@ -128,11 +128,13 @@ def test_mcts_plays_tictactoe_perfectly_from_the_start_and_more_simulations_are_
 def test_each_final_move_follows_its_rule():
     searched_on = 0
     for seed in range(12):
-        found = {f: evo.analyze(f"mcts:sims=60,final={f}", "44", game=CONNECT4, seed=seed)[0] for f in FINAL_MOVES}
+        found = {
+            f: evo.analyze(f"mcts:sims=60,c=0.3,final={f}", "44", game=CONNECT4, seed=seed)[0] for f in FINAL_MOVES
+        }
         merits = {
             "max": lambda option: option.win_rate,
             "robust": lambda option: option.visits,
-            "secure": lambda option: option.win_rate - np.sqrt(2 * np.log(60) / option.visits),
+            "secure": lambda option: option.win_rate - 0.3 * np.sqrt(np.log(60) / option.visits),
         }
         for final, merit in merits.items():
             options = {option.move: merit(option) for option in found[final].options}
