@@ -69,7 +69,7 @@ def tournament(
     pairs = len(starts(seed, matches))
     chosen, entrants = lineup(listed(players), game, rules)
     if len(entrants) < 2:
-        raise UserError("A tournament needs two players or more. Name others, or every version of a run as RUN@all.")
+        raise UserError(f"A tournament needs two players or more, not {len(entrants)}. Add others, such as random.")
     if len(entrants) > MAX_PLAYERS:
         raise UserError(
             f"A tournament takes up to {MAX_PLAYERS:,} players, and these are {len(entrants):,}. "
