@@ -3,7 +3,6 @@
 python experiments/viewer_speed.py [PLAYER OPPONENT]
 """
 
-import itertools
 import subprocess
 import sys
 import tempfile
@@ -20,9 +19,9 @@ from evo.viewer.timeline import Side
 STEPS = 450
 
 
-def main(player: str = "champion", opponent: str = "tactician") -> None:
+def main(player: str = "champion", opponent: str = "classic") -> None:
     entrants = [evo.load(name) for name in (player, opponent)]
-    match = next(n for n in itertools.count(0, 2) if len(evo.duel(*entrants, match=n).trace()) >= STEPS)
+    match = next(n for n in range(0, 400, 2) if len(evo.duel(*entrants, match=n).trace()) >= STEPS)
     command = [sys.executable, "-m", "evo", "watch", player, opponent, "--match", str(match), "--quiet"]
     with tempfile.TemporaryDirectory() as folder:
         gif = Path(folder, "match.gif")

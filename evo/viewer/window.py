@@ -168,7 +168,7 @@ class Window:
         mover = timeline.sides[timeline.steps % 2].name
         if playback.awaits_move:
             return "Your move" if mover == "you" else f"{mover} to move"
-        return f"{mover} is thinking" * (playback.position == timeline.steps > 0 and not playback.paused)
+        return f"{mover} is thinking" * (playback.position == timeline.steps and not playback.paused)
 
     def _key_list(self) -> list[list[tuple[str, str]]]:
         playback, timeline = self.playback, self.playback.timeline

@@ -19,6 +19,7 @@ _FRAME_MS, _LAST_FRAME_MS = 40, 1500
 _SIZE, _SIZE_WITH_BRAIN = (720, 450), (960, 450)
 _UNCHANGED = 255  # the transparent index
 _SAMPLES = 12
+_BYTES_A_FRAME, _BYTES_IN_HAND = 6800, 200_000  # a busier match than this allows skips frames
 
 
 def write_gif(path: Path, timeline: Timeline, brain: int | None, speed: float) -> None:
@@ -36,30 +37,31 @@ def write_gif(path: Path, timeline: Timeline, brain: int | None, speed: float) -
 
     palette = _palette([render(positions[int(at)]) for at in np.linspace(0, len(positions) - 1, _SAMPLES)])
     with Progress("Drawing") as progress:
-        blocks = [*_header(surface.get_size(), palette)]
+        data = bytearray(_header(surface.get_size(), palette))
         shown = np.full(surface.get_size()[::-1], _UNCHANGED, np.uint8)
         patch, milliseconds = None, 0
         for done, position in enumerate(positions):
-            indices = np.asarray(render(position).quantize(palette=palette, dither=Image.Dither.NONE))
-            if (changed := indices != shown).any():
-                blocks += _frame(patch, milliseconds)
-                patch, milliseconds, shown = _patch(indices, changed), 0, indices
+            if len(data) <= _BYTES_IN_HAND + done * _BYTES_A_FRAME or position == positions[-1]:
+                indices = np.asarray(render(position).quantize(palette=palette, dither=Image.Dither.NONE))
+                if (changed := indices != shown).any():
+                    data += _frame(patch, milliseconds)
+                    patch, milliseconds, shown = _patch(indices, changed), 0, indices
             milliseconds += _FRAME_MS
             progress.update(done / len(positions))
-    write_atomically(path, b"".join([*blocks, *_frame(patch, milliseconds + _LAST_FRAME_MS), b";"]))
+    write_atomically(path, bytes(data + _frame(patch, milliseconds + _LAST_FRAME_MS) + b";"))
 
 
-def _header(size: tuple[int, int], palette: Image.Image) -> list[bytes]:
+def _header(size: tuple[int, int], palette: Image.Image) -> bytes:
     """Pillow's `save` would hold every frame in memory, so the file is put together from its blocks."""
     canvas, colors = Image.new("P", size), palette.getpalette() or []
     canvas.putpalette(colors + [0] * (3 * 256 - len(colors)))
-    return list(GifImagePlugin.getheader(canvas, info={"loop": 0, "optimize": False})[0])
+    return b"".join(GifImagePlugin.getheader(canvas, info={"loop": 0, "optimize": False})[0])
 
 
-def _frame(patch: tuple[Image.Image, tuple[int, int]] | None, milliseconds: int) -> list[bytes]:
+def _frame(patch: tuple[Image.Image, tuple[int, int]] | None, milliseconds: int) -> bytes:
     if patch is None:
-        return []
-    return list(GifImagePlugin.getdata(*patch, duration=milliseconds, transparency=_UNCHANGED, disposal=1))
+        return b""
+    return b"".join(GifImagePlugin.getdata(*patch, duration=milliseconds, transparency=_UNCHANGED, disposal=1))
 
 
 def _palette(samples: list[Image.Image]) -> Image.Image:

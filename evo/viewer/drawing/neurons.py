@@ -77,7 +77,7 @@ class BrainView:
         for row, (output, found) in enumerate(list(drivers.items())[:_DRIVER_ROWS]):
             y = self._foot + (17 + 20 * row) * unit
             paint.text(surface, outputs[output], (14 * unit, y), 12 * unit, color, "midleft", bold=True, room=56 * unit)
-            causes = "   ".join(f"{self.input_names[source]} {share:.0%}" for source, share in found)
+            causes = ",  ".join(f"{share:.0%} {self.input_names[source]}" for source, share in found)
             words = f"← {causes}" if found else "← on by default: no input adds to it"
             paint.text(surface, words, (72 * unit, y), 12 * unit, INK, "midleft", room=self.size[0] - 80 * unit)
 
