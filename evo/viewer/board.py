@@ -75,7 +75,7 @@ class BoardTimeline(Timeline):
         return Senses(inputs, names, chosen, f"before move {step + 1}")
 
     def input_names(self) -> list[str]:
-        return list(getattr(self.game, "feature_names", ())) or [f"in {n}" for n in range(self.game.features)]
+        return list(self.game.feature_names)
 
     def output_names(self, seat: int) -> list[str]:
         network = self.sides[seat].network

@@ -61,7 +61,7 @@ class Hands:
     def buttons(self, game: RealTimeGame, seats: Sequence[int]) -> dict[int, list[bool]]:
         """For one step. With two people, the first gamepad to be touched is the first seat's."""
         down, self._tapped, alone = self._held | self._tapped, set(), len(seats) == 1
-        pressed = {}
+        pressed: dict[int, list[bool]] = {}
         for seat in seats:
             pads, face_button = self._pads if alone else self._pads[seat : seat + 1], 0
             pressed[seat] = []

@@ -107,7 +107,7 @@ def _teacher(player: Any, game: Game, sides: list[Side]) -> Callable[[Timeline],
     def teach(timeline: Any) -> None:
         from evo.training.lessons import teach
 
-        teach(open_run(player), timeline.duel, 1 - timeline.people[0])
+        teach(player, timeline.duel, 1 - timeline.people[0])
         sides[1] = Side.of(lineup([player], game, game.rules._asdict()).entrants[0])
 
     return teach

@@ -3,8 +3,9 @@
 import functools
 import inspect
 import math
+import operator
 from collections import defaultdict
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from PIL import ImageColor
 
@@ -14,6 +15,7 @@ from sims.errors import UserError, raised_in, suggestion
 from sims.shapes import Picture, Shape
 
 _LONGEST_GLIDE = 0.25  # of the view, in one real-time step; further than that is a jump, as at a new serve
+_FIELD_TYPES = {kind: tuple(get_type_hints(kind).values()) for kind in get_args(Shape)}
 
 
 @functools.lru_cache(maxsize=1024)
@@ -71,11 +73,11 @@ def _checked(picture: Any) -> Picture:
     left, bottom, right, top = map(float, picture[:4])
     if not (1e-9 < right - left < math.inf and 1e-9 < top - bottom < math.inf):
         raise ValueError(f"the view needs left < right and bottom < top, not {left}, {bottom}, {right}, {top}")
-    shapes = []
+    shapes: list[Shape] = []
     for shape in picture.shapes:
         if not isinstance(shape, Shape):
             raise TypeError(f"{shape!r:.60} is not one of the shapes in sims.shapes")
-        shape = shape._make(kind(value) for kind, value in zip(shape.__annotations__.values(), shape, strict=True))
+        shape = type(shape)(*map(operator.call, _FIELD_TYPES[type(shape)], shape))
         rgba(getattr(shape, "color", "white"))
         if getattr(shape, "seat", 0) not in (0, 1):
             raise ValueError("a Name's seat is 0 or 1")

@@ -18,6 +18,10 @@ def first_brain(timeline: Timeline, preferred: int = 0) -> int | None:
 
 
 class Playback:
+    timeline: Timeline
+    position: float  # in steps; it runs on past the end while the result is shown
+    countdown: float  # seconds for a person to get ready
+
     def __init__(self, programme: Programme, speed: float, brain: bool):
         self.programme, self.speed, self.paused = programme, speed, False
         self.message, self._message_left = "", 0.0

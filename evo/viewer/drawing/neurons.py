@@ -50,7 +50,7 @@ class BrainView:
             paint.text(surface, note, (self.size[0] - 14 * unit, 18 * unit), 11 * unit, paint.MUTED, "midright")
             outputs = thought.senses.output_names
         for link in self._paths(values, drivers):
-            self._connect(surface, link, 2 * unit, 1)
+            paint.stroke(surface, *self._ends(link), 2 * unit, self._color(link, 1))
         sizes = np.sqrt(np.minimum(np.abs(values), 1))
         for at, radius, value, size in zip(self._at.tolist(), self._radii, values, sizes, strict=True):
             paint.disc(surface, at, radius, paint.PANEL)
@@ -84,7 +84,8 @@ class BrainView:
     def _paths(self, values: np.ndarray, drivers: dict[int, Any]) -> set[int]:
         """For each driver, the chain of connections to its button that carries the most signal."""
         sources, targets, weights = self._links
-        signals, found = np.abs(weights * values[sources]), set()
+        signals = np.abs(weights * values[sources])
+        found: set[int] = set()
         shares = (signals / np.maximum(np.bincount(targets, signals)[targets], 1e-30)).tolist() if drivers else []
         for output, causes in drivers.items():
             best: dict[int, tuple[float, tuple[int, ...]]] = {self.network.topology.outputs[output]: (1.0, ())}
@@ -99,23 +100,22 @@ class BrainView:
         sources, targets = self._links.sources.tolist(), self._links.targets.tolist()
         return sorted(zip(range(len(sources)), sources, targets, strict=True), key=lambda link: -link[2])
 
-    def _connect(self, surface: Any, link: int, thickness: float, strength: float) -> None:
-        sources, targets, weights = self._links
-        color = paint.mix(paint.PANEL, POSITIVE if weights[link] > 0 else NEGATIVE, strength)
-        paint.stroke(surface, *self._at[[sources[link], targets[link]]].tolist(), thickness, color)
+    def _ends(self, link: int, zoom: int = 1) -> tuple[paint.Point, paint.Point]:
+        start, end = (zoom * self._at[[self._links.sources[link], self._links.targets[link]]]).tolist()
+        return start, end
+
+    def _color(self, link: int, strength: float) -> tuple[int, ...]:
+        return paint.mix(paint.PANEL, POSITIVE if self._links.weights[link] > 0 else NEGATIVE, strength)
 
     def _draw_wiring(self) -> Any:
         unit, weights, total = self.unit, np.abs(self._links.weights), self.network.topology.connections
         # Drawn at twice the size and shrunk: the faint lines then blend where they cross.
         large = pygame.Surface((2 * self.size[0], 2 * self.size[1]), depth=32)
         large.fill(paint.PANEL)
-        sparse = len(weights) < 200
-        for link, weight in enumerate(weights):
-            strength = min(weight / np.quantile(weights, 0.97), 1) ** (1 if sparse else 2)
-            sign = POSITIVE if self._links.weights[link] > 0 else NEGATIVE
-            color = paint.mix(paint.PANEL, sign, 0.22 + 0.45 * strength if sparse else 0.06 + 0.4 * strength)
-            ends = 2 * self._at[[self._links.sources[link], self._links.targets[link]]]
-            pygame.draw.line(large, color, *ends.tolist(), max(1, round((1.2 + 1.8 * strength) * unit)))
+        sparse, strong = len(weights) < 200, np.quantile(weights, 0.97) if len(weights) else 1
+        for link, strength in enumerate(np.minimum(weights / strong, 1) ** (1 if sparse else 2)):
+            color = self._color(link, 0.22 + 0.45 * strength if sparse else 0.06 + 0.4 * strength)
+            pygame.draw.line(large, color, *self._ends(link, 2), max(1, round((1.2 + 1.8 * strength) * unit)))
         wiring = pygame.transform.smoothscale(large, self.size)
         paint.box(wiring, 14 * unit, self._foot, self.size[0] - 28 * unit, 1, paint.EDGE)
         shown = f"strongest {len(weights)} of {total:,}" if len(weights) < total else f"{total}"

@@ -64,7 +64,7 @@ def box(surface: Any, left: float, top: float, width: float, height: float, colo
 
 
 def stroke(surface: Any, start: Point, end: Point, thickness: float, color: Color) -> None:
-    if max(map(abs, (*start, *end, thickness))) > _FAR:
+    if thickness < 0 or max(map(abs, (*start, *end, thickness))) > _FAR:
         return
     *shade, alpha = channels(color)
     if alpha < 255:

@@ -18,6 +18,7 @@ from evo.nets.network import cascade, layered
 from evo.store.replays import read_replay, write_replay
 from evo.viewer.drawing.frame import Frames, Overlay
 from evo.viewer.recordings import Recordings
+from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
 from sims.shapes import Bar, Box, Burst, Circle, Flame, Line, Picture, Text
 
@@ -133,6 +134,17 @@ def test_a_board_is_played_in_the_terminal_without_pygame(cli, monkeypatch):
 def test_without_pygame_the_message_names_the_extra(cli, monkeypatch, command):
     monkeypatch.setitem(sys.modules, "pygame", None)
     assert "[viewer]" in cli.refuses(*command)
+
+
+def test_a_matchbox_run_learns_from_the_person(cli, monkeypatch):
+    cli.ok("train", "--game", "tictactoe", "--method", "matchbox", "--generations", 1, "--out", "boxes", "--workers", 1)
+    typing(monkeypatch, "5", "resign", "no")
+    cli.ok("play", "boxes", "--terminal", "--learn", "--record", "mine")
+    centre, reply, _ = read_replay(next(Path("mine").iterdir())).actions.tolist()
+    position, run = BoardMatch.after(load_game("tictactoe"), [centre]), evo.info("boxes")
+    legal = position.legal_moves()
+    before, after = (list(run.version(n).player.tokens(position.state, legal)) for n in (-2, -1))
+    assert np.subtract(after, before).tolist() == [move == reply for move in legal]
 
 
 def test_without_a_display_the_message_says_what_to_do(cli, monkeypatch):
