@@ -28,6 +28,11 @@ def state_of(env):
     return State(*bodies, 5 - game.agent_right.life, 5 - game.agent_left.life, game.delayScreen.life, env.t, 0)
 
 
+def numbers_of(state):
+    """Without the last, `misses`, which only serves training."""
+    return list(records.flatten(state).values())[:-1]
+
+
 def kind_of(before, after, point):
     ball = after.ball
     touches = {
@@ -74,8 +79,8 @@ def difference(before, buttons, after, seen, point, done):
     match.step(*buttons)
     if point:  # The next serve comes from another random generator, and the real observations are a step old.
         match.state, seen = match.state._replace(ball=after.ball), ()
-    ours = [*records.flatten(match.state).values(), match.outcome != 0]
-    errors = [np.subtract(ours, [*records.flatten(after).values(), done], dtype=float)]
+    ours = [*numbers_of(match.state), match.outcome != 0]
+    errors = [np.subtract(ours, [*numbers_of(after), done], dtype=float)]
     errors += [np.subtract(match.observe(seat), real) for seat, real in enumerate(seen)]
     return np.abs(np.concatenate(errors)).max()
 
@@ -88,13 +93,13 @@ def main():
     for before, buttons, after, seen, point, done in real_steps():
         kind = kind_of(before, after, point)
         errors[kind].append(difference(before, buttons, after, seen, point, done))
-        numbers = [*records.flatten(before).values(), *buttons[0], *buttons[1], *records.flatten(after).values()]
+        numbers = [*numbers_of(before), *buttons[0], *buttons[1], *numbers_of(after)]
         rows[kind].append([kind, *(f"{number:.8g}" for number in (*numbers, *seen[0], *seen[1]))])
     for kind, found in sorted(errors.items()):
         beyond = sum(error > TOLERANCE for error in found)
         print(f"{kind:16} {len(found):6} steps, {beyond} differ by over {TOLERANCE}, the largest by {max(found):.1e}")
     if out:
-        state, seats = list(records.flatten(records.blank(State))), ("first", "second")
+        state, seats = list(records.flatten(records.blank(State)))[:-1], ("first", "second")
         header = ["kind", *state, *(f"{seat}.{name}" for seat in seats for name in GAME.buttons._fields)]
         header += [f"next.{name}" for name in state]
         header += [f"{seat}.sees.{name}" for seat in seats for name in GAME.observation._fields]

@@ -1,8 +1,10 @@
 """What every game has, and the contract of a real-time game. Board games are in `sims.board`."""
 
+import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -52,6 +54,28 @@ class Game:
             values[name] = self._rule_value(name, kinds[name], value)
         return replace(self, rules=self.rules._replace(**values))
 
+    def _check_members(self, **parameters: str) -> None:
+        """Refuse a wrong name or rule, or a function that cannot take these parameters."""
+        if not (isinstance(self.name, str) and self.name.strip()):
+            raise UserError(f"The game's name must be some text, not {self.name!r}.")
+        kinds = records.field_types(type(self.rules))
+        _check_names("rule", self.ranges, kinds)
+        for name, value in self.rules._asdict().items():
+            if isinstance(value, str):
+                raise UserError(f"rules.{name} must be a number, not {value!r}.")
+            self._rule_value(name, kinds[name], value)
+        for role, names in parameters.items():
+            function = getattr(self, role)
+            if function is None and self.__dataclass_fields__[role].default is None:
+                continue
+            try:
+                inspect.signature(function).bind(*names.split(", "))
+                compilable = inspect.isfunction(getattr(function, "py_func", function))
+            except (TypeError, ValueError):
+                compilable = False
+            if not compilable:
+                raise UserError(f"The game's `{role}` must be a function such as def {role}({names}).")
+
     def _rule_value(self, name: str, kind: type, value: Any) -> Any:
         if kind is bool and str(value).lower() in ("true", "false"):
             return str(value).lower() == "true"
@@ -76,6 +100,10 @@ class Mirror:
     when_negative: str  # an observation
     negate: tuple[str, ...]  # the observations that change sign
     swap: tuple[tuple[str, str], ...] = ()  # the buttons that trade places
+
+    def __post_init__(self) -> None:
+        if isinstance(self.negate, str) or any(isinstance(pair, str) or len(pair) != 2 for pair in self.swap):
+            raise UserError('A Mirror takes tuples, with their commas: negate=("x",), swap=(("left", "right"),).')
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -111,15 +139,23 @@ class RealTimeGame(Game):
                 raise UserError(f"Every field of {flat.__name__} must be a float, an int or a bool.")
         if not (1 <= self.inputs <= MAX_OBSERVATIONS and 1 <= self.outputs <= MAX_BUTTONS):
             raise UserError(f"A game has 1 to {MAX_OBSERVATIONS} observations and 1 to {MAX_BUTTONS} buttons.")
+        self._check_members(
+            start="rules, seed", observe="rules, state, seat", step="rules, state, first, second",
+            outcome="rules, state", margin="rules, state", reward="rules, state, seat",
+        )  # fmt: skip
+        for name, factor in (*self.scale.items(), ("steps_per_second", self.steps_per_second)):
+            if not (isinstance(factor, Real) and abs(factor) < 1e38):
+                raise UserError(f"The value for '{name}' must be a finite number, not {factor!r}.")
+        if not 0 < self.steps_per_second <= 10_000:
+            raise UserError(f"steps_per_second must be above 0 and at most 10,000, not {self.steps_per_second}.")
+        if any(isinstance(keys, str) for keys in self.keys):
+            raise UserError("`keys` needs, for each person, a tuple with a key for each button.")
+        if not isinstance(self.mirror, Mirror | None):
+            raise UserError('`mirror` must be a Mirror, such as Mirror("x", negate=("x", "vx")).')
         mirrored = (self.mirror.when_negative, *self.mirror.negate) if self.mirror else ()
         swapped = [button for pair in self.mirror.swap for button in pair] if self.mirror else []
-        for kind, names, known in (
-            ("observation", (*self.scale, *mirrored, *(self.position or ())), self.observation._fields),
-            ("button", swapped, self.buttons._fields),
-        ):
-            for name in names:
-                if (right := choose(kind, name, known)) != name:
-                    raise UserError(f"Unknown {kind} '{name}'. Did you mean '{right}'?")
+        _check_names("observation", (*self.scale, *mirrored, *(self.position or ())), self.observation._fields)
+        _check_names("button", swapped, self.buttons._fields)
 
     @property
     def inputs(self) -> int:
@@ -128,3 +164,9 @@ class RealTimeGame(Game):
     @property
     def outputs(self) -> int:
         return len(self.buttons._fields)
+
+
+def _check_names(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if (right := choose(kind, str(name), known)) != name:
+            raise UserError(f"Unknown {kind} '{name}'. Did you mean '{right}'?")

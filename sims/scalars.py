@@ -100,6 +100,11 @@ def alike(items: Any) -> Any:
     return items
 
 
+def unnamed(items: Any) -> Any:
+    """Compiled, a record as a plain tuple, which `*` can join to others."""
+    return items
+
+
 def replace_field(record: Any, name: str, value: Any) -> Any:
     """`record._replace(name=value)`, keeping the field's type."""
     return record._replace(**{name: _cast_like(getattr(record, name), value)})
@@ -113,5 +118,5 @@ def _cast_like(old: Any, value: Any) -> Any:
     return bool(value) if isinstance(old, bool) else to_int(value) if isinstance(old, _INTEGERS) else to_float(value)
 
 
-UNARY = (to_float, to_int, neg, absolute, sqrt, round_down, round_even, power_of_two, exponent_of, alike)
+UNARY = (to_float, to_int, neg, absolute, sqrt, round_down, round_even, power_of_two, exponent_of, alike, unnamed)
 PRIMITIVES = frozenset({*BINARY.values(), *UNARY, copysign, replace_field})

@@ -126,6 +126,11 @@ class Transformer(ast.NodeTransformer):
         node.value, node.slice = self._sequence(node.value), self.visit(node.slice)
         return node
 
+    def visit_Starred(self, node: ast.Starred) -> Any:
+        value = self.visit(node.value)
+        node.value = self._call(scalars.unnamed, node, value) if isinstance(node.ctx, ast.Load) else value
+        return node
+
     def visit_NamedExpr(self, node: ast.NamedExpr) -> Any:
         # Numba loses the value of `x := f()` unless it arrives from a branch. LLVM removes the branch again.
         value = self.visit(node.value)

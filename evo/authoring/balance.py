@@ -80,9 +80,9 @@ def check_scales(
     """`values` is (cases, names). `fix` may use {name} and {factor}."""
     findings = []
     for name, column, factor in zip(names, np.abs(values.T), factors, strict=True):
-        typical = float(np.quantile(column[column > 0], 0.99)) if column.any() else 0.0
+        typical = float(np.quantile(column[column > 0], 0.9)) if column.any() else 0.0
         fed = typical * abs(factor)
         if fed > LARGEST_INPUT or (0 < fed < SMALLEST_INPUT and column.min() < column.max()):
-            message = f"'{name}' is badly scaled: networks get values up to {fed:.3g}, and learn best from about 1. "
+            message = f"'{name}' is badly scaled: networks get values of about {fed:.3g}, but learn best from about 1. "
             findings.append(Finding("scale", "warning", *place, message + fix.format(name=name, factor=1 / typical)))
     return findings

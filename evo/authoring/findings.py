@@ -54,7 +54,7 @@ class Broken(Exception):
 
 
 def place_of(function: Any) -> Place:
-    code = inspect.unwrap(function).__code__
+    code = inspect.unwrap(getattr(function, "py_func", function)).__code__
     return Place(code.co_filename, code.co_firstlineno)
 
 
@@ -105,7 +105,8 @@ class Referee:
             answer = call()
         if wrong := _mismatch(answer, wanted):
             place = _last_line(call) or place_of(original)
-            raise Broken("contract", place, f"`{role}` returned {answer!r:.60}, but must return {wrong} ({self.when}).")
+            shown = f"a {type(answer).__name__} of {len(answer)}" if isinstance(answer, tuple) else f"{answer!s:.60}"
+            raise Broken("contract", place, f"`{role}` returned {shown}, but must return {wrong} ({self.when}).")
         for name, value in records.flatten(answer).items():
             if not -math.inf < value < math.inf:
                 what = "NaN" if value != value else "infinite"

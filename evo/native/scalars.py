@@ -151,6 +151,11 @@ def _type_alike(typing: Any) -> Any:
     return typer
 
 
+@type_callable(scalars.unnamed)
+def _type_unnamed(_: Any) -> Any:
+    return lambda items: types.Tuple(list(items)) if isinstance(items, types.BaseTuple) else items
+
+
 @type_callable(scalars.replace_field)
 def _type_replace_field(_: Any) -> Any:
     def typer(record: Any, name: Any, value: Any) -> Any:
@@ -162,7 +167,8 @@ def _type_replace_field(_: Any) -> Any:
 
 
 @lower_builtin(scalars.alike, types.Any)
-def _lower_alike(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@lower_builtin(scalars.unnamed, types.Any)
+def _lower_retyping(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     value = _convert(context, builder, values[0], signature.args[0], signature.return_type)
     return impl_ret_borrowed(context, builder, signature.return_type, value)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sims.draws import uniform
+from sims.draws import chance, uniform
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
 from sims.math import ceil, hypot
 
@@ -12,7 +12,9 @@ NET_RADIUS, NET_TOP = 0.5, 3.5  # NET_TOP is the centre of the net's round cap
 SLIME_RADIUS, BALL_RADIUS = 1.5, 0.5
 NUDGE = 0.1  # a ball leaves what it hit in strides of this length
 GAP = NUDGE * DT  # and is put this far from a flat surface
+SLIP_DRAWS = 1 << 24  # the draws below this are for serves
 UNIT = 0.1  # observations are in tens of lengths
+MISS_COST = 0.05  # in training, what a dropped ball costs on top of its point, for each length that it was missed by
 
 
 class Rules(NamedTuple):
@@ -23,6 +25,7 @@ class Rules(NamedTuple):
     serve_delay: int = 30
     lives: int = 5
     max_steps: int = 3000
+    slips: float = 0.0  # the chance in each step that a slime's buttons do nothing; the original has none
 
 
 class Body(NamedTuple):
@@ -41,6 +44,7 @@ class State(NamedTuple):
     wait: int  # steps until the served ball moves
     t: int
     seed: int
+    misses: float = 0  # how far the second slime was from the balls that it dropped, less the first's distances
 
 
 class Observation(NamedTuple):
@@ -83,6 +87,11 @@ def observe(rules: Rules, state: State, seat: int) -> Observation:
         ball.x * across, ball.y * UNIT, ball.vx * across, ball.vy * UNIT,
         foe.x * -across, foe.y * UNIT, foe.vx * -across, foe.vy * UNIT,
     )  # fmt: skip
+
+
+def unless_slipping(rules: Rules, state: State, buttons: Buttons, seat: int) -> Buttons:
+    slips = chance(state.seed, SLIP_DRAWS + 2 * state.t + seat) < rules.slips
+    return Buttons(False, False, False) if slips else buttons
 
 
 def run(rules: Rules, slime: Body, buttons: Buttons, side: float) -> Body:
@@ -133,16 +142,19 @@ def meet_walls(ball: Body, came_from: float) -> Body:
 
 
 def step(rules: Rules, state: State, first_buttons: Buttons, second_buttons: Buttons) -> State:
-    first, second = run(rules, state.first, first_buttons, -1.0), run(rules, state.second, second_buttons, 1.0)
+    first = run(rules, state.first, unless_slipping(rules, state, first_buttons, 0), -1.0)
+    second = run(rules, state.second, unless_slipping(rules, state, second_buttons, 1), 1.0)
     ball = state.ball if state.wait > 0 else fly(rules, state.ball)
     ball = bounce(bounce(ball, first, SLIME_RADIUS), second, SLIME_RADIUS)
     ball = bounce(ball, Body(0, NET_TOP, 0, 0), NET_RADIUS)
     landed = ball.y <= GROUND + BALL_RADIUS
     first_points = state.first_points + (landed and ball.x > 0)
     second_points = state.second_points + (landed and ball.x <= 0)
+    miss = abs(ball.x - second.x) if ball.x > 0 else -abs(ball.x - first.x)
     ball = serve(state.seed, first_points + second_points) if landed else meet_walls(ball, state.ball.x)
     wait = rules.serve_delay if landed else max(0, state.wait - 1)
-    return State(first, second, ball, first_points, second_points, wait, state.t + 1, state.seed)
+    misses = state.misses + miss * landed
+    return State(first, second, ball, first_points, second_points, wait, state.t + 1, state.seed, misses)
 
 
 def outcome(rules: Rules, state: State) -> int:
@@ -157,5 +169,5 @@ def margin(rules: Rules, state: State) -> float:
 
 
 def reward(rules: Rules, state: State, seat: int) -> float:
-    """The lead in points, which tells two winners or two losers apart."""
-    return margin(rules, state) * (1 - 2 * seat)
+    """The lead in points. A near miss costs less than a wide one, which leads beginners to the ball."""
+    return (margin(rules, state) + MISS_COST * state.misses) * (1 - 2 * seat)

@@ -134,7 +134,7 @@ def test_a_wrong_mirror_comes_with_the_right_one(tug, wrong):
 def test_a_badly_scaled_observation_comes_with_its_factor(tug, factor):
     checkup = evo.check(replace(tug, scale={"t": factor}))
     assert only(checkup) == ("scale", "warning", 'scale={"t": 0.05},')
-    assert '"t": 0.053' in checkup.findings[0].message
+    assert '"t": 0.056' in checkup.findings[0].message
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def scaled(value, by=2, *, plus=0.25):
 
 def replacing(x, n):
     ship = HOME._replace(lives=n + 1, guns=(n, n), alive=x > 0)
-    return ship._replace(at=ship.at._replace(x=n, y=x)), Ship(lives=n, at=Vector(x)), Vector(*ship.at)
+    return ship._replace(at=ship.at._replace(x=n, y=x)), Ship(lives=n, at=Vector(x)), (*ship.at, *ship.guns)
 
 
 def assigning(x, n):

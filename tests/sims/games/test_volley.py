@@ -21,10 +21,10 @@ def test_single_steps_match_slimevolleygym():
     """experiments/volley_steps.py recorded these from the real package."""
     with (Path(__file__).parents[2] / "data" / "volley_steps.csv").open() as file:
         rows = list(csv.DictReader(file))
-    fields, match = list(records.flatten(records.blank(State))), PlainMatch(GAME, 0)
+    fields, match = list(records.flatten(records.blank(State)))[:-1], PlainMatch(GAME, 0)
     assert len({row["kind"] for row in rows}) == 10
     for row in rows:
-        match.state = records.build(State, iter(numbers(row, "", fields)))
+        match.state = records.build(State, iter([*numbers(row, "", fields), 0]))
         match.step(*(numbers(row, seat, GAME.buttons._fields) for seat in ("first.", "second.")))
         compared = [name for name in fields if not (row["kind"] == "point" and name.startswith("ball.v"))]
         ours = records.flatten(match.state)
@@ -60,6 +60,13 @@ def test_a_match_ends_at_five_points_or_at_the_time_limit(points, t, ball_x, out
     shapes = GAME.picture(GAME.rules, match.state, before).shapes
     assert [int(shape.text) for shape in shapes if isinstance(shape, Text)] == list(match.state[3:5])
     assert any(isinstance(shape, Burst) for shape in shapes)
+
+
+def test_a_wide_miss_costs_more_than_a_near_one():
+    match = PlainMatch(GAME, 0)
+    match.state = match.state._replace(ball=records.narrowed(Body(-4, 2.1, 0, -10)), wait=0)
+    match.step(NOTHING, NOTHING)
+    assert [GAME.reward(GAME.rules, match.state, seat) for seat in (0, 1)] == pytest.approx([-1.4, 1.4])
 
 
 def test_the_hand_written_bot_returns_the_ball():
