@@ -10,6 +10,7 @@ from evo.arena.arena import Arena
 from evo.arena.results import Results
 from evo.nets.network import Network, Topology
 from evo.players import Player
+from evo.store.players import player_from_tree, player_to_tree
 from evo.stream import Stream
 from evo.training.strategy import Strategy
 
@@ -20,11 +21,11 @@ class Stride(NamedTuple):
     sigma: float
     learning_rate: float
     decay: float = 0.0
-    hurry: float = 0.1
+    hurry: float = 0.0
 
 
-def fitness(results: Results, hurry: float) -> np.ndarray:
-    """Each player's mean reward. A quick win and a slow loss count a little more, so a hopeless field has a slope."""
+def fitness(results: Results, hurry: float = 0.0) -> np.ndarray:
+    """Mean rewards. With `hurry`, quick wins and slow losses count more, so a hopeless field has a slope."""
     length = results.steps / np.float32(results.steps.max())
     shaped = results.rewards + np.float32(hurry) * (1 - 2 * results.scores) * length
     return np.asarray(shaped.mean(axis=(1, 2, 3), dtype=np.float64))
@@ -52,4 +53,8 @@ class Learner:
         return np.asarray(results.mean_scores[0])
 
     def state(self) -> dict[str, Any]:
-        return self.strategy.state()
+        return {"network": player_to_tree(self.network), "strategy": dict(vars(self.strategy))}
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> Self:
+        return cls(player_from_tree(state["network"]).topology, Strategy(**state["strategy"]))

@@ -9,6 +9,7 @@ import numpy as np
 from evo.players import Player
 from evo.store.players import player_from_tree, player_to_tree
 from evo.stream import Stream
+from evo.training.gauntlet import Verdict
 
 _LEARNING_RATE = 0.3
 _LEAST_TROUBLE = 0.02  # so that a beaten member is still checked now and then
@@ -41,6 +42,12 @@ class Pool:
     def add_versions(self, archive: Sequence[Player], numbers: Sequence[int], score: float = 0.5) -> None:
         for number in numbers:
             self.add(archive[number], f"version {number}", score)
+
+    def hear(self, verdict: Verdict, archive: Sequence[Player]) -> None:
+        """A new version joins. So do those that stopped a candidate, which have shown that they give trouble."""
+        self.add_versions(archive, verdict.stopped_by, 0.4)
+        if verdict.promoted is not None:
+            self.add_versions(archive, [len(archive) - 1])
 
     def draw(self, count: int, stream: Stream) -> list[Member]:
         """In proportion to (1 - score) squared. If the user gave opponents, the first is always one of them."""

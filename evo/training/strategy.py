@@ -4,7 +4,7 @@ It uses only + - * / and sqrt, element by element, so its bits do not depend on 
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -47,6 +47,3 @@ class Strategy:
         self.power = _MEMORY * self.power + (1 - _MEMORY) * gradient * gradient
         step = self.velocity / (np.sqrt(self.power / np.float32(self.warmth)) + np.float32(1e-8))
         self.mean = self.mean + np.float32(rate) * (step - np.float32(decay) * self.mean)
-
-    def state(self) -> dict[str, Any]:
-        return dict(vars(self))

@@ -1,6 +1,6 @@
 """Mutate the champion, done well: many mutants at once, raced on varied starts against troublesome opponents."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -8,41 +8,36 @@ from pydantic import Field
 from evo.nets.network import Network
 from evo.players import Player
 from evo.stream import Stream
-from evo.training.climbing import Stride, fitness
-from evo.training.exploiters import Exploiters
+from evo.training.climbing import fitness
+from evo.training.exploiters import Exploiters, ExploiterSettings
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method
 from evo.training.pool import Pool
-from evo.training.settings import Pairs, Population, Positive, Section, Share
+from evo.training.settings import Count, Pairs, Population, Positive, Share
 from evo.training.variation import mutants, random_parameters, starting_network
 
 
-class Settings(Section):
-    mutants: Population = 24
-    rates: list[Share] = Field([0.03, 0.15, 1.0], min_length=1)
-    sizes: list[Positive] = Field([0.03, 0.1, 0.3], min_length=1)
-    opponents: Population = 4
-    pairs: Pairs = 32
+class Settings(ExploiterSettings):
+    mutants: Population = 32
+    rates: list[Share] = Field([1.0], min_length=1)
+    sizes: list[Positive] = Field([0.05, 0.1], min_length=1)
+    decay: Share = 0.002
+    opponents: Annotated[Count, Field(ge=1, le=256)] = 3
+    pairs: Pairs = 24
     pool: Population = 64
-    blend: int = 0
-    finalists: int = 4
-    exploiter_share: Share = 0.3
-    exploiters: int = 4
-    success: Share = 0.7
-    patience: int = 40
-    reset: Share = 0.2
-    hopeless: Share = 0.0
-    sources: list[str] = Field(["victim", "past", "random"])
+    single: bool = False
 
 
 class HillClimb(Method):
+    """The *climber* is the champion with the mutations that have won their races since it was promoted."""
+
     Settings = Settings
 
     def __init__(self, context: Context):
         super().__init__(context)
         self.pool = Pool(self.settings.pool, context.opponents)
+        self.exploiters = Exploiters(self.arena, self.pool, self.settings)
         self.score = 0.5
-        self.exploiters = Exploiters(self.arena, self.pool, self.settings, Stride(64, 16, 0.1, 0.04))
 
     def begin(self, start: Player | None, stream: Stream) -> Player:
         topology = self.context.network.topology(self.arena.game)
@@ -51,29 +46,32 @@ class HillClimb(Method):
         return self.climber
 
     def ask(self, stream: Stream) -> list[Player]:
-        settings = self.settings
-        members = self.pool.draw(settings.opponents, stream)
+        members = self.pool.draw(self.settings.opponents, stream)
         opponents = [member.player for member in members]
-        children = mutants(self.climber.parameters, settings.mutants, settings.rates, settings.sizes, stream)
-        field = [Network(self.climber.topology, child) for child in children]
-        heat = self.arena.play(field, opponents, stream.seeds(len(opponents), settings.pairs))
-        best = np.argsort(-fitness(heat, 0.1), kind="stable")
-        field = [self.climber, *(field[index] for index in best[: settings.finalists])]
-        if settings.blend:
-            blend = np.add.reduce(children[best[: settings.blend]], axis=0) / np.float32(settings.blend)
-            field.append(Network(self.climber.topology, blend))
-        final = self.arena.play(field, opponents, stream.seeds(len(opponents), 2 * settings.pairs))
-        winner = int(np.argmax(fitness(final, 0.1)))
+        # The winners of a heat were partly lucky, so they meet the climber again on new starts.
+        finalists = [self.climber, *self._heat(opponents, stream)]
+        final = self.arena.play(finalists, opponents, stream.seeds(len(opponents), 2 * self.settings.pairs))
+        winner = int(np.argmax(fitness(final)))
+        self.climber, self.score = finalists[winner], float(final.mean_scores[winner].mean())
         self.pool.record(members, final.mean_scores[winner])
-        self.climber, self.score = field[winner], float(final.mean_scores[winner].mean())
         self.exploiters.work(self.climber, self.archive, stream)
         return [self.climber] if winner else []
 
+    def _heat(self, opponents: list[Player], stream: Stream) -> list[Network]:
+        """The mean of the best quarter of the mutants, which keeps what they share and cancels their noise."""
+        settings, topology = self.settings, self.climber.topology
+        # Weights that only ever grow saturate their neurons, and mutations then change nothing.
+        parent = self.climber.parameters * np.float32(1 - settings.decay)
+        children = mutants(parent, settings.mutants, settings.rates, settings.sizes, stream)
+        field = [Network(topology, child) for child in children]
+        heat = self.arena.play(field, opponents, stream.seeds(len(opponents), settings.pairs))
+        best = children[np.argsort(-fitness(heat), kind="stable")[: max(1, len(field) // 4)]]
+        blend = Network(topology, np.add.reduce(best, axis=0) / np.float32(len(best)))
+        return [blend, Network(topology, best[0])] if settings.single else [blend]
+
     def tell(self, verdict: Verdict) -> dict[str, Any]:
-        self.pool.add_versions(self.archive, verdict.stopped_by, 0.4)
-        if verdict.promoted is not None:
-            self.pool.add_versions(self.archive, [len(self.archive) - 1])
-        return {"score": self.score}
+        self.pool.hear(verdict, self.archive)
+        return {"score": self.score, "exploiters": self.exploiters.turn}
 
     def state(self) -> dict[str, Any]:
         return {"climber": self.climber.parameters, "pool": self.pool.state(), "exploiters": self.exploiters.state()}
@@ -81,7 +79,7 @@ class HillClimb(Method):
     def restore(self, state: dict[str, Any]) -> None:
         self.climber = Network(self.archive[-1].topology, state["climber"])
         self.pool.restore(state["pool"], self.archive)
-        self.exploiters.restore(state["exploiters"], self.climber)
+        self.exploiters.restore(state["exploiters"])
 
 
 METHOD = HillClimb
