@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import llvmlite.binding
+import numba
 import numpy as np
 
 from evo.native.lanes import ROW
@@ -22,7 +23,8 @@ IDENTITY, CLAMP = 0, 1  # any other activation is the address of its routine
 INSTRUCTION_WORDS = 4
 
 # Eight sums fit in AVX-512's registers, and would spill from narrower ones.
-_WIDTHS = (8, 4) if llvmlite.binding.get_host_cpu_features().get("avx512f") else (4,)
+_HAS_AVX512 = not numba.config.CPU_NAME and llvmlite.binding.get_host_cpu_features().get("avx512f")
+_WIDTHS = (8, 4) if _HAS_AVX512 else (4,)
 
 
 class Program(NamedTuple):
