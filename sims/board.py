@@ -22,6 +22,13 @@ class BoardRules(NamedTuple):
     lookahead: int = 0  # above 0, networks rate positions, not moves, and search this many moves ahead
 
 
+class Symmetry(NamedTuple):
+    """Another way to look at the board. Input `i` is then `features[i]`, and output `j` rates `moves[j]`."""
+
+    features: Sequence[int]
+    moves: Sequence[int]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BoardGame(Game):
     """Seat 0 moves first, and then the seats alternate. A game that skips turns needs a move for passing.
@@ -43,6 +50,7 @@ class BoardGame(Game):
     key: Callable[..., int] | None = None  # (rules, state) -> a number that no other position has
     order: Callable[..., int] | None = None  # (rules, state, legal move) -> higher for moves to search sooner
     evaluate: Callable[..., float] | None = None  # (rules, state) -> how good it looks for the side to move
+    symmetries: Sequence[Symmetry] = ()  # a network's outputs are summed over the board as it is and these
     notation: Sequence[str] = ()  # each move's name (default: 1, 2, 3, ...)
     feature_names: Sequence[str] = ()  # for showing a network (default: 1, 2, 3, ...)
     text: Callable[..., str] | None = None  # (rules, state) -> the board, for a terminal
@@ -69,8 +77,16 @@ class BoardGame(Game):
         if len(features) != self.features:
             raise UserError(f"`feature_names` needs {self.features} names, not {len(features)}.")
         object.__setattr__(self, "feature_names", features)
+        symmetries = tuple(Symmetry(tuple(features), tuple(moves)) for features, moves in self.symmetries)
+        if any(list(map(sorted, view)) != [[*range(self.features)], [*range(self.moves)]] for view in symmetries):
+            raise UserError("Each Symmetry must list every feature once and every move once, counted from 0.")
+        object.__setattr__(self, "symmetries", symmetries)
         limits = {"opening": (0, self.longest), "lookahead": (0, MAX_LOOKAHEAD)}
         object.__setattr__(self, "ranges", limits | dict(self.ranges))
+        self._check_members(
+            start="rules", legal="rules, state, move", play="rules, state, move", outcome="rules, state",
+            encode="rules, state, feature", key="rules, state", order="rules, state, move", evaluate="rules, state",
+        )  # fmt: skip
 
     @property
     def inputs(self) -> int:

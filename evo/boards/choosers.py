@@ -8,6 +8,7 @@ import numpy as np
 
 from evo.boards import layout, mcts, negamax, routines, rules
 from evo.boards.plain import PlainPlayer
+from evo.boards.symmetry import as_played
 from evo.native.compiling import ROUTINE_TYPE
 from evo.nets.evaluator import forward_routine, program_of
 from evo.nets.network import Network
@@ -73,6 +74,7 @@ class Chooser:
 
     def _use_network(self, network: Network) -> None:
         check_network(network, self.game)
+        network = as_played(network, self.game)
         self._program = program_of(network.topology)
         self._weights = self._program.weights(network.parameters)
         self.needs = self.needs._replace(rows=self._program.rows)

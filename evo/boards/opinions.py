@@ -8,6 +8,7 @@ import numpy as np
 
 from evo.boards import layout
 from evo.boards.desk import NO_LIMIT
+from evo.boards.symmetry import as_played
 from evo.boards.thinker import Thinker
 from evo.nets.evaluator import activations
 from evo.nets.network import Network
@@ -65,7 +66,8 @@ def opinion(thinker: Thinker, match: BoardMatch, waiting: Callable[[], None], le
     if isinstance(player, Matchbox):
         return box_opinion(player, match.game, match.state, plain.moves, plain.best)
     if isinstance(player, Network):
-        values = activations(player, np.array([match.observe()], np.float32))[0, list(player.topology.outputs)]
+        network = as_played(player, game)
+        values = activations(network, np.array([match.observe()], np.float32))[0, list(network.topology.outputs)]
         return replace(plain, options=[Option(game.name_of(move), value=float(values[move])) for move in legal])
     return plain
 

@@ -6,7 +6,7 @@ never carries a line from one column's top into the next.
 
 from typing import NamedTuple
 
-from sims.board import BoardGame, BoardRules
+from sims.board import BoardGame, BoardRules, Symmetry
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
 from sims.games._cells import EMPTY, owners
 from sims.shapes import GROUND, INK, SEAT, SHADE, Box, Circle, Picture, Shape, Spot, Text
@@ -17,6 +17,10 @@ FLOOR = sum(1 << column * STRIDE for column in range(COLUMNS))
 COLUMN = (1 << ROWS) - 1
 BOARD = FLOOR * COLUMN
 DIRECTIONS = (1, STRIDE, STRIDE - 1, STRIDE + 1)  # up, across and the two diagonals
+_FROM_THE_RIGHT = range(COLUMNS - 1, -1, -1)
+MIRROR = Symmetry(
+    [side + c * ROWS + r for side in (0, CELLS) for c in _FROM_THE_RIGHT for r in range(ROWS)], _FROM_THE_RIGHT
+)
 
 
 class State(NamedTuple):
@@ -143,6 +147,7 @@ GAME = BoardGame(
     key=key,
     order=order,
     evaluate=evaluate,
+    symmetries=[MIRROR],
     feature_names=[
         f"{side} {c + 1}.{r + 1}" for side in ("mine", "theirs") for c in range(COLUMNS) for r in range(ROWS)
     ],

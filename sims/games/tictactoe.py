@@ -2,12 +2,14 @@
 
 from typing import NamedTuple
 
-from sims.board import BoardGame, BoardRules
+from sims.board import BoardGame, BoardRules, Symmetry
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
 from sims.games import _cells
 from sims.shapes import FIRST, GROUND, INK, SECOND, Circle, Line, Picture, Shape
 
 LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
+# The cells after each turn and each reflection of the board.
+VIEWS = ("630741852", "876543210", "258147036", "210543876", "678345012", "036147258", "852741630")
 
 
 class State(NamedTuple):
@@ -97,6 +99,7 @@ GAME = BoardGame(
     encode=encode,
     evaluate=evaluate,
     order=order,
+    symmetries=[Symmetry([side + int(c) for side in (0, 9) for c in view], [*map(int, view)]) for view in VIEWS],
     feature_names=_cells.FEATURE_NAMES,
     text=text,
     picture=picture,

@@ -108,6 +108,16 @@ def test_every_move_can_be_clicked_and_read_back(name):
     assert BoardMatch.after(game, game.spell(match.moves)).state == match.state
 
 
+@pytest.mark.parametrize("name", ["tictactoe", "connect4"])
+def test_a_symmetry_shows_the_game_with_its_moves_renamed(name):
+    game = load_game(name)
+    for seed, (features, moves) in enumerate(game.symmetries * 5):
+        match = BoardMatch(game, seed)
+        seen = BoardMatch.after(game, [moves.index(move) for move in match.moves])
+        assert seen.observe() == tuple(match.observe()[feature] for feature in features)
+    assert len(set(game.symmetries)) == {"tictactoe": 7, "connect4": 1}[name]
+
+
 def test_the_text_board_shows_the_first_player_as_x():
     assert BoardMatch.after(load_game("tictactoe"), "159").text().splitlines()[2] == ". . X    7 8 9"
     assert BoardMatch.after(load_game("connect4"), "121").text().splitlines()[-2] == "X O . . . . ."
@@ -132,6 +142,8 @@ class Floating(NamedTuple):
     [
         ({"state": Floating}, "ints"),
         ({"rules": Floating(1.0)}, "opening"),
+        ({"symmetries": [(range(18), [0] * 9)]}, "every move once"),
+        ({"legal": max}, "`legal` must be a function"),
         ({"moves": 0}, "moves"),
         ({"notation": "123456788"}, "different names"),
     ],

@@ -9,6 +9,7 @@ import pytest
 import evo
 from evo.arena.arena import Arena
 from evo.boards.duel import BoardDuel
+from evo.boards.symmetry import as_played
 from evo.nets.evaluator import activations
 from evo.nets.network import Network, layered
 from evo.players.bots import Blind, Bot
@@ -55,9 +56,18 @@ def test_a_network_plays_its_highest_legal_output():
     for seed in range(0, 150, 3):
         match = BoardMatch(GAME, seed)
         while match.outcome == PLAYING:
-            outputs = activations(players[match.seat], np.array([match.observe()]))[0, -9:]
+            outputs = activations(as_played(players[match.seat], GAME), np.array([match.observe()]))[0, -9:]
             match.play(max(match.legal_moves(), key=lambda move: outputs[move]))
         assert (match.score(0), match.steps) == (results.scores[0, 0, seed, 0], results.steps[0, 0, seed, 0])
+
+
+def test_a_network_adds_up_its_outputs_for_every_turn_and_reflection_of_the_board():
+    player, cells = network(0), np.arange(9).reshape(3, 3)
+    planes, expected = np.array(BoardMatch.after(GAME, "126").observe()).reshape(2, 9), np.zeros(9)
+    for view in (np.rot90(side, turns).ravel() for side in (cells, cells.T) for turns in range(4)):
+        expected[view] += activations(player, planes[:, view].reshape(1, 18))[0, -9:]
+    found = evo.analyze(player, "126", game=GAME)[0].options
+    assert [option.value for option in found] == pytest.approx(expected[[2, 3, 4, 6, 7, 8]], abs=1e-4)
 
 
 @pytest.mark.parametrize("bias", [0.0, -np.inf, np.nan])
@@ -135,6 +145,10 @@ def _play(rules, state, move):
     return Heaps((a - taken, b) if move < 5 else (a, b - taken), 1 - state.turn)
 
 
+def _encode(rules, state, feature):
+    return state.counts[feature]
+
+
 def _outcome(rules, state):
     if state.counts[0] + state.counts[1]:
         return PLAYING
@@ -143,7 +157,7 @@ def _outcome(rules, state):
 
 NIM = BoardGame(
     name="nim", rules=Rules(), state=Heaps, moves=10, features=2, longest=8, start=_start, legal=_legal, play=_play,
-    outcome=_outcome, encode=lambda rules, state, feature: state.counts[feature],
+    outcome=_outcome, encode=_encode,
 )  # fmt: skip
 
 

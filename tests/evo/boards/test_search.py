@@ -3,6 +3,7 @@
 import functools
 import random
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -96,9 +97,10 @@ def test_connect4_endings_are_solved_as_plain_minimax_solves_them():
 def test_a_network_is_the_evaluation_for_the_side_to_move():
     weights = np.random.default_rng(0).integers(-9, 9, 18)
     network = Network(layered(18, [], 1, output_activation="identity"), np.array([0, *weights]))
-    expected = reference(TICTACTOE, lambda r, s: sum(w * TICTACTOE.encode(r, s, i) for i, w in enumerate(weights)))
-    asked = Thinker(Minimax(3, network, prunes=True), TICTACTOE)
-    alone = Thinker(network, TICTACTOE.with_rules({"lookahead": 3}))
+    game = replace(TICTACTOE, symmetries=())
+    expected = reference(game, lambda r, s: sum(w * game.encode(r, s, i) for i, w in enumerate(weights)))
+    asked = Thinker(Minimax(3, network, prunes=True), game)
+    alone = Thinker(network, game.with_rules({"lookahead": 3}))
     for match in random_positions(TICTACTOE, 20, 0, 4):
         assert search(asked, match)[1] == search(alone, match)[1] == expected(match, 3)
 
@@ -150,9 +152,9 @@ def test_each_final_move_follows_its_rule():
 
 def test_a_prior_draws_visits_to_the_move_that_it_likes():
     topology = layered(84, [], 7, output_activation="identity")
-    likes_the_edge = Network(topology, np.eye(1, topology.size, 6)[0])
-    plain, guided = (evo.analyze(Mcts(200, prior=p), game=CONNECT4)[0].options for p in (None, likes_the_edge))
-    assert guided[6].visits > 2 * plain[6].visits
+    likes_the_edges = Network(topology, np.eye(1, topology.size, 6)[0])
+    plain, guided = (evo.analyze(Mcts(200, prior=p), game=CONNECT4)[0].options for p in (None, likes_the_edges))
+    assert guided[0].visits > 2 * plain[0].visits
 
 
 def test_mcts_goes_on_with_a_full_tree(monkeypatch):

@@ -1,0 +1,43 @@
+"""A network looks at a symmetric board from every side, so what it learns about one corner holds for all."""
+
+import weakref
+
+import numpy as np
+
+from evo.nets.network import Network, Node, Topology
+from sims.board import BoardGame, Symmetry
+
+_unfolded: weakref.WeakKeyDictionary[Topology, dict[tuple[Symmetry, ...], tuple[Topology, np.ndarray]]]
+_unfolded = weakref.WeakKeyDictionary()
+
+
+def as_played(network: Network, game: BoardGame) -> Network:
+    """The plain network that computes this one's ratings in the game.
+
+    It has a copy for the board as it is, then one for each symmetry, and outputs that add up theirs in that order.
+    """
+    if not game.symmetries:
+        return network
+    known, symmetries = _unfolded.setdefault(network.topology, {}), tuple(game.symmetries)
+    if symmetries not in known:
+        known[symmetries] = _unfold(network.topology, symmetries)
+    topology, order = known[symmetries]
+    return Network(topology, np.append(network.parameters, np.array([0, 1], np.float32)).take(order))
+
+
+def _unfold(topology: Topology, symmetries: tuple[Symmetry, ...]) -> tuple[Topology, np.ndarray]:
+    """Also where each new parameter comes from, among the old ones followed by a 0 and a 1."""
+    inputs, count, outputs = topology.inputs, len(topology.nodes), len(topology.outputs)
+    views = [Symmetry(range(inputs), range(outputs)), *symmetries]
+    nodes: list[Node] = []
+    terms: list[list[int]] = [[] for _ in range(outputs)]
+    for view in views:
+        places = [*view.features, *range(inputs + len(nodes), inputs + len(nodes) + count)]
+        nodes += [node._replace(sources=tuple(places[source] for source in node.sources)) for node in topology.nodes]
+        for output, move in zip(topology.outputs, view.moves if outputs > 1 else [0], strict=True):
+            terms[move].append(places[output])
+    sums = tuple(range(inputs + len(nodes), inputs + len(nodes) + outputs))
+    nodes += [Node(tuple(sources), "identity") for sources in terms]
+    biases = [np.tile(np.arange(count), len(views)), np.full(outputs, topology.size)]
+    weights = [np.tile(np.arange(count, topology.size), len(views)), np.full(outputs * len(views), topology.size + 1)]
+    return Topology(inputs, tuple(nodes), sums), np.concatenate(biases + weights)
