@@ -1,21 +1,18 @@
 """The one way to play many matches."""
 
-import importlib
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
+from evo.arena.local import Engine, local_engine
 from evo.arena.results import Results
 from evo.arena.threads import Threads
 from evo.players import Player
-from sims.game import Game, RealTimeGame
+from sims.errors import UserError, import_extra
+from sims.game import Game
 
-
-class Engine(Protocol):
-    def play(
-        self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
-    ) -> Results: ...
+MAX_BATCH = 50_000_000
 
 
 class Arena:
@@ -29,16 +26,18 @@ class Arena:
         self.steps = 0  # of all the matches played here
         self.matches = 0
         self._threads = Threads(workers)
-        self.workers = self._threads.count
-        self._engine = self._local_engine()
+        self._cluster = None
+        if cluster is not None:
+            import_extra("distributed", "cluster")
+            from evo.arena.cluster.engine import ClusterEngine
 
-    def _local_engine(self) -> Engine:
-        if isinstance(self.game, RealTimeGame):
-            from evo.arena.realtime import RealTimeEngine
+            self._cluster = ClusterEngine(game, self._threads, cluster)
+        self._engine: Engine = self._cluster or local_engine(game, self._threads)
 
-            return RealTimeEngine(self.game, self._threads)
-        engine: Engine = importlib.import_module("evo.boards.engine").BoardEngine(self.game, self._threads)
-        return engine
+    @property
+    def workers(self) -> int:
+        """How many threads play, here or on the cluster."""
+        return self._cluster.threads if self._cluster else self._threads.count
 
     def play(
         self,
@@ -53,6 +52,11 @@ class Arena:
         opponent. `done` hears now and then how many matches have ended.
         """
         seeds = np.asarray(seeds).astype(np.int32)
+        if (matches := 2 * len(players) * len(opponents) * seeds.shape[-1]) > MAX_BATCH:
+            raise UserError(
+                f"That is {matches:,} matches at once, and the limit is {MAX_BATCH:,}. "
+                "Use a smaller population, or fewer opponents or pairs."
+            )
         seeds = np.array(np.broadcast_to(seeds, (len(opponents), seeds.shape[-1])), order="C")
         if not (len(players) and seeds.size):
             nothing = np.zeros((len(players), *seeds.shape, 2), np.float32)
@@ -64,6 +68,8 @@ class Arena:
 
     def close(self) -> None:
         self._threads.close()
+        if self._cluster:
+            self._cluster.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,0 +1,7 @@
+"""Playing on Dask distributed. Dask places the tasks and repeats the lost ones; this cuts, packs and joins them."""
+
+from sims.errors import UserError
+
+
+class ClusterError(UserError):
+    """The cluster failed or was refused. Nothing is wrong with the run, which can be resumed."""
