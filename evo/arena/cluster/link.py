@@ -17,7 +17,7 @@ from evo.arena.cluster import ClusterError
 from evo.arena.cluster.edition import checked_task
 from sims.errors import notice
 
-CONNECT_SECONDS = 5.0
+CONNECT_SECONDS = 4.0
 SILENT_SECONDS = 30.0  # after which a scheduler that is still connected counts as lost
 _SECONDS_BETWEEN_ROLL_CALLS = 1.0
 

@@ -77,3 +77,13 @@ def test_the_stand_ins_for_bit_operations_hold_for_every_exponent():
         assert arithmetic.power_of_two(exponent) == scalars.power_of_two(exponent)
         for mantissa in (1, 1.9999999):
             assert arithmetic.exponent_of(mantissa * 2.0**exponent) == exponent
+
+
+def test_a_board_network_as_a_python_file_plays_the_same_games(here):
+    network = network_for(layered(18, (4,), 9, output_activation="identity"))
+    path = evo.export(network, "a.py", game="tictactoe")
+    game, entrants = lineup([network, path, "random"], "tictactoe")
+    with Arena(game, 1) as arena:
+        results = arena.play([e.player for e in entrants[:2]], [entrants[2].player], np.arange(50))
+    np.testing.assert_array_equal(results.steps[0], results.steps[1])
+    np.testing.assert_array_equal(results.scores[0], results.scores[1])
