@@ -1,5 +1,6 @@
 """Plays an order on one thread. Run as a program, it answers the orders on its standard input."""
 
+import contextlib
 import logging
 import os
 import pickle
@@ -96,9 +97,10 @@ def _main() -> None:
     # What a bot prints must not get among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    while sys.stdin.buffer.peek(1):
-        pickle.dump(answer_to(pickle.load(sys.stdin.buffer), lambda _: None), answers)
-        answers.flush()
+    with contextlib.suppress(EOFError, BrokenPipeError):  # The worker has ended.
+        while True:
+            pickle.dump(answer_to(pickle.load(sys.stdin.buffer), lambda _: None), answers)
+            answers.flush()
 
 
 if __name__ == "__main__":
