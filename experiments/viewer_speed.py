@@ -12,6 +12,8 @@ from pathlib import Path
 import pygame
 
 import evo
+from evo.arena.arena import Arena
+from evo.judge.evaluation import starts
 from evo.viewer.drawing.frame import Frames, Overlay
 from evo.viewer.programmes import timeline_of
 from evo.viewer.timeline import Side
@@ -19,9 +21,13 @@ from evo.viewer.timeline import Side
 STEPS = 450
 
 
-def main(player: str = "champion", opponent: str = "classic") -> None:
+def main(player: str = "champion", opponent: str = "champion") -> None:
     entrants = [evo.load(name) for name in (player, opponent)]
-    match = next(n for n in range(0, 400, 2) if len(evo.duel(*entrants, match=n).trace()) >= STEPS)
+    with Arena(evo.duel(*entrants).game, workers=1) as arena:
+        lengths = arena.play([entrants[0].player], [entrants[1].player], starts(0, 2000)).steps[0, 0, :, 0]
+    if lengths.max() < STEPS:
+        sys.exit("None of their matches lasts 15 s. Name two players who are more evenly matched.")
+    match = 2 * int((lengths >= STEPS).argmax())
     command = [sys.executable, "-m", "evo", "watch", player, opponent, "--match", str(match), "--quiet"]
     with tempfile.TemporaryDirectory() as folder:
         gif = Path(folder, "match.gif")

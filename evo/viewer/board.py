@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from evo.boards.duel import BoardDuel
+from evo.boards.symmetry import as_played
 from evo.viewer.timeline import SEAT_NAMES, Senses, Side, Timeline
 from sims.board import RESIGN, BoardGame, words_of
 
@@ -72,7 +73,10 @@ class BoardTimeline(Timeline):
         game, names, move = self.game, self.output_names(seat), self.actions[step]
         inputs = np.array([game.encode(game.rules, self.states[step], i) for i in range(game.features)], np.float32)
         chosen = [move] if len(names) == game.moves and move != RESIGN else []
-        return Senses(inputs, names, chosen, f"before move {step + 1}")
+        network = self.sides[seat].network
+        assert network is not None
+        views = f", summed over {len(game.symmetries) + 1} views" * bool(game.symmetries)
+        return Senses(as_played(network, game), inputs, names, chosen, f"move {step + 1}{views}")
 
     def input_names(self) -> list[str]:
         return list(self.game.feature_names)

@@ -24,13 +24,21 @@ class Thought(NamedTuple):
 def think(network: Network, senses: Senses) -> Thought:
     drivers = {}
     if senses.chosen:
-        effects = contributions(network, senses.inputs)
+        effects = contributions(senses.played, senses.inputs)
         for output in senses.chosen:
             pushes = np.maximum(effects[:, output], 0)
             least = max(_SMALLEST_EFFECT, _SMALLEST_SHARE * pushes.sum())
             strongest = np.argsort(-pushes, kind="stable")[:3]
             drivers[output] = [(int(i), float(pushes[i] / pushes.sum())) for i in strongest if pushes[i] > least]
-    return Thought(senses, activations(network, senses.inputs[None])[0], drivers)
+    return Thought(senses, values_of(network, senses), drivers)
+
+
+def values_of(network: Network, senses: Senses) -> np.ndarray:
+    """The inputs, then every neuron. The outputs hold the numbers that were acted on."""
+    everything = activations(senses.played, senses.inputs[None])[0]
+    values: np.ndarray = everything[: network.topology.values].copy()
+    values[list(network.topology.outputs)] = everything[list(senses.played.topology.outputs)]
+    return values
 
 
 def contributions(network: Network, inputs: np.ndarray) -> np.ndarray:

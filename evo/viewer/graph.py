@@ -9,7 +9,7 @@ import numpy as np
 
 from evo.nets.network import Network, Topology
 
-MOST_CONNECTIONS = 500  # more would only hide each other
+MOST_CONNECTIONS = 600  # more would only hide each other
 _MOST_COLUMNS = 9
 _MOST_OWN_ROWS = 32
 

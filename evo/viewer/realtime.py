@@ -69,7 +69,7 @@ class RealTimeTimeline(Timeline):
         held = zip(outputs, self.actions[step][seat], strict=True)
         notes = ["mirrored"] * mirrored + [f"{side.seat.delay} steps late"] * bool(side.seat.delay)
         note = "a random mistake" if slipped else f"sees the world {', '.join(notes)}" if notes else ""
-        return Senses(inputs, names, [] if slipped else [output for output, down in held if down], note)
+        return Senses(side.network, inputs, names, [] if slipped else [output for output, down in held if down], note)
 
     def input_names(self) -> list[str]:
         return [*self.game.observation._fields, "noise"]

@@ -5,9 +5,9 @@ import io
 from pathlib import Path
 from typing import Any
 
-from evo.nets.evaluator import activations
 from evo.progress import Progress
 from evo.store.files import write_atomically
+from evo.viewer.brain import values_of
 from evo.viewer.timeline import SEAT_NAMES, Timeline
 from sims import records
 
@@ -33,7 +33,7 @@ def _brain_cells(timeline: Timeline, step: int, seat: int) -> dict[str, Any]:
     if network is None or not timeline.decides(step, seat):
         return {}
     topology, senses = network.topology, timeline.senses(step, seat)
-    values = activations(network, senses.inputs[None])[0]
+    values = values_of(network, senses)
     cells = {f"input.{name}": value for name, value in zip(timeline.input_names(), senses.inputs, strict=False)}
     hidden = (value for value in range(topology.inputs, topology.values) if value not in topology.outputs)
     cells |= {f"neuron.{number}": values[value] for number, value in enumerate(hidden)}

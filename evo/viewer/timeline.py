@@ -49,6 +49,7 @@ class Side:
 class Senses:
     """What a network was fed for one decision, and what came of it."""
 
+    played: Network  # the seat's network, or on a symmetric board a copy for each view, with the outputs summed
     inputs: np.ndarray  # (inputs,) float32
     output_names: Sequence[str]  # what each output meant, which a mirror changes
     chosen: Sequence[int]  # the outputs that were acted on
