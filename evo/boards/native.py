@@ -41,17 +41,20 @@ desk_at, ticket_at, player_at, child_at = map(_view, (layout.DESK, layout.TICKET
 node_at, frame_at, entry_at, batch_at = map(_view, (layout.NODE, layout.FRAME, layout.ENTRY, layout.BATCH))
 
 
-def _words(builder: Any, address: Any) -> Any:
-    first = builder.inttoptr(address, _LONG.as_pointer())
+def _words(builder: Any, address: Any, skipped: Any = None) -> Any:
+    first = builder.gep(builder.inttoptr(address, _LONG.as_pointer()), [skipped or _LONG(0)], inbounds=True)
     return (builder.gep(first, [_LONG(index)], inbounds=True) for index in itertools.count())
 
 
 @intrinsic
-def load(typing: Any, like: Any, address: Any) -> Any:
-    """A record of the type of `like`, from a 64-bit word for each of its numbers."""
+def load_from(typing: Any, like: Any, address: Any, skipped: Any) -> Any:
+    """A record of the type of `like`, from a 64-bit word for each of its numbers, after `skipped` words.
+
+    LLVM vectorises a loop over `skipped`, but not one over `address`.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words = _words(builder, values[1])
+        words = _words(builder, values[1], values[2])
 
         def read(kind: Any) -> Any:
             if isinstance(kind, types.BaseTuple):
@@ -63,7 +66,12 @@ def load(typing: Any, like: Any, address: Any) -> Any:
 
         return read(like)
 
-    return like(like, types.int64), emit
+    return like(like, types.int64, types.int64), emit
+
+
+@inlined
+def load(like: Any, address: int) -> Any:
+    return load_from(like, address, 0)
 
 
 def _fits(value: Any, like: Any) -> bool:
@@ -90,6 +98,22 @@ def store(typing: Any, like: Any, address: Any, state: Any) -> Any:
         return context.get_dummy_value()
 
     return (types.none(like, types.int64, state), emit) if _fits(state, like) else None
+
+
+@intrinsic(prefer_literal=True)
+def unrolled(typing: Any, body: Any, count: Any, arguments: Any) -> Any:
+    """Run `body(0, *arguments)` to `body(count - 1, *arguments)`, written out so that each folds to its own case."""
+    body_signature = typing.resolve_function_type(body, (types.int64, *arguments), {})
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        compiled = body.dispatcher.get_compile_result(body_signature)
+        context.add_linking_libs([compiled.library])
+        passed = cgutils.unpack_tuple(builder, values[2])
+        for index in range(count.literal_value):
+            context.call_internal(builder, compiled.fndesc, compiled.signature, [_LONG(index), *passed])
+        return context.get_dummy_value()
+
+    return types.none(body, count, arguments), emit
 
 
 @intrinsic

@@ -9,9 +9,9 @@ import numpy as np
 
 from evo.boards import native
 from evo.boards.layout import CHILD_BYTES, ENDLESS, GAME_RAISED, NO_MOVE
-from evo.boards.native import child_at, desk_at, draw_below, load, player_at, scramble, store
+from evo.boards.native import child_at, desk_at, draw_below, load, load_from, player_at, scramble, store, unrolled
 from evo.native.compiling import Templates, rewriter
-from evo.native.lanes import ROW, attempt, call, each_lane, floats, ints, longs
+from evo.native.lanes import LANES, ROW, attempt, call, each_lane, floats, ints, longs
 from sims import records
 from sims.board import BoardGame
 from sims.game import PLAYING
@@ -163,15 +163,17 @@ def _random_move(desk: Any, rules: Any, state: Any) -> int:
 def _encode(address: int, states: int, _: int) -> int:
     """Fill the first rows with the inputs for a whole row of states, all of which must be unfinished."""
     desk = desk_at(address)
-    rules, rows = load(RULES, desk.rules), desk.rows
-    for feature in range(FEATURES):
-        if each_lane(_encode_lane, (rules, states, feature, rows + feature * ROW)):
-            desk.fault = GAME_RAISED
+    if each_lane(_encode_lane, (load(RULES, desk.rules), states, desk.rows)):
+        desk.fault = GAME_RAISED
     return 0
 
 
-def _encode_lane(lane: int, rules: Any, states: int, feature: int, row: int) -> None:
-    floats(row)[lane] = encode(rules, load(STATE, states + lane * STATE_BYTES), feature)
+def _encode_lane(lane: int, rules: Any, states: int, rows: int) -> None:
+    unrolled(_encode_feature, FEATURES, (rules, load_from(STATE, states, lane * (STATE_BYTES // 8)), rows, lane))
+
+
+def _encode_feature(feature: int, rules: Any, state: Any, rows: int, lane: int) -> None:
+    floats(rows)[feature * LANES + lane] = encode(rules, state, feature)
 
 
 def _policy(address: int, count: int, _: int) -> int:
@@ -181,7 +183,7 @@ def _policy(address: int, count: int, _: int) -> int:
     call(player.encode, address, desk.states, 0)
     call(player.forward, player.program, player.weights, desk.rows)
     best = desk.rows - ROW
-    for lane in range(ROW // 4):
+    for lane in range(LANES):
         ints(desk.moves)[lane] = -1
     for move in range(MOVES):
         output = desk.rows + longs(player.program)[2 + move]
@@ -195,7 +197,7 @@ def _policy(address: int, count: int, _: int) -> int:
 
 def _prefer_lane(lane: int, rules: Any, states: int, move: int, output: int, best: int, moves: int) -> None:
     rating, so_far, chosen = floats(output)[lane], floats(best)[lane], ints(moves)[lane]
-    allowed = bool(legal(rules, load(STATE, states + lane * STATE_BYTES), move))
+    allowed = bool(legal(rules, load_from(STATE, states, lane * (STATE_BYTES // 8)), move))
     better = allowed & ((chosen < 0) | (rating > so_far))
     floats(best)[lane] = rating if better else so_far
     ints(moves)[lane] = np.int32(move) if better else chosen
@@ -206,6 +208,6 @@ _ROUTINES: dict[str, tuple[Any, str, tuple[Any, ...]]] = {
     "expand": (_expand, "legal play outcome order position_key", (_hash,)),
     "evaluate": (_evaluate, "evaluate", ()),
     "playout": (_playout, "legal play outcome", (_random_move,)),
-    "encode": (_encode, "encode", (_encode_lane,)),
+    "encode": (_encode, "encode", (_encode_feature, _encode_lane)),
     "policy": (_policy, "legal", (_prefer_lane,)),
 }

@@ -17,10 +17,8 @@ FLOOR = sum(1 << column * STRIDE for column in range(COLUMNS))
 COLUMN = (1 << ROWS) - 1
 BOARD = FLOOR * COLUMN
 DIRECTIONS = (1, STRIDE, STRIDE - 1, STRIDE + 1)  # up, across and the two diagonals
-_FROM_THE_RIGHT = range(COLUMNS - 1, -1, -1)
-MIRROR = Symmetry(
-    [side + c * ROWS + r for side in (0, CELLS) for c in _FROM_THE_RIGHT for r in range(ROWS)], _FROM_THE_RIGHT
-)
+ODD_ROWS = FLOOR * 0b010101  # late in a game, the first player gets these cells and the second the others
+PATTERNS = ("ones", "twos", "threes", "good threats", "other threats")
 
 
 class State(NamedTuple):
@@ -50,9 +48,20 @@ def outcome(rules: BoardRules, state: State) -> int:
 
 
 def encode(rules: BoardRules, state: State, feature: int) -> float:
-    """My stones, then theirs, column by column from the bottom left."""
-    cell = feature % CELLS
-    return (state.mine if feature < CELLS else state.theirs) >> cell + cell // ROWS & 1
+    """My stones and theirs, column by column from the bottom left. Then a count of each of PATTERNS, mine and theirs.
+
+    The first three are open lines with at least so many stones. A threat is a free cell that would make four, and it
+    is good in a row that falls to its owner.
+    """
+    if feature < 2 * CELLS:
+        cell = feature % CELLS
+        return (state.mine if feature < CELLS else state.theirs) >> cell + cell // ROWS & 1
+    pattern, theirs = (feature - 2 * CELLS) // 2, feature & 1
+    stones, blockers = (state.theirs, state.mine) if theirs else (state.mine, state.theirs)
+    if pattern < 3:
+        return _open_lines(stones, blockers)[pattern] * (0.25, 0.5, 1.0)[pattern]
+    rows = ODD_ROWS << (_seat(state) ^ theirs ^ pattern - 3)
+    return (_completions(stones) & rows & ~(stones | blockers)).bit_count()
 
 
 def key(rules: BoardRules, state: State) -> int:
@@ -70,7 +79,8 @@ def order(rules: BoardRules, state: State, move: int) -> int:
 
 def evaluate(rules: BoardRules, state: State) -> float:
     """Lines still open to me, at 1, 3 and 9 for one, two and three stones in them, minus the same for the other."""
-    return _open_lines(state.mine, state.theirs) - _open_lines(state.theirs, state.mine)
+    mine, theirs = _open_lines(state.mine, state.theirs), _open_lines(state.theirs, state.mine)
+    return mine[0] - theirs[0] + 2 * (mine[1] - theirs[1]) + 6 * (mine[2] - theirs[2])
 
 
 def _seat(state: State) -> int:
@@ -97,14 +107,16 @@ def _completions(stones: int) -> int:
     return cells
 
 
-def _open_lines(stones: int, blockers: int) -> int:
-    total = 0
+def _open_lines(stones: int, blockers: int) -> tuple[int, int, int]:
+    """How many lines with no blocker hold at least one, two and three stones."""
+    ones = twos = threes = 0
     for step in DIRECTIONS:
         lines = _fours(BOARD & ~blockers, step)
         a, b, c, d = stones, stones >> step, stones >> 2 * step, stones >> 3 * step
-        one, two, three = a | b | c | d, a & b | c & d | (a | b) & (c | d), a & b & (c | d) | (a | b) & c & d
-        total += (lines & one).bit_count() + 2 * (lines & two).bit_count() + 6 * (lines & three).bit_count()
-    return total
+        ones += (lines & (a | b | c | d)).bit_count()
+        twos += (lines & (a & b | c & d | (a | b) & (c | d))).bit_count()
+        threes += (lines & (a & b & (c | d) | (a | b) & c & d)).bit_count()
+    return ones, twos, threes
 
 
 def _column_owners(state: State, column: int) -> list[int]:
@@ -132,12 +144,19 @@ def picture(rules: BoardRules, state: State) -> Picture:
     return Picture(-0.3, -0.8, 7.3, 6.3, shapes)
 
 
+_FEATURE_NAMES = [
+    *(f"{side} {cell // ROWS + 1}.{cell % ROWS + 1}" for side in ("mine", "theirs") for cell in range(CELLS)),
+    *(f"{side} {pattern}" for pattern in PATTERNS for side in ("my", "their")),
+]
+_FROM_THE_RIGHT = range(COLUMNS - 1, -1, -1)
+_MIRRORED = [side + column * ROWS + row for side in (0, CELLS) for column in _FROM_THE_RIGHT for row in range(ROWS)]
+
 GAME = BoardGame(
     name="connect4",
     rules=BoardRules(opening=6),
     state=State,
     moves=COLUMNS,
-    features=2 * CELLS,
+    features=len(_FEATURE_NAMES),
     longest=CELLS,
     start=start,
     legal=legal,
@@ -147,10 +166,8 @@ GAME = BoardGame(
     key=key,
     order=order,
     evaluate=evaluate,
-    symmetries=[MIRROR],
-    feature_names=[
-        f"{side} {c + 1}.{r + 1}" for side in ("mine", "theirs") for c in range(COLUMNS) for r in range(ROWS)
-    ],
+    symmetries=[Symmetry([*_MIRRORED, *range(2 * CELLS, len(_FEATURE_NAMES))], _FROM_THE_RIGHT)],
+    feature_names=_FEATURE_NAMES,
     text=text,
     picture=picture,
 )

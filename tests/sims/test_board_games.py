@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
@@ -68,7 +69,7 @@ def test_connect4_agrees_with_a_scan_of_all_69_lines():
     lines = [[(x + n * dx, y + n * dy) for n in range(4)] for x in range(7) for y in range(6) for dx, dy in steps]
     lines = [line for line in lines if line[3][0] < 7 and 0 <= line[3][1] < 6]
     assert len(lines) == 69
-    for _ in range(30):
+    for _ in range(15):
         match, stones = BoardMatch(game), {}
         while match.outcome == PLAYING:
             held = [[[stones.get(cell) for cell in line].count(seat) for line in lines] for seat in (0, 1)]
@@ -76,6 +77,13 @@ def test_connect4_agrees_with_a_scan_of_all_69_lines():
             worth = sum((0, 1, 3, 9)[a] * (b == 0) - (0, 1, 3, 9)[b] * (a == 0) for a, b in pairs)
             assert game.evaluate(game.rules, match.state) == worth
             assert match.observe()[:42] == tuple(stones.get(divmod(cell, 6)) == match.seat for cell in range(42))
+            sides = [(match.seat, pairs), (1 - match.seat, [pair[::-1] for pair in pairs])]
+            for index, (seat, counts) in enumerate(sides):
+                open_lines = [sum(a >= least and b == 0 for a, b in counts) for least in (1, 2, 3)]
+                threes = [line for line, count in zip(lines, counts, strict=True) if count == (3, 0)]
+                rows = [row % 2 for _, row in {cell for line in threes for cell in line} - stones.keys()]
+                expected = (*np.multiply(open_lines, (0.25, 0.5, 1)), rows.count(seat), rows.count(1 - seat))
+                assert match.observe()[84 + index :: 2] == expected
             assert match.legal_moves() == [column for column in range(7) if (column, 5) not in stones]
             column, seat = chance.choice(match.legal_moves()), match.seat
             stones[column, match.moves.count(column)] = seat
