@@ -3,7 +3,8 @@
     python experiments/cluster_cost.py
 
 The scheduler, the workers and the client are processes on this machine, listening on 127.0.0.1, so they share its
-cores. The runs take turns, and the first generations of each, which compile, are not timed.
+cores. The runs take turns, and the first generations of each, which compile, are not timed. There are no
+exploiters, as their small batches would be played by the client and flatter the cluster.
 """
 
 import argparse
@@ -27,13 +28,13 @@ UNTIMED = 2
 
 
 def train(population: int, generations: int, **where) -> tuple[float, float, float, str]:
-    """Per generation: seconds, steps and this process's CPU seconds. Then the digest."""
+    """Per generation: seconds, steps and this thread's CPU seconds. Then the digest."""
     marks = []
     with tempfile.TemporaryDirectory() as folder:
         run = evo.train(
-            method="league", settings={"league.population": population}, generations=UNTIMED + generations, seed=1,
-            out=Path(folder, "run"), **where,
-            callback=lambda report: marks.append((time.perf_counter(), report.steps, time.process_time())),
+            method="league", settings={"league.population": population, "league.exploiter_share": 0}, seed=1,
+            generations=UNTIMED + generations, out=Path(folder, "run"), **where,
+            callback=lambda report: marks.append((time.perf_counter(), report.steps, time.thread_time())),
         )  # fmt: skip
         seconds, steps, cpu = (np.array(marks[-1]) - marks[UNTIMED - 1]) / generations
         return seconds, steps, cpu, run.digest
@@ -75,7 +76,7 @@ def main() -> None:
         print("2 threads {:.1f}, 2 workers {:.1f} million steps/s: {:.2f}x".format(*speeds, speeds[1] / speeds[0]))
 
     # A generation on n cores takes work / n, and then what cannot be shared out: trip + n * per_task + serial.
-    work = statistics.median(local[2] for local, _ in runs) / options.population
+    work = statistics.median(2 * local[0] for local, _ in runs) / options.population
     serial = statistics.median(remote[2] for _, remote in runs) / options.population
     print(f"\nround trip {trip * 1e3:.1f} ms; client and scheduler {per_task * 1e3:.2f} ms a task")
     print(f"for each member of the population: {work * 1e3:.2f} ms of matches, {serial * 1e3:.3f} ms in the client\n")

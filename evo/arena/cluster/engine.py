@@ -21,7 +21,7 @@ from evo.players.matchbox import Matchbox
 from sims.errors import UserError, notice
 from sims.game import Game
 
-TRIP_SECONDS = 0.01  # Less work than this is done here sooner than it would come back.
+TRIP_SECONDS = 0.02  # Less work than this is done here sooner than it would come back.
 TASK_SECONDS = 0.5  # Longer work is cut finer, for balance and progress, and so that a lost worker costs little.
 _MAX_TASKS_PER_THREAD = 16
 _FULL_LANES = 32  # pairs
@@ -47,9 +47,9 @@ class ClusterEngine:
         expected = self._paces[kind] * matches if kind in self._paces else None
         # Dask's client draws from `random` in the background, which would disturb a bot that does so too.
         if expected is not None and expected < TRIP_SECONDS and not any(map(is_users_bot, (*players, *opponents))):
-            began = time.perf_counter()
+            began = time.process_time()
             results = self._local.play(players, opponents, seeds, done)
-            seconds = time.perf_counter() - began
+            seconds = time.process_time() - began
         else:
             blocks = cut((len(players), *seeds.shape), _task_count(expected, self.threads))
             results, seconds = self._send(players, opponents, seeds, blocks, done)

@@ -64,10 +64,18 @@ def _play(order: Order, waiting: Callable[[int], None]) -> Answer:
 
     game, players, opponents = things[order.game], list(map(player, order.players)), list(map(player, order.opponents))
     if getattr(_own, "game", None) is not game:
-        _own.engine, _own.game = local_engine(game, Threads(1)), game
-    began = time.perf_counter()
+        _own.threads = Threads(1)
+        _own.engine, _own.game = local_engine(game, _own.threads), game
+    clock = time.perf_counter if order.has_users_bot else _busy_seconds  # A bot may spend its time waiting.
+    began = clock()
     results = _own.engine.play(players, opponents, order.seeds, waiting)
-    return Answer(results, time.perf_counter() - began, _notices.take())
+    return Answer(results, clock() - began, _notices.take())
+
+
+def _busy_seconds() -> float:
+    """The CPU time of this thread and of its engine's. On a crowded machine, the clock makes any batch look large."""
+    (engines,) = _own.threads.run(lambda _: time.thread_time(), 1, lambda: None, lambda: None)
+    return float(engines + time.thread_time())
 
 
 def _things(order: Order) -> dict[str, Any] | None:
