@@ -114,6 +114,18 @@ def test_a_network_is_sent_once(cluster, monkeypatch):
     assert not any(pickle.loads(request).parcels for request in requests[-1])
 
 
+def test_a_small_batch_is_played_here_once_its_cost_is_known(cluster, monkeypatch):
+    monkeypatch.setattr(engine, "TRIP_SECONDS", 60)
+    networks, counts = random_networks(GAME, 2), [cluster.tasks_done()["steady"]]
+    with Arena(GAME, 1, cluster.client) as arena:
+        steps = []
+        for _ in range(2):
+            steps.append(arena.play(networks, networks, np.arange(3)).steps)
+            counts.append(cluster.tasks_done()["steady"])
+    assert counts[0] < counts[1] == counts[2]
+    np.testing.assert_array_equal(*steps)
+
+
 def test_the_digest_holds_while_a_worker_joins_and_is_killed(cluster, here, monkeypatch):
     joined, run = [], link.Link.run
 
