@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import evo.exporting.formats
+from evo.boards.symmetry import as_played
 from evo.exporting.plan import MARK, Plan
 from evo.lineup.entrants import Entrant, GameLike, lineup, single
 from evo.nets.network import Network
@@ -83,4 +84,6 @@ def _plan(entrant: Entrant, game: Game, path: Path) -> Plan:
         raise UserError(f"'{entrant.name}' does not fit {game.name}. Name its game with --game.")
     if not np.isfinite(network.parameters).all():
         raise UserError(f"'{entrant.name}' has a weight that is NaN or infinite.")
+    if isinstance(game, BoardGame):
+        network = as_played(network, game)
     return Plan(entrant.name, path.stem, game, network, eased.delay, eased.mistakes)

@@ -10,6 +10,7 @@ from exported import SUFFIXES, answers
 
 import evo
 from evo.arena.duel import Duel
+from evo.boards.symmetry import as_played
 from evo.exporting.launch import formats
 from evo.nets.encoding import encoding_of
 from evo.nets.evaluator import activations
@@ -141,7 +142,8 @@ def test_a_board_network_takes_its_best_legal_move_and_the_lowest_of_equals(here
             legal.append([move in moves for move in range(game.moves)])
             match.play(moves[stream.below(len(moves), 1)[0]])
     seen, legal = np.array(seen, np.float32), np.array(legal)
-    ratings = activations(network, seen)[:, network.topology.outputs]
+    played = as_played(network, game)
+    ratings = activations(played, seen)[:, played.topology.outputs]
     masked = np.where(legal, ratings, -1)
     assert ((masked == masked.max(axis=1, keepdims=True)).sum(axis=1) > 1).any()
     path = evo.export(network, here / f"player{SUFFIXES[kind]}", game=game)
