@@ -1,10 +1,12 @@
 """Any player as a plain callable, for environments that evoduel does not run."""
 
+import random
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
 
+from evo.arena.bots import global_chance_kept
 from evo.arena.layout import BUTTONS, MEMORY, SEAT, SEED, STEP, layout_of
 from evo.arena.realtime import controller_of
 from evo.boards.thinker import Thinker
@@ -26,6 +28,7 @@ class Policy:
         self._controller = controller_of(player, game)
         self._side, self._scratch = aligned_rows(layout_of(game).side), aligned_rows(self._controller.scratch_rows)
         self._addresses = self._side.ctypes.data, self._scratch.ctypes.data
+        self._chance: Any = random.getstate(), np.random.get_state()
         self._words = self._side.view(np.int32)
         self._buttons = self._side[BUTTONS : BUTTONS + game.outputs, 0]
         self._seen = self._side[BUTTONS + game.outputs :].T
@@ -41,7 +44,7 @@ class Policy:
                 f"An observation of {self.game.name} has {self.game.inputs} numbers, not {len(observation)}."
             )
         self._seen[:] = observation
-        if self._controller(*self._addresses):
+        if self._ask_in_python() if self._controller.plain else self._controller(*self._addresses):
             if self._controller.plain:
                 raise self._controller.plain.error
             # Compiled code has no traceback, so ask the same bot in Python.
@@ -49,6 +52,15 @@ class Policy:
             return self(observation)
         self._words[STEP] += 1
         return tuple((self._buttons > 0.5).tolist())
+
+    def _ask_in_python(self) -> int:
+        """The bot has global random generators of its own, so that the caller's are left as they were."""
+        with global_chance_kept():
+            random.setstate(self._chance[0])
+            np.random.set_state(self._chance[1])
+            failed = self._controller(*self._addresses)
+            self._chance = random.getstate(), np.random.get_state()
+        return failed
 
 
 class BoardPolicy:

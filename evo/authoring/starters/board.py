@@ -11,7 +11,7 @@ evoduel compiles them, for training and for search. docs/fast-python.md lists wh
 from typing import NamedTuple
 
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, BoardGame, BoardRules
-from sims.shapes import FIRST, SECOND, SHADE, Box, Circle, Picture, Spot
+from sims.shapes import SEAT, SHADE, Box, Circle, Picture, Shape, Spot
 
 COLUMNS, ROWS = 5, 4
 STRIDE = ROWS + 1  # each column has a spare bit on top, so that no line runs on into the next column
@@ -75,14 +75,14 @@ def text(rules: BoardRules, state: State) -> str:
 
 def picture(rules: BoardRules, state: State) -> Picture:
     """For the viewer. A click on a Spot plays the move of that name."""
-    board = Box(COLUMNS / 2, ROWS / 2, COLUMNS, ROWS, rounding=0.2)
-    pieces = (
-        Circle(column + 0.5, row + 0.5, 0.4, (FIRST, SECOND, SHADE)[owner(state, column, row)])
-        for column in range(COLUMNS)
-        for row in range(ROWS)
-    )
-    spots = (Spot(column + 0.5, ROWS / 2, 1, ROWS, str(column + 1)) for column in range(COLUMNS))
-    return Picture(left=-0.3, bottom=-0.3, right=COLUMNS + 0.3, top=ROWS + 0.3, shapes=[board, *pieces, *spots])
+    shapes: list[Shape] = [Box(COLUMNS / 2, ROWS / 2, COLUMNS, ROWS, rounding=0.2)]
+    for column in range(COLUMNS):
+        shapes.append(Spot(column + 0.5, ROWS / 2, 1, ROWS, str(column + 1)))
+        for row in range(ROWS):
+            shapes.append(Box(column + 0.5, row + 0.5, 0.8, 0.8, SHADE, rounding=0.4))
+            if (seat := owner(state, column, row)) < 2:
+                shapes.append(Circle(column + 0.5, row + 0.5, 0.4, SEAT[seat]))
+    return Picture(left=-0.3, bottom=-0.3, right=COLUMNS + 0.3, top=ROWS + 0.3, shapes=shapes)
 
 
 GAME = BoardGame(

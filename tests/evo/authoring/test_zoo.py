@@ -1,5 +1,6 @@
 """`sims.zoo`, with `evo.policy` as its opponents."""
 
+import random
 import sys
 
 import pytest
@@ -56,6 +57,17 @@ def test_four_in_a_row_wins_and_an_illegal_move_loses(moves, rewards):
         assert seen["action_mask"][move] == (moves[:ply].count(move) < 6)
         env.step(move)
     assert tuple(env.rewards.values()) == rewards and all(env.terminations.values())
+
+
+def test_a_bot_that_draws_at_random_leaves_the_callers_generator_alone():
+    def coin(obs):
+        return random.random() < 0.5, False, False, False
+
+    policy, before = evo.policy(coin), random.getstate()
+    duel = evo.duel(coin, "idle")
+    policy.reset(duel.seed)
+    assert all(policy(moment.seen[0]) == moment.buttons[0] for moment in duel.trace())
+    assert random.getstate() == before
 
 
 def test_mistakes_are_explained(monkeypatch):
