@@ -1,0 +1,29 @@
+"""The shipped champions."""
+
+import itertools
+import tomllib
+
+import pytest
+
+import evo
+from evo.lineup.entrants import CHECKPOINTS
+
+
+def test_the_champion_beats_every_built_in_bot_without_having_met_it():
+    results = evo.evaluate("champion", matches=400)
+    assert {result.opponent for result in results} == {"idle", "random", "center", "tactician"}
+    assert all(result.score >= 0.95 and not result.seen for result in results)
+
+
+def test_handicaps_make_it_easier_step_by_step():
+    levels = ["champion", "champion:delay=2", "champion:delay=4,mistakes=0.1", "champion:delay=8,mistakes=0.3"]
+    scores = [evo.evaluate(level, "tactician", matches=400)[0].score for level in levels]
+    assert all(harder > easier for harder, easier in itertools.pairwise(scores))
+
+
+@pytest.mark.parametrize("name", ["champion", "classic"])
+def test_its_config_describes_the_run_that_made_it(here, name):
+    """Training it again takes long, but a run's id is a hash of its game, settings and seed."""
+    config, shipped = CHECKPOINTS / f"{name}.toml", evo.load(name).origin
+    assert evo.train(config, generations=1).id == shipped.run
+    assert tomllib.loads(config.read_text())["generations"] >= shipped.generation
