@@ -25,7 +25,6 @@ class Settings(ExploiterSettings):
     opponents: Annotated[Count, Field(ge=1, le=256)] = 3
     pairs: Pairs = 24
     pool: Population = 64
-    single: bool = False
 
 
 class HillClimb(Method):
@@ -36,7 +35,7 @@ class HillClimb(Method):
     def __init__(self, context: Context):
         super().__init__(context)
         self.pool = Pool(self.settings.pool, context.opponents)
-        self.exploiters = Exploiters(self.arena, self.pool, self.settings)
+        self.exploiters = Exploiters(self.arena, self.pool, self.settings, self.settings.mutants)
         self.score = 0.5
 
     def begin(self, start: Player | None, stream: Stream) -> Player:
@@ -48,8 +47,8 @@ class HillClimb(Method):
     def ask(self, stream: Stream) -> list[Player]:
         members = self.pool.draw(self.settings.opponents, stream)
         opponents = [member.player for member in members]
-        # The winners of a heat were partly lucky, so they meet the climber again on new starts.
-        finalists = [self.climber, *self._heat(opponents, stream)]
+        # The winners of a heat were partly lucky, so their child meets the climber again on new starts.
+        finalists = [self.climber, self._heat(opponents, stream)]
         final = self.arena.play(finalists, opponents, stream.seeds(len(opponents), 2 * self.settings.pairs))
         winner = int(np.argmax(fitness(final)))
         self.climber, self.score = finalists[winner], float(final.mean_scores[winner].mean())
@@ -57,7 +56,7 @@ class HillClimb(Method):
         self.exploiters.work(self.climber, self.archive, stream)
         return [self.climber] if winner else []
 
-    def _heat(self, opponents: list[Player], stream: Stream) -> list[Network]:
+    def _heat(self, opponents: list[Player], stream: Stream) -> Network:
         """The mean of the best quarter of the mutants, which keeps what they share and cancels their noise."""
         settings, topology = self.settings, self.climber.topology
         # Weights that only ever grow saturate their neurons, and mutations then change nothing.
@@ -66,8 +65,7 @@ class HillClimb(Method):
         field = [Network(topology, child) for child in children]
         heat = self.arena.play(field, opponents, stream.seeds(len(opponents), settings.pairs))
         best = children[np.argsort(-fitness(heat), kind="stable")[: max(1, len(field) // 4)]]
-        blend = Network(topology, np.add.reduce(best, axis=0) / np.float32(len(best)))
-        return [blend, Network(topology, best[0])] if settings.single else [blend]
+        return Network(topology, np.add.reduce(best, axis=0) / np.float32(len(best)))
 
     def tell(self, verdict: Verdict) -> dict[str, Any]:
         self.pool.hear(verdict, self.archive)

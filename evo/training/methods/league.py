@@ -43,7 +43,7 @@ class League(Method):
             settings.population, settings.pairs, settings.sigma, settings.learning_rate, settings.decay
         )
         self.pool = Pool(settings.pool, context.opponents)
-        self.exploiters = Exploiters(self.arena, self.pool, settings)
+        self.exploiters = Exploiters(self.arena, self.pool, settings, settings.population)
         self.score = 0.5
 
     def begin(self, start: Player | None, stream: Stream) -> Player:
