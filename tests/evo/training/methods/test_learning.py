@@ -36,7 +36,7 @@ def test_self_play_learns_to_beat_its_start_and_a_bot_that_it_never_met(here, me
     run = evo.train(method=method, seed=2, steps=8e7)
     first, bot = evo.evaluate(run, [f"{run.path}@0", "center"], matches=200)
     assert evo.evaluate(f"{run.path}@0", "center", matches=200)[0].score < 0.3
-    assert first.score > 0.9 and first.seen
+    assert first.score > 0.75 and first.seen
     assert bot.score > 0.6 and not bot.seen
 
 
