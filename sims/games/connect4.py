@@ -18,7 +18,7 @@ COLUMN = (1 << ROWS) - 1
 BOARD = FLOOR * COLUMN
 DIRECTIONS = (1, STRIDE, STRIDE - 1, STRIDE + 1)  # up, across and the two diagonals
 ODD_ROWS = FLOOR * 0b010101  # late in a game, the first player gets these cells and the second the others
-PATTERNS = ("ones", "twos", "threes", "good threats", "other threats")
+PATTERNS = ("ones", "twos", "threes", "good threats", "other threats", "ripe threats", "stacked threats")
 
 
 class State(NamedTuple):
@@ -51,7 +51,7 @@ def encode(rules: BoardRules, state: State, feature: int) -> float:
     """My stones and theirs, column by column from the bottom left. Then a count of each of PATTERNS, mine and theirs.
 
     The first three are open lines with at least so many stones. A threat is a free cell that would make four, and it
-    is good in a row that falls to its owner.
+    is good in a row that falls to its owner, ripe if a stone can land there now, and stacked if another is on top.
     """
     if feature < 2 * CELLS:
         cell = feature % CELLS
@@ -60,8 +60,9 @@ def encode(rules: BoardRules, state: State, feature: int) -> float:
     stones, blockers = (state.theirs, state.mine) if theirs else (state.mine, state.theirs)
     if pattern < 3:
         return _open_lines(stones, blockers)[pattern] * (0.25, 0.5, 1.0)[pattern]
-    rows = ODD_ROWS << (_seat(state) ^ theirs ^ pattern - 3)
-    return (_completions(stones) & rows & ~(stones | blockers)).bit_count()
+    threats = _completions(stones) & BOARD & ~(stones | blockers)
+    own_rows = ODD_ROWS << (_seat(state) ^ theirs)
+    return (threats & (own_rows, ~own_rows, (stones | blockers) + FLOOR, threats >> 1)[pattern - 3]).bit_count()
 
 
 def key(rules: BoardRules, state: State) -> int:

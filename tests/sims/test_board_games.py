@@ -81,9 +81,10 @@ def test_connect4_agrees_with_a_scan_of_all_69_lines():
             for index, (seat, counts) in enumerate(sides):
                 open_lines = [sum(a >= least and b == 0 for a, b in counts) for least in (1, 2, 3)]
                 threes = [line for line, count in zip(lines, counts, strict=True) if count == (3, 0)]
-                rows = [row % 2 for _, row in {cell for line in threes for cell in line} - stones.keys()]
-                expected = (*np.multiply(open_lines, (0.25, 0.5, 1)), rows.count(seat), rows.count(1 - seat))
-                assert match.observe()[84 + index :: 2] == expected
+                threats = {cell for line in threes for cell in line} - stones.keys()
+                rows, ripe = [y % 2 for _, y in threats], sum(y == match.moves.count(x) for x, y in threats)
+                expected = (*np.multiply(open_lines, (0.25, 0.5, 1)), rows.count(seat), rows.count(1 - seat), ripe)
+                assert match.observe()[84 + index :: 2] == (*expected, sum((x, y + 1) in threats for x, y in threats))
             assert match.legal_moves() == [column for column in range(7) if (column, 5) not in stones]
             column, seat = chance.choice(match.legal_moves()), match.seat
             stones[column, match.moves.count(column)] = seat

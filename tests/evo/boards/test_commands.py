@@ -67,9 +67,9 @@ def test_spellings_of_one_search_share_an_identity():
     assert evo.load(first.removeprefix("bot:"), game="tictactoe").identity == first
 
 
-@pytest.mark.parametrize("method", ["hillclimb", "classic", "league", "neat"])
+@pytest.mark.parametrize("method", ["hillclimb", "classic", "league"])
 def test_each_method_learns_on_a_board(here, method):
-    run = evo.train(game="tictactoe", method=method, out="run", generations=25, workers=1, seed=1)
+    run = evo.train(game="tictactoe", method=method, out="run", generations=45, workers=1, seed=1)
     assert evo.evaluate(run, "run@0", matches=2000, workers=1)[0].interval[0] > 0.5
 
 

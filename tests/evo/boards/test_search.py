@@ -151,10 +151,10 @@ def test_each_final_move_follows_its_rule():
 
 
 def test_a_prior_draws_visits_to_the_move_that_it_likes():
-    topology = layered(84, [], 7, output_activation="identity")
-    likes_the_edges = Network(topology, np.eye(1, topology.size, 6)[0])
-    plain, guided = (evo.analyze(Mcts(200, prior=p), game=CONNECT4)[0].options for p in (None, likes_the_edges))
-    assert guided[0].visits > 2 * plain[0].visits
+    topology = layered(18, [], 9, output_activation="identity")
+    likes_the_sides = Network(topology, np.eye(1, topology.size, 1)[0])
+    plain, guided = (evo.analyze(Mcts(200, prior=p), game=TICTACTOE)[0].options for p in (None, likes_the_sides))
+    assert guided[1].visits > 2 * plain[1].visits
 
 
 def test_mcts_goes_on_with_a_full_tree(monkeypatch):

@@ -1,0 +1,71 @@
+"""MCTS on Connect Four against OpenSpiel's C++ MCTS: simulations a second, then matches at equal settings.
+
+    pip install open_spiel
+    python experiments/mcts_peer.py [MATCHES]
+
+Both play one random playout a simulation and pass proven results up the tree. OpenSpiel scores from -1 to 1, twice
+our range, so the same exploration is twice our `c`.
+"""
+
+import sys
+import time
+
+import numpy as np
+import pyspiel
+
+from evo.boards.thinker import Thinker
+from evo.players.search import Mcts
+from evo.statistics import score_interval
+from sims import PLAYING
+from sims.boardmatch import BoardMatch
+from sims.catalog import load_game
+
+OURS, THEIRS = load_game("connect4"), pyspiel.load_game("connect_four")
+
+
+def their_bot(simulations, seed=0):
+    evaluator = pyspiel.RandomRolloutEvaluator(1, seed)
+    return pyspiel.MCTSBot(THEIRS, evaluator, 2 * Mcts.c, simulations, 1000, True, seed, False)
+
+
+def their_state(match):
+    state = THEIRS.new_initial_state()
+    for move in match.moves:
+        state.apply_action(move)
+    return state
+
+
+def speeds(simulations):
+    """In CPU time, taking turns on the same positions, and counting only the simulations that were run."""
+    thinker, bot = Thinker(Mcts(simulations), OURS), their_bot(simulations)
+    counts, seconds = np.zeros((2, 2))
+    for seed in range(200_000 // simulations):
+        match = BoardMatch(OURS, seed)
+        state, began = their_state(match), time.process_time()
+        thinker.choose(match)
+        between = time.process_time()
+        root = bot.mcts_search(state)
+        seconds += between - began, time.process_time() - between
+        counts += thinker.desk.fields["visited"], root.explore_count
+    return counts / seconds
+
+
+def score(seed, seat, thinker):
+    match, bot = BoardMatch(OURS, seed), their_bot(thinker.player.simulations, seed)
+    while match.outcome == PLAYING:
+        match.play(thinker.choose(match) if match.seat == seat else bot.step(their_state(match)))
+    return match.score(seat)
+
+
+def main(matches=600):
+    for simulations in (1000, 10_000, 100_000):
+        ours, theirs = speeds(simulations)
+        print(f"{simulations:>7} a move: {ours:,.0f} simulations/s against {theirs:,.0f}, {ours / theirs:.1f} times")
+    thinker = Thinker(Mcts(1000), OURS)
+    pairs = np.array([(score(seed, 0, thinker) + score(seed, 1, thinker)) / 2 for seed in range(int(matches) // 2)])
+    if len(pairs):
+        print(f"score at 1000 simulations: {pairs.mean():.3f}", "({:.3f} to {:.3f})".format(*score_interval(pairs)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
