@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from evo.arena.cluster import ClusterError
 from evo.store.files import WriteError, check_writable, temporary_path, writing
 from evo.store.runs import CONFIG_FILE, LOCK_FILE, is_run, state_path, version_path
 from evo.store.writer import RunWriter
@@ -44,7 +45,7 @@ def new_run_folder(folder: Path | None, name: str) -> Iterator[RunWriter]:
             check_unused(folder)
             yield writer
     except UserError as error:
-        if writer.untrained and not isinstance(error, WriteError):
+        if writer.untrained and not isinstance(error, WriteError | ClusterError):
             _remove(writer.folder, made)
         raise
 

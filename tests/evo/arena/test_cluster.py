@@ -179,8 +179,7 @@ def test_ctrl_c_frees_the_workers(cluster, here):
     wait_until(lambda: not busy(), seconds=30)  # The matches would take hours.
 
 
-def test_a_lost_scheduler_leaves_a_run_that_resumes(cli, tmp_path_factory, monkeypatch):
-    monkeypatch.setattr("evo.training.loop.SECONDS_BETWEEN_SAVES", 0)
+def test_a_lost_scheduler_leaves_a_run_that_resumes(cli, tmp_path_factory):
     doomed = Loopback(tmp_path_factory.mktemp("doomed"))
     try:
         doomed.add_worker("only")

@@ -10,7 +10,7 @@ from evo.store.replays import MAX_REPLAY_BYTES, Seat, read_replay, state_hash, w
 from sims import records
 from sims.match import PlainMatch
 
-FORMAT_1 = Path(__file__).parents[2] / "data" / "replays"
+FORMAT_1 = Path(__file__).parents[2] / "data" / "format1"
 
 
 @pytest.fixture

@@ -19,18 +19,18 @@ CHASER = "def act(obs):\n    return obs.dx < 0, obs.dx > 0, False, False\n"
 
 @pytest.mark.parametrize("method", METHODS)
 def test_neither_stops_nor_workers_nor_global_chance_change_a_run(here, method):
-    straight = evo.train(out="straight", generations=24, **small(method, seed=3))
+    straight = evo.train(out="straight", generations=45, **small(method, seed=3))
     random.seed(1), np.random.seed(1)
     evo.train(out="broken", generations=1, **small(method, seed=3, workers=2))
-    for generations in (9, 10, 17, 24):
+    for generations in (15, 21, 22, 40, 45):
         resumed = evo.resume("broken", generations=generations, workers=2)
-    assert (resumed.generation, resumed.digest) == (24, straight.digest)
+    assert (resumed.generation, resumed.digest) == (45, straight.digest)
     assert logged(resumed) == logged(straight)
     assert evo.info("broken").digest == resumed.digest
     assert list(contents("straight/versions").values()) and all(
         Path("broken", *path.parts[1:]).read_bytes() == data for path, data in contents("straight/versions").items()
     )
-    assert pandas.read_json("broken/metrics.jsonl", lines=True)["generation"].tolist() == list(range(1, 25))
+    assert pandas.read_json("broken/metrics.jsonl", lines=True)["generation"].tolist() == list(range(1, 46))
 
 
 def test_the_digest_follows_the_seed_and_settings_and_not_the_budget(here):
