@@ -33,6 +33,17 @@ def test_neither_stops_nor_workers_nor_global_chance_change_a_run(here, method):
     assert pandas.read_json("broken/metrics.jsonl", lines=True)["generation"].tolist() == list(range(1, 46))
 
 
+@pytest.mark.parametrize("method", ["hillclimb", "league"])
+def test_a_run_resumes_exactly_while_exploiters_come_and_go(here, method):
+    arguments = small(method, config={method: {"exploiter_share": 0.5, "exploiter_patience": 2, "pool": 4}})
+    straight = evo.train(generations=30, **arguments)
+    resumed = evo.train(generations=2, **arguments)
+    for generations in range(4, 31, 2):
+        resumed = evo.resume(resumed, generations=generations, workers=1)
+    assert any(row["exploiters"] for row in straight.metrics())
+    assert (resumed.digest, logged(resumed)) == (straight.digest, logged(straight))
+
+
 def test_the_digest_follows_the_seed_and_settings_and_not_the_budget(here):
     first = evo.train(generations=2, **small())
     assert evo.train(steps=first.steps, minutes=9, **small()).digest == first.digest
