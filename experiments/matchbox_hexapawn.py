@@ -41,9 +41,8 @@ def main(plot="matchbox.png", *changes):
     for seed in SEEDS:
         rows = learn(seed, changes)
         last = rows[-1]
-        print(
-            f"seed {seed:2}: {last['losses']} losses, {'' if last['perfect'] else 'NOT '}perfect by game {last['games']}"
-        )
+        verdict = "perfect" if last["perfect"] else "NOT perfect"
+        print(f"seed {seed:2}: {last['losses']} losses, {verdict} by game {last['games']}")
         axes.plot([row["games"] for row in rows], [row["losses"] for row in rows], color="C0", alpha=0.4)
         axes.plot(last["games"], last["losses"], "o" if last["perfect"] else "x", color="C1")
     axes.set(xscale="log", xlabel="games against a random player", ylabel="losses so far")

@@ -52,6 +52,7 @@ def encode(rules: BoardRules, state: State, feature: int) -> float:
 
     The first three are open lines with at least so many stones. A threat is a free cell that would make four, and it
     is good in a row that falls to its owner, ripe if a stone can land there now, and stacked if another is on top.
+    The rarer a pattern, the more its count is scaled up, so that it stands out from the noise of 84 single cells.
     """
     if feature < 2 * CELLS:
         cell = feature % CELLS
@@ -59,10 +60,10 @@ def encode(rules: BoardRules, state: State, feature: int) -> float:
     pattern, theirs = (feature - 2 * CELLS) // 2, feature & 1
     stones, blockers = (state.theirs, state.mine) if theirs else (state.mine, state.theirs)
     if pattern < 3:
-        return _open_lines(stones, blockers)[pattern] * (0.25, 0.5, 1.0)[pattern]
+        return _open_lines(stones, blockers)[pattern] * (0.25, 1.0, 2.0)[pattern]
     threats = _completions(stones) & BOARD & ~(stones | blockers)
     own_rows = ODD_ROWS << (_seat(state) ^ theirs)
-    return (threats & (own_rows, ~own_rows, (stones | blockers) + FLOOR, threats >> 1)[pattern - 3]).bit_count()
+    return 4 * (threats & (own_rows, ~own_rows, (stones | blockers) + FLOOR, threats >> 1)[pattern - 3]).bit_count()
 
 
 def key(rules: BoardRules, state: State) -> int:

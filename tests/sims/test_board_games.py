@@ -83,8 +83,12 @@ def test_connect4_agrees_with_a_scan_of_all_69_lines():
                 threes = [line for line, count in zip(lines, counts, strict=True) if count == (3, 0)]
                 threats = {cell for line in threes for cell in line} - stones.keys()
                 rows, ripe = [y % 2 for _, y in threats], sum(y == match.moves.count(x) for x, y in threats)
-                expected = (*np.multiply(open_lines, (0.25, 0.5, 1)), rows.count(seat), rows.count(1 - seat), ripe)
-                assert match.observe()[84 + index :: 2] == (*expected, sum((x, y + 1) in threats for x, y in threats))
+                stacked = sum((x, y + 1) in threats for x, y in threats)
+                expected = (*open_lines, rows.count(seat), rows.count(1 - seat), ripe)
+                assert tuple(np.divide(match.observe()[84 + index :: 2], (0.25, 1, 2, 4, 4, 4, 4))) == (
+                    *expected,
+                    stacked,
+                )
             assert match.legal_moves() == [column for column in range(7) if (column, 5) not in stones]
             column, seat = chance.choice(match.legal_moves()), match.seat
             stones[column, match.moves.count(column)] = seat
