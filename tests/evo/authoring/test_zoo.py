@@ -53,7 +53,7 @@ def test_four_in_a_row_wins_and_an_illegal_move_loses(moves, rewards):
     env.reset(seed=5)
     for ply, move in enumerate(moves):
         seen = env.last()[0]
-        assert env.agent_selection == f"player_{ply % 2}" and seen["observation"].sum() == ply
+        assert env.agent_selection == f"player_{ply % 2}" and seen["observation"][:84].sum() == ply
         assert seen["action_mask"][move] == (moves[:ply].count(move) < 6)
         env.step(move)
     assert tuple(env.rewards.values()) == rewards and all(env.terminations.values())
