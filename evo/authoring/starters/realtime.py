@@ -111,6 +111,12 @@ def outcome(rules: Rules, state: State) -> int:
     return FIRST_WINS if state.first.coins > state.second.coins else SECOND_WINS
 
 
+def reward(rules: Rules, state: State, seat: int) -> float:
+    """What training climbs, at the end of a match. Beginners seldom reach a coin, so getting near one counts too."""
+    me, foe = (state.first, state.second) if seat == 0 else (state.second, state.first)
+    return me.coins - foe.coins - 0.05 * math.hypot(state.coin_x - me.x, state.coin_y - me.y)
+
+
 def greedy(obs: Observation) -> tuple[bool, bool, bool, bool]:
     """A hand-written opponent, to measure champions by. It takes no part in training."""
     return obs.coin_dx < 0, obs.coin_dx > 0, obs.coin_dy > 0, obs.coin_dy < 0
@@ -138,10 +144,12 @@ GAME = RealTimeGame(
     observe=observe,
     step=step,
     outcome=outcome,
-    # The rest is optional. Networks learn best from numbers of about 1, so each observation has a factor.
+    # The rest is optional.
+    reward=reward,
+    # Networks learn best from numbers of about 1, so each observation has a factor.
     scale={"x": 0.2, "y": 0.2, "vx": 4, "vy": 4, "coin_dx": 0.5, "coin_dy": 0.5, "foe_dx": 0.2, "foe_dy": 0.2},
-    # Left and right are alike, so a network need only learn the side where x >= 0.
-    mirror=Mirror("x", negate=("x", "vx", "coin_dx", "foe_dx"), swap=(("left", "right"),)),
+    # Left and right are alike, so a network need only learn what to do when the coin is to its right.
+    mirror=Mirror("coin_dx", negate=("x", "vx", "coin_dx", "foe_dx"), swap=(("left", "right"),)),
     keys=(("left", "right", "up", "down"), ("a", "d", "w", "s")),
     position=("x", "y"),
     bots={"greedy": greedy},

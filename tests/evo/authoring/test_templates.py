@@ -13,9 +13,9 @@ def test_the_real_time_template_passes_its_check_and_learns(cli):
     checkup = cli.json("check", "mygame.py")
     assert checkup["findings"] == []
     assert checkup["simd"] or platform.machine().lower() not in ("x86_64", "amd64")
-    evo.train(game="mygame.py", generations=40, workers=1, out="run")
+    evo.train(game="mygame.py", steps=6e7, workers=1, out="run")
     first, last = (evo.evaluate(name, "random", game="mygame.py", matches=200)[0].score for name in ("run@0", "run"))
-    assert last > max(0.8, first)
+    assert last > max(0.9, first)
 
 
 def test_the_board_template_plays_three_in_a_row(cli):
