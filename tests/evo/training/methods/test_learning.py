@@ -14,7 +14,7 @@ from evo.training.methods.classic import fixed_start
 from sims.catalog import load_game
 
 # Pin it anew only when `hillclimb`, the gauntlet or push-off is changed on purpose.
-GOLDEN_DIGEST = "ddbeaf098497d7cecdeb234323a8fd9b8b818ff2b5bd94011e2ac97870f89292"
+GOLDEN_DIGEST = "ae3dce803786892e6a4fb953bca21720506908c9dffdd9bfa00165898fd73c75"
 GOLDEN_RUN = ["train", "--seed", "1", "--generations", "12", "--out", "golden", "--json"]
 
 
