@@ -1,7 +1,7 @@
 """Train by self-play on a board, seed by seed, and measure each champion against an answer that it never met.
 
 python experiments/board_learning.py tictactoe 1 2 3 4 5
-python experiments/board_learning.py connect4 1 2 3 [KEY=VALUE ...]
+python experiments/board_learning.py connect4 2 3 4 [KEY=VALUE ...]
 """
 
 import sys
