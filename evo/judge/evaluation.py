@@ -10,7 +10,7 @@ import numpy as np
 from evo.arena.arena import Arena
 from evo.arena.results import Results
 from evo.judge.recording import MAX_RECORDED, check_folder, record_matches
-from evo.lineup.entrants import Entrant, GameLike, lineup, single
+from evo.lineup.entrants import Entrant, GameLike, lineup, listed, single
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
 from evo.statistics import score_interval
@@ -63,8 +63,7 @@ def evaluate(
     """
     seeds = starts(seed, matches)
     _check_recording(record, only_losses, matches)
-    named = [] if against is None else list(against) if isinstance(against, list | tuple) else [against]
-    chosen, (entrant, *opponents) = lineup([single(player), *named], game, rules)
+    chosen, (entrant, *opponents) = lineup([single(player), *listed(against)], game, rules)
     opponents = opponents or lineup(list(built_in_bots(chosen)), chosen).entrants
     evaluation = []
     with Arena(chosen, workers, cluster) as arena, Progress("Playing") as progress:

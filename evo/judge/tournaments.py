@@ -1,6 +1,6 @@
 """A round robin, with ratings and the cycles that they hide."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from evo.judge.crosstable import CrossTable, play_all
 from evo.judge.cycles import find_cycles, scores_around
 from evo.judge.evaluation import starts
 from evo.judge.ratings import rate
-from evo.lineup.entrants import GameLike, lineup
+from evo.lineup.entrants import GameLike, lineup, listed
 from evo.progress import Progress
 from sims.errors import UserError
 
@@ -79,10 +79,3 @@ def tournament(
         field = f"{len(entrants)} players"
         table = play_all(arena, [e.player for e in entrants], pairs, seed, lambda share: progress.update(share, field))
     return Tournament.of([entrant.name for entrant in entrants], table)
-
-
-def listed(given: Any) -> list[Any]:
-    """None, one player or run, or any iterable of them, as a list."""
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -1,7 +1,9 @@
 """Loading the players that spellings name, and settling which game and rules they play."""
 
+import hashlib
+import inspect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -76,6 +78,13 @@ def single(player: Any) -> Any:
     return player
 
 
+def listed(given: Any) -> list[Any]:
+    """None, one player or run, or any iterable of them, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def shipped_players() -> dict[str, Path]:
     return {path.stem: path for path in sorted(CHECKPOINTS.glob("*.safetensors"))}
 
@@ -147,7 +156,7 @@ def _complete(entry: Any, game: Game) -> Entrant:
         entry = Entrant("network", entry, player_hash(entry))
     elif not isinstance(entry, Entrant):
         name = getattr(entry, "__name__", type(entry).__name__)
-        entry = Entrant(name, Bot(entry) if callable(entry) else entry, f"object:{name}")
+        entry = Entrant(name, Bot(entry) if callable(entry) else entry, f"object:{name}:{_source_hash(entry)}")
     if isinstance(entry.player, Handicapped) and not isinstance(game, RealTimeGame):
         raise UserError(f"'{entry.name}': delay and mistakes are for real-time games, and {game.name} is not one.")
     if isinstance(game, RealTimeGame):
@@ -155,6 +164,14 @@ def _complete(entry: Any, game: Game) -> Entrant:
     elif isinstance(entry.player, Minimax):
         entry.player.check(game)
     return entry
+
+
+def _source_hash(function: Any) -> str:
+    """Tells apart two functions of the same name, where their source can be read."""
+    try:
+        return hashlib.sha256(inspect.getsource(function).encode()).hexdigest()
+    except (OSError, TypeError):
+        return ""
 
 
 def _refuse_board_player(entry: Entrant, game: Game) -> None:

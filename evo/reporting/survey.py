@@ -11,8 +11,8 @@ from evo.arena.arena import Arena
 from evo.boards.solved import LADDER
 from evo.judge.crosstable import play_all
 from evo.judge.evaluation import starts
-from evo.judge.tournaments import Tournament, listed
-from evo.lineup.entrants import Entrant, GameLike, lineup, shipped_players
+from evo.judge.tournaments import Tournament
+from evo.lineup.entrants import Entrant, GameLike, lineup, listed, shipped_players
 from evo.players import Player
 from evo.players.bots import built_in_bots
 from evo.progress import Progress

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evo.arena.arena import Arena
-from evo.lineup.entrants import Entrant, GameLike, lineup, single
+from evo.lineup.entrants import Entrant, GameLike, lineup, listed, single
 from evo.players import Player
 from evo.store.documents import MALFORMED, DamagedFile, tree_hash, well_formed
 from evo.store.fresh import check_unused, new_run_folder
@@ -58,7 +58,7 @@ def train(
     basics = resolved.basics
     start, game, out = basics.start if start is None else start, game or basics.game, out or basics.out
     starts = [] if start is None else [single(start)]
-    chosen, entrants = lineup([*starts, *(_listed(opponents) or basics.opponents)], game, resolved.rules, edits=True)
+    chosen, entrants = lineup([*starts, *(listed(opponents) or basics.opponents)], game, resolved.rules, edits=True)
     first, rivals = entrants[0] if starts else None, entrants[len(starts) :]
     folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
     if folder:
@@ -101,7 +101,7 @@ def resume(
         config = replace(config, budget=budget) if budget.is_given else config
         chosen = saved.stamp.load(str(folder), game)
         with Arena(chosen, workers, cluster) as arena:
-            learner = _method(config, arena, recall_rivals(saved, _listed(opponents), chosen))
+            learner = _method(config, arena, recall_rivals(saved, listed(opponents), chosen))
             trainee = Trainee(replace(saved, config=config.to_tree()), learner, writer)
             trainee.restore(versions)
             if config.budget.used(saved.generation, saved.steps, 0) >= 1:
@@ -112,10 +112,6 @@ def resume(
                 if learner.context.generation > saved.generation:
                     raise
                 raise DamagedFile(folder, f"its state does not fit its method ({error!r:.200})") from error
-
-
-def _listed(players: Any) -> list[Any]:
-    return [] if players is None else list(players) if isinstance(players, list | tuple) else [players]
 
 
 def _method(config: Config, arena: Arena, opponents: list[Player]) -> Method:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evo.judge.recording import check_folder
-from evo.lineup.entrants import GameLike, lineup, single
+from evo.lineup.entrants import GameLike, lineup, listed, single
 from evo.progress import Progress
 from evo.store.files import check_writable
 from evo.store.runs import is_run, open_run
@@ -75,7 +75,7 @@ def replay(
     `record` is where the window saves to. The rest is as in `watch`.
     """
     screen = _Screen(out, brain, speed, terminal)
-    players = [] if player is None else list(player) if isinstance(player, list | tuple) else [player]
+    players = listed(player)
     if record is not None:
         check_folder(Path(record))
     recordings = Recordings(Path(path), players, game, None if record is None else Path(record))
