@@ -194,7 +194,7 @@ def test_following_a_run_picks_up_new_versions_and_writes_nothing(monkeypatch):
 
     def script(window):
         assert names(window.playback) == [f"run@{before - 1}", f"run@{max(before - 2, 0)}"]
-        after = evo.resume("run", generations=8, workers=1).versions
+        after = evo.resume("run", generations=12, workers=1).versions
         saved = files()
         tap("n")
         yield
