@@ -1,7 +1,7 @@
-"""How well whole commands keep the arena's speed: python experiments/speed.py (about two minutes, on a quiet machine).
+"""How well whole commands keep the arena's speed: python experiments/speed.py (about three minutes, on a quiet machine).
 
-Speeds on shared machines drift, so each figure is a ratio between measurements taken in turn, and the median of
---repeats such ratios. The comparison with other libraries is in experiments/peers.
+Speeds on shared machines drift, so ratios are between measurements taken in turn, and short ones are the median of
+--repeats. The comparison with other libraries is in experiments/peers.
 """
 
 import argparse
@@ -27,11 +27,6 @@ def main() -> None:
         def bench(workers: int | None = None) -> float:
             return evo.bench(seconds=1, workers=workers).steps_per_second
 
-        def training(method: str, workers: int | None) -> float:
-            began = time.perf_counter()
-            run = evo.train(method=method, minutes=0.08, out=next(folders), workers=workers)
-            return run.steps / (time.perf_counter() - began)
-
         def show(what: str, measure, unit: str) -> None:
             print(f"| {what} | {statistics.median(measure() for _ in range(repeats)):.2f}{unit} |", flush=True)
 
@@ -42,15 +37,22 @@ def main() -> None:
         show("`bench --workers 1`", lambda: bench(1) / 1e6, " million steps/s")
         show("two workers against one", lambda: bench(2) / bench(1), "x")
         for method in ("hillclimb", "league"):
-            show(
-                f"`train --method {method}` against `bench`, all cores",
-                lambda m=method: training(m, None) / bench(),
-                "x",
-            )
+            print(f"| a minute of `{method}` against `bench`, all cores | {training(method, next(folders)):.2f}x |")
         cache = next(folders)
         print(f"| first generation, cold cache | {first_generation(cache):.2f} s |")
         show("first generation, warm cache", lambda: first_generation(cache), " s")
         show("`--help`", lambda: command("--help", cache=cache), " s")
+
+
+def training(method: str, out: Path) -> float:
+    """The run is broken up by benchmarks, so that both see the same drift. Starting and saving count against it."""
+    speeds, seconds = [], 0.0
+    for part in range(4):
+        began = time.perf_counter()
+        run = evo.resume(out, minutes=0.25) if part else evo.train(method=method, minutes=0.25, out=out)
+        seconds += time.perf_counter() - began
+        speeds.append(evo.bench(seconds=1.5).steps_per_second)
+    return run.steps / seconds / statistics.mean(speeds)
 
 
 def command(*arguments: object, cache: Path) -> float:
