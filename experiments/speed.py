@@ -1,4 +1,4 @@
-"""How well whole commands keep the arena's speed: python experiments/speed.py (about three minutes, on a quiet machine).
+"""How well whole commands keep the arena's speed: python experiments/speed.py (three minutes, on a quiet machine).
 
 Speeds on shared machines drift, so ratios are between measurements taken in turn, and short ones are the median of
 --repeats. The comparison with other libraries is in experiments/peers.
