@@ -6,7 +6,7 @@ import numpy as np
 
 from evo.lineup.entrants import CHECKPOINTS, Entrant
 from evo.nets.network import Network, Node, Topology
-from evo.players.handicap import Handicapped
+from evo.players.handicap import unhandicapped
 from evo.store.players import read_player
 from evo.stream import Stream
 from evo.training.settings import NetworkSettings
@@ -23,7 +23,7 @@ def starting_field(game: Game, victim: Entrant, given: Sequence[Entrant], stream
     for hidden in _RANDOM_SIZES:
         topology = NetworkSettings(hidden=[hidden]).topology(game)
         field[f"random weights, {hidden} neurons"] = Network(topology, random_parameters(topology, stream))
-    own = victim.player.player if isinstance(victim.player, Handicapped) else victim.player
+    own = unhandicapped(victim.player)
     if isinstance(own, Network):
         field["the victim's weights"] = own
         field[f"the victim's weights and {_EXTRA_NEURONS} more neurons"] = widened(own, _EXTRA_NEURONS, stream)

@@ -13,7 +13,7 @@ from evo.lineup.spelling import Spelling, exists, parse, typed_options
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.bots import BOARD_EXTRAS, Bot, built_in_bots, load_bot
-from evo.players.handicap import Handicapped
+from evo.players.handicap import Handicapped, unhandicapped
 from evo.players.search import Mcts, Minimax
 from evo.store.games import GameStamp
 from evo.store.players import Origin, SavedPlayer, player_hash, read_player
@@ -175,7 +175,7 @@ def _source_hash(function: Any) -> str:
 
 
 def _refuse_board_player(entry: Entrant, game: Game) -> None:
-    player = entry.player.player if isinstance(entry.player, Handicapped) else entry.player
+    player = unhandicapped(entry.player)
     if isinstance(player, Minimax | Mcts):
         raise UserError(
             f"'{entry.name}' searches the moves of a board game, and {game.name} is a real-time game. "

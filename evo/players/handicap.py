@@ -25,3 +25,8 @@ class Handicapped:
             raise UserError(f"delay must be a whole number of steps from 0 to {MAX_DELAY}, not {self.delay}.")
         if not 0 <= self.mistakes <= 1:
             raise UserError(f"mistakes must be a share from 0 to 1, not {self.mistakes}.")
+
+
+def unhandicapped(player: Player) -> Player:
+    """The player at full strength, which may be the one given."""
+    return player.player if isinstance(player, Handicapped) else player

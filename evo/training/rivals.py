@@ -8,7 +8,7 @@ from evo.lineup.spelling import parse
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.bots import built_in_bots
-from evo.players.handicap import Handicapped
+from evo.players.handicap import Handicapped, unhandicapped
 from evo.store.documents import well_formed
 from evo.store.players import player_from_tree, player_to_tree
 from evo.store.runs import Run
@@ -63,7 +63,7 @@ def _recall(run: Run, name: str, stored: dict[str, Any], offered: dict[str, Entr
             return searcher(parse(word))[0]
     if identity in offered:
         player = offered[identity].player
-        return player.player if isinstance(player, Handicapped) else player
+        return unhandicapped(player)
     if offered:
         raise UserError(
             f"'{run.path}' trains against '{name}', and no --opponent matches it; its file may have changed. "

@@ -10,7 +10,7 @@ import numpy as np
 
 from evo.lineup.entrants import Entrant, GameLike, lineup, shipped_players
 from evo.players.bots import built_in_bots
-from evo.players.handicap import Handicapped
+from evo.players.handicap import Handicapped, unhandicapped
 from evo.progress import Progress
 from evo.store.documents import DamagedFile, well_formed
 from evo.store.players import player_hash, read_player
@@ -90,7 +90,7 @@ def _side(seat: Seat, game: Game, given: Sequence[Entrant]) -> Side:
         player = next((saved.player for saved in shipped if player_hash(saved.player) == seat.identity), None)
     if player is None:
         return Side(replace(seat, name="a person") if seat.name == "you" else seat)
-    player = player.player if isinstance(player, Handicapped) else player
+    player = unhandicapped(player)
     return Side(seat, Handicapped(player, seat.delay, seat.mistakes) if seat.delay or seat.mistakes else player)
 
 

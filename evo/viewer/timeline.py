@@ -11,7 +11,7 @@ from evo.judge.recording import seat_of
 from evo.lineup.entrants import Entrant
 from evo.nets.network import Network
 from evo.players import Player
-from evo.players.handicap import Handicapped
+from evo.players.handicap import unhandicapped
 from evo.store.games import GameStamp
 from evo.store.replays import Replay, Seat, state_hash
 from sims.game import DRAW, FIRST_WINS, PLAYING
@@ -41,7 +41,7 @@ class Side:
 
     @property
     def network(self) -> Network | None:
-        player = self.player.player if isinstance(self.player, Handicapped) else self.player
+        player = unhandicapped(self.player)
         return player if isinstance(player, Network) else None
 
 

@@ -13,7 +13,7 @@ from evo.arena.results import Results
 from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.players.bots import Bot
-from evo.players.handicap import Handicapped
+from evo.players.handicap import unhandicapped
 from sims.game import Game
 
 _MAX_REMEMBERED = 20_000
@@ -47,7 +47,7 @@ class Answer(NamedTuple):
 
 
 def is_users_bot(player: Player) -> bool:
-    bot = player.player if isinstance(player, Handicapped) else player
+    bot = unhandicapped(player)
     return isinstance(bot, Bot) and not str(getattr(bot.function, "__module__", "")).startswith(("evo.", "sims."))
 
 

@@ -61,9 +61,7 @@ class Neat(Method):
         return [best]
 
     def tell(self, verdict: Verdict) -> dict[str, Any]:
-        self.pool.add_versions(self.archive, verdict.stopped_by, 0.4)
-        if verdict.promoted is not None:
-            self.pool.add_versions(self.archive, [len(self.archive) - 1])
+        self.pool.hear(verdict, self.archive)
         return self.columns
 
     def state(self) -> dict[str, Any]:
