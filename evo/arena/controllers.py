@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from evo.arena.layout import BUTTONS, SEAT, SEED, STEP
+from evo.arena.unrolled import Layers, layers_of, unrolled
 from evo.native.compiling import ROUTINE_TYPE, Routine, Templates, rewriter
 from evo.native.lanes import (
     LANES,
@@ -50,6 +51,8 @@ class Controller:
 
 
 def network_controller(network: Network, game: RealTimeGame) -> Controller:
+    if layers := layers_of(network.topology):
+        return Controller(unrolled_routine(layers, game), network.parameters.ctypes.data, 1, network)
     program, (senses, senses_address) = program_of(network.topology), _senses(game)
     # One buffer: the addresses of the program and of the senses, then the weights.
     data = np.empty(4 + len(program.order), np.float32)
@@ -63,6 +66,12 @@ def handicapped_controller(player: Handicapped, inner: Controller, game: RealTim
     data = np.array([inner.routine, inner.data, game.inputs, game.outputs, player.delay, threshold], np.int64)
     rows = inner.scratch_rows + player.delay * game.inputs + 1
     return Controller(_routine(_handicapped).address, data.ctypes.data, rows, (data, inner), inner.plain)
+
+
+@functools.lru_cache(maxsize=256)
+def unrolled_routine(layers: Layers, game: RealTimeGame, per_lane: bool = False) -> int:
+    fill_noise = _routine(_fill_noise).address if layers.inputs > game.inputs else 0
+    return unrolled(layers, encoding_of(game), fill_noise, per_lane)
 
 
 @functools.lru_cache(maxsize=64)

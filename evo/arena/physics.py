@@ -7,7 +7,18 @@ import numpy as np
 
 from evo.arena.layout import BUTTONS, MEMORY, SEAT, SEED, STEP, Layout, layout_of
 from evo.native.compiling import Routine, Templates, rewriter
-from evo.native.lanes import LANES, ROW, any_set, attempt, each_lane, floats, ints, read_record, write_record
+from evo.native.lanes import (
+    LANES,
+    ROW,
+    as_buttons,
+    attempt,
+    each_lane,
+    floats,
+    ints,
+    lanes_set,
+    read_record,
+    write_record,
+)
 from evo.players.bots import MEMORY_SIZE
 from sims import records
 from sims.game import RealTimeGame
@@ -19,7 +30,7 @@ step: Any = None
 outcome: Any = None
 margin: Any = None
 reward: Any = None
-RULES = STATE = OBSERVATION = PRESS = ()
+RULES = STATE = OBSERVATION = PRESS = OUTPUTS = ()
 ROWS = Layout(0, 0, 0, 0, 0, 0)
 
 RAISED = -1
@@ -29,7 +40,7 @@ class Physics(NamedTuple):
     """Each routine returns a negative number, `RAISED - lane`, if the game raised."""
 
     begin: Routine  # start the match whose seed and seat are in this lane of the first side
-    advance: Routine  # step every lane; returns more than 0 if some match is over
+    advance: Routine  # step every lane; returns a bit for each lane whose match is over
     settle: Routine  # work out the points of this lane's finished match
 
 
@@ -47,6 +58,7 @@ def _compile(functions: tuple[Any, ...], kinds: tuple[Any, ...], layout: Layout)
     blanks = dict(zip(("RULES", "STATE", "OBSERVATION", "PRESS"), map(records.blank, kinds), strict=True))
     blanks = {name: records.for_machine(blank) for name, blank in blanks.items()}
     blanks["OBSERVATION"] = (np.float32(0),) * len(blanks["OBSERVATION"])
+    blanks["OUTPUTS"] = (np.float32(0),) * len(blanks["PRESS"])
     templates = Templates(__name__, f"{copies.fingerprint}{blanks}", ROWS=layout, **injected, **blanks)
     templates.helpers(_publish, _begin_lane, _advance_lane, _settle_lane)
     return Physics(*map(templates.routine, (_begin, _advance, _settle)))
@@ -83,10 +95,12 @@ def _begin_lane(lane: int, group: int, rules: Any) -> None:
 def _advance_lane(lane: int, group: int, rules: Any) -> None:
     words = ints(group)
     swapped = words[SEAT * LANES + lane] == 1
-    mine = read_record(PRESS, group, BUTTONS * LANES + lane, LANES)
-    theirs = read_record(PRESS, group, (ROWS.side + BUTTONS) * LANES + lane, LANES)
+    mine = read_record(OUTPUTS, group, BUTTONS * LANES + lane, LANES)
+    theirs = read_record(OUTPUTS, group, (ROWS.side + BUTTONS) * LANES + lane, LANES)
+    # Choosing between floats is quicker than choosing between the buttons that they stand for.
+    first, second = as_buttons(PRESS, theirs if swapped else mine), as_buttons(PRESS, mine if swapped else theirs)
     state = read_record(STATE, group, ROWS.state * LANES + lane, LANES)
-    state = step(rules, state, theirs if swapped else mine, mine if swapped else theirs)
+    state = step(rules, state, first, second)
     words[ROWS.outcome * LANES + lane] = outcome(rules, state)
     steps = words[STEP * LANES + lane] + 1
     words[STEP * LANES + lane] = words[(ROWS.side + STEP) * LANES + lane] = steps
@@ -108,7 +122,7 @@ def _advance(group: int, rules: int, _: int) -> int:
     failed = each_lane(_advance_lane, (group, read_record(RULES, rules, 0, 1)))
     if failed:
         return int(-failed)
-    return int(any_set(group + ROWS.outcome * ROW))
+    return int(lanes_set(group + ROWS.outcome * ROW))
 
 
 def _settle(group: int, rules: int, lane: int) -> int:

@@ -1,44 +1,27 @@
 """The engine for real-time games: lays out a batch for the scheduler, and explains what went wrong."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
 from evo.arena import scheduler as words
-from evo.arena.bots import PlainBot, bot_controller, global_chance_kept
-from evo.arena.controllers import Controller, handicapped_controller, network_controller
+from evo.arena.bots import global_chance_kept
 from evo.arena.layout import layout_of
 from evo.arena.physics import physics_of
 from evo.arena.results import Results
-from evo.arena.scheduler import GROUPS, scheduler
-from evo.arena.threads import Threads
+from evo.arena.roster import Roster, nearest_cache_bytes, roster_of
+from evo.arena.threads import UNPAUSED, Threads
 from evo.native.compiling import aligned_rows
 from evo.native.lanes import LANES, ROW
-from evo.nets.network import Network
 from evo.players import Player
-from evo.players.bots import Bot
-from evo.players.handicap import Handicapped
 from sims import records
 from sims.errors import UserError
 from sims.game import MAX_MATCH_STEPS, RealTimeGame
 
-
-def controller_of(player: Player, game: RealTimeGame, *, plain: bool = False) -> Controller:
-    """With `plain`, a bot runs as Python even if it compiles."""
-    if isinstance(player, Network):
-        if player.topology.inputs - game.inputs not in (0, 1) or len(player.topology.outputs) != game.outputs:
-            raise UserError(
-                f"A network with {player.topology.inputs} inputs and {len(player.topology.outputs)} outputs cannot "
-                f"play {game.name}, which has {game.inputs} observations and {game.outputs} buttons."
-            )
-        return network_controller(player, game)
-    if isinstance(player, Bot):
-        return PlainBot(player, game).controller() if plain else bot_controller(player, game)
-    if isinstance(player, Handicapped):
-        return handicapped_controller(player, controller_of(player.player, game, plain=plain), game)
-    raise UserError(f"{type(player).__name__} players need a board game, and {game.name} is a real-time game.")
+_GROUPS = 4  # for each thread, unless lanes carry parameters: one group then fills the nearest cache
+_LONG_PAIRING = 256  # matches; lanes are full enough here without carrying parameters
+_TINY_PAIRING = 4  # here they are so empty that carrying pays even when it overflows the nearest cache
 
 
 class RealTimeEngine:
@@ -46,76 +29,102 @@ class RealTimeEngine:
         self.game, self.threads = game, threads
         self._layout, self._physics = layout_of(game), physics_of(game)
         self._rules = records.to_words(records.narrowed(game.rules))
+        self._first_words = (
+            *(routine.address for routine in self._physics), self._rules.ctypes.data,
+            self._layout.side * ROW, self._layout.outcome, self._layout.points,
+        )  # fmt: skip
+        self._cache_rows = nearest_cache_bytes() // ROW
+        self._memory = aligned_rows(0)
 
     def play(
         self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
     ) -> Results:
         """`seeds` is int32, (opponents, pairs). `done` hears now and then how many matches have ended."""
-        mine, theirs = ([controller_of(player, self.game) for player in side] for side in (players, opponents))
-        planes = np.zeros((words.PLANES, len(mine), len(theirs), seeds.shape[1], 2), np.float32)
-        # A bot in plain Python plays one match at a time, so the compiled opponents get a batch of their own.
-        finished = 0
-        for plain in (False, True):
-            if columns := [index for index, opponent in enumerate(theirs) if bool(opponent.plain) == plain]:
-                part, failure = self._run(
-                    mine, [theirs[c] for c in columns], seeds[columns], lambda n, before=finished: done(before + n)
-                )
-                if failure:
-                    status, match, side = failure
-                    player, column, pair, _ = np.unravel_index(match, part.shape[1:])
-                    pairing = players[player], opponents[columns[column]]
-                    self._explain(status, pairing, side, int(seeds[columns[column], pair]))
-                planes[:, :, columns] = part
-                finished += part[0].size
+        mine, theirs = self._rosters(players, opponents, 2 * seeds.shape[1])
+        if 0 < len(theirs.plain) < len(opponents):
+            return self._play_apart(players, opponents, seeds, done)
+        planes, failure = self._run(mine, theirs, seeds, done)
+        if failure:
+            status, match, side = failure
+            player, opponent, pair, _ = np.unravel_index(match, planes.shape[1:])
+            self._explain(status, (players[player], opponents[opponent]), side, int(seeds[opponent, pair]))
         rewards = planes[words.REWARD if self.game.reward else words.SCORE]
         return Results(planes[words.SCORE], planes[words.STEPS].astype(np.int32), planes[words.MARGIN], rewards)
 
-    def _run(
-        self, mine: list[Controller], theirs: list[Controller], seeds: np.ndarray, done: Callable[..., None]
-    ) -> tuple[np.ndarray, Any]:
-        plain = [controller.plain for controller in (*mine, *theirs) if controller.plain]
-        planes = np.zeros((words.PLANES, len(mine), len(theirs), seeds.shape[1], 2), np.float32)
-        scratch_rows = max(controller.scratch_rows for controller in (*mine, *theirs))
-        threads, groups, job_size = (1, 1, 1) if plain else self._division(planes[0].size, 2 * seeds.shape[1])
-        setup = self._setup(scratch_rows, groups, job_size, lanes=1 if plain else LANES)
+    def _play_apart(
+        self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
+    ) -> Results:
+        """A bot in plain Python plays one match at a time, which must not hold up the compiled opponents."""
+        parts: list[Results] = []
+        per_opponent = 2 * len(players) * seeds.shape[1]
+        for opponent, starts in zip(opponents, seeds, strict=True):
+            parts.append(self.play(players, [opponent], starts[None], lambda n: done(n + len(parts) * per_opponent)))
+        return Results(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
+
+    def _rosters(self, players: Sequence[Player], opponents: Sequence[Player], matches: int) -> tuple[Roster, Roster]:
+        """In short pairings, lanes carry the networks of the longer side, if there is room."""
+        room = self._cache_rows - self._layout.rows
+        room = 0 if matches >= _LONG_PAIRING else 4 * room if matches <= _TINY_PAIRING else room
+        swap = len(opponents) > len(players)
+        longer, shorter = (opponents, players) if swap else (players, opponents)
+        first = roster_of(longer, self.game, room if len(longer) > 1 else 0)
+        second = roster_of(shorter, self.game)
+        return (second, first) if swap else (first, second)
+
+    def _run(self, mine: Roster, theirs: Roster, seeds: np.ndarray, done: Callable[..., None]) -> tuple[Any, Any]:
+        """The planes of results, and how the batch failed if it did."""
+        planes = np.zeros((words.PLANES, len(mine.table), *seeds.shape, 2), np.float32)
+        plain = mine.plain + theirs.plain
+        ends = [self._layout.rows]
+        for rows in (mine.scratch_rows, theirs.scratch_rows, mine.carried_rows, theirs.carried_rows):
+            ends.append(ends[-1] + rows)
+        *starts, rows = ends
+        carrying = mine.carried_rows or theirs.carried_rows
+        threads, groups, job_size = (1, 1, 1) if plain else self._division(planes[0].size, seeds.shape[1], carrying)
+        plan = job_size, 1 if plain else LANES, len(mine.table) >= len(theirs.table), rows * ROW
+        setup = np.array([*self._first_words, *plan, *(start * ROW for start in starts)], np.int64)
         shared = np.zeros(words.SHARED_WORDS, np.int64)
-        tables = [np.array([(c.routine, c.data) for c in side], np.int64) for side in (mine, theirs)]
-        play = scheduler()
+        # A row more than each thread needs keeps the threads off each other's cache lines.
+        desks = np.zeros((threads, groups + 1, words.DESK_WORDS), np.int64)
+        if len(self._memory) < threads * groups * rows:
+            self._memory = aligned_rows(threads * groups * rows)
+        batch = setup, shared.ctypes.data, mine.table, theirs.table, seeds, planes.reshape(words.PLANES, -1)
+        play, memory, failures = words.scheduler(), self._memory.ctypes.data, []
 
         def stop() -> None:
             shared[words.STOP] = 1
 
-        def work(_: int) -> Any:
-            memory = aligned_rows(groups * (self._layout.rows + 2 * scratch_rows))
-            ending = play(setup, shared, *tables, seeds, planes.reshape(words.PLANES, -1), memory.ctypes.data)
-            if ending[0] != words.FINISHED:
+        def work(thread: int, steps: int) -> bool:
+            ending = play(*batch, desks[thread, :groups], memory + thread * groups * rows * ROW, steps)
+            if ending[0] > words.PAUSED:
+                failures.append(ending)
                 stop()
-            return ending
+            return bool(ending[0] == words.PAUSED)
 
-        with global_chance_kept() if plain else contextlib.nullcontext():
-            endings = self.threads.run(work, threads, stop, lambda: done(int(shared[words.MATCHES_DONE])))
+        def waiting() -> None:
+            done(int(desks[..., words.DONE].sum()))
+
+        if plain:
+            with global_chance_kept():
+                self.threads.run(lambda thread: work(thread, UNPAUSED), 1, stop, waiting)
+        else:
+            self.threads.share(work, threads, stop, waiting)
         for bot in plain:
             if bot.error:
                 raise bot.error
-        return planes, next((ending for ending in endings if ending[0] != words.FINISHED), None)
+        return planes, failures[0] if failures else None
 
-    def _division(self, matches: int, per_pairing: int) -> tuple[int, int, int]:
+    def _division(self, matches: int, pairs: int, carrying: int) -> tuple[int, int, int]:
         """Threads, groups a thread, and matches a job. Long jobs waste fewer lanes; many jobs end together."""
-        job_size = min(per_pairing, 2048, max(LANES, matches // (self.threads.count * GROUPS * 4) // LANES * LANES))
-        jobs = matches // per_pairing * -(-per_pairing // job_size)
+        if carrying:
+            job_size, groups = min(2 * pairs, LANES), 1
+            jobs = max(1, matches // LANES)
+        else:
+            share = matches // (self.threads.count * _GROUPS * 4) // LANES * LANES
+            job_size, groups = min(2 * pairs, 2048, max(LANES, share)), _GROUPS
+            jobs = matches // (2 * pairs) * -(-2 * pairs // job_size)
         threads = min(self.threads.count, jobs)
-        return threads, min(GROUPS, -(-jobs // threads)), job_size
-
-    def _setup(self, scratch_rows: int, groups: int, job_size: int, lanes: int) -> np.ndarray:
-        layout = self._layout
-        return np.array(
-            [
-                *(routine.address for routine in self._physics), self._rules.ctypes.data,
-                layout.side * ROW, layout.outcome, layout.points, layout.rows * ROW, scratch_rows * ROW,
-                job_size, lanes, groups,
-            ],
-            np.int64,
-        )  # fmt: skip
+        return threads, min(groups, -(-jobs // threads)), job_size
 
     def _explain(self, status: int, pairing: tuple[Player, Player], side: int, seed: int) -> NoReturn:
         """Compiled code has no traceback, so the failed pair is played again with Python where the fault was."""
@@ -129,7 +138,7 @@ class RealTimeEngine:
                 f"The game {self.game.name} raised an error in the match with seed {seed}. "
                 "`evoduel check` on its file shows where."
             )
-        mine, theirs = ([controller_of(pairing[i], self.game, plain=i == side)] for i in range(2))
-        self._run(mine, theirs, np.array([[seed]], np.int32), lambda _: None)
-        bot = (mine, theirs)[side][0].plain.bot
+        rosters = [roster_of([pairing[i]], self.game, plain=i == side) for i in range(2)]
+        self._run(rosters[0], rosters[1], np.array([[seed]], np.int32), lambda _: None)
+        bot = rosters[side].plain[0].bot
         raise UserError("{}, line {}: the bot raised an error when computing in float32.".format(*bot.place))

@@ -1,13 +1,16 @@
 """Running one compiled call on several threads, while the caller's thread stays free for Ctrl-C."""
 
 import os
+import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, TypeVar
 
 from sims.errors import UserError
 
 MAX_WORKERS = 1024
+UNPAUSED = 2**62  # steps
+_FIRST_STEPS, _SECONDS_A_STRETCH = 512, 0.05
 Result = TypeVar("Result")
 
 
@@ -18,6 +21,14 @@ def worker_count(workers: int | None) -> int:
     if not 1 <= workers <= MAX_WORKERS:
         raise UserError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}.")
     return workers
+
+
+def _ends_soon(future: Future[Any]) -> bool:
+    try:
+        future.result(timeout=0.1)
+    except TimeoutError:
+        return False
+    return True
 
 
 class Threads:
@@ -40,6 +51,32 @@ class Threads:
             wait(futures)
             raise
         return [future.result() for future in futures]
+
+    def share(
+        self, work: Callable[[int, int], bool], count: int, stop: Callable[[], None], waiting: Callable[[], None]
+    ) -> None:
+        """As `run`, but the caller is thread 0, which spares short batches the wait for a thread to wake.
+
+        `work(thread, steps)` pauses after about that many steps, and returns whether there is more to do.
+        """
+        futures = []
+        try:
+            futures += [self._pool.submit(work, thread, UNPAUSED) for thread in range(1, count)]
+            steps, paused = _FIRST_STEPS, time.perf_counter()
+            while work(0, steps):
+                if (seconds := time.perf_counter() - paused) < _SECONDS_A_STRETCH:
+                    steps *= 2
+                else:
+                    steps = max(1, int(steps * _SECONDS_A_STRETCH / seconds))
+                    waiting()
+                paused = time.perf_counter()
+            for future in futures:
+                while not _ends_soon(future):
+                    waiting()
+        except BaseException:
+            stop()
+            wait(futures)
+            raise
 
     def close(self) -> None:
         self._pool.shutdown()

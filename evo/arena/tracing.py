@@ -8,7 +8,7 @@ import numpy as np
 from evo.arena.duel import Duel
 from evo.arena.layout import BUTTONS, SEAT, SEED, layout_of
 from evo.arena.physics import physics_of
-from evo.arena.realtime import controller_of
+from evo.arena.roster import controller_of
 from evo.native.compiling import aligned_rows
 from evo.native.lanes import LANES, ROW
 from evo.players import Player

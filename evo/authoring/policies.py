@@ -8,7 +8,7 @@ import numpy as np
 
 from evo.arena.bots import global_chance_kept
 from evo.arena.layout import BUTTONS, MEMORY, SEAT, SEED, STEP, layout_of
-from evo.arena.realtime import controller_of
+from evo.arena.roster import controller_of
 from evo.boards.thinker import Thinker
 from evo.lineup.entrants import GameLike, lineup, single
 from evo.native.compiling import aligned_rows

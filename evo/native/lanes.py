@@ -61,6 +61,16 @@ def fetch_add(typing: Any, address: Any, amount: Any) -> Any:
 
 
 @intrinsic
+def swap_if(typing: Any, address: Any, expected: Any, new: Any) -> Any:
+    """Atomically replace the int64 at an address if it is as expected, and say whether it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_value(builder.cmpxchg(_at(builder, values[0], _LONG), *values[1:], "monotonic"), 1)
+
+    return types.boolean(*[types.int64] * 3), emit
+
+
+@intrinsic
 def peek(typing: Any, address: Any) -> Any:
     """Read an int64 that another thread may write."""
 
@@ -126,10 +136,7 @@ def _leaf_pointers(builder: Any, base: Any, first: Any, stride: int) -> Iterator
 
 @intrinsic(prefer_literal=True)
 def read_record(typing: Any, like: Any, base: Any, first: Any, stride: Any) -> Any:
-    """A record of the type of `like`, from the 32-bit words at `first`, `first + stride`, ... from `base`.
-
-    A bool is a float above 0.5, so a network's outputs are buttons as they are.
-    """
+    """A record of the type of `like`, from the 32-bit words at `first`, `first + stride`, ... from `base`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointers = _leaf_pointers(builder, values[1], values[2], stride.literal_value)
@@ -145,6 +152,17 @@ def read_record(typing: Any, like: Any, base: Any, first: Any, stride: Any) -> A
         return read(like)
 
     return like(like, types.int64, types.int64, stride), emit
+
+
+@intrinsic
+def as_buttons(typing: Any, like: Any, outputs: Any) -> Any:
+    """A tuple of floats as a record of bools, each true above 0.5."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = cgutils.unpack_tuple(builder, values[1])
+        return context.make_tuple(builder, like, [builder.fcmp_ordered(">", item, _FLOAT(0.5)) for item in items])
+
+    return like(like, outputs), emit
 
 
 @intrinsic
@@ -228,15 +246,21 @@ def where_negative(typing: Any, test: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
-def any_set(typing: Any, address: Any) -> Any:
-    """Whether any int32 in the row at an address is not zero."""
+def lanes_set(typing: Any, address: Any) -> Any:
+    """A bit for each int32 that is not zero in the row at an address."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         row = builder.load(_at(builder, values[0], ir.VectorType(_INT, LANES)), align=ROW)
         mask = builder.bitcast(builder.icmp_signed("!=", row, row.type(None)), ir.IntType(LANES))
-        return builder.icmp_signed("!=", mask, mask.type(0))
+        return builder.zext(mask, _LONG)
 
-    return types.boolean(types.int64), emit
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
 
 
 type_callable(operator.mul)(lambda _: lambda left, right: _ROW if left == right == _ROW else None)

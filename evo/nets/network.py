@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -82,7 +82,7 @@ class Network:
     parameters: np.ndarray
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "parameters", np.asarray(self.parameters, np.float32))
+        object.__setattr__(self, "parameters", np.ascontiguousarray(self.parameters, np.float32))
         if self.parameters.shape != (self.topology.size,):
             raise UserError(f"The network needs {self.topology.size} parameters, not {self.parameters.shape}.")
 
@@ -92,6 +92,25 @@ class Network:
     def weights(self, node: int) -> np.ndarray:
         """One for each of the node's sources."""
         return self.parameters[self.topology.first_weights[node] : self.topology.first_weights[node + 1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Brood(Sequence[Network]):
+    """Networks of one topology, with a row of `parameters` each. The arena takes them in at once."""
+
+    topology: Topology
+    parameters: np.ndarray
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "parameters", np.ascontiguousarray(self.parameters, np.float32))
+        if self.parameters.shape[1:] != (self.topology.size,):
+            raise UserError(f"Each network needs {self.topology.size} parameters, not {self.parameters.shape[1:]}.")
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
+    def __getitem__(self, index: Any) -> Any:
+        return (Brood if isinstance(index, slice) else Network)(self.topology, self.parameters[index])
 
 
 def check_size(inputs: int, nodes: int, connections: int) -> None:

@@ -10,10 +10,9 @@ A program is int64 words: the number of inputs and of outputs, each output's byt
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import llvmlite.binding
-import numba
 import numpy as np
 
+from evo.native.assembling import HAS_AVX512
 from evo.native.lanes import ROW
 from evo.nets.network import Node, Topology
 
@@ -23,8 +22,7 @@ IDENTITY, CLAMP = 0, 1  # any other activation is the address of its routine
 INSTRUCTION_WORDS = 4
 
 # Eight sums fit in AVX-512's registers, and would spill from narrower ones.
-_HAS_AVX512 = not numba.config.CPU_NAME and llvmlite.binding.get_host_cpu_features().get("avx512f")
-_WIDTHS = (8, 4) if _HAS_AVX512 else (4,)
+_WIDTHS = (8, 4) if HAS_AVX512 else (4,)
 
 
 class Program(NamedTuple):
