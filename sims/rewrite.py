@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from sims import records, scalars
+from sims.narrowing import NarrowingTransformer
 from sims.scope import NotCompilable, Scope, definition
 from sims.syntax import Transformer
 
@@ -63,7 +64,7 @@ class Rewriter:
         function = getattr(function, "portable", getattr(function, "py_func", function))
         key = function, narrow
         if key not in self._copies:
-            transformer = Transformer(function, self.value, narrow=narrow, lists=self.lists)
+            transformer = (NarrowingTransformer if narrow else Transformer)(function, self.value, lists=self.lists)
             self._copies[key] = None
             outer, self.narrow = self.narrow, narrow
             tree = transformer.rewrite()
