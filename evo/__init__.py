@@ -1,11 +1,37 @@
 """Fast self-play neuroevolution for two-player games. The names here are the public API; see docs/api.md."""
 
-import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evo.version import VERSION as __version__
+from sims.lazy import look_up
 
-# Imported on first use, so that `evoduel --help` does not wait for Numba.
+if TYPE_CHECKING:  # the same names, for editors and type checkers
+    from evo.api import duel as duel
+    from evo.api import load as load
+    from evo.api import save as save
+    from evo.authoring.checks import check as check
+    from evo.authoring.policies import policy as policy
+    from evo.authoring.templates import new as new
+    from evo.exporting.launch import export as export
+    from evo.judge.analysis import analyze as analyze
+    from evo.judge.bench import bench as bench
+    from evo.judge.evaluation import evaluate as evaluate
+    from evo.judge.exploits import exploit as exploit
+    from evo.judge.tournaments import tournament as tournament
+    from evo.neat.genomes import from_genome as from_genome
+    from evo.neat.genomes import to_genome as to_genome
+    from evo.reporting.figures import figures as figures
+    from evo.reporting.page import report as report
+    from evo.store.runs import open_run
+    from evo.training.launch import resume as resume
+    from evo.training.launch import train as train
+    from evo.viewer.launch import play as play
+    from evo.viewer.launch import replay as replay
+    from evo.viewer.launch import watch as watch
+    from sims.errors import UserError as UserError
+
+    info = open_run
+
 _HOMES = {
     "train": "evo.training.launch:train",
     "resume": "evo.training.launch:resume",
@@ -35,10 +61,7 @@ __all__ = ["__version__", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'evo' has no attribute '{name}'")
-    module, _, attribute = _HOMES[name].partition(":")
-    return getattr(importlib.import_module(module), attribute)
+    return look_up(__name__, _HOMES, name)
 
 
 def __dir__() -> list[str]:

@@ -130,20 +130,20 @@ class Run:
         return len(log) >= self.metrics_bytes and zlib.crc32(log[: self.metrics_bytes]) == self.metrics_crc
 
 
-def open_run(folder: str | Path) -> Run:
+def open_run(run: str | os.PathLike[str]) -> Run:
     """A run at its newest save that is whole, with a notice if anything is damaged."""
-    folder = Path(folder)
+    folder = Path(run)
     check_is_run(folder)
     saves, problems = read_saves(folder)
-    for run in saves:
+    for save in saves:
         try:
-            run.version()
+            save.version()
         except DamagedFile as problem:
             problems.append(problem)
             continue
         if problems:
-            notice(f"{problems[0]} Using the save of generation {run.generation}.")
-        return run
+            notice(f"{problems[0]} Using the save of generation {save.generation}.")
+        return save
     raise UserError(
         f"{problems[0]} No earlier save is whole. Restore the file from a copy, or begin a new run from one of the "
         f"players in '{folder / 'versions'}' with --from."

@@ -26,7 +26,7 @@ def test_every_help_has_examples_that_parse(cli, command):
 def test_help_imports_nothing_heavy():
     script = "import sys; from evo.cli.main import main; main([]); print(*sys.modules, file=sys.stderr)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    heavy = {"numba", "scipy", "pydantic", "rich", "matplotlib", "pygame", "PIL", "filelock", "shtab", "neat"}
+    heavy = {"numpy", "numba", "scipy", "pydantic", "rich", "matplotlib", "pygame", "PIL", "filelock", "shtab", "neat"}
     assert not heavy & set(done.stderr.split())
     assert all(command in done.stdout for command in COMMANDS)
 
