@@ -1,7 +1,6 @@
 """`check`: plays a game, and reports what would make training fail, mislead or crawl."""
 
 import ast
-import inspect
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -20,6 +19,7 @@ from evo.boards.rules import routine
 from evo.nets.encoding import encoding_of
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
+from evo.viewer.pictures import picture_of
 from sims import records
 from sims.board import BoardGame
 from sims.catalog import load_game
@@ -28,7 +28,6 @@ from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
 from sims.match import PlainMatch
 from sims.rewrite import NotCompilable, Rewriter
 from sims.scope import UNKNOWN, Scope
-from sims.shapes import Picture
 
 _COMPILED_ROLES = (
     "start", "observe", "step", "outcome", "margin", "reward", "legal", "play", "encode", "key", "order", "evaluate",
@@ -99,10 +98,7 @@ def _play_many(arena: Arena, checkup: Checkup, seed: int) -> None:
 def _draw(game: Game, state: Any, **extras: Any) -> None:
     if game.picture:
         with blamed(game.picture, "in the picture of the start"):
-            named = inspect.signature(game.picture).parameters
-            wanted = {name: value for name, value in (extras | {"before": state}).items() if name in list(named)[2:]}
-            if not isinstance(game.picture(game.rules, state, **wanted), Picture):
-                raise TypeError("`picture` must return a sims.shapes.Picture")
+            picture_of(game, state, before=state, **extras)
 
 
 def _compare_loads(game: Game, again: Game) -> None:
@@ -143,6 +139,5 @@ def _finding_from(error: UserError, game: Any) -> Finding:
     kind = "determinism" if "deterministic" in text else "compile" if isinstance(error, NotCompilable) else "raises"
     if placed := re.fullmatch(r"(.+?), line (\d+): (.*)", text, re.DOTALL):
         return Finding(kind, "error", placed[1], int(placed[2]), placed[3].rstrip(".") + "." * (text[-1] != "?"))
-    return Finding(
-        kind, "error", *place_of_setting(game, "name"), text.replace(" `evoduel check`", "\n").split("\n")[0]
-    )
+    without_advice_to_check = text.partition(" `evoduel check`")[0].partition("\n")[0]
+    return Finding(kind, "error", *place_of_setting(game, "name"), without_advice_to_check)

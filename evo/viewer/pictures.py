@@ -55,21 +55,26 @@ class Pictures:
             nothing = game.buttons(*[False] * game.outputs)
             extras["buttons"] = self.timeline.actions[step - 1] if step else (nothing, nothing)
         try:
-            named = list(inspect.signature(game.picture).parameters.values())[2:]
-            for parameter in named:
-                if parameter.name not in extras and parameter.default is parameter.empty:
-                    raise TypeError(f"it cannot take '{parameter.name}'. {suggestion(parameter.name, extras)}")
-            wanted = {parameter.name: extras[parameter.name] for parameter in named if parameter.name in extras}
-            return _checked(game.picture(game.rules, states[step], **wanted))
+            return picture_of(game, states[step], **extras)
         except Exception as error:
             source = getattr(getattr(game.picture, "__code__", None), "co_filename", game.name)
             raise UserError(f"The picture of {game.name} failed at step {step}. {raised_in(error, source)}") from error
 
 
+def picture_of(game: Any, state: Any, **extras: Any) -> Picture:
+    """What the game's `picture` gives, with those of `extras` that it names. Raises if that cannot be drawn."""
+    named = list(inspect.signature(game.picture).parameters.values())[2:]
+    for parameter in named:
+        if parameter.name not in extras and parameter.default is parameter.empty:
+            raise TypeError(f"`picture` cannot take '{parameter.name}'. {suggestion(parameter.name, extras)}")
+    wanted = {parameter.name: extras[parameter.name] for parameter in named if parameter.name in extras}
+    return _checked(game.picture(game.rules, state, **wanted))
+
+
 def _checked(picture: Any) -> Picture:
     """With plain floats, and without the shapes that are nowhere."""
     if not isinstance(picture, Picture):
-        raise TypeError(f"it must return Picture(left, bottom, right, top, shapes), not a {type(picture).__name__}")
+        raise TypeError(f"`picture` must return Picture(left, bottom, right, top, shapes), not {picture!r:.40}")
     left, bottom, right, top = map(float, picture[:4])
     if not (1e-9 < right - left < math.inf and 1e-9 < top - bottom < math.inf):
         raise ValueError(f"the view needs left < right and bottom < top, not {left}, {bottom}, {right}, {top}")

@@ -9,6 +9,7 @@ import pytest
 import evo
 from sims import Mirror
 from sims.catalog import load_game
+from sims.shapes import Circle, Picture
 
 # The rule `fault` switches faults on at run time, so that one compile serves them all.
 TUG = """
@@ -110,6 +111,15 @@ def test_faults_in_play(tug, fault, expected):
 def test_a_match_that_never_ends(tug):
     checkup = evo.check(replace(tug, scale={"t": 0.002, "x": 0.1, "gap": 0.1}), rules={"fault": 4})
     assert only(checkup) == ("endless", "error", "def outcome(rules, state):")
+
+
+@pytest.mark.parametrize("shape", [Circle(0, 0, 1, "bleu"), (0, 0, 1)])
+def test_a_picture_that_the_viewer_would_refuse(tug, shape):
+    def picture(rules, state, before):
+        return Picture(-1, -1, 1, 1, [shape])
+
+    (finding,) = evo.check(replace(tug, picture=picture)).findings
+    assert (finding.severity, finding.file, finding.line) == ("error", __file__, picture.__code__.co_firstlineno)
 
 
 def test_a_game_may_say_that_its_seats_differ(tug):
