@@ -6,7 +6,7 @@ from typing import Any
 
 from evo.arena.duel import Duel
 from evo.boards.duel import BoardDuel
-from evo.judge.evaluation import starts
+from evo.judge.evaluation import start_of
 from evo.lineup.entrants import Entrant, GameLike, lineup, single
 from evo.store.games import GameStamp
 from evo.store.players import SavedPlayer, write_player
@@ -32,5 +32,5 @@ def duel(
     chosen, entrants = lineup([single(first), single(second)], game, rules)
     seats = [entrant.player for entrant in entrants][:: -1 if match % 2 else 1]
     kind: Any = Duel if isinstance(chosen, RealTimeGame) else BoardDuel
-    played: Duel | BoardDuel = kind(chosen, seats[0], seats[1], int(starts(seed, match // 2 * 2 + 2)[-1]))
+    played: Duel | BoardDuel = kind(chosen, seats[0], seats[1], start_of(seed, match))
     return played

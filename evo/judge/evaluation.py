@@ -10,8 +10,7 @@ import numpy as np
 from evo.arena.arena import Arena
 from evo.arena.results import Results
 from evo.judge.recording import MAX_RECORDED, check_folder, record_matches
-from evo.lineup.entrants import Entrant, GameLike, lineup, listed, single
-from evo.players.bots import built_in_bots
+from evo.lineup.entrants import Entrant, GameLike, built_in_entrants, lineup, listed, single
 from evo.progress import Progress
 from evo.statistics import score_interval
 from evo.stream import Stream
@@ -35,13 +34,22 @@ class Result:
     margin: float  # the mean lead in points; 0 where the game has none
 
 
-def starts(seed: int, matches: int) -> np.ndarray:
+def starts(seed: int, matches: float) -> np.ndarray:
     """The seeds of an evaluation. Match `i` has start `i // 2`, with the first-named player in seat `i % 2`."""
     if not 2 <= matches <= MAX_MATCHES:
         raise UserError(f"matches must be from 2 to {MAX_MATCHES:,}, not {matches}.")
+    if matches % 1:
+        raise UserError(f"matches must be a whole number, not {matches}.")
     if matches % 2:
         raise UserError(f"matches must be even, as each start is played from both sides. Try {matches + 1}.")
-    return Stream(seed, "evaluation").seeds(matches // 2)
+    return Stream(seed, "evaluation").seeds(int(matches) // 2)
+
+
+def start_of(seed: int, match: int) -> int:
+    """The seed of one match, which is the same however many the evaluation has."""
+    if not 0 <= match < MAX_MATCHES:
+        raise UserError(f"match must be from 0 to {MAX_MATCHES - 1:,}, not {match}.")
+    return int(starts(seed, match // 2 * 2 + 2)[-1])
 
 
 def evaluate(
@@ -64,7 +72,7 @@ def evaluate(
     seeds = starts(seed, matches)
     _check_recording(record, only_losses, matches)
     chosen, (entrant, *opponents) = lineup([single(player), *listed(against)], game, rules)
-    opponents = opponents or lineup(list(built_in_bots(chosen)), chosen).entrants
+    opponents = opponents or built_in_entrants(chosen)
     evaluation = []
     with Arena(chosen, workers, cluster) as arena, Progress("Playing") as progress:
         for index, opponent in enumerate(opponents):
@@ -77,11 +85,10 @@ def evaluate(
             evaluation.append(_result(entrant, opponent, results))
             if record is not None:
                 scores = results.scores.ravel()
-                kept = np.flatnonzero(scores == 0).tolist() if only_losses else range(matches)
+                kept = np.flatnonzero(scores == 0).tolist() if only_losses else range(len(scores))
                 wanted = {match: float(scores[match]) for match in kept}
-                for done, _ in enumerate(
-                    record_matches(Path(record), chosen, (entrant, opponent), seed, seeds, wanted)
-                ):
+                written = record_matches(Path(record), chosen, (entrant, opponent), seed, seeds, wanted)
+                for done, _ in enumerate(written):
                     progress.update((index + 1) / len(opponents), f"recording {done:,} of {len(wanted):,}")
     return evaluation
 

@@ -12,8 +12,9 @@ from evo.lineup.searchers import SEARCHERS, canonical, searcher, with_network
 from evo.lineup.spelling import Spelling, exists, parse, typed_options
 from evo.nets.network import Network
 from evo.players import Player
-from evo.players.bots import BOARD_EXTRAS, Bot, built_in_bots, load_bot
+from evo.players.bots import BOARD_EXTRAS, Blind, Bot, built_in_bots, load_bot
 from evo.players.handicap import Handicapped, unhandicapped
+from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
 from evo.store.games import GameStamp
 from evo.store.players import Origin, SavedPlayer, player_hash, read_player
@@ -59,13 +60,11 @@ def lineup(
     a user's game may have changed since that player was saved.
     """
     given = None if game is None else load_game(game)
-    loaded = [entry for player in players for entry in _load_stored(player, given)]
-    stored = [(entry.name, entry.stamp) for entry in loaded if isinstance(entry, Entrant) and entry.stamp]
     chosen = given or load_game(DEFAULT_GAME)
+    loaded = [entry for player in players for entry in _load_stored(player, chosen)]
+    stored = [(entry.name, entry.stamp) for entry in loaded if isinstance(entry, Entrant) and entry.stamp]
     if stored:
         chosen = stored[0][1].load(stored[0][0], given, edits=edits)
-        if isinstance(game, Game) and game.rules != type(game.rules)():
-            chosen = replace(chosen, rules=game.rules)
     chosen = chosen.with_rules(rules or {})
     _compare_games(stored, chosen, overridden={name.lower() for name in rules or {}})
     return Lineup(chosen, [_complete(entry, chosen) for entry in loaded])
@@ -89,11 +88,28 @@ def shipped_players() -> dict[str, Path]:
     return {path.stem: path for path in sorted(CHECKPOINTS.glob("*.safetensors"))}
 
 
+def built_in_entrants(game: Game) -> list[Entrant]:
+    """The bots that a player is measured against by default."""
+    return [Entrant(name, bot, f"bot:{name}") for name, bot in built_in_bots(game).items()]
+
+
+def is_built_in(name: str, game: Game) -> bool:
+    """Such a name wins over a file or a folder that has it too."""
+    return name.lower() in map(str.lower, _names(game))
+
+
+def is_run_spelling(player: Any, game: Game) -> bool:
+    """Whether `player` is a run as a whole, with no version and no options."""
+    if isinstance(player, str) and is_built_in(player, game):
+        return False
+    return isinstance(player, str | os.PathLike) and is_run(Path(player))
+
+
 def _names(game: Game) -> list[str]:
     return [*built_in_bots(game), *SEARCHERS, *shipped_players()]
 
 
-def _load_stored(player: Any, game: Game | None) -> list[Any]:
+def _load_stored(player: Any, game: Game) -> list[Any]:
     """Entrants for what is on disk. The rest, a Spelling or an object, must wait until the game is known."""
     if isinstance(player, Run):
         return [_entrant(str(player.path), player.version())]
@@ -101,13 +117,14 @@ def _load_stored(player: Any, game: Game | None) -> list[Any]:
         return [player]
     spelling = parse(os.fspath(player))
     path, word = Path(spelling.source), spelling.source.lower()
-    if isinstance(player, str) and word in _names(game or load_game(DEFAULT_GAME)) and spelling.version is None:
+    if isinstance(player, str) and is_built_in(word, game) and spelling.version is None:
         if is_run(path):
             notice(f"'{spelling.source}' is the built-in player. For the run of that name, write ./{spelling.source}")
+        if word in map(str.lower, built_in_bots(game)):
+            return [spelling]
         if word in SEARCHERS:
             return [_searcher(spelling, game)]
-        shipped = shipped_players().get(word)
-        return [_with_options(_entrant(spelling.text, read_player(shipped)), spelling)] if shipped else [spelling]
+        return [_with_options(_entrant(spelling.text, read_player(shipped_players()[word])), spelling)]
     if exists(spelling.source) and path.is_dir():
         return [_with_options(entrant, spelling) for entrant in _versions(open_run(path), spelling)]
     if spelling.version is not None and exists(spelling.source):
@@ -121,13 +138,13 @@ def _entrant(name: str, saved: SavedPlayer) -> Entrant:
     return Entrant(name, saved.player, player_hash(saved.player), saved.game, saved.origin)
 
 
-def _searcher(spelling: Spelling, game: Game | None) -> Entrant:
+def _searcher(spelling: Spelling, game: Game) -> Entrant:
     """One with a network takes its game and its past from that network."""
     player, network = searcher(spelling)
     if network is None:
         return Entrant(spelling.text, player, f"bot:{canonical(player)}")
     (inner,) = _load_stored(single(network), game)
-    if isinstance(inner, Spelling) and inner.source.lower() not in _names(game or load_game(DEFAULT_GAME)):
+    if isinstance(inner, Spelling) and not is_built_in(inner.source, game):
         raise missing_path("run or saved player", Path(inner.source))
     player = with_network(player, getattr(inner, "player", None), spelling)
     return replace(inner, name=spelling.text, player=player, identity=player_hash(player))
@@ -155,6 +172,8 @@ def _complete(entry: Any, game: Game) -> Entrant:
     elif isinstance(entry, Network):
         entry = Entrant("network", entry, player_hash(entry))
     elif not isinstance(entry, Entrant):
+        if not (callable(entry) or isinstance(entry, Blind | Bot | Handicapped | Matchbox | Mcts | Minimax)):
+            raise UserError(f"{entry!r:.60} is not a player. Give one spelling, path, run or function.")
         name = getattr(entry, "__name__", type(entry).__name__)
         entry = Entrant(name, Bot(entry) if callable(entry) else entry, f"object:{name}:{_source_hash(entry)}")
     if isinstance(entry.player, Handicapped) and not isinstance(game, RealTimeGame):
@@ -190,18 +209,18 @@ def _refuse_board_player(entry: Entrant, game: Game) -> None:
 
 def _unstored(spelling: Spelling, game: Game) -> Entrant:
     if spelling.suffix == ".py":
-        bot = load_bot(Path(spelling.source), spelling.function or "act")
-        identity = f"file:{bot.source_hash}:{(spelling.function or 'act').lower()}"
-        return _with_options(Entrant(spelling.text, bot, identity), spelling)
+        own = load_bot(Path(spelling.source), spelling.function or "act")
+        return _with_options(Entrant(spelling.text, own, f"file:{own.source_hash}:{own.name.lower()}"), spelling)
     if spelling.version is not None or any(mark in spelling.source for mark in "/\\"):
         raise missing_path("run or saved player", Path(spelling.source))
+    bots = {bot.name.lower(): bot for bot in built_in_entrants(game)}
+    if bot := bots.get(spelling.source.lower()):
+        return _with_options(replace(bot, name=spelling.text), spelling)
     if spelling.source.lower() in built_in_games():
         raise UserError(f"'{spelling.source}' is a game, not a player. Give it with --game.")
     nearby = [entry.name for entry in Path().glob("*") if entry.suffix == ".py" or is_run(entry)]
-    name = choose("player", spelling.source, [*_names(game), *nearby])
-    if name not in built_in_bots(game):
-        raise missing_path("player", Path(spelling.source))
-    return _with_options(Entrant(spelling.text, built_in_bots(game)[name], f"bot:{name}"), spelling)
+    choose("player", spelling.source, [*_names(game), *nearby])  # It passes only a file in another letter case.
+    raise missing_path("player", Path(spelling.source))
 
 
 def _compare_games(stored: list[tuple[str, GameStamp]], game: Game, overridden: set[str]) -> None:

@@ -12,9 +12,8 @@ from evo.boards.solved import LADDER
 from evo.judge.crosstable import play_all
 from evo.judge.evaluation import starts
 from evo.judge.tournaments import Tournament
-from evo.lineup.entrants import Entrant, GameLike, lineup, listed, shipped_players
+from evo.lineup.entrants import Entrant, GameLike, built_in_entrants, is_built_in, lineup, listed
 from evo.players import Player
-from evo.players.bots import built_in_bots
 from evo.progress import Progress
 from evo.reporting.accuracy import measure_accuracy
 from evo.reporting.habits import watch_habits
@@ -52,7 +51,7 @@ def study(
     champions, extra = entrants[: len(opened)], entrants[len(opened) :]
     if len(extra) > MAX_OPPONENTS:
         raise UserError(f"A report takes up to {MAX_OPPONENTS} opponents, not {len(extra)}. Use `evoduel tournament`.")
-    bots = {e.name: e for e in (*lineup(list(built_in_bots(chosen)), chosen).entrants, *extra)}
+    bots = {e.name: e for e in (*built_in_entrants(chosen), *extra)}
     game_argument = os.fspath(game) if chosen.files and isinstance(game, str | os.PathLike) else None
     surveys: list[Survey] = []
     with Arena(chosen, workers, cluster) as arena, Progress("Measuring") as progress:
@@ -136,8 +135,7 @@ class Surveyor:
     def _spelling(self, run: Run) -> str:
         """A bare `classic` would mean the shipped player, and not the folder of that name."""
         name = str(run.path)
-        taken = name.lower() in (*shipped_players(), *built_in_bots(self.arena.game)) or name.startswith("-")
-        return f"./{name}" if taken else name
+        return f"./{name}" if is_built_in(name, self.arena.game) or name.startswith("-") else name
 
     def _against_itself(self, players: list[Player]) -> Record:
         results = [self.arena.play([player], [player], self.seeds) for player in players]

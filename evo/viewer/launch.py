@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from evo.judge.recording import check_folder
-from evo.lineup.entrants import GameLike, lineup, listed, single
+from evo.lineup.entrants import GameLike, is_run_spelling, lineup, listed, single
 from evo.progress import Progress
 from evo.store.files import check_writable
-from evo.store.runs import is_run, open_run
+from evo.store.runs import open_run
 from evo.viewer.playback import SPEEDS, Playback, first_brain
 from evo.viewer.programmes import Programme, Score, Series
 from evo.viewer.recordings import Recordings
@@ -37,7 +37,8 @@ def watch(
     screen = _Screen(out, brain, speed, terminal)
     chosen, entrants = lineup([single(first), single(first if second is None else second)], game, rules)
     sides = [Side.of(entrant) for entrant in entrants]
-    source = _newest_two(Path(first), chosen) if second is None and is_followed(first) else lambda: sides
+    follows = second is None and is_run_spelling(first, chosen)
+    source = _newest_two(Path(first), chosen) if follows else lambda: sides
     series = Series(chosen, source, seed, match, record)
     screen.show(series, chosen)
     return series.score
@@ -85,10 +86,6 @@ def replay(
     return recordings.as_recorded
 
 
-def is_followed(player: Any) -> bool:
-    return isinstance(player, str | os.PathLike) and is_run(Path(player))
-
-
 def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Side]]:
     """Only reads, and takes no lock, so the run never waits for it."""
 
@@ -101,7 +98,7 @@ def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Side]]:
 
 
 def _teacher(player: Any, game: Game, sides: list[Side]) -> Callable[[Timeline], None]:
-    if not is_followed(player) or open_run(player).method != "matchbox":
+    if not is_run_spelling(player, game) or open_run(player).method != "matchbox":
         raise UserError("--learn needs the folder of a matchbox run: evoduel train --method matchbox --game hexapawn")
 
     def teach(timeline: Any) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from evo.judge.evaluation import MAX_MATCHES, starts
+from evo.judge.evaluation import MAX_MATCHES, start_of
 from evo.judge.recording import check_folder, title
 from evo.store.replays import write_replay
 from evo.viewer.realtime import RealTimeTimeline
 from evo.viewer.timeline import Side, Timeline
-from sims.errors import UserError, notice
+from sims.errors import notice
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game, RealTimeGame
 
 DEFAULT_FOLDER = Path("replays")
@@ -56,11 +56,9 @@ class Series:
         self, game: Game, sides: Callable[[], Sequence[Side]], seed: int, number: int, record: str | Path | None,
         finished: Callable[[Timeline], None] = lambda timeline: None,
     ):  # fmt: skip
-        if not 0 <= number < MAX_MATCHES:
-            raise UserError(f"match must be from 0 to {MAX_MATCHES - 1:,}, not {number}.")
+        start_of(seed, number)  # A wrong one is refused before a window opens.
         self.game, self.sides, self.seed, self.number, self._finished = game, sides, seed, number, finished
         self._record = None if record is None else Path(record)
-        self._starts = starts(seed, 2)
         self._names: list[str] = []
         self._outcomes: dict[int, int] = {}
         self._keeps_seats = False
@@ -72,9 +70,7 @@ class Series:
         if (names := [side.name for side in sides]) != self._names:
             self._names, self._outcomes = names, {}
         self._keeps_seats = any(side.person for side in sides)
-        if self.number // 2 >= len(self._starts):
-            self._starts = starts(self.seed, min(self.number // 2 * 2 + 1000, MAX_MATCHES))
-        timeline = timeline_of(self.game, sides[:: -1 if self.number % 2 else 1], int(self._starts[self.number // 2]))
+        timeline = timeline_of(self.game, sides[:: -1 if self.number % 2 else 1], start_of(self.seed, self.number))
         timeline.title = f"seed {self.seed}, match {self.number}"
         return timeline
 

@@ -180,3 +180,10 @@ def test_recording_and_tables_never_import_pygame(here):
     )
     root = str(Path(evo.__file__).parents[1])
     subprocess.run([sys.executable, "-c", f"import sys; sys.path.insert(0, {root!r}); {code}"], check=True)
+
+
+def test_a_built_in_name_wins_over_a_run_of_that_name(cli):
+    evo.train(game="hexapawn", method="matchbox", generations=1, out="idle", workers=1)
+    built_in, folder = (cli.ok("watch", name, "--game", "hexapawn", "--terminal").out for name in ("idle", "./idle"))
+    assert "idle (first) against idle," in built_in
+    assert "idle@1 (first) against idle@0," in folder
