@@ -38,7 +38,7 @@ def test_a_method(here, add_file):
     evo.train(out="broken", generations=7, **arguments)
     assert evo.resume("broken", generations=60, workers=1).digest == straight.digest
     assert straight.config["jiggle"] == {"size": 0.5}
-    assert evo.evaluate(straight, "straight@0", workers=1)[0].score > 0.5
+    assert evo.evaluate(straight, "straight@0", workers=1)[0].interval[0] > 0.5
 
 
 def test_a_game(cli, add_file):
