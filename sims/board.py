@@ -101,6 +101,14 @@ class BoardGame(Game):
         """What stands between the moves of a position. Names of one length need nothing."""
         return "" if len(set(map(len, self.notation))) == 1 else ","
 
+    def legal_moves(self, state: Any) -> list[int]:
+        """In an unfinished position."""
+        return [move for move in range(self.moves) if self.legal(self.rules, state, move)]
+
+    def features_of(self, state: Any) -> tuple[float, ...]:
+        """What a network is fed in an unfinished position."""
+        return tuple(float(self.encode(self.rules, state, feature)) for feature in range(self.features))
+
     def name_of(self, move: int) -> str:
         return "resign" if move == RESIGN else self.notation[move]
 

@@ -93,13 +93,11 @@ class BoardMatch:
         return score_of(self.outcome, seat)
 
     def legal_moves(self) -> list[int]:
-        if self.outcome != PLAYING:
-            return []
-        return [move for move in range(self.game.moves) if self.game.legal(self.rules, self.state, move)]
+        return self.game.legal_moves(self.state) if self.outcome == PLAYING else []
 
     def observe(self) -> tuple[float, ...]:
         """What a network is fed."""
-        return tuple(float(self.game.encode(self.rules, self.state, index)) for index in range(self.game.features))
+        return self.game.features_of(self.state)
 
     def move_named(self, name: str) -> int:
         """The legal move that a person typed."""

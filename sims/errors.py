@@ -82,6 +82,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise UserError(
-            f"This needs evoduel[{extra}], as '{module}' cannot be imported. "
+            f"This needs evoduel[{extra}], as '{error.name or module}' cannot be imported. "
             f'In evoduel\'s folder, run: pip install ".[{extra}]"'
         ) from error

@@ -73,7 +73,7 @@ def compare_with_arena(game: BoardGame, arena: Arena, seed: int) -> None:
         match = BoardMatch(game, int(start))
         while match.outcome == PLAYING:
             match.play(match.legal_moves()[0])
-        if (match.steps, (1, 0, 0.5)[match.outcome - 1]) != (steps, score):
+        if (match.steps, match.score(0)) != (steps, score):
             message = (
                 f"The game is not deterministic: compiled, the moves {game.spell(match.moves):.100} end in another way "
                 "than in Python. Look for a number that outgrows 64 bits on its way."

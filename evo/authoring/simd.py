@@ -58,10 +58,9 @@ def _suspects(scope: Scope, node: ast.AST, counters: set[str]) -> Iterator[tuple
         case ast.For(target, items):
             if isinstance(items, ast.Call) and scope.constant(items.func) is range and varies(items):
                 yield 0, node.lineno, "This `range` is set at run time, {}. Loop to a constant, with an `if` inside."
-            elif not isinstance(known := scope.constant(items), range | tuple) or len(known) > _ALWAYS_UNROLLED:
-                yield 1, node.lineno, "This `for` loop may be too long to unroll, {}. Shorten it."
             else:
-                yield 2, node.lineno, "This `for` loop may be too long to unroll, {}. Shorten it."
+                short = isinstance(known := scope.constant(items), range | tuple) and len(known) <= _ALWAYS_UNROLLED
+                yield 2 if short else 1, node.lineno, "This `for` loop may be too long to unroll, {}. Shorten it."
             counters = counters | {name.id for name in ast.walk(target) if isinstance(name, ast.Name)}
         case ast.GeneratorExp(_, [loop]):
             counters = counters | {name.id for name in ast.walk(loop.target) if isinstance(name, ast.Name)}

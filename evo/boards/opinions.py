@@ -74,7 +74,7 @@ def opinion(thinker: Thinker, match: BoardMatch, waiting: Callable[[], None], le
 
 def box_opinion(player: Matchbox, game: Any, state: Any, moves: str | None = None, best: str = "") -> Opinion:
     """Unless it is given, the best move is the one with the most tokens."""
-    legal = [move for move in range(game.moves) if game.legal(game.rules, state, move)]
+    legal = game.legal_moves(state)
     options = [Option(game.name_of(m), tokens=n) for m, n in zip(legal, player.tokens(state, legal), strict=True)]
     fullest = max(options, key=lambda option: option.tokens or 0)
     return Opinion(moves, game.text_of(state), best or (fullest.move if fullest.tokens else "resign"), options)

@@ -41,7 +41,7 @@ class PlainPlayer:
 
     def choose(self, state: Any, seed: int, ply: int, opening: int) -> int:
         game, seat = self.game, ply % 2
-        legal = tuple(move for move in range(game.moves) if game.legal(game.rules, state, move))
+        legal = tuple(game.legal_moves(state))
         if not legal:
             raise UserError(f"A position of {game.name} has no legal move, yet its `outcome` is PLAYING.")
         if isinstance(self.player, Matchbox):
@@ -51,7 +51,7 @@ class PlainPlayer:
             self._memories[seat] = [0.0] * MEMORY_SIZE
         extras = {"legal": legal, "state": state, "memory": self._memories[seat]}
         extras["noise"] = _noise(seed, ply) if "noise" in bot.extras else 0.0
-        observation = tuple(float(game.encode(game.rules, state, feature)) for feature in range(game.features))
+        observation = game.features_of(state)
         # So that a bot that draws from `random` or `numpy.random` repeats itself for the same match.
         random.seed(seed % 2**32 << 16 | ply)
         np.random.seed([seed % 2**32, ply])

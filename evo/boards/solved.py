@@ -12,12 +12,6 @@ from sims.game import PLAYING
 
 MAX_POSITIONS = 30_000
 
-# Opponents whose strength is one number.
-LADDER = (
-    *(f"alphabeta:depth={depth}" for depth in (1, 2, 3, 4, 6, 8)),
-    *(f"mcts:sims={simulations}" for simulations in (10, 30, 100, 300, 1000, 3000)),
-)
-
 
 class Position(NamedTuple):
     line: tuple[int, ...]  # one way to get there
@@ -48,7 +42,7 @@ def solution(game: BoardGame) -> list[Position] | None:
             raise endless(game)
         following: dict[Any, tuple[int, ...]] = {}
         for state, line in level.items():
-            moves[state] = {m: game.play(rules, state, m) for m in range(game.moves) if game.legal(rules, state, m)}
+            moves[state] = {move: game.play(rules, state, move) for move in game.legal_moves(state)}
             for move, after in moves[state].items():
                 if after not in following and game.outcome(rules, after) == PLAYING:
                     following[after] = (*line, move)

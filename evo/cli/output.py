@@ -6,8 +6,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sims.errors import quoted as quoted
-
 # `main` sends everything else that is printed, such as a bot's `print`, to standard error when --json is given.
 results_stream: list[Any] = []
 

@@ -30,7 +30,7 @@ def export(player: Any, out: str | Path | None = None, *, format: str | None = N
     writer = _format(format, out)
     path = Path(f"player{writer.SUFFIXES[0]}" if out is None else out)
     check_writable(path)
-    _check_replaceable(path)
+    _refuse_other_files(path)
     chosen, (entrant,) = lineup([single(player)], game)
     write_atomically(path, writer.render(_plan(entrant, chosen, path)))
     return path
@@ -52,7 +52,7 @@ def _format(name: str | None, out: str | Path | None) -> ModuleType:
     raise UserError(f"The name '{out}' does not tell the format. Add --format with one of: {', '.join(known)}.")
 
 
-def _check_replaceable(path: Path) -> None:
+def _refuse_other_files(path: Path) -> None:
     """A slip must not cost the user a game file or a bot."""
     try:
         if not path.exists() or not path.stat().st_size:

@@ -42,7 +42,7 @@ class Plan:
 
     @property
     def observations(self) -> list[str]:
-        """Their names. A board's have none."""
+        """Their names, for remarks. A board's are explained in the header."""
         return [""] * self.game.inputs if self.on_board else list(map(harmless, self.game.observation._fields))
 
     @property

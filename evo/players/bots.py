@@ -62,15 +62,10 @@ class Blind:
 def load_bot(path: Path, name: str = "act") -> Bot:
     module, files, source_hash = load_module(path, "bot file")
     functions = [key for key, value in vars(module).items() if callable(value) and not key.startswith("__")]
-    try:
-        chosen = choose("function", name, functions)
-        return Bot(getattr(module, chosen), files, source_hash, chosen)
-    except UserError:
-        if name.lower() in map(str.lower, functions):
-            raise
-        raise UserError(
-            f"'{path}' has no function '{name}'. {suggestion(name, functions)} Name one as {path}:NAME."
-        ) from None
+    if name.lower() not in map(str.lower, functions):
+        raise UserError(f"'{path}' has no function '{name}'. {suggestion(name, functions)} Name one as {path}:NAME.")
+    chosen = choose("function", name, functions)
+    return Bot(getattr(module, chosen), files, source_hash, chosen)
 
 
 def built_in_bots(game: Game) -> dict[str, Player]:

@@ -51,9 +51,8 @@ class Mcts:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "final", choose("final move", self.final.replace("_", "-"), FINAL_MOVES))
-        if (self.simulations is not None or self.seconds is None) and not 1 <= (
-            self.simulations or 0
-        ) <= MAX_SIMULATIONS:
+        only_timed = self.simulations is None and self.seconds is not None
+        if not only_timed and not 1 <= (self.simulations or 0) <= MAX_SIMULATIONS:
             raise UserError(f"sims must be from 1 to {MAX_SIMULATIONS:,}, not {self.simulations}.")
         if self.seconds is not None and not 0 < self.seconds <= MAX_SECONDS:
             raise UserError(f"seconds must be above 0 and at most {MAX_SECONDS}, not {self.seconds}.")

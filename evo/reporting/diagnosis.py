@@ -11,6 +11,7 @@ from evo.reporting.board_findings import best_moves, ladder
 from evo.reporting.findings import Finding, champion_score, command, counted, listing, wider_training
 from evo.reporting.measures import Record, Survey
 from evo.reporting.trend import clear_gain, trend
+from evo.statistics import Z_95
 
 _SHAKY = 0.2  # the share of its matches that a champion loses to a bot
 _FORGOTTEN = 0.1  # how far it has fallen from an earlier version's score
@@ -82,8 +83,8 @@ def _one_start(survey: Survey) -> Iterator[Finding]:
 
 def _drop_is_clear(survey: Survey, there: float) -> bool:
     assert survey.table
-    centre, error = (part[-1, :-1] for part in survey.table.estimate(1.96))
-    return bool(centre.mean() + 1.96 * np.sqrt((error * error).sum()) / len(error) < there)
+    centre, error = (part[-1, :-1] for part in survey.table.estimate(Z_95))
+    return bool(centre.mean() + Z_95 * np.sqrt((error * error).sum()) / len(error) < there)
 
 
 def _earlier(survey: Survey) -> str:

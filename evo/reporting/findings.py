@@ -56,7 +56,7 @@ def wider_training(survey: Survey) -> tuple[str, tuple[str, ...]]:
     if survey.method == "classic":
         advice = "Train anew with the league method, which varies the start and evolves attackers against the champion."
         return advice, (command(survey, *league),)
-    advice = "Go on with the league method, which evolves attackers against the champion."
+    advice = "Go on with the league method, which makes the strongest champions."
     return advice, (command(survey, *league, "--from", survey.spelling),)
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.arena.arena import Arena
-from evo.boards.solved import LADDER
 from evo.judge.crosstable import play_all
 from evo.judge.evaluation import starts
 from evo.judge.tournaments import Tournament
@@ -29,6 +28,11 @@ MAX_RUNS = 20
 MAX_OPPONENTS = 20
 MAX_MATCHES = 100_000
 DEFAULT_MATCHES = 400
+# Opponents whose strength is one number.
+LADDER = (
+    *(f"alphabeta:depth={depth}" for depth in (1, 2, 3, 4, 6, 8)),
+    *(f"mcts:sims={simulations}" for simulations in (10, 30, 100, 300, 1000, 3000)),
+)
 
 # Hears the share of one run's work that is done, and what is going on.
 Show = Callable[[float, str], None]

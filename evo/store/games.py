@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from sims.catalog import built_in_games, load_game
-from sims.errors import UserError
+from sims.errors import UserError, quoted
 from sims.game import Game
 
 
@@ -40,10 +40,10 @@ class GameStamp:
             if edits:
                 return game
             what = f"'{game.files[0].name}' or a helper of it" if game.files else f"The game {game.name}"
-            flag = f" --game {given}" if isinstance(given, str | Path) else ""
+            flag = f" --game {quoted(given)}" if isinstance(given, str | Path) else ""
             raise UserError(
                 f"{what} has changed since '{owner}' was saved. "
-                f"Undo the change, or go on in a new run: evoduel train --from {owner}{flag}"
+                f"Undo the change, or go on in a new run: evoduel train --from {quoted(owner)}{flag}"
             )
         return game.with_rules(self.rules)
 

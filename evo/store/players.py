@@ -101,9 +101,8 @@ def _topology_to_tree(topology: Topology) -> dict[str, Any]:
 def _network_from_tree(tree: dict[str, Any]) -> Network:
     counts, sources, parameters = tree["counts"], tree["sources"], tree["parameters"]
     check_size(tree["inputs"], counts.size, sources.size)
-    whole = counts.dtype == sources.dtype == np.int32 and all(
-        type(n) is int for n in (tree["inputs"], *tree["outputs"])
-    )
+    positions = (tree["inputs"], *tree["outputs"])
+    whole = counts.dtype == sources.dtype == np.int32 and all(type(position) is int for position in positions)
     if not whole or counts.ndim != 1 or sources.ndim != 1 or (counts < 0).any() or counts.sum() != len(sources):
         raise ValueError("the network's connections do not add up")
     if not np.isfinite(parameters).all():

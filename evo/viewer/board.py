@@ -71,7 +71,7 @@ class BoardTimeline(Timeline):
 
     def senses(self, step: int, seat: int) -> Senses:
         game, names, move = self.game, self.output_names(seat), self.actions[step]
-        inputs = np.array([game.encode(game.rules, self.states[step], i) for i in range(game.features)], np.float32)
+        inputs = np.array(game.features_of(self.states[step]), np.float32)
         chosen = [move] if len(names) == game.moves and move != RESIGN else []
         network = self.sides[seat].network
         assert network is not None

@@ -59,7 +59,7 @@ def play(
     chosen, entrants = lineup([] if player is None else [single(player)], game, rules)
     if not isinstance(chosen, RealTimeGame) and "opening" not in map(str.lower, rules or {}):
         chosen = chosen.with_rules({"opening": 0})
-    sides = [Side.human(), Side.of(entrants[0])] if entrants else [Side.human("player 1"), Side.human("player 2")]
+    sides = [Side.of_person(), Side.of(entrants[0])] if entrants else [Side.of_person(f"player {n}") for n in (1, 2)]
     finished = _teacher(player, chosen, sides) if learn else lambda timeline: None
     series = Series(chosen, lambda: sides, seed, int(second), record, finished)
     screen.show(series, chosen, person=True)
@@ -101,13 +101,13 @@ def _teacher(player: Any, game: Game, sides: list[Side]) -> Callable[[Timeline],
     if not is_run_spelling(player, game) or open_run(player).method != "matchbox":
         raise UserError("--learn needs the folder of a matchbox run: evoduel train --method matchbox --game hexapawn")
 
-    def teach(timeline: Any) -> None:
-        from evo.training.lessons import teach
+    from evo.training.lessons import teach
 
+    def after_game(timeline: Any) -> None:
         teach(player, timeline.duel, 1 - timeline.people[0])
         sides[1] = Side.of(lineup([player], game, game.rules._asdict()).entrants[0])
 
-    return teach
+    return after_game
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def plain_picture(timeline: Timeline, step: int) -> Picture:
         return _numbers(state)
     board = _letters(game.text(game.rules, state)) if game.text else _numbers(state)
     playing = game.outcome(game.rules, state) == PLAYING
-    legal = [game.name_of(move) for move in range(game.moves) if playing and game.legal(game.rules, state, move)]
+    legal = map(game.name_of, game.legal_moves(state) if playing else ())
     across = max(8, math.isqrt(4 * game.moves))
     size, shapes = (board.right - board.left) / across, list(board.shapes)
     for index, name in enumerate(legal):

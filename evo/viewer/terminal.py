@@ -34,7 +34,7 @@ def _go_through(timeline: Timeline) -> None:
     if timeline.opening:
         print(f"Random opening: {' '.join(map(game.name_of, timeline.actions[:step]))}")
     while True:
-        print(f"\n{game.text(game.rules, timeline.states[step]) if game.text else timeline.states[step]}\n")
+        print(f"\n{game.text_of(timeline.states[step])}\n")
         if step == timeline.steps:
             if timeline.over:
                 return

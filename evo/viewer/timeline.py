@@ -32,7 +32,7 @@ class Side:
         return cls(seat_of(entrant), entrant.player)
 
     @classmethod
-    def human(cls, name: str = "you") -> Self:
+    def of_person(cls, name: str = "you") -> Self:
         return cls(Seat(name, "person"), person=True)
 
     @property
@@ -116,7 +116,7 @@ class Timeline(ABC):
         """The same match up to `step`, and from there with a person in `seat`."""
         sides = list(self.sides)
         if not sides[seat].person:
-            sides[seat] = Side.human("your friend" if sides[1 - seat].person else "you")
+            sides[seat] = Side.of_person("your friend" if sides[1 - seat].person else "you")
         fork = type(self)(self.game, sides, self.seed, self.actions[:step])
         fork.reach(step)
         fork.title = f"taken over at step {step}"

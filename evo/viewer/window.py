@@ -139,7 +139,7 @@ class Window:
 
     def _legal_moves(self) -> dict[str, int]:
         game, state = self.playback.timeline.game, self.playback.timeline.states[-1]
-        return {game.name_of(move): move for move in range(game.moves) if game.legal(game.rules, state, move)}
+        return {game.name_of(move): move for move in game.legal_moves(state)}
 
     def _spots(self, under_pointer: bool = False) -> list[Spot]:
         frames = self.frames

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from sims.board import RESIGN
-from sims.boardmatch import BoardMatch
+from sims.boardmatch import BoardMatch, score_of
 from sims.errors import UserError
-from sims.game import DRAW, FIRST_WINS, PLAYING
+from sims.game import PLAYING
 from sims.match import PlainMatch, in_float32
 
 RENDER_MODES = ["ansi"]
@@ -55,8 +55,7 @@ class Table(ABC):
         return seed
 
     def reward(self, seat: int) -> float:
-        outcome = self.match.outcome
-        return 0.0 if outcome in (PLAYING, DRAW) else 1.0 if (outcome == FIRST_WINS) == (seat == 0) else -1.0
+        return 2 * score_of(self.match.outcome, seat) - 1 if self.over else 0.0
 
     def render(self) -> str | None:
         return None if self.render_mode is None else str(getattr(self.match, "text", lambda: self.match.state)())
@@ -106,8 +105,7 @@ class BoardTable(Table):
         match, game = self.match, self.game
         ply = match.ply - self.over
         ply -= (ply - seat) % 2
-        features = range(game.features)
-        seen = [game.encode(game.rules, match.states[ply], index) if ply >= 0 else 0 for index in features]
+        seen = game.features_of(match.states[ply]) if ply >= 0 else np.zeros(game.features)
         mask = np.zeros(game.moves, np.int8)
         mask[match.legal_moves() if seat == match.seat else []] = 1
         return {"observation": np.array(seen, np.float32), "action_mask": mask}

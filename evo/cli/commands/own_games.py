@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import asdict
+from typing import Any
 
 import evo
 from evo.cli import parser as flags
@@ -33,16 +34,21 @@ def _check(arguments: Namespace) -> None:
     checkup = evo.check(arguments.game, rules=flags.rules_of(arguments), seed=arguments.seed)
     if arguments.json:
         print_json(asdict(checkup) | {"ok": checkup.ok})
-    lines = {"error": "", "warning": ""}
-    for finding in checkup.findings:
-        lines[finding.severity] += f"{finding.file}, line {finding.line}: {finding.message}\n"
-    if not arguments.json:
-        for line in lines["warning"].splitlines():
-            print(f"warning: {line}")
-        if checkup.steps_per_second:
-            lanes = {True: ", in SIMD lanes", False: ", one match at a time", None: ""}[checkup.simd]
-            print(f"{checkup.game} plays {checkup.steps_per_second / 1e6:,.1f} million steps/s on one core{lanes}.")
-        if not checkup.findings:
-            print("No problems found.")
+    else:
+        _print_checkup(checkup)
     if not checkup.ok:
-        raise UserError(lines["error"].strip())
+        raise UserError("\n".join(_findings(checkup, "error")))
+
+
+def _print_checkup(checkup: Any) -> None:
+    for warning in _findings(checkup, "warning"):
+        print(f"warning: {warning}")
+    if checkup.steps_per_second:
+        lanes = {True: ", in SIMD lanes", False: ", one match at a time", None: ""}[checkup.simd]
+        print(f"{checkup.game} plays {checkup.steps_per_second / 1e6:,.1f} million steps/s on one core{lanes}.")
+    if not checkup.findings:
+        print("No problems found.")
+
+
+def _findings(checkup: Any, severity: str) -> list[str]:
+    return [f"{f.file}, line {f.line}: {f.message}" for f in checkup.findings if f.severity == severity]
