@@ -117,6 +117,7 @@ class RealTimeGame(Game):
     observe: Callable[..., Any]  # (rules, state, seat) -> observation
     step: Callable[..., Any]  # (rules, state, first player's buttons, second player's buttons) -> state
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
+    practice: Callable[..., Any] | None = None  # (rules, seed) -> a state from the thick of a match, for training
     margin: Callable[..., float] | None = None  # (rules, final state) -> the first player's lead in points
     reward: Callable[..., float] | None = None  # (rules, final state, seat) -> what training climbs
     scale: Mapping[str, float] = field(default_factory=dict)  # what networks multiply an observation by
@@ -141,7 +142,7 @@ class RealTimeGame(Game):
             raise UserError(f"A game has 1 to {MAX_OBSERVATIONS} observations and 1 to {MAX_BUTTONS} buttons.")
         self._check_members(
             start="rules, seed", observe="rules, state, seat", step="rules, state, first, second",
-            outcome="rules, state", margin="rules, state", reward="rules, state, seat",
+            outcome="rules, state", margin="rules, state", reward="rules, state, seat", practice="rules, seed",
         )  # fmt: skip
         for name, factor in (*self.scale.items(), ("steps_per_second", self.steps_per_second)):
             if not (isinstance(factor, Real) and abs(factor) < 1e38):

@@ -49,7 +49,8 @@ class Arena:
         """Every player against every opponent, from both seats of every start.
 
         `seeds` has a seed for each start: shape (pairs,), or (opponents, pairs) for other starts against each
-        opponent. `done` hears now and then how many matches have ended.
+        opponent. `~seed`, which is negative, asks a real-time game for its practice start. `done` hears now and then
+        how many matches have ended.
         """
         seeds = np.asarray(seeds).astype(np.int32)
         if (matches := 2 * len(players) * len(opponents) * seeds.shape[-1]) > MAX_BATCH:

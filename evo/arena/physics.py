@@ -25,6 +25,7 @@ from sims.game import RealTimeGame
 
 # Injected: the game's functions, a record of each of its types, and its layout.
 start: Any = None
+practice: Any = None
 observe: Any = None
 step: Any = None
 outcome: Any = None
@@ -45,7 +46,8 @@ class Physics(NamedTuple):
 
 
 def physics_of(game: RealTimeGame) -> Physics:
-    functions = (game.start, game.observe, game.step, game.outcome, game.margin or _nothing, game.reward or _no_reward)
+    optional = game.practice or game.start, game.margin or _nothing, game.reward or _no_reward
+    functions = game.start, game.observe, game.step, game.outcome, *optional
     kinds: Any = (type(game.rules), game.state, game.observation, game.buttons)
     return _compile(functions, kinds, layout_of(game))
 
@@ -53,7 +55,7 @@ def physics_of(game: RealTimeGame) -> Physics:
 @functools.lru_cache(maxsize=64)
 def _compile(functions: tuple[Any, ...], kinds: tuple[Any, ...], layout: Layout) -> Physics:
     copies = rewriter()
-    names = ("start", "observe", "step", "outcome", "margin", "reward")
+    names = ("start", "observe", "step", "outcome", "practice", "margin", "reward")
     injected = dict(zip(names, map(copies.function, functions), strict=True))
     blanks = dict(zip(("RULES", "STATE", "OBSERVATION", "PRESS"), map(records.blank, kinds), strict=True))
     blanks = {name: records.for_machine(blank) for name, blank in blanks.items()}
@@ -89,7 +91,10 @@ def _begin_lane(lane: int, group: int, rules: Any) -> None:
         words[(side + STEP) * LANES + lane] = 0
         for cell in range(MEMORY_SIZE):
             words[(side + MEMORY) * LANES + lane * MEMORY_SIZE + cell] = 0
-    _publish(lane, group, rules, start(rules, seed), seat == 1)
+    if seed < 0:
+        _publish(lane, group, rules, practice(rules, np.int32(~seed)), seat == 1)
+    else:
+        _publish(lane, group, rules, start(rules, seed), seat == 1)
 
 
 def _advance_lane(lane: int, group: int, rules: Any) -> None:

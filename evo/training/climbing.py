@@ -8,11 +8,12 @@ import numpy as np
 
 from evo.arena.arena import Arena
 from evo.arena.results import Results
-from evo.nets.network import Network, Topology
+from evo.nets.network import Brood, Network, Topology
 from evo.players import Player
 from evo.store.players import player_from_tree, player_to_tree
 from evo.stream import Stream
 from evo.training.strategy import Strategy
+from sims.game import Game, RealTimeGame
 
 
 class Stride(NamedTuple):
@@ -22,6 +23,15 @@ class Stride(NamedTuple):
     learning_rate: float
     decay: float = 0.0
     hurry: float = 0.0
+    practice: float = 0.0
+
+
+def training_starts(game: Game, opponents: int, pairs: int, practice: float, stream: Stream) -> np.ndarray:
+    """Seeds for the arena. If the game has practice starts, they are this share of the pairs."""
+    seeds = stream.seeds(opponents, pairs)
+    if isinstance(game, RealTimeGame) and game.practice:
+        seeds[:, : round(practice * pairs)] ^= -1
+    return seeds
 
 
 def fitness(results: Results, hurry: float = 0.0) -> np.ndarray:
@@ -47,8 +57,9 @@ class Learner:
     def step(self, arena: Arena, opponents: Sequence[Player], stride: Stride, stream: Stream) -> np.ndarray:
         """Returns the score against each opponent of the network as it was before the step."""
         directions, samples = self.strategy.sample(stride.population, stride.sigma, stream)
-        players = [self.network, *(Network(self.topology, sample) for sample in samples)]
-        results = arena.play(players, opponents, stream.seeds(len(opponents), stride.pairs))
+        players = Brood(self.topology, np.concatenate([self.strategy.mean[None], samples]))
+        seeds = training_starts(arena.game, len(opponents), stride.pairs, stride.practice, stream)
+        results = arena.play(players, opponents, seeds)
         self.strategy.learn(directions, fitness(results, stride.hurry)[1:], stride.learning_rate, stride.decay)
         return np.asarray(results.mean_scores[0])
 

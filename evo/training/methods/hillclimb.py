@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from evo.nets.network import Network
+from evo.nets.network import Brood, Network
 from evo.players import Player
 from evo.stream import Stream
-from evo.training.climbing import fitness
+from evo.training.climbing import fitness, training_starts
 from evo.training.exploiters import ExploiterSettings
 from evo.training.method import Context
 from evo.training.settings import Pairs, Population, Positive, Share
@@ -43,7 +43,7 @@ class HillClimb(Sparring):
     def improve(self, opponents: list[Player], stream: Stream) -> tuple[Network, np.ndarray]:
         # The winners of a heat were partly lucky, so their child meets the climber again on new starts.
         finalists = [self.climber, self._heat(opponents, stream)]
-        final = self.arena.play(finalists, opponents, stream.seeds(len(opponents), 2 * self.settings.pairs))
+        final = self.arena.play(finalists, opponents, self._starts(2 * self.settings.pairs, stream))
         climber, child = fitness(final)
         winner = int(child >= climber)  # A tie moves on, or the climber could never cross a plateau.
         self.climber = finalists[winner]
@@ -55,10 +55,12 @@ class HillClimb(Sparring):
         # Weights that only ever grow saturate their neurons, and mutations then change nothing.
         parent = self.climber.parameters * np.float32(1 - settings.decay)
         children = mutants(parent, settings.mutants, settings.rates, settings.sizes, stream)
-        field = [Network(topology, child) for child in children]
-        heat = self.arena.play(field, opponents, stream.seeds(len(opponents), settings.pairs))
-        best = children[np.argsort(-fitness(heat), kind="stable")[: max(1, len(field) // 4)]]
+        heat = self.arena.play(Brood(topology, children), opponents, self._starts(settings.pairs, stream))
+        best = children[np.argsort(-fitness(heat), kind="stable")[: max(1, len(children) // 4)]]
         return Network(topology, np.add.reduce(best, axis=0) / np.float32(len(best)))
+
+    def _starts(self, pairs: int, stream: Stream) -> np.ndarray:
+        return training_starts(self.arena.game, self.settings.opponents, pairs, self.settings.practice, stream)
 
     def state(self) -> dict[str, Any]:
         return {"climber": self.climber.parameters} | super().state()

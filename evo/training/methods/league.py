@@ -39,7 +39,8 @@ class League(Sparring):
 
     def improve(self, opponents: list[Player], stream: Stream) -> tuple[Network, np.ndarray]:
         settings = self.settings
-        stride = Stride(settings.population, settings.pairs, settings.sigma, settings.learning_rate, settings.decay)
+        steps = settings.sigma, settings.learning_rate, settings.decay
+        stride = Stride(settings.population, settings.pairs, *steps, practice=settings.practice)
         scores = self.learner.step(self.arena, opponents, stride, stream)
         return self.learner.network, scores
 

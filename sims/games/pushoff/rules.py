@@ -69,6 +69,17 @@ def start(rules: Rules, seed: int) -> State:
     return State(first, second, 0)
 
 
+def practice(rules: Rules, seed: int) -> State:
+    """Both balls anywhere and on the move, at about the time that the platform begins to shrink."""
+    t = int(min(rules.shrink_after, rules.max_steps / 3) * uniform(seed, 0, 2 / 3, 4 / 3))
+    return State(stray_ball(seed, 1, half_width(rules, t)), stray_ball(seed, 6, half_width(rules, t)), t)
+
+
+def stray_ball(seed: int, draw: int, width: float) -> Ball:
+    x, y = uniform(seed, draw, -width, width), uniform(seed, draw + 1, 0.5, 3)
+    return Ball(x, y, uniform(seed, draw + 2, -4, 4), uniform(seed, draw + 3, -4, 4), uniform(seed, draw + 4, 0, 1))
+
+
 def half_width(rules: Rules, t: int) -> float:
     return max(0, rules.half_width - (rules.half_width / rules.shrink_steps) * max(0, t - rules.shrink_after))
 
