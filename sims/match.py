@@ -19,13 +19,19 @@ def in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
     return copy
 
 
+def opening(game: RealTimeGame, seed: int) -> tuple[str, int]:
+    """The function that begins a match, and the seed that it gets. `~seed`, which is negative, asks for practice."""
+    return ("start", seed) if seed >= 0 else ("practice" if game.practice else "start", ~seed)
+
+
 class PlainMatch:
     """Holds a state and steps it with the buttons that you give."""
 
     def __init__(self, game: RealTimeGame, seed: int):
         self.game = game
         self.rules = records.narrowed(game.rules)
-        self.state = in_float32(game.start)(self.rules, to_int(seed))
+        role, seed = opening(game, to_int(seed))
+        self.state = in_float32(getattr(game, role))(self.rules, seed)
         self.steps = 0
 
     @property

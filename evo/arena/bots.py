@@ -16,8 +16,9 @@ import numpy as np
 
 from evo.arena.controllers import Controller
 from evo.arena.layout import BUTTONS, MEMORY, SEAT, SEED, STEP
+from evo.native.addresses import floats, ints
 from evo.native.compiling import ROUTINE_TYPE, Routine, Templates, rewriter
-from evo.native.lanes import LANES, cast_record, each_lane, floats, ints, read_record, write_record
+from evo.native.lanes import LANES, cast_record, each_lane, read_record, write_record
 from evo.players.bots import MEMORY_SIZE, Bot
 from sims import draws, records
 from sims.errors import UserError, notice, raised_in

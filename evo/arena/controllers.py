@@ -12,20 +12,10 @@ import numpy as np
 
 from evo.arena.layout import BUTTONS, SEAT, SEED, STEP
 from evo.arena.unrolled import Layers, layers_of, unrolled
+from evo.native.addresses import call, floats, ints, longs
 from evo.native.compiling import ROUTINE_TYPE, Routine, Templates, rewriter
-from evo.native.lanes import (
-    LANES,
-    ROW,
-    call,
-    each_lane,
-    floats,
-    ints,
-    load_row,
-    longs,
-    splat,
-    store_row,
-    where_negative,
-)
+from evo.native.lanes import LANES, ROW, each_lane
+from evo.native.rows import load_row, splat, store_row, where_negative
 from evo.nets.encoding import encoding_of
 from evo.nets.evaluator import forward_routine, program_of
 from evo.nets.network import Network

@@ -6,19 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.arena.layout import BUTTONS, MEMORY, SEAT, SEED, STEP, Layout, layout_of
+from evo.native.addresses import floats, ints
 from evo.native.compiling import Routine, Templates, rewriter
-from evo.native.lanes import (
-    LANES,
-    ROW,
-    as_buttons,
-    attempt,
-    each_lane,
-    floats,
-    ints,
-    lanes_set,
-    read_record,
-    write_record,
-)
+from evo.native.lanes import LANES, ROW, as_buttons, attempt, each_lane, read_record, write_record
+from evo.native.rows import lanes_set
 from evo.players.bots import MEMORY_SIZE
 from sims import records
 from sims.game import RealTimeGame

@@ -12,8 +12,10 @@ from typing import Any
 import numba
 
 from evo.arena.layout import SEAT, SEED, STEP
+from evo.native.addresses import call, floats, ints, peek, swap_if
 from evo.native.compiling import Templates
-from evo.native.lanes import LANES, call, floats, ints, lowest_bit, peek, swap_if
+from evo.native.lanes import LANES
+from evo.native.rows import lowest_bit
 from sims.game import DRAW, MAX_MATCH_STEPS
 
 # The int64 words of `setup`, which the threads only read.

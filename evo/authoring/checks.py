@@ -30,7 +30,8 @@ from sims.rewrite import NotCompilable, Rewriter
 from sims.scope import UNKNOWN, Scope
 
 _COMPILED_ROLES = (
-    "start", "observe", "step", "outcome", "margin", "reward", "legal", "play", "encode", "key", "order", "evaluate",
+    "start", "practice", "observe", "step", "outcome", "margin", "reward",
+    "legal", "play", "encode", "key", "order", "evaluate",
 )  # fmt: skip
 
 

@@ -12,7 +12,7 @@ from evo.native.lanes import LANES
 from evo.stream import Stream
 from sims import records
 from sims.game import DRAW, PLAYING, RealTimeGame
-from sims.match import in_float32
+from sims.match import in_float32, opening
 
 MAX_STEPS, MAX_WORDS = 6000, 2**23
 _CHANGES = np.array([0.0, 0.02, 0.1, 0.5])  # how often a player presses anew; each match draws one for each player
@@ -44,7 +44,8 @@ class Sampler:
     def rehearse(self) -> None:
         """One step in Python alone, whose errors are clearer than the compiler's."""
         nothing = records.blank(self.game.buttons)
-        self._judge(self._step_in_python(self._start_in_python(0), nothing, nothing), final=False)
+        for seed in (0, ~0):
+            self._judge(self._step_in_python(self._start_in_python(seed), nothing, nothing), final=False)
 
     def play(self) -> Sample:
         advance, steps = physics_of(self.game).advance, max(50, min(MAX_STEPS, MAX_WORDS // self._rows.size))
@@ -71,13 +72,14 @@ class Sampler:
         return Sample(before[:, self._seen], before[:, self._buttons], after[:, self._seen])
 
     def _begin(self, lane: int) -> None:
-        self._words[SEED, lane] = seed = int(self._stream.seeds(1)[0])
+        seed = int(self._stream.seeds(1)[0])
+        self._words[SEED, lane] = seed = ~seed if self.game.practice and lane % 2 else seed
         if (
             physics_of(self.game).begin(*self._group, lane) < 0
             or not np.isfinite(self._floats(self._rows[:, lane])).all()
         ):
             self._start_in_python(seed)
-            raise self._disagreement("start")
+            raise self._disagreement(opening(self.game, seed)[0])
         kinds = self._stream.below(len(_CHANGES), 2, 2)
         self._habits[:, :, 0, lane] = _CHANGES[kinds[0]], _PRESSING[kinds[1]]
         self._rows[self._buttons, lane] = self._stream.uniform(*self._buttons.shape) < self._habits[1, :, :, lane]
@@ -96,8 +98,9 @@ class Sampler:
         return [*np.argwhere(wrong)[:1], *np.argwhere(outcomes)[: _COMPARED_STEPS // 5], *anywhere]
 
     def _start_in_python(self, seed: int) -> Any:
+        role, seed = opening(self.game, seed)
         self._referee.when = f"at the start with seed {seed}"
-        return self._observed(self._referee.ask("start", self.game.state, seed))
+        return self._observed(self._referee.ask(role, self.game.state, seed))
 
     def _step_in_python(self, state: Any, first: Any, second: Any) -> Any:
         return self._observed(self._referee.ask("step", self.game.state, state, first, second))

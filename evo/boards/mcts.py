@@ -12,8 +12,8 @@ import numpy as np
 from evo.boards import native
 from evo.boards.layout import CHILD_BYTES, NODE_BYTES, STOPPED, TICKET_BYTES, UNPROVEN
 from evo.boards.native import child_at, copy_state, desk_at, draw_below, node_at, player_at, scramble, ticket_at
+from evo.native.addresses import call, ints, peek
 from evo.native.compiling import rewriter
-from evo.native.lanes import call, ints, peek
 from sims import math
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
 

@@ -13,8 +13,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload_method
 
 from evo.boards import layout
+from evo.native.addresses import longs
 from evo.native.compiling import Templates, inlined
-from evo.native.lanes import longs
 
 _LONG = ir.IntType(64)
 _SOURCES = hashlib.sha256(Path(__file__).read_bytes() + Path(layout.__file__).read_bytes()).hexdigest()

@@ -12,7 +12,7 @@ import numpy as np
 from evo.boards import native
 from evo.boards.layout import CHILD_BYTES, ENTRY_BYTES, FRAME_BYTES, MAX_EVALUATION, SPENT, STOPPED, TICKET_BYTES, WIN
 from evo.boards.native import child_at, desk_at, entry_at, frame_at, player_at, scramble, ticket_at
-from evo.native.lanes import call, ints, peek
+from evo.native.addresses import call, ints, peek
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
 
 EXACT, AT_LEAST, AT_MOST = range(3)

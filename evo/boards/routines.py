@@ -6,8 +6,9 @@ from typing import Any
 from evo.boards import native
 from evo.boards.layout import CHILD_BYTES, TICKET_BYTES
 from evo.boards.native import child_at, copy_state, desk_at, player_at, ticket_at
+from evo.native.addresses import call, floats, ints, longs
 from evo.native.compiling import rewriter
-from evo.native.lanes import LANES, call, floats, ints, longs
+from evo.native.lanes import LANES
 from sims import draws
 from sims.game import PLAYING
 

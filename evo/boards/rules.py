@@ -10,8 +10,9 @@ import numpy as np
 from evo.boards import native
 from evo.boards.layout import CHILD_BYTES, ENDLESS, GAME_RAISED, NO_MOVE
 from evo.boards.native import child_at, desk_at, draw_below, load, load_from, player_at, scramble, store, unrolled
+from evo.native.addresses import call, floats, ints, longs
 from evo.native.compiling import Templates, rewriter
-from evo.native.lanes import LANES, ROW, attempt, call, each_lane, floats, ints, longs
+from evo.native.lanes import LANES, ROW, attempt, each_lane
 from sims import records
 from sims.board import BoardGame
 from sims.game import PLAYING

@@ -11,7 +11,8 @@ import numpy as np
 from evo.boards.layout import ENDLESS, GAME_RAISED, MAX_JOB_SIZE, STOPPED, TICKET_BYTES
 from evo.boards.native import batch_at, copy_state, desk_at, load, player_at, store, ticket_at
 from evo.boards.rules import game_templates, once_per_game
-from evo.native.lanes import LANES, attempt, call, fetch_add, floats, ints, longs, peek
+from evo.native.addresses import call, fetch_add, floats, ints, longs, peek
+from evo.native.lanes import LANES, attempt
 from sims.board import RESIGN, BoardGame
 from sims.boardmatch import OPENING_OVER, opener
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS

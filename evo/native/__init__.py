@@ -1,1 +1,1 @@
-"""Turns plain scalar Python into cached machine code. The only package that touches Numba's extension API."""
+"""Turns plain scalar Python into cached machine code, and holds the building blocks that kernels share."""

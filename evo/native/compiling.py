@@ -27,8 +27,8 @@ from sims.rewrite import NotCompilable, Rewriter
 
 ROUTINE_TYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 _MACHINERY = (
-    "evo.native.compiling", "evo.native.lanes", "evo.native.scalars", "evo.arena.layout", "evo.nets.program",
-    "sims.game", "sims.scalars",
+    "evo.native.addresses", "evo.native.compiling", "evo.native.lanes", "evo.native.rows", "evo.native.scalars",
+    "evo.arena.layout", "evo.nets.program", "sims.game", "sims.scalars",
 )  # fmt: skip
 _as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
 _lock = threading.RLock()
@@ -55,7 +55,9 @@ class Templates:
     def __init__(self, module: str, key: str = "", **injected: Any):
         self.namespace = vars(importlib.import_module(module)) | injected
         sources = "".join(_source_hash(name) for name in (module, *_MACHINERY))
-        self.key = hashlib.sha256(f"{sources}{key}".encode()).hexdigest()[:20]
+        # Numba freezes the constants that a template reads, and they may come from any module.
+        constants = sorted(item for item in self.namespace.items() if isinstance(item[1], int | float))
+        self.key = hashlib.sha256(f"{sources}{constants}{key}".encode()).hexdigest()[:20]
 
     def _copy(self, template: Any) -> Any:
         copy = FunctionType(template.__code__, self.namespace, template.__name__, template.__defaults__)

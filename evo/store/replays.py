@@ -49,8 +49,8 @@ class Replay:
             raise ValueError("the actions are neither buttons nor moves")
         if len(self.actions) > MAX_MATCH_STEPS:
             raise UserError(f"A replay may have up to {MAX_MATCH_STEPS:,} steps; this one has {len(self.actions):,}.")
-        if type(self.seed) is not int or not -(2**31) <= self.seed < 2**31:
-            raise ValueError("the seed is not a 32-bit number")
+        if type(self.seed) is not int or not 0 <= self.seed < 2**31:
+            raise ValueError("the seed is not a 31-bit number")
         if type(self.outcome) is not int or not PLAYING <= self.outcome <= DRAW or not isinstance(self.final_hash, str):
             raise ValueError("the end is not that of a match")
 

@@ -37,7 +37,8 @@ class Gauntlet:
     @property
     def is_open(self) -> bool:
         """Attempts wait until the gauntlet is within its share, so they space out as the archive grows."""
-        return self.steps <= self.trial.share * self.arena.steps
+        # A method that plays no matches of its own would wait for ever.
+        return self.steps <= self.trial.share * self.arena.steps or self.steps == self.arena.steps
 
     def run(self, candidates: Sequence[Player], stream: Stream) -> Verdict:
         """Promote the first candidate that passes."""

@@ -64,12 +64,12 @@ def train(
     if folder:
         check_unused(folder)
     with Arena(chosen, basics.workers, cluster) as arena:
-        learner = _method(resolved, arena, [rival.player for rival in rivals])
-        begun = learner.begin(first and first.player, Stream(resolved.seed, "begin"))
+        trainer = _method(resolved, arena, [rival.player for rival in rivals])
+        begun = trainer.begin(first and first.player, Stream(resolved.seed, "begin"))
         _rehearse(arena, begun, rivals)
         with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
             run = _new_run(writer.as_typed, _as_stored(resolved, game, chosen, first, rivals), chosen, first, rivals)
-            trainee = Trainee(run, learner, writer)
+            trainee = Trainee(run, trainer, writer)
             trainee.begin(begun, _lineage(first))
             return run_generations(trainee, resolved.budget, callback)
 
@@ -101,15 +101,15 @@ def resume(
         config = replace(config, budget=budget) if budget.is_given else config
         chosen = saved.stamp.load(str(folder), game)
         with Arena(chosen, workers, cluster) as arena:
-            learner = _method(config, arena, recall_rivals(saved, listed(opponents), chosen))
-            trainee = Trainee(replace(saved, config=config.to_tree()), learner, writer)
+            trainer = _method(config, arena, recall_rivals(saved, listed(opponents), chosen))
+            trainee = Trainee(replace(saved, config=config.to_tree()), trainer, writer)
             trainee.restore(versions)
             if config.budget.used(saved.generation, saved.steps, 0) >= 1:
                 notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
             try:
                 return run_generations(trainee, config.budget, callback)
             except MALFORMED as error:  # Some of a method's state is first looked at when it is used.
-                if learner.context.generation > saved.generation:
+                if trainer.context.generation > saved.generation:
                     raise
                 raise DamagedFile(folder, f"its state does not fit its method ({error!r:.200})") from error
 

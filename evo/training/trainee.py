@@ -41,6 +41,7 @@ class Trainee:
         self.context.archive.extend(saved.player for saved in versions)
         self._chain, self._lineage = self.run.chain, versions[0].origin
         self.context.generation, self.context.arena.steps = self.run.generation, self.run.steps
+        self._saved_generation = self.run.generation
         with well_formed(self.run.path):
             self.method.gauntlet.steps = int(self.run.state["gauntlet_steps"])
             self.method.restore(copy.deepcopy(self.run.state["method"]))

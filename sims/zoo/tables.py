@@ -51,6 +51,7 @@ class Table(ABC):
             seed = int(self._seeds.integers(2**31))
         else:
             self._seeds = np.random.default_rng(seed)
+        seed %= 2**31
         self._match = self._new_match(seed)
         return seed
 

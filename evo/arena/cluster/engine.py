@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from evo.arena.cluster.link import Link
-from evo.arena.cluster.orders import Answer, Block, Shipper, is_users_bot
+from evo.arena.cluster.orders import Answer, Block, Shipper, is_users_bot, unlike
 from evo.arena.local import Engine, local_engine
 from evo.arena.results import Results
 from evo.arena.threads import Threads
@@ -45,8 +45,9 @@ class ClusterEngine:
         self._link.check()
         matches, kind = 2 * len(players) * seeds.size, _kind(players, opponents, seeds.shape[1])
         expected = self._paces[kind] * matches if kind in self._paces else None
+        has_users_bot = any(map(is_users_bot, (*unlike(players), *unlike(opponents))))
         # Dask's client draws from `random` in the background, which would disturb a bot that does so too.
-        if expected is not None and expected < TRIP_SECONDS and not any(map(is_users_bot, (*players, *opponents))):
+        if expected is not None and expected < TRIP_SECONDS and not has_users_bot:
             began = time.process_time()
             results = self._local.play(players, opponents, seeds, done)
             seconds = time.process_time() - began
@@ -131,7 +132,7 @@ def _task_count(expected: float | None, threads: int) -> int:
 def _kind(players: Sequence[Player], opponents: Sequence[Player], pairs: int) -> Any:
     """Batches of one kind take about as long per match: the same sorts of player, and lanes as full."""
     sorts = (
-        frozenset(0 if isinstance(one, Network | Matchbox) else id(one) for one in side)
+        frozenset(0 if isinstance(one, Network | Matchbox) else id(one) for one in unlike(side))
         for side in (players, opponents)
     )
     return *sorts, min(pairs, _FULL_LANES).bit_length()

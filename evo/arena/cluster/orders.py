@@ -10,7 +10,7 @@ import numpy as np
 
 from evo.arena.cluster.parcels import pack
 from evo.arena.results import Results
-from evo.nets.network import Network, Topology
+from evo.nets.network import Brood, Network, Topology
 from evo.players import Player
 from evo.players.bots import Bot
 from evo.players.handicap import unhandicapped
@@ -18,7 +18,7 @@ from sims.game import Game
 
 _MAX_REMEMBERED = 20_000
 
-# A player is a tuple of parts: a network's topology and parameters, or else the player alone.
+# A player is a tuple of parts: a network's topology and parameters, or else the player alone. So is a whole brood.
 # A part is the key of a parcel, or the thing itself if only one task needs it.
 Parts = tuple[Any, ...]
 Block = tuple[slice, slice, slice]  # of a batch's players, opponents and pairs
@@ -51,6 +51,11 @@ def is_users_bot(player: Player) -> bool:
     return isinstance(bot, Bot) and not str(getattr(bot.function, "__module__", "")).startswith(("evo.", "sims."))
 
 
+def unlike(players: Sequence[Player]) -> Sequence[Player]:
+    """The players, except that one stands for a whole brood."""
+    return players[:1] if isinstance(players, Brood) else players
+
+
 class Shipper:
     """Turns players into parts, and remembers which workers hold which parcels."""
 
@@ -73,13 +78,14 @@ class Shipper:
         longer = int(len(opponents) > len(players))
         copies = sum(block[longer].stop - block[longer].start for block in blocks) / max(len(players), len(opponents))
         mine, theirs = (
-            self._parts(side, shared=axis != longer or copies > 1) for axis, side in enumerate((players, opponents))
+            self._portions(side, [block[axis] for block in blocks], shared=axis != longer or copies > 1)
+            for axis, side in enumerate((players, opponents))
         )
-        game, users = self._key(self.game), [[is_users_bot(one) for one in side] for side in (players, opponents)]
-        return [
-            Order(game, mine[p], theirs[o], seeds[o, pairs].copy(), any(users[0][p] + users[1][o]), {})
-            for p, o, pairs in blocks
-        ]
+        game, orders = self._key(self.game), []
+        for number, (p, o, pairs) in enumerate(blocks):
+            has_users_bot = any(map(is_users_bot, (*unlike(players[p]), *unlike(opponents[o]))))
+            orders.append(Order(game, mine[number], theirs[number], seeds[o, pairs].copy(), has_users_bot, {}))
+        return orders
 
     def filled(self, order: Order, workers: Collection[str] | None) -> Order:
         """With the parcels that any of these workers may lack. With None, with them all."""
@@ -101,8 +107,15 @@ class Shipper:
         self._parcels[known[0]] = known[1]
         return known[0]
 
-    def _parts(self, players: Sequence[Player], *, shared: bool) -> list[Parts]:
+    def _portions(self, players: Sequence[Player], cuts: list[slice], *, shared: bool) -> list[list[Parts]]:
         """Without `shared`, each of the players is in one task only, as the members of a population are."""
+        if isinstance(players, Brood):
+            topology, pieces = self._key(players.topology), (players.parameters[cut] for cut in cuts)
+            return [[(topology, self._key(piece) if shared else piece)] for piece in pieces]
+        parts = self._parts(players, shared=shared)
+        return [parts[cut] for cut in cuts]
+
+    def _parts(self, players: Sequence[Player], *, shared: bool) -> list[Parts]:
         uses = Counter(player.topology for player in players if isinstance(player, Network))
         topologies = {topology: self._key(topology) if shared or n > 1 else topology for topology, n in uses.items()}
         return [

@@ -8,14 +8,14 @@ import sys
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from evo.arena.cluster.orders import Answer, Order, Parts
 from evo.arena.cluster.parcels import unpack, unpacked_folders
 from evo.arena.local import local_engine
 from evo.arena.threads import Threads
-from evo.nets.network import Network
+from evo.nets.network import Brood, Network
 from evo.players import Player
 from sims.errors import UserError, logger
 
@@ -58,11 +58,7 @@ def _play(order: Order, waiting: Callable[[int], None]) -> Answer:
     if things is None:
         return Answer()
 
-    def player(parts: Parts) -> Player:
-        found = [things[part] if isinstance(part, str) else part for part in parts]
-        return Network(*found) if len(found) == 2 else found[0]
-
-    game, players, opponents = things[order.game], list(map(player, order.players)), list(map(player, order.opponents))
+    game, players, opponents = things[order.game], _side(order.players, things), _side(order.opponents, things)
     if getattr(_own, "game", None) is not game:
         _own.threads = Threads(1)
         _own.engine, _own.game = local_engine(game, _own.threads), game
@@ -70,6 +66,13 @@ def _play(order: Order, waiting: Callable[[int], None]) -> Answer:
     began = clock()
     results = _own.engine.play(players, opponents, order.seeds, waiting)
     return Answer(results, clock() - began, _notices.take())
+
+
+def _side(sent: list[Parts], things: dict[str, Any]) -> Sequence[Player]:
+    found = [[things[part] if isinstance(part, str) else part for part in parts] for parts in sent]
+    if len(found[0]) == 2 and found[0][1].ndim == 2:
+        return Brood(*found[0])
+    return [Network(*parts) if len(parts) == 2 else parts[0] for parts in found]
 
 
 def _busy_seconds() -> float:

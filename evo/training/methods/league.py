@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from evo.nets.network import Network
 from evo.players import Player
@@ -15,7 +16,7 @@ from evo.training.sparring import Generations, Opponents, Sparring
 
 
 class Settings(ExploiterSettings):
-    population: Population = 32
+    population: Population = Field(32, multiple_of=2)  # samples come in mirrored pairs
     opponents: Opponents = 3
     pairs: Pairs = 16
     sigma: Positive = 0.08

@@ -11,7 +11,8 @@ import pytest
 SCRIPT = """
 import numba
 from evo.native.compiling import inlined
-from evo.native.lanes import each_lane, floats
+from evo.native.lanes import each_lane
+from evo.native.addresses import floats
 
 @inlined
 def square(lane, row):
