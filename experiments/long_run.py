@@ -1,8 +1,9 @@
-"""Do memory and speed stay flat? Trains with the defaults, and prints both for each tenth of the time.
+"""Do memory and speed stay flat? Trains, and prints both for each tenth of the time.
 
-python experiments/long_run.py [MINUTES [METHOD]]
+python experiments/long_run.py [CONFIG] [--minutes 60] [--workers N] [--out FOLDER]
 """
 
+import argparse
 import sys
 import tempfile
 import time
@@ -20,12 +21,18 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def main(minutes: float = 60, method: str = "hillclimb") -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("config", nargs="?")
+    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--out", type=Path)
+    arguments = parser.parse_args()
     marks: list[tuple[float, float, int]] = []  # the clock, the CPU's clock and the steps, at each row
 
     def watch(now: Any) -> None:
         mark = time.monotonic(), time.process_time(), now.steps
-        if marks and mark[0] - marks[-1][0] >= 5.9 * minutes:
+        if marks and mark[0] - marks[-1][0] >= 5.9 * arguments.minutes:
             wall, cpu, steps = (new - old for new, old in zip(mark, marks[-1], strict=True))
             counts = f"{now.generation:>10,} {now.versions:>8,}"
             print(
@@ -37,8 +44,9 @@ def main(minutes: float = 60, method: str = "hillclimb") -> None:
 
     print("generation versions M steps/s M steps/CPU s peak MB")
     with tempfile.TemporaryDirectory() as folder:
-        evo.train(out=Path(folder), method=method, minutes=minutes, callback=watch)
+        out = arguments.out or folder
+        evo.train(arguments.config, out=out, minutes=arguments.minutes, workers=arguments.workers, callback=watch)
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:2]), *sys.argv[2:])
+    main()

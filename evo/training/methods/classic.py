@@ -10,15 +10,15 @@ from evo.players import Player
 from evo.stream import Stream
 from evo.training.gauntlet import FixedStartTrial, Trial, Verdict
 from evo.training.method import Method
-from evo.training.settings import Population, Positive, Section, Share
+from evo.training.settings import Population, Positives, Section, Shares
 from evo.training.variation import mutants, starting_network
 
 
 class Settings(Section):
     # They are tried in order and the first to pass wins, which is the same as making them one at a time.
     mutants: Population = 64
-    rates: list[Share] = Field([0.03, 0.15, 1.0], min_length=1)
-    sizes: list[Positive] = Field([0.1, 0.3, 1.0], min_length=1)
+    rates: Shares = Field([0.03, 0.15, 1.0])
+    sizes: Positives = Field([0.1, 0.3, 1.0])
 
 
 def fixed_start(seed: int) -> np.ndarray:

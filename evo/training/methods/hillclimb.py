@@ -11,15 +11,15 @@ from evo.stream import Stream
 from evo.training.climbing import fitness, training_starts
 from evo.training.exploiters import ExploiterSettings
 from evo.training.method import Context
-from evo.training.settings import Pairs, Population, Positive, Share
+from evo.training.settings import Pairs, Population, Positives, Share, Shares
 from evo.training.sparring import Generations, Opponents, Sparring
 from evo.training.variation import mutants
 
 
 class Settings(ExploiterSettings):
     mutants: Population = 32
-    rates: list[Share] = Field([1.0], min_length=1)
-    sizes: list[Positive] = Field([0.05, 0.1], min_length=1)
+    rates: Shares = Field([1.0])
+    sizes: Positives = Field([0.05, 0.1])
     decay: Share = 0.002
     opponents: Opponents = 3
     pairs: Pairs = 16

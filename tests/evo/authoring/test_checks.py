@@ -37,6 +37,10 @@ class Buttons(NamedTuple):
 def start(rules, seed):
     return State(uniform(seed, 0, -1, 1) * (0.1 if rules.fault == 1 else 1), uniform(seed, 1, -1, 1), 0)
 
+def practice(rules, seed):
+    lead = math.sqrt(uniform(seed, 0, -0.1 if rules.fault == 7 else 0, 1))
+    return State(lead - 0.5, uniform(seed, 1, -1, 1), 5)
+
 def observe(rules, state, seat):
     return Seen(state.b, state.a - state.b, state.t) if seat else Seen(state.a, state.b - state.a, state.t)
 
@@ -60,7 +64,7 @@ def outcome(rules, state):
 
 GAME = RealTimeGame(
     name="tug", rules=Rules(), state=State, observation=Seen, buttons=Buttons,
-    start=start, observe=observe, step=step, outcome=outcome,
+    start=start, practice=practice, observe=observe, step=step, outcome=outcome,
     scale={"t": 0.05},
     mirror=Mirror("x", negate=("x", "gap"), swap=(("left", "right"),)),
     symmetric=True,
@@ -102,6 +106,7 @@ def test_a_sound_game_has_no_findings(tug):
         (3, ("raises", "error", "assert rules.fault != 3 or x < 0.9")),
         (5, ("draws", "warning", "def outcome(rules, state):")),
         (6, ("contract", "error", "return 7")),
+        (7, ("nan", "error", "lead = math.sqrt(uniform(seed, 0, -0.1 if rules.fault == 7 else 0, 1))")),
     ],
 )
 def test_faults_in_play(tug, fault, expected):
@@ -190,6 +195,6 @@ def test_faults_on_a_board(here, old, new, kind):
 
 def test_the_command_fails_on_an_error_and_still_prints_its_json(cli, here):
     (here / "tug.py").write_text(TUG.replace("return State(walk", "return State(wlak"))
-    assert "tug.py, line 37: the undefined name 'wlak'" in cli.refuses("check", "tug.py")
+    assert "tug.py, line 41: the undefined name 'wlak'" in cli.refuses("check", "tug.py")
     status, out, _ = cli("check", "tug.py", "--json")
-    assert (status, json.loads(out)["ok"], json.loads(out)["findings"][0]["line"]) == (2, False, 37)
+    assert (status, json.loads(out)["ok"], json.loads(out)["findings"][0]["line"]) == (2, False, 41)

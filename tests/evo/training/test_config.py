@@ -88,6 +88,7 @@ def test_settings_of_another_method_get_a_notice(caplog):
         ("[network]\nseed = 3", ["line 2", "above every section"]),
         ("[network]\nlayout = 'casade'", ["line 2", "Did you mean 'cascade'?"]),
         ("[network]\nhidden = [4, -4]", ["line 2", "network.hidden cannot be -4"]),
+        ("method = 'league'\n[league]\npopulation = 33", ["line 3", "league.population cannot be 33", "multiple of 2"]),
         ("[rules]\nkik = 3", ["Did you mean 'kick'?"]),
         ("game = ''", ["line 1", "game cannot be ''"]),
         ("```toml\nseed = 1\n```", ["line 1", "code fence"]),
