@@ -1,4 +1,4 @@
-"""A small layered network as straight-line machine code, from a side's observations to its buttons.
+"""A small layered network as machine code of its own, from a side's observations to its buttons.
 
 It gives the evaluator's bits, but keeps the neurons in registers and reads the parameters in their stored order.
 """
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
 
 from evo.arena.layout import BUTTONS
 from evo.native.assembling import HAS_AVX512, machine_code
@@ -73,7 +74,7 @@ def _written_out(layers: Layers, encoding: Encoding, fill_noise: int, per_lane: 
     parameters, side, scratch = function.args
     row = functools.partial(_element, builder, _ROW)
 
-    def parameter(index: int) -> Any:
+    def parameter(index: Any) -> Any:
         if per_lane:
             return builder.load(row(parameters, index), align=ROW)
         single = builder.load(_element(builder, ir.VectorType(ir.FloatType(), 1), parameters, index), align=4)
@@ -98,22 +99,46 @@ def _written_out(layers: Layers, encoding: Encoding, fill_noise: int, per_lane: 
 
 
 def _forward(builder: Any, layers: Layers, values: Sequence[Any], parameter: Any) -> Sequence[Any]:
-    """The last layer's sums. None of the activations moves a value across 0.5, which is all that a button needs."""
-    first_bias, first_weight, sums = 0, sum(layers.widths), []
-    for width, activation in zip(layers.widths, layers.activations, strict=True):
-        sums = [parameter(first_bias + node) for node in range(width)]
-        for first in range(0, width, _BLOCK):
-            for source, value in enumerate(values):
-                for node in range(first, min(first + _BLOCK, width)):
-                    product = builder.fmul(parameter(first_weight + node * len(values) + source), value)
-                    sums[node] = builder.fadd(sums[node], product)
-        first_bias, first_weight = first_bias + width, first_weight + width * len(values)
-        values = [_ACTIVATIONS[activation](builder, total) for total in sums]
+    """None of the activations moves a value across 0.5, which is all that a button needs, so the last is left out."""
+    biases, weights = _LONG(0), _LONG(sum(layers.widths))
+    for width, activation in zip(layers.widths, (*layers.activations[:-1], "identity"), strict=True):
+        sources = values
+        values = _layer(builder, width, functools.partial(_neurons, builder, parameter, biases, weights, sources))
+        values = [_ACTIVATIONS[activation](builder, total) for total in values]
+        biases, weights = builder.add(biases, _LONG(width)), builder.add(weights, _LONG(width * len(sources)))
+    return values
+
+
+def _layer(builder: Any, width: int, neurons: Any) -> list[Any]:
+    """Without AVX-512 the code is twice as long, and a loop over its blocks is quicker than writing them all out."""
+    looped, sums = 0 if HAS_AVX512 or width < 2 * _BLOCK else width // _BLOCK * _BLOCK, []
+    if looped:
+        kept = cgutils.alloca_once(builder, _ROW, looped)
+        with cgutils.for_range_slice(builder, _LONG(0), _LONG(looped), _LONG(_BLOCK), _LONG) as (first, _):
+            for node, total in enumerate(neurons(first, _BLOCK)):
+                builder.store(total, builder.gep(kept, [builder.add(first, _LONG(node))]))
+        sums = [builder.load(builder.gep(kept, [_LONG(node)])) for node in range(looped)]
+    for first in range(looped, width, _BLOCK):
+        sums += neurons(_LONG(first), min(_BLOCK, width - first))
     return sums
 
 
-def _element(builder: Any, kind: Any, address: Any, index: int) -> Any:
-    return builder.gep(builder.inttoptr(address, kind.as_pointer()), [_LONG(index)], inbounds=True)
+def _neurons(
+    builder: Any, parameter: Any, biases: Any, weights: Any, sources: Sequence[Any], first: Any, count: int
+) -> list[Any]:
+    """The sums of `count` neurons of a layer from `first` on. `biases` and `weights` are where the layer's begin."""
+    biases, weights = builder.add(biases, first), builder.add(weights, builder.mul(first, _LONG(len(sources))))
+    sums = [parameter(builder.add(biases, _LONG(node))) for node in range(count)]
+    for source, value in enumerate(sources):
+        for node in range(count):
+            weight = parameter(builder.add(weights, _LONG(node * len(sources) + source)))
+            sums[node] = builder.fadd(sums[node], builder.fmul(weight, value))
+    return sums
+
+
+def _element(builder: Any, kind: Any, address: Any, index: Any) -> Any:
+    position = _LONG(index) if isinstance(index, int) else index
+    return builder.gep(builder.inttoptr(address, kind.as_pointer()), [position], inbounds=True)
 
 
 def _constant(value: float) -> Any:
