@@ -14,6 +14,7 @@ GAME = RealTimeGame(
     observation=rules.Observation,
     buttons=rules.Buttons,
     start=rules.start,
+    practice=rules.practice,
     observe=rules.observe,
     step=rules.step,
     outcome=rules.outcome,

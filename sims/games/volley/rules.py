@@ -12,7 +12,7 @@ NET_RADIUS, NET_TOP = 0.5, 3.5  # NET_TOP is the centre of the net's round cap
 SLIME_RADIUS, BALL_RADIUS = 1.5, 0.5
 NUDGE = 0.1  # a ball leaves what it hit in strides of this length
 GAP = NUDGE * DT  # and is put this far from a flat surface
-SLIP_DRAWS = 1 << 24  # the draws below this are for serves
+PRACTICE_DRAWS, SLIP_DRAWS = 1 << 23, 1 << 24  # the draws below these are for serves
 UNIT = 0.1  # observations are in tens of lengths
 MISS_COST = 0.05  # in training, what a dropped ball costs on top of its point, for each length that it was missed by
 
@@ -77,6 +77,16 @@ def serve(seed: int, number: int) -> Body:
 def start(rules: Rules, seed: int) -> State:
     first, second = Body(-WALL / 2, GROUND, 0, 0), Body(WALL / 2, GROUND, 0, 0)
     return State(first, second, serve(seed, 0), 0, 0, rules.serve_delay, 0, seed)
+
+
+def practice(rules: Rules, seed: int) -> State:
+    """The middle of a rally: the slimes anywhere on their halves, and the ball in flight."""
+    near, far = NET_RADIUS + SLIME_RADIUS, WALL - SLIME_RADIUS
+    first = Body(-uniform(seed, PRACTICE_DRAWS, near, far), GROUND, 0, 0)
+    second = Body(uniform(seed, PRACTICE_DRAWS + 1, near, far), GROUND, 0, 0)
+    x, y = uniform(seed, PRACTICE_DRAWS + 2, -20, 20), uniform(seed, PRACTICE_DRAWS + 3, 6, 14)
+    vx, vy = uniform(seed, PRACTICE_DRAWS + 4, -20, 20), uniform(seed, PRACTICE_DRAWS + 5, -5, 20)
+    return State(first, second, Body(x, y, vx, vy), 0, 0, 0, 0, seed)
 
 
 def observe(rules: Rules, state: State, seat: int) -> Observation:
