@@ -78,3 +78,14 @@ def test_attempts_are_spaced_out_to_keep_the_share():
 def test_the_original_rule_needs_a_win_against_every_version(archive, passes):
     verdict = Gauntlet(CoinArena(), archive, FixedStartTrial(np.array([7]))).run(["mutant"], Stream(0))
     assert (verdict.promoted == "mutant") == passes
+
+
+def test_it_waits_for_its_share_unless_the_method_plays_no_matches_of_its_own():
+    arena = CoinArena()
+    gauntlet = Gauntlet(arena, [0.5], SignificanceTrial(GauntletSettings(share=0.1)))
+    gauntlet.run(["mutant"], Stream(0))
+    assert gauntlet.is_open
+    arena.steps = 9 * gauntlet.steps
+    assert not gauntlet.is_open
+    arena.steps = 11 * gauntlet.steps
+    assert gauntlet.is_open
