@@ -9,7 +9,7 @@ GAME = RealTimeGame(
     rules=rules.Rules(),
     ranges=dict.fromkeys(("gravity", "run_speed", "jump_speed", "max_ball_speed"), (1e-3, 1000))
     | dict.fromkeys(("lives", "max_steps"), (1, MAX_MATCH_STEPS))
-    | {"serve_delay": (0, MAX_MATCH_STEPS), "slips": (0, 1)},
+    | {"serve_delay": (0, MAX_MATCH_STEPS), "handicap": (0, 1)},
     state=rules.State,
     observation=rules.Observation,
     buttons=rules.Buttons,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sims.draws import chance, uniform
+from sims.draws import uniform
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
 from sims.math import ceil, hypot
 
@@ -12,7 +12,7 @@ NET_RADIUS, NET_TOP = 0.5, 3.5  # NET_TOP is the centre of the net's round cap
 SLIME_RADIUS, BALL_RADIUS = 1.5, 0.5
 NUDGE = 0.1  # a ball leaves what it hit in strides of this length
 GAP = NUDGE * DT  # and is put this far from a flat surface
-PRACTICE_DRAWS, SLIP_DRAWS = 1 << 23, 1 << 24  # the draws below these are for serves
+PRACTICE_DRAWS = 1 << 23  # the draws below this are for serves
 UNIT = 0.1  # observations are in tens of lengths
 MISS_COST = 0.05  # in training, what a dropped ball costs on top of its point, for each length that it was missed by
 
@@ -25,7 +25,7 @@ class Rules(NamedTuple):
     serve_delay: int = 30
     lives: int = 5
     max_steps: int = 3000
-    slips: float = 0.0  # the chance in each step that a slime's buttons do nothing; the original has none
+    handicap: float = 0.0  # the share of its running speed that the second slime lacks; the original has none
 
 
 class Body(NamedTuple):
@@ -99,14 +99,10 @@ def observe(rules: Rules, state: State, seat: int) -> Observation:
     )  # fmt: skip
 
 
-def unless_slipping(rules: Rules, state: State, buttons: Buttons, seat: int) -> Buttons:
-    slips = chance(state.seed, SLIP_DRAWS + 2 * state.t + seat) < rules.slips
-    return Buttons(False, False, False) if slips else buttons
-
-
 def run(rules: Rules, slime: Body, buttons: Buttons, side: float) -> Body:
     """`side` is -1 left of the net and 1 right of it."""
-    vx = side * rules.run_speed * (float(buttons.backward) - float(buttons.forward))
+    speed = rules.run_speed * (1 - rules.handicap) if side > 0 else rules.run_speed
+    vx = side * speed * (float(buttons.backward) - float(buttons.forward))
     vy = rules.jump_speed * buttons.jump if slime.y <= GROUND + GAP else slime.vy - rules.gravity * DT
     x, y = slime.x + vx * DT, slime.y + vy * DT
     if y <= GROUND:
@@ -152,8 +148,8 @@ def meet_walls(ball: Body, came_from: float) -> Body:
 
 
 def step(rules: Rules, state: State, first_buttons: Buttons, second_buttons: Buttons) -> State:
-    first = run(rules, state.first, unless_slipping(rules, state, first_buttons, 0), -1.0)
-    second = run(rules, state.second, unless_slipping(rules, state, second_buttons, 1), 1.0)
+    first = run(rules, state.first, first_buttons, -1.0)
+    second = run(rules, state.second, second_buttons, 1.0)
     ball = state.ball if state.wait > 0 else fly(rules, state.ball)
     ball = bounce(bounce(ball, first, SLIME_RADIUS), second, SLIME_RADIUS)
     ball = bounce(ball, Body(0, NET_TOP, 0, 0), NET_RADIUS)

@@ -72,3 +72,16 @@ def test_a_wide_miss_costs_more_than_a_near_one():
 def test_the_hand_written_bot_returns_the_ball():
     (result,) = evo.evaluate("returner", "idle", game="volley", matches=32, workers=1)
     assert result.wins == 32 and result.margin > 4
+
+
+def test_the_handicap_slows_the_second_slime_alone():
+    forward, rules = (True, False, False), GAME.rules._replace(handicap=0.4)
+    after = GAME.step(rules, GAME.start(rules, 0), GAME.buttons(*forward), GAME.buttons(*forward))
+    assert (after.first.vx, after.second.vx) == pytest.approx((17.5, -10.5))
+
+
+def test_practice_starts_are_rallies_with_each_slime_on_its_own_half():
+    states = [GAME.practice(GAME.rules, seed) for seed in range(200)]
+    assert all(-22.5 <= state.first.x <= -2 and 2 <= state.second.x <= 22.5 for state in states)
+    assert all(state.wait == 0 and state.ball.y > 4 for state in states)
+    assert 70 < sum(state.ball.x > 0 for state in states) < 130
