@@ -16,6 +16,7 @@ from sims.shapes import FIRST, SECOND, Box, Circle, Picture, Text
 
 RINK = 5.0  # from the centre to each wall
 REACH = 0.8  # a skater this near to the coin takes it
+COIN_MOVES = 60  # every so many steps, or a skater that waits for the next coin could wait for ever
 
 
 class Rules(NamedTuple):
@@ -97,8 +98,9 @@ def step(rules: Rules, state: State, first_buttons: Buttons, second_buttons: But
     first = skate(rules, state, state.first, first_buttons)
     second = skate(rules, state, state.second, second_buttons)
     coin_x, coin_y = state.coin_x, state.coin_y
-    if first.coins > state.first.coins or second.coins > state.second.coins:
-        coin_x, coin_y = new_coin(state.seed, first.coins + second.coins)
+    taken = first.coins > state.first.coins or second.coins > state.second.coins
+    if taken or state.t % COIN_MOVES == COIN_MOVES - 1:
+        coin_x, coin_y = new_coin(state.seed, state.t + 1)
     return state._replace(first=first, second=second, coin_x=coin_x, coin_y=coin_y, t=state.t + 1)
 
 
