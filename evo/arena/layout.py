@@ -1,4 +1,4 @@
-"""The memory of a *group*: LANES matches of one pairing, played side by side.
+"""The memory of a *group*: LANES matches, played side by side.
 
 A group is rows, a field to a row and a match to a lane: one side for each player, then the status, then the state.
 A side holds all that its player may read and write. Which seat a side has differs from lane to lane.
