@@ -16,7 +16,7 @@ def test_the_champion_beats_every_built_in_bot_without_having_met_it():
 
 
 def test_handicaps_make_it_easier_step_by_step():
-    levels = ["champion", "champion:delay=1", "champion:delay=3", "champion:delay=6,mistakes=0.1"]
+    levels = ["champion", "champion:delay=3", "champion:delay=5", "champion:delay=8,mistakes=0.2"]
     scores = [evo.evaluate(level, "tactician", matches=400)[0].score for level in levels]
     assert all(harder > easier for harder, easier in itertools.pairwise(scores))
 

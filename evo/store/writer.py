@@ -58,7 +58,7 @@ class RunWriter:
         tree = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "path"}
         tree["stamp"] = run.stamp.to_tree()
         write_document(state_path(self.folder, run.save), "run state", {"run": tree})
-        if run.config != self._config:
+        if not self.has_config_of(run):
             write_atomically(self.folder / CONFIG_FILE, _config_text(run))
             self._config = run.config
         sync_folder(self.folder)
@@ -78,6 +78,8 @@ class RunWriter:
         """The newest save that has all its versions, and those versions. Writes nothing."""
         run, versions = runs.open_run(self.as_typed), []
         self._config_was_edited = _differs(run.path / CONFIG_FILE, _config_text(run))
+        if (run.path / CONFIG_FILE).is_file() and not self._config_was_edited:
+            self._config = run.config
         try:
             for number in range(run.versions):
                 versions.append(run.version(number))
@@ -93,6 +95,9 @@ class RunWriter:
         if functools.reduce(runs.chained, versions, "") != run.chain:
             raise DamagedFile(run.path, "its versions are not the ones that it saved")
         return run, versions
+
+    def has_config_of(self, run: Run) -> bool:
+        return run.config == self._config
 
     def repair(self, run: Run) -> Run:
         """Make `run` the last save: drop the later and the damaged ones, and set a damaged log aside."""

@@ -41,12 +41,13 @@ class Trainee:
         self.context.archive.extend(saved.player for saved in versions)
         self._chain, self._lineage = self.run.chain, versions[0].origin
         self.context.generation, self.context.arena.steps = self.run.generation, self.run.steps
-        self._saved_generation = self.run.generation
         with well_formed(self.run.path):
             self.method.gauntlet.steps = int(self.run.state["gauntlet_steps"])
             self.method.restore(copy.deepcopy(self.run.state["method"]))
             tree_hash(self.method.state())  # Can it be saved again?
-        self.run = self._writer.repair(self.run)
+        logged, self.run = self.run.metrics_bytes, self._writer.repair(self.run)
+        if self.run.metrics_bytes == logged and self._writer.has_config_of(self.run):  # Nothing waits to be written.
+            self._saved_generation = self.run.generation
 
     @property
     def seconds(self) -> float:

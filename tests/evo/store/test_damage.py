@@ -135,3 +135,10 @@ def test_runs_with_no_name_each_get_a_folder(here):
     inner = []
     outer = evo.train(generations=1, callback=lambda _: inner.append(evo.train(generations=1, **small())), **small())
     assert [outer.path, inner[0].path] == [Path("runs/pushoff-hillclimb-1"), Path("runs/pushoff-hillclimb-2")]
+
+
+def test_a_resume_with_nothing_to_do_keeps_the_save_before_the_last(here):
+    run = evo.train(out="done", generations=3, **small())
+    before = contents(run.path)
+    evo.resume(run, workers=1)
+    assert contents(run.path) == before

@@ -57,4 +57,5 @@ def test_exploiters_get_their_share_and_join_a_pool_that_stays_bounded(here):
     assert state["exploiters"]["steps"] / run.steps == pytest.approx(0.5, abs=0.05)
     assert state["exploiters"]["turn"] > 5
     assert len(state["pool"]) == 5
-    assert any(member["label"].startswith("exploiter") for member in state["pool"])
+    roomy = evo.train({"method": "league", "league": settings | {"pool": 64}}, generations=20).state["method"]
+    assert sum(member["label"].startswith("exploiter") for member in roomy["pool"]) == roomy["exploiters"]["turn"] > 0
