@@ -26,7 +26,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.15"]
         exclude:
           - {os: ubuntu-latest, python: "3.11"}
     runs-on: ${{ matrix.os }}
