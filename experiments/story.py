@@ -24,7 +24,7 @@ BOTS = ["center", "tactician"]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--methods", nargs="+", choices=list(METHODS), default=list(METHODS))
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[6, 7, 8, 9, 10])
     parser.add_argument("--steps", type=float, default=8e9)
     parser.add_argument("--matches", type=int, default=1000)
     parser.add_argument("--out", type=Path, default=Path("runs/story"))
