@@ -14,16 +14,17 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from evo.arena.layout import BUTTONS
+from evo.native.addresses import IR_FLOAT, IR_INT, IR_LONG, IR_ROUTINE, pointer_at
 from evo.native.assembling import HAS_AVX512, machine_code
 from evo.native.lanes import LANES, ROW
+from evo.native.rows import IR_ROW, constant_row, emit_clamp, emit_relu
 from evo.nets.encoding import Encoding
 from evo.nets.network import Topology
 
 MAX_CONNECTIONS = 2048  # beyond this, the code outgrows the CPU's caches and takes long to compile
 
 _BLOCK = 16 if HAS_AVX512 else 4  # sums that fit in the registers together
-_LONG, _ROW = ir.IntType(64), ir.VectorType(ir.FloatType(), LANES)
-_ROUTINE = ir.FunctionType(_LONG, [_LONG] * 3)
+_ACTIVATIONS = {"clamp": emit_clamp, "relu": emit_relu, "identity": lambda builder, row: row}
 
 
 class Layers(NamedTuple):
@@ -69,43 +70,45 @@ def unrolled(layers: Layers, encoding: Encoding, fill_noise: int, per_lane: bool
 
 
 def _written_out(layers: Layers, encoding: Encoding, fill_noise: int, per_lane: bool) -> ir.Function:
-    function = ir.Function(ir.Module(), _ROUTINE, "network")
+    function = ir.Function(ir.Module(), IR_ROUTINE, "network")
     builder = ir.IRBuilder(function.append_basic_block())
     parameters, side, scratch = function.args
-    row = functools.partial(_element, builder, _ROW)
+
+    def row(address: Any, index: Any) -> Any:
+        return pointer_at(builder, address, IR_ROW, index)
 
     def parameter(index: Any) -> Any:
         if per_lane:
             return builder.load(row(parameters, index), align=ROW)
-        single = builder.load(_element(builder, ir.VectorType(ir.FloatType(), 1), parameters, index), align=4)
-        return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), LANES)(None))
+        single = builder.load(pointer_at(builder, parameters, ir.VectorType(IR_FLOAT, 1), index), align=4)
+        return builder.shuffle_vector(single, single, ir.VectorType(IR_INT, LANES)(None))
 
     observations, noise = len(encoding.scale), []
     if layers.inputs > observations:
-        builder.call(builder.inttoptr(_LONG(fill_noise), _ROUTINE.as_pointer()), [side, scratch, _LONG(0)])
+        builder.call(builder.inttoptr(IR_LONG(fill_noise), IR_ROUTINE.as_pointer()), [side, scratch, IR_LONG(0)])
         noise = [builder.load(row(scratch, 0), align=ROW)]
     seen = [builder.load(row(side, BUTTONS + layers.widths[-1] + index), align=ROW) for index in range(observations)]
-    mirrored = builder.fcmp_ordered("<", seen[encoding.mirror_on], _constant(0))
+    mirrored = builder.fcmp_ordered("<", seen[encoding.mirror_on], constant_row(0))
     inputs = [
-        builder.fmul(value, builder.select(mirrored, _constant(mirrored_scale), _constant(scale)))
+        builder.fmul(value, builder.select(mirrored, constant_row(mirrored_scale), constant_row(scale)))
         for value, scale, mirrored_scale in zip(seen, encoding.scale, encoding.mirrored_scale, strict=True)
     ]
     outputs = _forward(builder, layers, inputs + noise, parameter)
     for button, partner in enumerate(encoding.mirrored_outputs):
         pressed = builder.select(mirrored, outputs[partner], outputs[button])
         builder.store(pressed, row(side, BUTTONS + button), align=ROW)
-    builder.ret(_LONG(0))
+    builder.ret(IR_LONG(0))
     return function
 
 
 def _forward(builder: Any, layers: Layers, values: Sequence[Any], parameter: Any) -> Sequence[Any]:
     """None of the activations moves a value across 0.5, which is all that a button needs, so the last is left out."""
-    biases, weights = _LONG(0), _LONG(sum(layers.widths))
+    biases, weights = IR_LONG(0), IR_LONG(sum(layers.widths))
     for width, activation in zip(layers.widths, (*layers.activations[:-1], "identity"), strict=True):
         sources = values
         values = _layer(builder, width, functools.partial(_neurons, builder, parameter, biases, weights, sources))
         values = [_ACTIVATIONS[activation](builder, total) for total in values]
-        biases, weights = builder.add(biases, _LONG(width)), builder.add(weights, _LONG(width * len(sources)))
+        biases, weights = builder.add(biases, IR_LONG(width)), builder.add(weights, IR_LONG(width * len(sources)))
     return values
 
 
@@ -113,13 +116,13 @@ def _layer(builder: Any, width: int, neurons: Any) -> list[Any]:
     """Without AVX-512 the code is twice as long, and a loop over its blocks is quicker than writing them all out."""
     looped, sums = 0 if HAS_AVX512 or width < 2 * _BLOCK else width // _BLOCK * _BLOCK, []
     if looped:
-        kept = cgutils.alloca_once(builder, _ROW, looped)
-        with cgutils.for_range_slice(builder, _LONG(0), _LONG(looped), _LONG(_BLOCK), _LONG) as (first, _):
+        kept = cgutils.alloca_once(builder, IR_ROW, looped)
+        with cgutils.for_range_slice(builder, IR_LONG(0), IR_LONG(looped), IR_LONG(_BLOCK), IR_LONG) as (first, _):
             for node, total in enumerate(neurons(first, _BLOCK)):
-                builder.store(total, builder.gep(kept, [builder.add(first, _LONG(node))]))
-        sums = [builder.load(builder.gep(kept, [_LONG(node)])) for node in range(looped)]
+                builder.store(total, builder.gep(kept, [builder.add(first, IR_LONG(node))]))
+        sums = [builder.load(builder.gep(kept, [IR_LONG(node)])) for node in range(looped)]
     for first in range(looped, width, _BLOCK):
-        sums += neurons(_LONG(first), min(_BLOCK, width - first))
+        sums += neurons(IR_LONG(first), min(_BLOCK, width - first))
     return sums
 
 
@@ -127,31 +130,10 @@ def _neurons(
     builder: Any, parameter: Any, biases: Any, weights: Any, sources: Sequence[Any], first: Any, count: int
 ) -> list[Any]:
     """The sums of `count` neurons of a layer from `first` on. `biases` and `weights` are where the layer's begin."""
-    biases, weights = builder.add(biases, first), builder.add(weights, builder.mul(first, _LONG(len(sources))))
-    sums = [parameter(builder.add(biases, _LONG(node))) for node in range(count)]
+    biases, weights = builder.add(biases, first), builder.add(weights, builder.mul(first, IR_LONG(len(sources))))
+    sums = [parameter(builder.add(biases, IR_LONG(node))) for node in range(count)]
     for source, value in enumerate(sources):
         for node in range(count):
-            weight = parameter(builder.add(weights, _LONG(node * len(sources) + source)))
+            weight = parameter(builder.add(weights, IR_LONG(node * len(sources) + source)))
             sums[node] = builder.fadd(sums[node], builder.fmul(weight, value))
     return sums
-
-
-def _element(builder: Any, kind: Any, address: Any, index: Any) -> Any:
-    position = _LONG(index) if isinstance(index, int) else index
-    return builder.gep(builder.inttoptr(address, kind.as_pointer()), [position], inbounds=True)
-
-
-def _constant(value: float) -> Any:
-    return _ROW([float(value)] * LANES)
-
-
-def _relu(builder: Any, value: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", value, _constant(0)), value, _constant(0))
-
-
-def _clamp(builder: Any, value: Any) -> Any:
-    value = _relu(builder, value)
-    return builder.select(builder.fcmp_ordered("<", value, _constant(1)), value, _constant(1))
-
-
-_ACTIVATIONS = {"clamp": _clamp, "relu": _relu, "identity": lambda builder, value: value}

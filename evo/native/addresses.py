@@ -7,6 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 IR_FLOAT, IR_INT, IR_LONG = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+IR_ROUTINE = ir.FunctionType(IR_LONG, [IR_LONG] * 3)
 
 
 def pointer_at(builder: Any, address: Any, kind: Any, index: Any = 0) -> Any:
@@ -33,9 +34,7 @@ def call(typing: Any, function: Any, a: Any, b: Any, c: Any) -> Any:
     """Call the routine at an address. Every routine takes three 64-bit integers and returns one."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.call(
-            builder.inttoptr(values[0], ir.FunctionType(IR_LONG, [IR_LONG] * 3).as_pointer()), values[1:]
-        )
+        return builder.call(builder.inttoptr(values[0], IR_ROUTINE.as_pointer()), values[1:])
 
     return types.int64(*[types.int64] * 4), emit
 

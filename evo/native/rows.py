@@ -11,7 +11,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from evo.native.addresses import IR_FLOAT, IR_INT, IR_LONG, pointer_at
 from evo.native.lanes import LANES, ROW, forbid_unrolling
 
-_VECTOR = ir.VectorType(IR_FLOAT, LANES)
+IR_ROW = ir.VectorType(IR_FLOAT, LANES)
 
 
 class _Row(types.Type):
@@ -20,25 +20,38 @@ class _Row(types.Type):
 
 
 _ROW = _Row()
-register_model(_Row)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_Row)(lambda manager, kind: models.PrimitiveModel(manager, kind, IR_ROW))
+
+
+def constant_row(value: float) -> Any:
+    return IR_ROW([float(value)] * LANES)
+
+
+def emit_relu(builder: Any, row: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", row, constant_row(0)), row, constant_row(0))
+
+
+def emit_clamp(builder: Any, row: Any) -> Any:
+    row = emit_relu(builder, row)
+    return builder.select(builder.fcmp_ordered("<", row, constant_row(1)), row, constant_row(1))
 
 
 def _splat(builder: Any, value: Any) -> Any:
-    single = builder.insert_element(_VECTOR(ir.Undefined), value, IR_INT(0))
-    return builder.shuffle_vector(single, _VECTOR(ir.Undefined), ir.VectorType(IR_INT, LANES)(None))
+    single = builder.insert_element(IR_ROW(ir.Undefined), value, IR_INT(0))
+    return builder.shuffle_vector(single, IR_ROW(ir.Undefined), ir.VectorType(IR_INT, LANES)(None))
 
 
 @intrinsic
 def load_row(typing: Any, address: Any) -> Any:
     return _ROW(types.int64), lambda _, builder, __, values: builder.load(
-        pointer_at(builder, values[0], _VECTOR), align=ROW
+        pointer_at(builder, values[0], IR_ROW), align=ROW
     )
 
 
 @intrinsic
 def store_row(typing: Any, address: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[1], pointer_at(builder, values[0], _VECTOR), align=ROW)
+        builder.store(values[1], pointer_at(builder, values[0], IR_ROW), align=ROW)
         return context.get_dummy_value()
 
     return types.none(types.int64, _ROW), emit
@@ -52,7 +65,7 @@ def splat(typing: Any, value: Any) -> Any:
 @intrinsic
 def where_negative(typing: Any, test: Any, then: Any, otherwise: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", values[0], _VECTOR(None)), values[1], values[2])
+        return builder.select(builder.fcmp_ordered("<", values[0], IR_ROW(None)), values[1], values[2])
 
     return _ROW(_ROW, _ROW, _ROW), emit
 
@@ -92,7 +105,7 @@ def weighted_sums(
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         _, _, rows, target, sources, count, weights, clamp = values
         nodes, biases = range(width.literal_value), 0 if resume.literal_value else width.literal_value
-        targets = [pointer_at(builder, builder.add(rows, target), _VECTOR, node) for node in nodes]
+        targets = [pointer_at(builder, builder.add(rows, target), IR_ROW, node) for node in nodes]
 
         def weight(index: Any) -> Any:
             return _splat(builder, builder.load(pointer_at(builder, weights, IR_FLOAT, index)))
@@ -101,7 +114,7 @@ def weighted_sums(
         sums = [cgutils.alloca_once_value(builder, first) for first in firsts]
         with cgutils.for_range(builder, count) as loop:
             offset = builder.load(pointer_at(builder, sources, IR_LONG, loop.index))
-            source = builder.load(pointer_at(builder, builder.add(rows, offset), _VECTOR), align=ROW)
+            source = builder.load(pointer_at(builder, builder.add(rows, offset), IR_ROW), align=ROW)
             base = builder.mul(loop.index, IR_LONG(len(nodes)))
             for node in nodes:
                 product = builder.fmul(weight(builder.add(base, IR_LONG(biases + node))), source)
@@ -109,11 +122,8 @@ def weighted_sums(
             last_block = builder.block
         forbid_unrolling(builder.module, last_block.terminator)
         with builder.if_then(clamp):
-            zero, one = _VECTOR(None), _splat(builder, IR_FLOAT(1))
             for total in sums:
-                value = builder.load(total)
-                value = builder.select(builder.fcmp_ordered(">", value, zero), value, zero)
-                builder.store(builder.select(builder.fcmp_ordered("<", value, one), value, one), total)
+                builder.store(emit_clamp(builder, builder.load(total)), total)
         for total, pointer in zip(sums, targets, strict=True):
             builder.store(builder.load(total), pointer, align=ROW)
         used = builder.add(builder.mul(count, IR_LONG(4 * len(nodes))), IR_LONG(4 * biases))

@@ -1,4 +1,4 @@
-"""Small layered networks run as straight-line code, and in short pairings each lane carries its own weights."""
+"""Small layered networks get machine code of their own, and in short pairings each lane carries its own weights."""
 
 import numpy as np
 import pytest
