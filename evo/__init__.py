@@ -12,19 +12,19 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from evo.authoring.checks import check as check
     from evo.authoring.policies import policy as policy
     from evo.authoring.templates import new as new
+    from evo.evaluation.analysis import analyze as analyze
+    from evo.evaluation.bench import bench as bench
+    from evo.evaluation.exploits import exploit as exploit
+    from evo.evaluation.scores import evaluate as evaluate
+    from evo.evaluation.tournaments import tournament as tournament
     from evo.exporting.launch import export as export
-    from evo.judge.analysis import analyze as analyze
-    from evo.judge.bench import bench as bench
-    from evo.judge.evaluation import evaluate as evaluate
-    from evo.judge.exploits import exploit as exploit
-    from evo.judge.tournaments import tournament as tournament
-    from evo.neat.genomes import from_genome as from_genome
-    from evo.neat.genomes import to_genome as to_genome
     from evo.reporting.figures import figures as figures
     from evo.reporting.page import report as report
     from evo.store.runs import open_run
     from evo.training.launch import resume as resume
     from evo.training.launch import train as train
+    from evo.training.methods.neat.genomes import from_genome as from_genome
+    from evo.training.methods.neat.genomes import to_genome as to_genome
     from evo.viewer.launch import play as play
     from evo.viewer.launch import replay as replay
     from evo.viewer.launch import watch as watch
@@ -36,21 +36,21 @@ _HOMES = {
     "train": "evo.training.launch:train",
     "resume": "evo.training.launch:resume",
     "info": "evo.store.runs:open_run",
-    "evaluate": "evo.judge.evaluation:evaluate",
-    "tournament": "evo.judge.tournaments:tournament",
-    "exploit": "evo.judge.exploits:exploit",
-    "bench": "evo.judge.bench:bench",
+    "evaluate": "evo.evaluation.scores:evaluate",
+    "tournament": "evo.evaluation.tournaments:tournament",
+    "exploit": "evo.evaluation.exploits:exploit",
+    "bench": "evo.evaluation.bench:bench",
     "report": "evo.reporting.page:report",
     "figures": "evo.reporting.figures:figures",
-    "analyze": "evo.judge.analysis:analyze",
+    "analyze": "evo.evaluation.analysis:analyze",
     "watch": "evo.viewer.launch:watch",
     "play": "evo.viewer.launch:play",
     "replay": "evo.viewer.launch:replay",
     "export": "evo.exporting.launch:export",
     "new": "evo.authoring.templates:new",
     "check": "evo.authoring.checks:check",
-    "from_genome": "evo.neat.genomes:from_genome",
-    "to_genome": "evo.neat.genomes:to_genome",
+    "from_genome": "evo.training.methods.neat.genomes:from_genome",
+    "to_genome": "evo.training.methods.neat.genomes:to_genome",
     "policy": "evo.authoring.policies:policy",
     "load": "evo.api:load",
     "save": "evo.api:save",

@@ -19,9 +19,9 @@ import numpy as np
 from distributed import Client, LocalCluster
 
 import evo
-from evo.arena.cluster.link import Link
-from evo.arena.cluster.orders import Shipper
-from evo.judge.bench import random_networks
+from evo.engine.cluster.link import Link
+from evo.engine.cluster.tasks import Shipper
+from evo.evaluation.bench import random_networks
 from sims.catalog import load_game
 
 UNTIMED = 2

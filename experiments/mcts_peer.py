@@ -13,7 +13,7 @@ import time
 import numpy as np
 import pyspiel
 
-from evo.boards.thinker import Thinker
+from evo.engine.board.searcher import Searcher
 from evo.players.search import Mcts
 from evo.statistics import score_interval
 from sims import PLAYING
@@ -37,7 +37,7 @@ def their_state(match):
 
 def speeds(simulations):
     """In CPU time, taking turns on the same positions, and counting only the simulations that were run."""
-    thinker, bot = Thinker(Mcts(simulations), OURS), their_bot(simulations)
+    thinker, bot = Searcher(Mcts(simulations), OURS), their_bot(simulations)
     counts, seconds = np.zeros((2, 2))
     for seed in range(200_000 // simulations):
         match = BoardMatch(OURS, seed)
@@ -61,7 +61,7 @@ def main(matches=600):
     for simulations in (1000, 10_000, 100_000):
         ours, theirs = speeds(simulations)
         print(f"{simulations:>7} a move: {ours:,.0f} simulations/s against {theirs:,.0f}, {ours / theirs:.1f} times")
-    thinker = Thinker(Mcts(1000), OURS)
+    thinker = Searcher(Mcts(1000), OURS)
     pairs = np.array([(score(seed, 0, thinker) + score(seed, 1, thinker)) / 2 for seed in range(int(matches) // 2)])
     if len(pairs):
         print(f"score at 1000 simulations: {pairs.mean():.3f}", "({:.3f} to {:.3f})".format(*score_interval(pairs)))

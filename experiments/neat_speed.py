@@ -16,13 +16,12 @@ from pathlib import Path
 import neat
 
 import evo
-from evo.arena.arena import Arena
-from evo.arena.threads import worker_count
-from evo.nets.encoding import encoding_of
+from evo.engine.arena import Arena
+from evo.engine.threads import worker_count
 from sims.game import DRAW, PLAYING
 from sims.games.pushoff import GAME, rules
 
-ENCODING = encoding_of(GAME)
+ENCODING = GAME.encoding
 SCALES = ENCODING.scale.tolist(), ENCODING.mirrored_scale.tolist()
 BUTTON_ORDERS = range(GAME.outputs), ENCODING.mirrored_outputs
 

@@ -12,19 +12,19 @@ from pathlib import Path
 import pygame
 
 import evo
-from evo.arena.arena import Arena
-from evo.judge.evaluation import starts
+from evo.engine.arena import Arena
+from evo.evaluation.scores import starts
 from evo.viewer.drawing.frame import Frames, Overlay
-from evo.viewer.programmes import timeline_of
+from evo.viewer.playlists import timeline_of
 from evo.viewer.timeline import Side
 
 STEPS = 450
 
 
 def main(player: str = "champion", opponent: str = "champion") -> None:
-    entrants = [evo.load(name) for name in (player, opponent)]
-    with Arena(evo.duel(*entrants).game, workers=1) as arena:
-        lengths = arena.play([entrants[0].player], [entrants[1].player], starts(0, 2000)).steps[0, 0, :, 0]
+    named_players = [evo.load(name) for name in (player, opponent)]
+    with Arena(evo.duel(*named_players).game, workers=1) as arena:
+        lengths = arena.play([named_players[0].player], [named_players[1].player], starts(0, 2000)).steps[0, 0, :, 0]
     if lengths.max() < STEPS:
         sys.exit("None of their matches lasts 15 s. Name two players who are more evenly matched.")
     match = 2 * int((lengths >= STEPS).argmax())
@@ -37,8 +37,8 @@ def main(player: str = "champion", opponent: str = "champion") -> None:
             subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
             print(f"GIF {flag}: {time.perf_counter() - began:.1f} s, {gif.stat().st_size / 1e6:.2f} MB")
 
-    duel = evo.duel(*entrants, match=match)
-    timeline = timeline_of(duel.game, [Side.of(entrant) for entrant in entrants], duel.seed)
+    duel = evo.duel(*named_players, match=match)
+    timeline = timeline_of(duel.game, [Side.of(named) for named in named_players], duel.seed)
     timeline.reach(STEPS)
     frames, surface = Frames(timeline), pygame.Surface((1120, 660), depth=32)
     began = time.perf_counter()

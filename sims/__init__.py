@@ -15,17 +15,17 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from sims.catalog import load_game as load_game
     from sims.draws import chance as chance
     from sims.draws import uniform as uniform
+    from sims.encoding import Mirror as Mirror
     from sims.game import DRAW as DRAW
     from sims.game import FIRST_WINS as FIRST_WINS
     from sims.game import PLAYING as PLAYING
     from sims.game import SECOND_WINS as SECOND_WINS
-    from sims.game import Mirror as Mirror
     from sims.game import RealTimeGame as RealTimeGame
     from sims.match import PlainMatch as PlainMatch
 
 _HOMES = {
     "RealTimeGame": "sims.game:RealTimeGame",
-    "Mirror": "sims.game:Mirror",
+    "Mirror": "sims.encoding:Mirror",
     "PLAYING": "sims.game:PLAYING",
     "FIRST_WINS": "sims.game:FIRST_WINS",
     "SECOND_WINS": "sims.game:SECOND_WINS",

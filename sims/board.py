@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sims import records
+from sims.compiler import records
 from sims.errors import UserError
-from sims.game import MAX_OBSERVATIONS, Game
+from sims.game import Game
+from sims.observations import MAX_OBSERVATIONS
 
 MAX_MOVES = 1024
 MAX_PLIES = 2000

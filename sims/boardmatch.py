@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 from sims.board import RESIGN, BoardGame
+from sims.compiler.scalars import to_int
 from sims.draws import NOISE_STEPS, chance
 from sims.errors import UserError
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
-from sims.scalars import to_int
 
 OPENING_OVER = -1
 

@@ -1,8 +1,17 @@
 """Seeded chance with no state: a draw is a hash of a seed and the number of the draw."""
 
-from sims.rewrite import portable
+import contextlib
+import random
+from collections.abc import Iterator
+
+import numpy as np
+
+from sims.compiler.rewrite import portable
 
 NOISE_STEPS = 1 << 24  # every draw is a whole multiple of 1 / NOISE_STEPS
+# A linear congruential generator turns one `noise` into a step's further draws. Its products stay below 2**53, so an
+# export that has only doubles gets the same bits. The multiplier scores 0.66 in the spectral test up to 8 dimensions.
+DRAW_MULTIPLIER, DRAW_INCREMENT = 5226869, 3545443
 
 
 @portable
@@ -36,3 +45,32 @@ def noise(seed: int, step: int, seat: int) -> float:
 def random_button(noise: float, button: int) -> bool:
     """A coin for each button, from the low bits of a draw."""
     return (int(noise * NOISE_STEPS) >> button) & 1 == 1
+
+
+@portable
+def next_bits(bits: int) -> int:
+    """The 24 bits of the next draw. The first follows from `int(noise * NOISE_STEPS)`."""
+    return (bits * DRAW_MULTIPLIER + DRAW_INCREMENT) & (NOISE_STEPS - 1)
+
+
+@portable
+def open_unit(bits: int) -> float:
+    """24 bits as a number between 0 and 1, and never either of them."""
+    return (bits | 1) * (1 / NOISE_STEPS)
+
+
+def seed_global_random(seed: int, seat: int) -> None:
+    """Make code that draws from `random` or `numpy.random` repeat itself for the same match."""
+    random.seed(2 * (seed % 2**32) + seat)
+    np.random.seed([seed % 2**32, seat])
+
+
+@contextlib.contextmanager
+def global_random_kept() -> Iterator[None]:
+    """Leave the caller's `random` and `numpy.random` as they were."""
+    states = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])

@@ -44,6 +44,13 @@ def choose(kind: str, typed: str, choices: Iterable[str]) -> str:
     raise UserError(f"Unknown {kind} '{typed}'. {suggestion(typed, choices)}".strip())
 
 
+def check_names(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
+    """Refuse a name that is not exactly one of `known`."""
+    for name in names:
+        if (right := choose(kind, str(name), known)) != name:
+            raise UserError(f"Unknown {kind} '{name}'. Did you mean '{right}'?")
+
+
 def missing_path(kind: str, path: Path) -> UserError:
     """The error for a path that is not there, with the nearest name that is."""
     found = next((parent for parent in path.parents if os.path.isdir(parent)), None)  # noqa: PTH112  (never raises)

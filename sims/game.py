@@ -1,20 +1,24 @@
 """What every game has, and the contract of a real-time game. Board games are in `sims.board`."""
 
+import functools
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from sims import records
-from sims.errors import UserError, choose
+from sims import fields
+from sims.compiler import records
+from sims.controls import Controls
+from sims.draws import global_random_kept, seed_global_random
+from sims.encoding import Encoding, Mirror
+from sims.errors import UserError, check_names, choose
+from sims.observations import Observation
 
 PLAYING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
 
-MAX_BUTTONS = 16
-MAX_OBSERVATIONS = 1024
 MAX_MATCH_STEPS = 1_000_000
 
 
@@ -28,7 +32,7 @@ class Game:
 
     name: str
     version: int = 1  # raise it when the rules change, so that older players and replays are told apart
-    rules: Any = field(default_factory=NoRules)  # a flat NamedTuple of constants, read at run time
+    rules: Any = field(default_factory=NoRules)  # a flat NamedTuple or dataclass of constants, read at run time
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # the values that a rule may take
     bots: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # besides those that every game has
     picture: Callable[..., Any] | None = None  # the shapes that show a state
@@ -45,22 +49,33 @@ class Game:
         """How many numbers a network answers with."""
         raise NotImplementedError
 
+    @property
+    def rule_values(self) -> dict[str, Any]:
+        """The rule constants that are numbers, by name. Only these are stored, and can be changed."""
+        return {name: getattr(self.rules, name) for name in self._rule_types()}
+
+    def _rule_types(self) -> dict[str, type]:
+        hints = fields.annotations(type(self.rules)).items()
+        return {
+            name: hint if isinstance(hint, type) else float for name, hint in hints if hint in (None, *records.CASTS)
+        }
+
     def with_rules(self, changes: Mapping[str, Any]) -> Self:
         """The same game with other rule constants, given as numbers or as text."""
-        kinds = records.field_types(type(self.rules))
+        kinds = self._rule_types()
         values = {}
         for typed, value in changes.items():
             name = choose(f"rule of {self.name}", typed, kinds)
             values[name] = self._rule_value(name, kinds[name], value)
-        return replace(self, rules=self.rules._replace(**values))
+        return replace(self, rules=fields.replaced(self.rules, values)) if values else self
 
     def _check_members(self, **parameters: str) -> None:
         """Refuse a wrong name or rule, or a function that cannot take these parameters."""
         if not (isinstance(self.name, str) and self.name.strip()):
             raise UserError(f"The game's name must be some text, not {self.name!r}.")
-        kinds = records.field_types(type(self.rules))
-        _check_names("rule", self.ranges, kinds)
-        for name, value in self.rules._asdict().items():
+        kinds = self._rule_types()
+        check_names("rule", self.ranges, kinds)
+        for name, value in self.rule_values.items():
             if isinstance(value, str):
                 raise UserError(f"rules.{name} must be a number, not {value!r}.")
             self._rule_value(name, kinds[name], value)
@@ -70,11 +85,8 @@ class Game:
                 continue
             try:
                 inspect.signature(function).bind(*names.split(", "))
-                compilable = inspect.isfunction(getattr(function, "py_func", function))
             except (TypeError, ValueError):
-                compilable = False
-            if not compilable:
-                raise UserError(f"The game's `{role}` must be a function such as def {role}({names}).")
+                raise UserError(f"The game's `{role}` must be a function such as def {role}({names}).") from None
 
     def _rule_value(self, name: str, kind: type, value: Any) -> Any:
         if kind is bool and str(value).lower() in ("true", "false"):
@@ -93,26 +105,13 @@ class Game:
         return kind(number)
 
 
-@dataclass(frozen=True)
-class Mirror:
-    """A left-right symmetry. Networks always see the world from the side where `when_negative` is not negative."""
-
-    when_negative: str  # an observation
-    negate: tuple[str, ...]  # the observations that change sign
-    swap: tuple[tuple[str, str], ...] = ()  # the buttons that trade places
-
-    def __post_init__(self) -> None:
-        if isinstance(self.negate, str) or any(isinstance(pair, str) or len(pair) != 2 for pair in self.swap):
-            raise UserError('A Mirror takes tuples, with their commas: negate=("x",), swap=(("left", "right"),).')
-
-
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RealTimeGame(Game):
-    """Both players hold buttons at once, step after step. Seat 0 is the first player and seat 1 the second."""
+    """Both players act at once, step after step. Seat 0 is the first player and seat 1 the second."""
 
-    state: Any  # these three are NamedTuple types
-    observation: Any
-    buttons: Any
+    state: Any  # any class; only NamedTuples compile
+    observation: Any  # a NamedTuple or a dataclass, or a pair with one for each seat
+    buttons: Any  # likewise, or an Enum
     start: Callable[..., Any]  # (rules, seed) -> state
     observe: Callable[..., Any]  # (rules, state, seat) -> observation
     step: Callable[..., Any]  # (rules, state, first player's buttons, second player's buttons) -> state
@@ -122,6 +121,7 @@ class RealTimeGame(Game):
     reward: Callable[..., float] | None = None  # (rules, final state, seat) -> what training climbs
     scale: Mapping[str, float] = field(default_factory=dict)  # what networks multiply an observation by
     mirror: Mirror | None = None
+    legal: str | None = None  # the observation that has a flag for each member of each choice: may it be taken?
     symmetric: bool = True  # whether the two seats have equal chances
     steps_per_second: float = 30.0
     keys: tuple[tuple[str, ...], ...] = ()  # for each of two people, a key name for each button
@@ -129,17 +129,10 @@ class RealTimeGame(Game):
     defeat: Callable[..., str] | None = None  # (rules, every state of a lost match, loser's seat) -> how it lost
 
     def __post_init__(self) -> None:
-        for role in ("state", "observation", "buttons"):
-            if not records.is_record(getattr(self, role)):
-                raise UserError(f"The game's {role} must be a NamedTuple class.")
-        records.field_types(self.state)
-        if not records.is_record(type(self.rules)):
-            raise UserError("The game's rules must be a NamedTuple with its values, such as rules=Rules().")
-        for flat in (type(self.rules), self.observation, self.buttons):
-            if not set(records.field_types(flat).values()) <= set(records.CASTS):
-                raise UserError(f"Every field of {flat.__name__} must be a float, an int or a bool.")
-        if not (1 <= self.inputs <= MAX_OBSERVATIONS and 1 <= self.outputs <= MAX_BUTTONS):
-            raise UserError(f"A game has 1 to {MAX_OBSERVATIONS} observations and 1 to {MAX_BUTTONS} buttons.")
+        if not isinstance(self.state, type):
+            raise UserError("The game's state must be a class, such as a NamedTuple or a dataclass.")
+        if not fields.is_record(type(self.rules)):
+            raise UserError("The game's rules must be a NamedTuple or a dataclass with its values, as rules=Rules().")
         self._check_members(
             start="rules, seed", observe="rules, state, seat", step="rules, state, first, second",
             outcome="rules, state", margin="rules, state", reward="rules, state, seat", practice="rules, seed",
@@ -153,21 +146,47 @@ class RealTimeGame(Game):
             raise UserError("`keys` needs, for each person, a tuple with a key for each button.")
         if not isinstance(self.mirror, Mirror | None):
             raise UserError('`mirror` must be a Mirror, such as Mirror("x", negate=("x", "vx")).')
-        mirrored = (self.mirror.when_negative, *self.mirror.negate) if self.mirror else ()
-        swapped = [button for pair in self.mirror.swap for button in pair] if self.mirror else []
-        _check_names("observation", (*self.scale, *mirrored, *(self.position or ())), self.observation._fields)
-        _check_names("button", swapped, self.buttons._fields)
+        check_names("observation", self.position or (), {name: 0 for seen in self.observations for name in seen.names})
+        _ = self.encoding
+
+    @property
+    def seats_differ(self) -> bool:
+        """Whether each seat has an observation and controls of its own."""
+        return isinstance(self.observation, tuple | list) or isinstance(self.buttons, tuple | list)
+
+    @functools.cached_property
+    def controls(self) -> tuple[Controls, Controls]:
+        """What each seat does."""
+        first, second = map(Controls.of, _for_each_seat(self.buttons))
+        return first, second
+
+    @functools.cached_property
+    def observations(self) -> tuple[Observation, Observation]:
+        """What each seat sees."""
+        kinds = _for_each_seat(self.observation)
+        first = Observation.of(kinds[0], lambda: self._first_observation(0))
+        return first, Observation.of(kinds[1], lambda: self._first_observation(1)) if self.seats_differ else first
+
+    @functools.cached_property
+    def encoding(self) -> Encoding:
+        seats = list(zip(self.observations, self.controls, strict=True))
+        return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, self.legal)
 
     @property
     def inputs(self) -> int:
-        return len(self.observation._fields)
+        return len(self.encoding.inputs)
 
     @property
     def outputs(self) -> int:
-        return len(self.buttons._fields)
+        return len(self.encoding.output_names)
+
+    def _first_observation(self, seat: int) -> object:
+        with global_random_kept():
+            seed_global_random(0, 0)
+            return self.observe(self.rules, self.start(self.rules, 0), seat)
 
 
-def _check_names(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
-    for name in names:
-        if (right := choose(kind, str(name), known)) != name:
-            raise UserError(f"Unknown {kind} '{name}'. Did you mean '{right}'?")
+def _for_each_seat(given: object) -> tuple[object, object]:
+    if isinstance(given, tuple | list) and len(given) != 2:
+        raise UserError(f"Give one type for both seats, or a pair with one for each, not {len(given)} of them.")
+    return (given[0], given[1]) if isinstance(given, tuple | list) else (given, given)

@@ -2,14 +2,29 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from sims import records
+from sims.compiler import records
+from sims.compiler.rewrite import Rewriter
+from sims.compiler.scalars import to_int
 from sims.game import PLAYING, RealTimeGame
-from sims.rewrite import Rewriter
-from sims.scalars import to_int
+from sims.python_match import opening
+
+
+class Match(Protocol):
+    """One match that is stepped from Python, in real time or on a board, with players or without."""
+
+    @property
+    def state(self) -> Any: ...
+
+    @property
+    def steps(self) -> int: ...
+
+    @property
+    def outcome(self) -> int:
+        """PLAYING, FIRST_WINS, SECOND_WINS or DRAW."""
 
 
 @functools.lru_cache(maxsize=256)
@@ -17,11 +32,6 @@ def in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
     """One of a game's functions, as the arena computes it."""
     copy: Callable[..., Any] = np.errstate(all="ignore")(Rewriter().function(function))
     return copy
-
-
-def opening(game: RealTimeGame, seed: int) -> tuple[str, int]:
-    """The function that begins a match, and the seed that it gets. `~seed`, which is negative, asks for practice."""
-    return ("start", seed) if seed >= 0 else ("practice" if game.practice else "start", ~seed)
 
 
 class PlainMatch:
@@ -43,6 +53,8 @@ class PlainMatch:
         return in_float32(self.game.observe)(self.rules, self.state, seat)
 
     def step(self, first: Sequence[Any], second: Sequence[Any]) -> None:
-        buttons = [records.build(self.game.buttons, map(bool, pressed)) for pressed in (first, second)]
+        buttons = [
+            own.build(own.numbers(given)) for own, given in zip(self.game.controls, (first, second), strict=True)
+        ]
         self.state = in_float32(self.game.step)(self.rules, self.state, *buttons)
         self.steps += 1

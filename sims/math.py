@@ -4,8 +4,8 @@ The C library's functions differ in their last bits between platforms. These are
 float32, and are good to a few parts in ten million. In compiled code, `math.sin` and its like mean these.
 """
 
-from sims.rewrite import portable
-from sims.scalars import copysign, exponent_of, power_of_two, round_down, sqrt
+from sims.compiler.rewrite import portable
+from sims.compiler.scalars import copysign, exponent_of, power_of_two, round_down, sqrt
 
 __all__ = [
     "acos", "asin", "atan", "atan2", "ceil", "clamp", "copysign", "cos", "degrees", "dist", "exp", "fabs", "floor",

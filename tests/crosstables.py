@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evo.judge.crosstable import CrossTable
+from evo.evaluation.crosstable import CrossTable
 
 
 def from_elo(ratings):

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 import evo
-from evo.lineup.entrants import CHECKPOINTS
+from evo.loading.players import CHECKPOINTS
 
 
 def test_the_champion_beats_every_built_in_bot_without_having_met_it():

@@ -9,15 +9,15 @@ ROOT = Path(__file__).parents[1]
 # A module may import from its own package and from the rows above its own.
 LAYERS = [
     ["sims"],
-    ["evo.version", "evo.progress", "evo.stream", "evo.statistics"],
-    ["evo.native"],
+    ["evo.version", "evo.progress", "evo.rng", "evo.statistics"],
+    ["evo.jit"],
     ["evo.nets"],
     ["evo.players"],
-    ["evo.arena", "evo.boards"],
+    ["evo.engine"],
     ["evo.store"],
-    ["evo.lineup"],
-    ["evo.training", "evo.neat"],
-    ["evo.judge"],
+    ["evo.loading"],
+    ["evo.training"],
+    ["evo.evaluation"],
     ["evo.api"],
     ["evo.viewer", "evo.exporting"],
     ["evo.reporting", "evo.authoring"],
@@ -56,11 +56,11 @@ def test_no_module_imports_from_a_layer_that_stands_on_it():
         if imported.partition(".")[0] in ("evo", "sims") and layer_of(imported) > layer_of(name_of(path))
     ]
     # That one is sent to a worker, to ask for the version of whatever evoduel is installed there.
-    assert set(upward) <= {("evo.arena.cluster.edition", "evo")}
+    assert set(upward) <= {("evo.engine.cluster.code_version", "evo")}
 
 
 @pytest.mark.parametrize(
-    ("package", "allowed"), [("pygame", ("evo.viewer.",)), ("numba", ("evo.",)), ("pickle", ("evo.arena.cluster.",))]
+    ("package", "allowed"), [("pygame", ("evo.viewer.",)), ("numba", ("evo.",)), ("pickle", ("evo.engine.cluster.",))]
 )
 def test_a_package_stays_where_it_belongs(package, allowed):
     users = {name_of(path) for path in FILES if any(name.partition(".")[0] == package for name in imports_of(path))}

@@ -6,14 +6,14 @@ import pygame
 
 import evo
 from evo.nets.network import Network, layered
+from evo.rng import Rng
 from evo.store.replays import read_replay
-from evo.stream import Stream
 from evo.viewer import window
 
 
 def network(topology=None, seed=1):
     topology = topology or layered(13, [8], 4)
-    return Network(topology, 0.7 * Stream(seed, "viewer").normal(topology.size))
+    return Network(topology, 0.7 * Rng(seed, "viewer").normal(topology.size))
 
 
 def saved_network(path="net.safetensors", topology=None, seed=1, game=None):

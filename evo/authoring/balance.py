@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from evo.arena.arena import Arena
 from evo.authoring.findings import Finding, Place, place_of, place_of_setting
-from evo.judge.bench import random_networks
+from evo.engine.arena import Arena
+from evo.evaluation.bench import random_networks
 from evo.nets.network import Network, layered
-from evo.stream import Stream
+from evo.rng import Rng
 from sims.game import RealTimeGame
 
 MOST_DRAWS = 0.95
@@ -24,7 +24,7 @@ class Balance:
     def __init__(self, arena: Arena, at_random: Any, seed: int):
         """The first matches are played here, and raise if they never end."""
         self.arena, self.game, self._at_random = arena, arena.game, at_random
-        self._stream, self._networks = Stream(seed, "balance"), random_networks(arena.game, 6, seed=seed)
+        self._stream, self._networks = Rng(seed, "balance"), random_networks(arena.game, 6, seed=seed)
         arena.play([at_random, self._networks[0]], [at_random, self._networks[1]], self._stream.seeds(8))
         self._match_steps = max(1.0, arena.steps / arena.matches)
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from evo.arena.arena import Arena
 from evo.authoring.findings import Broken, Referee, place_of, place_of_setting
+from evo.engine.arena import Arena
 from evo.players.bots import built_in_bots
-from evo.stream import Stream
+from evo.rng import Rng
 from sims.board import BoardGame, words_of
 from sims.boardmatch import BoardMatch
 from sims.game import PLAYING
@@ -18,7 +18,7 @@ _COMPARED_GAMES = 8
 
 def play_in_python(game: BoardGame, seed: int) -> np.ndarray:
     """Raises at the first breach of the contract. Returns what networks would see, (positions, features)."""
-    referee, stream = Referee(game, game.rules), Stream(seed, "check")
+    referee, rng = Referee(game, game.rules), Rng(seed, "check")
     seen: list[list[float]] = []
     keys: dict[int, Any] = {}
     while len(seen) * (game.moves + game.features) < MAX_CALLS:
@@ -38,7 +38,7 @@ def play_in_python(game: BoardGame, seed: int) -> np.ndarray:
                 message = f"No move is legal {referee.when}, yet `outcome` is PLAYING. End the game, or add a pass."
                 raise Broken("endless", place_of(game.outcome), message)
             seen.append([referee.ask("encode", float, state, feature) for feature in range(game.features)])
-            moves.append(legal[stream.below(len(legal), 1)[0]])
+            moves.append(legal[rng.below(len(legal), 1)[0]])
             _ask_the_rest(referee, game, state, moves[-1], keys)
             referee.when = f"after the moves {game.spell(moves):.100}"
             state = _fitted(referee, "play", state, moves[-1])
@@ -67,7 +67,7 @@ def _ask_the_rest(referee: Referee, game: BoardGame, state: Any, move: int, keys
 
 def compare_with_arena(game: BoardGame, arena: Arena, seed: int) -> None:
     """Seeded openings, and then the lowest legal move, must end alike in both."""
-    idle, seeds = built_in_bots(game)["idle"], Stream(seed, "comparison").seeds(_COMPARED_GAMES)
+    idle, seeds = built_in_bots(game)["idle"], Rng(seed, "comparison").seeds(_COMPARED_GAMES)
     results = arena.play([idle], [idle], seeds)
     for start, score, steps in zip(seeds, results.scores[0, 0, :, 0], results.steps[0, 0, :, 0], strict=True):
         match = BoardMatch(game, int(start))

@@ -8,26 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from evo.arena.arena import Arena
 from evo.authoring import boardgames
 from evo.authoring.balance import Balance, check_scales
 from evo.authoring.findings import Broken, Checkup, Finding, Place, blamed, place_of, place_of_setting
 from evo.authoring.mirrors import check_mirror
 from evo.authoring.sampling import Sampler
 from evo.authoring.simd import check_simd
-from evo.boards.rules import routine
-from evo.nets.encoding import encoding_of
+from evo.engine.arena import Arena
+from evo.engine.board.rules import routine
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
 from evo.viewer.pictures import picture_of
-from sims import records
 from sims.board import BoardGame
 from sims.catalog import load_game
+from sims.compiler import records
+from sims.compiler.rewrite import NotCompilable, Rewriter
+from sims.compiler.scope import UNKNOWN, Scope
 from sims.errors import UserError
 from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
 from sims.match import PlainMatch
-from sims.rewrite import NotCompilable, Rewriter
-from sims.scope import UNKNOWN, Scope
 
 _COMPILED_ROLES = (
     "start", "practice", "observe", "step", "outcome", "margin", "reward",
@@ -60,7 +59,9 @@ def _real_time_stages(game: RealTimeGame, checkup: Checkup, seed: int) -> Iterat
     sample = sampler.play()
     seen = sample.seen.swapaxes(2, 3).reshape(-1, game.inputs)
     place, fix = place_of_setting(game, "scale"), 'In `scale`, give it "{name}": {factor:.2g}.'
-    checkup.findings += check_scales(game.observation._fields, seen, encoding_of(game).scale, place, fix)
+    checkup.findings += check_scales(
+        game.observation._fields, seen, np.array([each.scale for each in game.encoding.inputs]), place, fix
+    )
     checkup.findings += check_mirror(game, sample)
     yield 0.5, "reading the machine code"
     checkup.simd, findings = check_simd(game)

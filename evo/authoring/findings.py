@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import PIL
 
-from sims import records
+from sims.compiler import records
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game
 
-_SIMS, _AUTHORING = Path(records.__file__).parent, Path(__file__).parent
+_SIMS, _AUTHORING = Path(records.__file__).parents[1], Path(__file__).parent
 _VIEWER = _AUTHORING.with_name("viewer")
 _LIBRARIES = Path(np.__file__).parent, Path(PIL.__file__).parent
 
@@ -64,7 +64,9 @@ def place_of(function: Any) -> Place:
 def is_users(filename: str) -> bool:
     """Whether this is a file of a game, and not of the machinery or of a library."""
     folder = Path(filename).parent
-    machinery = folder in (_SIMS, _AUTHORING, _VIEWER) or any(map(folder.is_relative_to, _LIBRARIES))
+    machinery = folder in (_SIMS, _SIMS / "compiler", _AUTHORING, _VIEWER) or any(
+        map(folder.is_relative_to, _LIBRARIES)
+    )
     return not (machinery or filename.startswith("<") or filename == contextlib.__file__)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from evo.authoring.findings import Finding, place_of_setting
 from evo.authoring.sampling import Sample
-from sims.game import Mirror, RealTimeGame
+from sims.encoding import Mirror
+from sims.game import RealTimeGame
 
 MAX_OBSERVATIONS = 100  # the test's time grows with the cube of this
 _LEAST_T, _LEAST_GAP, _MOST_REPAIRS = 8.0, 0.02, 4

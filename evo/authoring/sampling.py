@@ -1,18 +1,20 @@
 """Random play of a real-time game in the arena's own routines, with every step kept."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from evo.arena.layout import BUTTONS, SEED, layout_of
-from evo.arena.physics import physics_of
 from evo.authoring.findings import Broken, Referee, place_of
-from evo.native.compiling import aligned_rows
-from evo.native.lanes import LANES
-from evo.stream import Stream
-from sims import records
+from evo.engine.realtime.compiled_physics import CompiledPhysics
+from evo.engine.realtime.layout import CONTROLS, SEED, layout_of
+from evo.jit.compiling import aligned_rows
+from evo.jit.lanes import LANES
+from evo.rng import Rng
+from sims.compiler import records
 from sims.game import DRAW, PLAYING, RealTimeGame
-from sims.match import in_float32, opening
+from sims.match import in_float32
+from sims.python_match import opening
 
 MAX_STEPS, MAX_WORDS = 6000, 2**23
 _CHANGES = np.array([0.0, 0.02, 0.1, 0.5])  # how often a player presses anew; each match draws one for each player
@@ -32,14 +34,18 @@ class Sampler:
     """Whatever looks wrong in machine code is played again in Python, where it has a line."""
 
     def __init__(self, game: RealTimeGame, seed: int):
-        self.game, self._stream = game, Stream(seed, "check")
+        self.game, self._stream = game, Rng(seed, "check")
         self._referee = Referee(game, records.narrowed(game.rules), in_float32)
-        self._layout, self._rules = layout_of(game), records.to_words(self._referee.rules)
+        self._layout, self._rules = layout_of(game, records.size(game.state)), records.to_words(self._referee.rules)
         self._rows = aligned_rows(self._layout.rows)
         self._words, self._group = self._rows.view(np.int32), (self._rows.ctypes.data, self._rules.ctypes.data)
-        self._buttons = np.add.outer([0, self._layout.side], BUTTONS + np.arange(game.outputs))
+        self._buttons = np.add.outer([0, self._layout.side], CONTROLS + np.arange(game.outputs))
         self._seen = np.add.outer([0, self._layout.side], self._layout.observations + np.arange(game.inputs))
         self._habits = np.zeros((2, 2, 1, LANES))  # chances of a change, and of a press
+
+    @functools.cached_property
+    def _physics(self) -> CompiledPhysics:
+        return CompiledPhysics(self.game)
 
     def rehearse(self) -> None:
         """One step in Python alone, whose errors are clearer than the compiler's."""
@@ -48,7 +54,7 @@ class Sampler:
             self._judge(self._step_in_python(self._start_in_python(seed), nothing, nothing), final=False)
 
     def play(self) -> Sample:
-        advance, steps = physics_of(self.game).advance, max(50, min(MAX_STEPS, MAX_WORDS // self._rows.size))
+        advance, steps = self._physics.advance, max(50, min(MAX_STEPS, MAX_WORDS // self._rows.size))
         before, after = np.zeros((2, steps, *self._rows.shape), np.float32)
         for lane in range(LANES):
             self._begin(lane)
@@ -63,7 +69,7 @@ class Sampler:
             if status < 0:
                 self._replay(before[step, :, -1 - status], None)
             for lane in np.flatnonzero(self._words[self._layout.outcome]).tolist() if status else ():
-                if physics_of(self.game).settle(*self._group, lane) < 0:
+                if self._physics.settle(*self._group, lane) < 0:
                     self._replay(before[step, :, lane], None)
                 after[step, :, lane] = self._rows[:, lane]
                 self._begin(lane)
@@ -74,10 +80,7 @@ class Sampler:
     def _begin(self, lane: int) -> None:
         seed = int(self._stream.seeds(1)[0])
         self._words[SEED, lane] = seed = ~seed if self.game.practice and lane % 2 else seed
-        if (
-            physics_of(self.game).begin(*self._group, lane) < 0
-            or not np.isfinite(self._floats(self._rows[:, lane])).all()
-        ):
+        if self._physics.begin(*self._group, lane) < 0 or not np.isfinite(self._floats(self._rows[:, lane])).all():
             self._start_in_python(seed)
             raise self._disagreement(opening(self.game, seed)[0])
         kinds = self._stream.below(len(_CHANGES), 2, 2)

@@ -4,18 +4,18 @@ import ast
 import re
 from collections.abc import Iterator
 
-from evo.arena.physics import physics_of
 from evo.authoring.findings import Finding, is_users, place_of
+from evo.engine.realtime.compiled_physics import CompiledPhysics
+from sims.compiler.rewrite import Rewriter
+from sims.compiler.scope import UNKNOWN, Scope
 from sims.game import RealTimeGame
-from sims.rewrite import Rewriter
-from sims.scope import UNKNOWN, Scope
 
 _ALWAYS_UNROLLED = 8  # turns of a loop
 _ONE_AT_A_TIME = "so the game fell back from SIMD and plays one match at a time"
 
 
 def check_simd(game: RealTimeGame) -> tuple[bool, list[Finding]]:
-    listing = physics_of(game).advance.listing()
+    listing = CompiledPhysics(game).advance.listing()
     # Each match's step count is stored once a step, and only a vectorised loop stores several at once.
     in_lanes = bool(re.search(r"store <\d+ x i32>|llvm\.masked\.store\.v\d+i32", listing))
     if in_lanes:

@@ -49,7 +49,7 @@ class Commands:
 
 def count(text: str) -> int:
     """For `type=`: 1000, 1_000 or 1e3."""
-    from evo.lineup.spelling import whole_number
+    from evo.loading.specs import whole_number
 
     try:
         return whole_number(text)

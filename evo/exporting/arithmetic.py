@@ -3,7 +3,7 @@
 These are only ever translated, never called. Each gives the same bits as its original.
 """
 
-from sims.scalars import round_down
+from sims.compiler.scalars import round_down
 
 
 def larger(a: float, b: float) -> float:

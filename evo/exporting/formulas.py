@@ -13,8 +13,8 @@ import numpy as np
 
 import sims.math
 from evo.exporting import arithmetic
-from sims import scalars
-from sims.rewrite import definition
+from sims.compiler import scalars
+from sims.compiler.rewrite import definition
 
 
 class Operation(NamedTuple):

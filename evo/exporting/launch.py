@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 import evo.exporting.formats
-from evo.boards.symmetry import as_played
+from evo.engine.board.symmetry import as_played
 from evo.exporting.plan import MARK, Plan
-from evo.lineup.entrants import Entrant, GameLike, lineup, single
+from evo.loading.players import GameLike, NamedPlayer, load_players, single
 from evo.nets.network import Network
 from evo.players.handicap import Handicapped
 from evo.store.files import check_writable, write_atomically
@@ -31,8 +31,8 @@ def export(player: Any, out: str | Path | None = None, *, format: str | None = N
     path = Path(f"player{writer.SUFFIXES[0]}" if out is None else out)
     check_writable(path)
     _refuse_other_files(path)
-    chosen, (entrant,) = lineup([single(player)], game)
-    write_atomically(path, writer.render(_plan(entrant, chosen, path)))
+    chosen, (named,) = load_players([single(player)], game)
+    write_atomically(path, writer.render(_plan(named, chosen, path)))
     return path
 
 
@@ -65,25 +65,25 @@ def _refuse_other_files(path: Path) -> None:
     raise UserError(f"'{path}' exists and is not an earlier export. Delete it, or give another --out.")
 
 
-def _plan(entrant: Entrant, game: Game, path: Path) -> Plan:
-    eased = entrant.player if isinstance(entrant.player, Handicapped) else Handicapped(entrant.player)
+def _plan(named: NamedPlayer, game: Game, path: Path) -> Plan:
+    eased = named.player if isinstance(named.player, Handicapped) else Handicapped(named.player)
     network = eased.player
     if not isinstance(network, Network):
         raise UserError(
-            f"'{entrant.name}' is not a network, and only networks can be exported. "
+            f"'{named.name}' is not a network, and only networks can be exported. "
             "Name a run of hillclimb, league, classic or neat, a player saved from one, or champion."
         )
     on_board, outputs = isinstance(game, BoardGame), len(network.topology.outputs)
     if isinstance(game, BoardGame) and outputs == 1 < game.moves:
         raise UserError(
-            f"'{entrant.name}' rates positions for a search, which needs the rules of {game.name}, and an export has "
+            f"'{named.name}' rates positions for a search, which needs the rules of {game.name}, and an export has "
             "none. Export a network that rates moves: train it with --set rules.lookahead=0."
         )
     wanted = game.moves if isinstance(game, BoardGame) else game.outputs
     if network.topology.inputs - game.inputs not in (0, int(not on_board)) or outputs != wanted:
-        raise UserError(f"'{entrant.name}' does not fit {game.name}. Name its game with --game.")
+        raise UserError(f"'{named.name}' does not fit {game.name}. Name its game with --game.")
     if not np.isfinite(network.parameters).all():
-        raise UserError(f"'{entrant.name}' has a weight that is NaN or infinite.")
+        raise UserError(f"'{named.name}' has a weight that is NaN or infinite.")
     if isinstance(game, BoardGame):
         network = as_played(network, game)
-    return Plan(entrant.name, path.stem, game, network, eased.delay, eased.mistakes)
+    return Plan(named.name, path.stem, game, network, eased.delay, eased.mistakes)

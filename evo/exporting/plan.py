@@ -5,12 +5,10 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from evo.nets.encoding import Encoding, encoding_of
 from evo.nets.network import Network
 from evo.version import VERSION
 from sims.board import BoardGame
+from sims.encoding import Encoding, Input
 
 MARK = "Exported by evoduel"  # in every file, so that a later export may replace it
 _HARMLESS = " .,:;=@+-_/()[]'"
@@ -32,9 +30,9 @@ class Plan:
     @property
     def encoding(self) -> Encoding:
         if self.on_board:
-            unscaled = np.ones(self.game.inputs, np.float32)
-            return Encoding(0, unscaled, unscaled, tuple(range(self.game.moves)))
-        return encoding_of(self.game)
+            inputs, moves = tuple(Input("", at, 1.0, 1.0) for at in range(self.game.inputs)), self.game.moves
+            return Encoding(inputs, (), self.game.notation, None, tuple(range(moves)), (1.0,) * moves)
+        return self.game.encoding
 
     @property
     def takes_noise(self) -> bool:
@@ -55,7 +53,7 @@ class Plan:
         timing, fields = self._board_terms() if self.on_board else self._real_time_terms()
         topology = self.network.topology
         ending = f"The network has {len(topology.nodes):,} neurons and {topology.connections:,} connections."
-        if rules := ", ".join(f"{harmless(name)}={value:g}" for name, value in self.game.rules._asdict().items()):
+        if rules := ", ".join(f"{harmless(name)}={value:g}" for name, value in self.game.rule_values.items()):
             ending += f" It was trained with these rules: {rules}."
         return [
             *_wrapped(f"{MARK} {VERSION}: {harmless(self.name)}, a player of {harmless(self.game.name)}."),

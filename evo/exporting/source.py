@@ -145,7 +145,7 @@ class Source:
         def either(mirrored: Expression, straight: Expression) -> Expression:
             return straight if mirrored == straight else Operation("select", ("mirrored", mirrored, straight))
 
-        scales = list(map(either, encoding.mirrored_scale.tolist(), encoding.scale.tolist()))
+        scales = [either(each.mirrored_scale, each.scale) for each in encoding.inputs]
         outputs = [self.value(position) for position in topology.outputs]
         results = [
             either(outputs[twin], output) for twin, output in zip(encoding.mirrored_outputs, outputs, strict=True)

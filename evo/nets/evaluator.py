@@ -5,10 +5,10 @@ import weakref
 
 import numpy as np
 
-from evo.native.addresses import call, longs
-from evo.native.compiling import Routine, Templates, aligned_rows
-from evo.native.lanes import LANES, ROW
-from evo.native.rows import weighted_sums
+from evo.jit.addresses import call, longs
+from evo.jit.compiling import Routine, Templates, aligned_rows
+from evo.jit.lanes import LANES, ROW
+from evo.jit.rows import weighted_sums
 from evo.nets.network import Network, Topology
 from evo.nets.nodes import node_routine
 from evo.nets.program import CLAMP, END, INSTRUCTION_WORDS, RESUME, Program, assemble

@@ -92,6 +92,25 @@ def neat_cube(z: float) -> float:
     return z * z * z
 
 
+def axis(output: float) -> float:
+    return min(1.0, max(-1.0, output))
+
+
+def logistic_noise(uniform: float) -> float:
+    """Added to a button's output, it presses with a sigmoid's chance. Added to an axis, it spreads it."""
+    return math.log(uniform / (1 - uniform))
+
+
+def gumbel_noise(uniform: float) -> float:
+    """Added to a choice's outputs, it makes the largest a draw from their softmax (the Gumbel-max trick)."""
+    return -math.log(-math.log(uniform))
+
+
+def gated_update(old: float, candidate: float, gate: float) -> float:
+    """The next value of one number of a network's memory, as in a GRU."""
+    return old + math.sigmoid(gate) * (math.tanh(candidate) - old)
+
+
 ACTIVATIONS: dict[str, Callable[[float], float]] = {
     function.__name__: function
     for function in (

@@ -10,10 +10,13 @@ import numpy as np
 
 from evo.nets.functions import ACTIVATIONS, AGGREGATIONS
 from sims.errors import UserError, suggestion
+from sims.game import Game
 
 MAX_INPUTS = 4096
 MAX_NODES = 8192
 MAX_CONNECTIONS = 1_000_000
+MAX_MEMORY = 256
+MAX_DELAY = MAX_HOLD = 600
 
 
 class Node(NamedTuple):
@@ -31,11 +34,19 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Topology:
-    """The wiring. A node reads only values that come before it, so there are no cycles."""
+    """All of a network but its parameters. A node reads only values that come before it, so there are no cycles.
+
+    The inputs are the game's, then `noise` if it has that, then the memory. The outputs are the game's, then a
+    candidate for each number of the memory, then a gate for each. docs/formats.md says how they are used.
+    """
 
     inputs: int
     nodes: tuple[Node, ...]
     outputs: tuple[int, ...]  # positions in the list of values
+    memory: int = 0  # numbers that it carries from one decision to the next
+    delay: int = 0  # it sees this many steps late
+    hold: int = 1  # it decides once in this many steps
+    temperatures: tuple[float, ...] = ()  # if it draws its actions: the size of the noise on each of the game's outputs
 
     def __post_init__(self) -> None:
         check_size(self.inputs, len(self.nodes), self.connections)
@@ -51,6 +62,23 @@ class Topology:
                 raise UserError("A node's gain must be finite, and 1 for a sum.")
         if not all(0 <= output < self.values for output in self.outputs):
             raise UserError("An output of the network is not one of its values.")
+        check_steps(self.delay, self.hold)
+        if type(self.memory) is not int or not 0 <= self.memory <= min(MAX_MEMORY, self.inputs, len(self.outputs) // 2):
+            raise UserError(f"A network's memory is up to {MAX_MEMORY} numbers, each with an input and two outputs.")
+        if len(self.temperatures) not in (0, self.actions) or not all(0 <= t < 1e6 for t in self.temperatures):
+            raise UserError("A network that draws its actions needs a temperature, 0 or more, for each output.")
+
+    @property
+    def actions(self) -> int:
+        """How many of the outputs are the game's."""
+        return len(self.outputs) - 2 * self.memory
+
+    def fits(self, game: Game) -> bool:
+        """Whether it has a real-time game's inputs, with or without `noise`, and its outputs."""
+        return self.inputs - self.memory - game.inputs in (0, 1) and self.actions == game.outputs
+
+    def takes_noise(self, game: Game) -> bool:
+        return self.inputs - self.memory > game.inputs
 
     @functools.cached_property
     def connections(self) -> int:
@@ -73,10 +101,7 @@ class Topology:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A topology and its float32 parameters: every node's bias, then every node's weights.
-
-    With one input more than its game has observations, the last input is `noise`.
-    """
+    """A topology and its float32 parameters: every node's bias, then every node's weights."""
 
     topology: Topology
     parameters: np.ndarray
@@ -95,7 +120,7 @@ class Network:
 
 
 @dataclass(frozen=True, eq=False)
-class Brood(Sequence[Network]):
+class Offspring(Sequence[Network]):
     """Networks of one topology, with a row of `parameters` each. The arena takes them in at once."""
 
     topology: Topology
@@ -110,7 +135,13 @@ class Brood(Sequence[Network]):
         return len(self.parameters)
 
     def __getitem__(self, index: Any) -> Any:
-        return (Brood if isinstance(index, slice) else Network)(self.topology, self.parameters[index])
+        return (Offspring if isinstance(index, slice) else Network)(self.topology, self.parameters[index])
+
+
+def check_steps(delay: int, hold: int) -> None:
+    for name, steps, least, most in (("delay", delay, 0, MAX_DELAY), ("hold", hold, 1, MAX_HOLD)):
+        if type(steps) is not int or not least <= steps <= most:
+            raise UserError(f"{name} must be a whole number of steps from {least} to {most}, not {steps}.")
 
 
 def check_size(inputs: int, nodes: int, connections: int) -> None:

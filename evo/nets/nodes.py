@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from evo.native.addresses import floats, longs
-from evo.native.compiling import Routine, Templates, rewriter
-from evo.native.lanes import LANES, ROW, each_lane
+from evo.jit.addresses import floats, longs
+from evo.jit.compiling import Routine, Templates, rewriter
+from evo.jit.lanes import LANES, ROW, each_lane
 from evo.nets.functions import ACTIVATIONS, AGGREGATIONS
 from evo.nets.program import INSTRUCTION_WORDS
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.native.assembling import HAS_AVX512
-from evo.native.lanes import ROW
+from evo.jit.assembling import HAS_AVX512
+from evo.jit.lanes import ROW
 from evo.nets.network import Node, Topology
 
 # The kinds 8, 4 and 1 sum that many nodes, and RESUME adds to one. Any other is the address of an aggregation.

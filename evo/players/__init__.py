@@ -1,6 +1,5 @@
-"""Players as plain data. The arena knows how to run each kind."""
+"""Players as plain data. The engines know how to run each kind."""
 
-from typing import Any
+from evo.players.handicap import Handicapped, Unhandicapped
 
-# A Network, a Bot, a Handicapped player, or one of the board games' players.
-Player = Any
+Player = Unhandicapped | Handicapped

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evo.players import Player
-from sims.draws import random_button
 from sims.errors import UserError, choose, suggestion
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 from sims.userfiles import load_module
 
 MEMORY_SIZE = 8
@@ -53,8 +51,8 @@ class Bot:
 
 
 @dataclass(frozen=True)
-class Blind:
-    """The bots of every board game: a legal move at random, or else the first one."""
+class Baseline:
+    """The bots of every game: `random`, and `idle`, which presses nothing or makes the first legal move."""
 
     random: bool
 
@@ -68,33 +66,12 @@ def load_bot(path: Path, name: str = "act") -> Bot:
     return Bot(getattr(module, chosen), files, source_hash, chosen)
 
 
-def built_in_bots(game: Game) -> dict[str, Player]:
-    """The bots of every game, then the game's own."""
-    common: dict[str, Player] = {"idle": Blind(random=False), "random": Blind(random=True)}
-    if isinstance(game, RealTimeGame):
-        common = {name: _bot_for(function) for name, function in _common_bots(game.outputs).items()}
+def built_in_bots(game: Game) -> dict[str, Bot | Baseline]:
+    """Return the bots of every game, then the game's own."""
+    common: dict[str, Bot | Baseline] = {"idle": Baseline(random=False), "random": Baseline(random=True)}
     return common | {name: _bot_for(function) for name, function in game.bots.items()}
 
 
 @functools.lru_cache(maxsize=256)
 def _bot_for(function: Callable[..., Any]) -> Bot:
     return Bot(function)
-
-
-@functools.cache
-def _common_bots(buttons: int) -> dict[str, Callable[..., Any]]:
-    nothing = (False,) * buttons
-
-    def idle(obs: Any) -> tuple[bool, ...]:
-        return nothing
-
-    def random(obs: Any, noise: float) -> tuple[bool, ...]:
-        # Compiled code can cut a tuple to a constant length, but cannot grow one.
-        return (
-            random_button(noise, 0), random_button(noise, 1), random_button(noise, 2), random_button(noise, 3),
-            random_button(noise, 4), random_button(noise, 5), random_button(noise, 6), random_button(noise, 7),
-            random_button(noise, 8), random_button(noise, 9), random_button(noise, 10), random_button(noise, 11),
-            random_button(noise, 12), random_button(noise, 13), random_button(noise, 14), random_button(noise, 15),
-        )[:buttons]  # fmt: skip
-
-    return {"idle": idle, "random": random}

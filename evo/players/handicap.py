@@ -2,31 +2,47 @@
 
 from dataclasses import dataclass
 
-from evo.players import Player
+from evo.nets.network import Network, check_steps
+from evo.players.bots import Baseline, Bot
+from evo.players.matchbox import Matchbox
+from evo.players.search import Mcts, Minimax
 from sims.errors import UserError
 
-MAX_DELAY = 600
+MAX_TEMPERATURE = 1000
+
+Unhandicapped = Network | Bot | Baseline | Matchbox | Minimax | Mcts
 
 
 @dataclass(frozen=True, eq=False)
 class Handicapped:
-    """`player`, seeing the world `delay` steps late and pressing at random on a share `mistakes` of the steps.
+    """`player`, seeing the world `delay` steps late and deciding in every step whose number `hold` divides.
 
-    Until `delay` steps have passed it sees the start. A step is a mistake when `noise < mistakes`, and the buttons
-    are then `sims.draws.random_button(noise, button)`.
+    These two take the place of those that a network was trained with. Until `delay` steps have passed it sees the
+    start. A decision is a mistake when `noise < mistakes`, and is then what `random` would do. `temperature`
+    multiplies the noise of a network that draws its actions.
     """
 
-    player: Player
+    player: Unhandicapped
     delay: int = 0
     mistakes: float = 0.0
+    hold: int = 1
+    temperature: float = 1.0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.delay, int) or not 0 <= self.delay <= MAX_DELAY:
-            raise UserError(f"delay must be a whole number of steps from 0 to {MAX_DELAY}, not {self.delay}.")
+        check_steps(self.delay, self.hold)
         if not 0 <= self.mistakes <= 1:
             raise UserError(f"mistakes must be a share from 0 to 1, not {self.mistakes}.")
+        if not 0 <= self.temperature <= MAX_TEMPERATURE:
+            raise UserError(f"temperature must be from 0 to {MAX_TEMPERATURE}, not {self.temperature}.")
 
 
-def unhandicapped(player: Player) -> Player:
-    """The player at full strength, which may be the one given."""
+def handicap_of(player: Unhandicapped | Handicapped) -> Handicapped:
+    """Return the same player with its handicaps spelt out, those that it was trained with included."""
+    if isinstance(player, Network):
+        return Handicapped(player, delay=player.topology.delay, hold=player.topology.hold)
+    return player if isinstance(player, Handicapped) else Handicapped(player)
+
+
+def unhandicapped(player: Unhandicapped | Handicapped) -> Unhandicapped:
+    """Return the player at full strength, which may be the one given."""
     return player.player if isinstance(player, Handicapped) else player

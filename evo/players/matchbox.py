@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sims import records
 from sims.board import RESIGN, BoardGame, words_of
+from sims.compiler import records
 from sims.errors import UserError
 
 Boxes = Mapping[tuple[int, ...], tuple[int, ...]]

@@ -66,7 +66,7 @@ class Mcts:
 
 def check_network(network: Network, game: BoardGame) -> None:
     inputs, outputs = network.topology.inputs, len(network.topology.outputs)
-    if inputs != game.features or outputs not in (1, game.moves):
+    if network.topology.memory or inputs != game.features or outputs not in (1, game.moves):
         raise UserError(
             f"A network with {inputs} inputs and {outputs} outputs cannot play {game.name}, which needs "
             f"{game.features} inputs, and {game.moves} outputs to rate moves or 1 to rate positions."

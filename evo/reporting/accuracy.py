@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evo.boards.solved import best_move_share, solution, worst_score
+from evo.engine.board.solved import best_move_share, solution, worst_score
 from evo.players import Player
 from evo.reporting.measures import Accuracy
 from sims.board import BoardGame

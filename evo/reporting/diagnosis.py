@@ -5,8 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evo.judge.cycles import find_cycles, scores_around
-from evo.judge.tournaments import Cycle
+from evo.evaluation.cycles import find_cycles, scores_around
+from evo.evaluation.tournaments import Cycle
 from evo.reporting.board_findings import best_moves, ladder
 from evo.reporting.findings import Finding, champion_score, command, counted, listing, wider_training
 from evo.reporting.measures import Record, Survey

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from evo.lineup.entrants import GameLike
+from evo.loading.players import GameLike
 from evo.reporting.charts import champion, comparison, training
 from evo.reporting.drawing import Chart
 from evo.reporting.measures import Survey

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from evo.arena.duel import Duel
-from evo.nets.encoding import encoding_of
+from evo.engine.realtime.duel import Duel
 from evo.nets.evaluator import activations
 from evo.nets.network import Network
 from evo.players import Player
 from evo.reporting.measures import Habits, Record
-from evo.stream import Stream
+from evo.rng import Rng
 from sims.errors import UserError, raised_in
 from sims.game import PLAYING, RealTimeGame
 
@@ -52,17 +51,17 @@ def reliance(game: RealTimeGame, network: Network, observations: np.ndarray) -> 
 
     Inputs are shuffled after the mirror, as the network sees them, so that an unused one changes nothing.
     """
-    stream, names = Stream(0, "reliance"), list(game.observation._fields)
-    inputs = encoding_of(game).inputs(observations)
+    rng, names = Rng(0, "reliance"), list(game.observation._fields)
+    inputs = game.encoding.encode(observations)
     if network.topology.inputs > game.inputs:
-        inputs, names = np.column_stack([inputs, stream.uniform(len(inputs))]), [*names, "noise"]
+        inputs, names = np.column_stack([inputs, rng.uniform(len(inputs))]), [*names, "noise"]
     # Every input costs a pass over the sample, so a large network gets a smaller one.
     inputs = inputs[:: 1 + inputs.size * network.topology.values // 50_000_000]
 
     def decide(cases: np.ndarray) -> np.ndarray:
         return activations(network, cases)[:, network.topology.outputs] > 0.5
 
-    decisions, other_moments, shares = decide(inputs), np.argsort(stream.uniform(len(inputs))), {}
+    decisions, other_moments, shares = decide(inputs), np.argsort(rng.uniform(len(inputs))), {}
     for column, name in enumerate(names):
         shuffled = inputs.copy()
         shuffled[:, column] = inputs[other_moments, column]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evo.judge.crosstable import CrossTable
+from evo.evaluation.crosstable import CrossTable
 from evo.statistics import score_interval
 from evo.store.players import Origin
 

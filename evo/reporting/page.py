@@ -6,7 +6,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from evo.lineup.entrants import GameLike
+from evo.loading.players import GameLike
 from evo.progress import Progress, short_count
 from evo.reporting.diagnosis import diagnose
 from evo.reporting.drawing import Chart

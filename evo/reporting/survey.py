@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evo.arena.arena import Arena
-from evo.judge.crosstable import play_all
-from evo.judge.evaluation import starts
-from evo.judge.tournaments import Tournament
-from evo.lineup.entrants import Entrant, GameLike, built_in_entrants, is_built_in, lineup, listed
+from evo.engine.arena import Arena
+from evo.evaluation.crosstable import play_all
+from evo.evaluation.scores import starts
+from evo.evaluation.tournaments import Tournament
+from evo.loading.players import GameLike, NamedPlayer, is_built_in, listed, load_players, named_bots
 from evo.players import Player
 from evo.progress import Progress
 from evo.reporting.accuracy import measure_accuracy
@@ -51,11 +51,11 @@ def study(
     opened = [run if isinstance(run, Run) else open_run(run) for run in listed(runs)]
     _check_size(opened, matches)
     seeds = starts(seed, matches)
-    chosen, entrants = lineup([*opened, *listed(against)], game, rules)
-    champions, extra = entrants[: len(opened)], entrants[len(opened) :]
+    chosen, named_players = load_players([*opened, *listed(against)], game, rules)
+    champions, extra = named_players[: len(opened)], named_players[len(opened) :]
     if len(extra) > MAX_OPPONENTS:
         raise UserError(f"A report takes up to {MAX_OPPONENTS} opponents, not {len(extra)}. Use `evoduel tournament`.")
-    bots = {e.name: e for e in (*built_in_entrants(chosen), *extra)}
+    bots = {e.name: e for e in (*named_bots(chosen), *extra)}
     game_argument = os.fspath(game) if chosen.files and isinstance(game, str | os.PathLike) else None
     surveys: list[Survey] = []
     with Arena(chosen, workers, cluster) as arena, Progress("Measuring") as progress:
@@ -86,13 +86,13 @@ def _check_size(runs: Sequence[Run], matches: int) -> None:
 @dataclass(frozen=True)
 class Surveyor:
     arena: Arena
-    bots: list[Entrant]
+    bots: list[NamedPlayer]
     seed: int
     seeds: np.ndarray  # those of `evaluate`, so that it repeats any score against a bot
     game_argument: str | None
     show: Show
 
-    def survey(self, run: Run, champion: Entrant) -> Survey:
+    def survey(self, run: Run, champion: NamedPlayer) -> Survey:
         game, reference = self.arena.game, champion_at(run, run.steps * 2 / 3)
         numbers = sample_versions(run, reference)
         saved = [run.version(number) for number in numbers]
@@ -122,16 +122,16 @@ class Surveyor:
     def _stage(self, first: float, last: float, text: str) -> Callable[[float], None]:
         return lambda done: self.show(first + (last - first) * done, text)
 
-    def _record(self, players: list[Player], opponent: Entrant, done: float, champion: Entrant) -> Record:
+    def _record(self, players: list[Player], opponent: NamedPlayer, done: float, champion: NamedPlayer) -> Record:
         text = f"against {opponent.name}"
         self.show(done, text)
         results = self.arena.play(players, [opponent.player], self.seeds, lambda _: self.show(done, text))
         return Record(opponent.name, results.scores[:, 0], results.steps[:, 0], champion.has_met(opponent))
 
-    def _ladders(self, champion: Entrant) -> dict[str, list[Record]]:
+    def _ladders(self, champion: NamedPlayer) -> dict[str, list[Record]]:
         """By what the rungs count, such as "alphabeta:depth"."""
         ladders: dict[str, list[Record]] = {}
-        for index, rung in enumerate(lineup(LADDER, self.arena.game).entrants):
+        for index, rung in enumerate(load_players(LADDER, self.arena.game).named_players):
             record = self._record([champion.player], rung, 0.6 + 0.2 * index / len(LADDER), champion)
             ladders.setdefault(rung.name.partition("=")[0], []).append(record)
         return ladders

@@ -23,7 +23,7 @@ class GameStamp:
 
     @classmethod
     def of(cls, game: Game) -> Self:
-        return cls(game.name, game.version, game.rules._asdict(), game.source_hash, *(f.name for f in game.files[:1]))
+        return cls(game.name, game.version, game.rule_values, game.source_hash, *(f.name for f in game.files[:1]))
 
     def to_tree(self) -> dict[str, Any]:
         return asdict(self)

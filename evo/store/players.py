@@ -15,6 +15,9 @@ from evo.store.documents import read_document, tree_hash, well_formed, write_doc
 from evo.store.games import GameStamp
 from sims.errors import UserError
 
+# Left out at their defaults, so that a network without them has the hash that it always had.
+_OPTIONAL = {"memory": 0, "delay": 0, "hold": 1, "temperatures": ()}
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -95,7 +98,7 @@ def _topology_to_tree(topology: Topology) -> dict[str, Any]:
         "gains": np.array([node.gain for node in nodes], np.float32),
         "counts": np.array([len(node.sources) for node in nodes], np.int32),
         "sources": np.array([source for node in nodes for source in node.sources], np.int32),
-    }
+    } | {name: getattr(topology, name) for name, default in _OPTIONAL.items() if getattr(topology, name) != default}
 
 
 def _network_from_tree(tree: dict[str, Any]) -> Network:
@@ -109,7 +112,9 @@ def _network_from_tree(tree: dict[str, Any]) -> Network:
         raise UserError(f"The network has {'a NaN' if np.isnan(parameters).any() else 'an infinite'} weight.")
     reads = (tuple(part.tolist()) for part in np.split(sources, np.cumsum(counts))[:-1])
     fields = zip(reads, tree["activations"], tree["aggregations"], tree["gains"].tolist(), strict=True)
-    return Network(_shared_topology(tree["inputs"], tuple(map(Node._make, fields)), tuple(tree["outputs"])), parameters)
+    *counts, temperatures = (tree.get(name, default) for name, default in _OPTIONAL.items())
+    nodes, outputs = tuple(map(Node._make, fields)), tuple(tree["outputs"])
+    return Network(_shared_topology(tree["inputs"], nodes, outputs, *counts, tuple(temperatures)), parameters)
 
 
 # A run's versions mostly share one topology, and so one program.

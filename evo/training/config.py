@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError, field_validator
 
-from evo.arena.threads import MAX_WORKERS
-from evo.stream import MAX_SEED
+from evo.engine.threads import MAX_WORKERS
+from evo.rng import MAX_SEED
 from evo.training.budget import Budget
 from evo.training.config_file import SYNONYMS, BadSetting, ConfigFile, flatten
 from evo.training.method import method_names, method_type

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evo.lineup.spelling import exists, parse
+from evo.loading.specs import exists, parse
 from sims.errors import UserError
 from sims.userfiles import read_text
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from evo.arena.arena import Arena
+from evo.engine.arena import Arena
 from evo.players import Player
+from evo.rng import Rng
 from evo.statistics import estimate
-from evo.stream import Stream
 from evo.training.settings import GauntletSettings
 from sims.game import RealTimeGame
 
@@ -19,18 +19,18 @@ class Verdict(NamedTuple):
     stopped_by: tuple[int, ...] = ()  # the versions that the last candidate failed against
 
 
-class Trial(Protocol):
+class PromotionRule(Protocol):
     share: float  # of the run's steps that the gauntlet may take
 
-    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, stream: Stream) -> np.ndarray:
+    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, rng: Rng) -> np.ndarray:
         """Which candidates beat the champion."""
 
-    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, stream: Stream) -> Any:
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> Any:
         """For each of these versions, out of `total` earlier ones, whether it stops the candidate."""
 
 
 class Gauntlet:
-    def __init__(self, arena: Arena, archive: list[Player], trial: Trial):
+    def __init__(self, arena: Arena, archive: list[Player], trial: PromotionRule):
         self.arena, self.archive, self.trial = arena, archive, trial
         self.steps = 0
 
@@ -40,33 +40,33 @@ class Gauntlet:
         # A method that plays no matches of its own would wait for ever.
         return self.steps <= self.trial.share * self.arena.steps or self.steps == self.arena.steps
 
-    def run(self, candidates: Sequence[Player], stream: Stream) -> Verdict:
+    def run(self, candidates: Sequence[Player], rng: Rng) -> Verdict:
         """Promote the first candidate that passes."""
         if not candidates or not self.is_open:
             return Verdict()
         before = self.arena.steps
         verdict = Verdict(stopped_by=(len(self.archive) - 1,))
-        for index in np.flatnonzero(self.trial.beat(self.arena, candidates, self.archive[-1], stream)).tolist():
-            verdict = self._face_earlier_versions(candidates[index], stream)
+        for index in np.flatnonzero(self.trial.beat(self.arena, candidates, self.archive[-1], rng)).tolist():
+            verdict = self._face_earlier_versions(candidates[index], rng)
             if verdict.promoted is not None:
                 break
         self.steps += self.arena.steps - before
         return verdict
 
-    def _face_earlier_versions(self, candidate: Player, stream: Stream) -> Verdict:
+    def _face_earlier_versions(self, candidate: Player, rng: Rng) -> Verdict:
         """In batches that double, as most candidates that fail do so against a recent version."""
         total = end = len(self.archive) - 1
         size = 8
         while end > 0:
             numbers = np.arange(end - 1, max(end - size, 0) - 1, -1)
-            failed = self.trial.fails(self.arena, candidate, [self.archive[n] for n in numbers], total, stream)
+            failed = self.trial.fails(self.arena, candidate, [self.archive[n] for n in numbers], total, rng)
             if failed.any():
                 return Verdict(stopped_by=tuple(numbers[failed].tolist()))
             end, size = end - size, size * 2
         return Verdict(candidate)
 
 
-class FixedStartTrial:
+class FixedStartRule:
     """The original rule: win from both sides of one start. On a board, where nobody can, win the pair."""
 
     share = 1.0
@@ -74,10 +74,10 @@ class FixedStartTrial:
     def __init__(self, start: np.ndarray):
         self.start = start
 
-    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, stream: Stream) -> np.ndarray:
+    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, rng: Rng) -> np.ndarray:
         return self._won(arena, candidates, [champion])[:, 0]
 
-    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, stream: Stream) -> Any:
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> Any:
         return ~self._won(arena, [candidate], versions)[0]
 
     def _won(self, arena: Arena, players: Sequence[Player], opponents: Sequence[Player]) -> np.ndarray:
@@ -85,7 +85,7 @@ class FixedStartTrial:
         return scores == 1 if isinstance(arena.game, RealTimeGame) else scores > 0.5
 
 
-class SignificanceTrial:
+class SignificanceRule:
     """Two one-sided tests of the mean pair score against 0.5, on fresh starts, each looking at growing samples.
 
     A candidate that is no better than the champion passes the first with a chance of `error_rate` at most. One that
@@ -97,23 +97,23 @@ class SignificanceTrial:
         self.champion_looks = [settings.max_pairs // 4, settings.max_pairs]
         self.earlier_looks = sorted({8, 32, max(32, settings.max_pairs // 4), settings.max_pairs})
 
-    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, stream: Stream) -> np.ndarray:
+    def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, rng: Rng) -> np.ndarray:
         z = _z(self.error_rate / len(self.champion_looks) / len(candidates))
-        return np.array([self._test(arena, one, [champion], self.champion_looks, z, stream)[0] for one in candidates])
+        return np.array([self._test(arena, one, [champion], self.champion_looks, z, rng)[0] for one in candidates])
 
-    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, stream: Stream) -> Any:
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> Any:
         z = _z(self.error_rate / len(self.earlier_looks) / total)
-        return self._test(arena, candidate, versions, self.earlier_looks, -z, stream)
+        return self._test(arena, candidate, versions, self.earlier_looks, -z, rng)
 
     @staticmethod
     def _test(
-        arena: Arena, candidate: Player, versions: Sequence[Player], looks: list[int], z: float, stream: Stream
+        arena: Arena, candidate: Player, versions: Sequence[Player], looks: list[int], z: float, rng: Rng
     ) -> np.ndarray:
         """Where the score is shown to be above 0.5 (positive `z`) or below it. Stops at the first such finding."""
         sums, squares = np.zeros((2, len(versions)))
         undecided, found, played = np.arange(len(versions)), np.zeros(len(versions), bool), 0
         for pairs in looks:
-            seeds = stream.seeds(len(undecided), pairs - played)
+            seeds = rng.seeds(len(undecided), pairs - played)
             scores = arena.play([candidate], [versions[i] for i in undecided.tolist()], seeds).pair_scores[0]
             sums[undecided] += scores.sum(axis=1)
             squares[undecided] += (scores * scores).sum(axis=1)

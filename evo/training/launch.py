@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from evo.arena.arena import Arena
-from evo.lineup.entrants import Entrant, GameLike, lineup, listed, single
+from evo.engine.arena import Arena
+from evo.loading.players import GameLike, NamedPlayer, listed, load_players, single
 from evo.players import Player
+from evo.rng import Rng
 from evo.store.documents import MALFORMED, DamagedFile, tree_hash, well_formed
 from evo.store.fresh import check_unused, new_run_folder
 from evo.store.games import GameStamp
 from evo.store.players import Origin
 from evo.store.runs import Run, check_is_run
 from evo.store.writer import RunWriter
-from evo.stream import Stream
 from evo.training.budget import Budget
 from evo.training.config import Config, checked, resolve_config, stored_config
 from evo.training.loop import Callback, run_generations
 from evo.training.method import Context, Method, method_type
-from evo.training.rivals import recall_rivals, remember_rival
+from evo.training.opponents import opponent_to_tree, restore_opponents
+from evo.training.run_state import RunState
 from evo.training.signals import interruptible
-from evo.training.trainee import Trainee
 from sims.errors import notice
 from sims.game import Game
 
@@ -58,20 +58,22 @@ def train(
     basics = resolved.basics
     start, game, out = basics.start if start is None else start, game or basics.game, out or basics.out
     starts = [] if start is None else [single(start)]
-    chosen, entrants = lineup([*starts, *(listed(opponents) or basics.opponents)], game, resolved.rules, edits=True)
-    first, rivals = entrants[0] if starts else None, entrants[len(starts) :]
+    chosen, named_players = load_players(
+        [*starts, *(listed(opponents) or basics.opponents)], game, resolved.rules, edits=True
+    )
+    first, rivals = named_players[0] if starts else None, named_players[len(starts) :]
     folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
     if folder:
         check_unused(folder)
     with Arena(chosen, basics.workers, cluster) as arena:
         trainer = _method(resolved, arena, [rival.player for rival in rivals])
-        begun = trainer.begin(first and first.player, Stream(resolved.seed, "begin"))
+        begun = trainer.begin(first and first.player, Rng(resolved.seed, "begin"))
         _rehearse(arena, begun, rivals)
         with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
             run = _new_run(writer.as_typed, _as_stored(resolved, game, chosen, first, rivals), chosen, first, rivals)
-            trainee = Trainee(run, trainer, writer)
-            trainee.begin(begun, _lineage(first))
-            return run_generations(trainee, resolved.budget, callback)
+            run_state = RunState(run, trainer, writer)
+            run_state.begin(begun, _lineage(first))
+            return run_generations(run_state, resolved.budget, callback)
 
 
 @interruptible()
@@ -101,13 +103,13 @@ def resume(
         config = replace(config, budget=budget) if budget.is_given else config
         chosen = saved.stamp.load(str(folder), game)
         with Arena(chosen, workers, cluster) as arena:
-            trainer = _method(config, arena, recall_rivals(saved, listed(opponents), chosen))
-            trainee = Trainee(replace(saved, config=config.to_tree()), trainer, writer)
-            trainee.restore(versions)
+            trainer = _method(config, arena, restore_opponents(saved, listed(opponents), chosen))
+            run_state = RunState(replace(saved, config=config.to_tree()), trainer, writer)
+            run_state.restore(versions)
             if config.budget.used(saved.generation, saved.steps, 0) >= 1:
                 notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
             try:
-                return run_generations(trainee, config.budget, callback)
+                return run_generations(run_state, config.budget, callback)
             except MALFORMED as error:  # Some of a method's state is first looked at when it is used.
                 if trainer.context.generation > saved.generation:
                     raise
@@ -119,25 +121,27 @@ def _method(config: Config, arena: Arena, opponents: list[Player]) -> Method:
     return method_type(config.method)(context)
 
 
-def _rehearse(arena: Arena, player: Any, rivals: Sequence[Entrant]) -> None:
+def _rehearse(arena: Arena, player: Any, rivals: Sequence[NamedPlayer]) -> None:
     """One uncounted pair against each player, so that a broken one is found before the folder is made."""
     steps = arena.steps
     arena.play([player], [player, *(rival.player for rival in rivals)], np.zeros(1))
     arena.steps = steps
 
 
-def _as_stored(config: Config, given: GameLike, game: Game, first: Entrant | None, rivals: list[Entrant]) -> Config:
+def _as_stored(
+    config: Config, given: GameLike, game: Game, first: NamedPlayer | None, rivals: list[NamedPlayer]
+) -> Config:
     names = {
         "game": str(given) if game.files and not isinstance(given, Game) else game.name,
         "start": first and first.name,
         "opponents": [rival.name for rival in rivals],
     }
-    return replace(config, basics=config.basics.model_copy(update=names), rules=game.rules._asdict())
+    return replace(config, basics=config.basics.model_copy(update=names), rules=game.rule_values)
 
 
-def _new_run(folder: Path, config: Config, game: Game, first: Entrant | None, rivals: list[Entrant]) -> Run:
+def _new_run(folder: Path, config: Config, game: Game, first: NamedPlayer | None, rivals: list[NamedPlayer]) -> Run:
     stamp = GameStamp.of(game)
-    opponents = [remember_rival(rival) for rival in rivals]
+    opponents = [opponent_to_tree(rival) for rival in rivals]
     outside = [first and first.identity, opponents]
     run_id = tree_hash([stamp.name, stamp.version, stamp.rules, stamp.source_hash, config.learning(), outside])
     return Run(
@@ -146,7 +150,7 @@ def _new_run(folder: Path, config: Config, game: Game, first: Entrant | None, ri
     )  # fmt: skip
 
 
-def _lineage(first: Entrant | None) -> Origin:
+def _lineage(first: NamedPlayer | None) -> Origin:
     if first is None:
         return Origin()
     origin = first.origin

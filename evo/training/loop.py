@@ -9,12 +9,12 @@ import numpy as np
 
 from evo.players import Player
 from evo.progress import Progress, short_count
+from evo.rng import Rng
 from evo.store.runs import Run
-from evo.stream import Stream
 from evo.training.budget import Budget
-from evo.training.rivals import resume_command
+from evo.training.opponents import resume_command
+from evo.training.run_state import RunState
 from evo.training.signals import StopSignals
-from evo.training.trainee import Trainee
 
 SECONDS_BETWEEN_SAVES = 3.0
 
@@ -42,52 +42,52 @@ class Interrupted(KeyboardInterrupt):
         self.run = run
 
 
-def run_generations(trainee: Trainee, budget: Budget, callback: Callback | None) -> Run:
-    context, began, first_steps = trainee.context, time.monotonic(), trainee.context.arena.steps
+def run_generations(run_state: RunState, budget: Budget, callback: Callback | None) -> Run:
+    context, began, first_steps = run_state.context, time.monotonic(), run_state.context.arena.steps
     with StopSignals() as stop, Progress("Training") as progress:
         try:
             while not stop.requested:
                 elapsed = time.monotonic() - began
                 if (used := budget.used(context.generation, context.arena.steps, elapsed)) >= 1:
                     break
-                progress.update(used, _status(trainee, (context.arena.steps - first_steps) / max(elapsed, 1e-9)))
-                report = _generation(trainee)
-                if trainee.unsaved_seconds >= SECONDS_BETWEEN_SAVES:
+                progress.update(used, _status(run_state, (context.arena.steps - first_steps) / max(elapsed, 1e-9)))
+                report = _generation(run_state)
+                if run_state.unsaved_seconds >= SECONDS_BETWEEN_SAVES:
                     with stop.shielded():
-                        trainee.save()
-                if callback and _asks_to_stop(callback, report, trainee):
+                        run_state.save()
+                if callback and _asks_to_stop(callback, report, run_state):
                     break
             with stop.shielded():
-                trainee.save()
+                run_state.save()
         except KeyboardInterrupt:  # Half a generation cannot be saved, so the last save stands.
             stop.requested = True
     if stop.requested:
-        raise Interrupted(trainee.run)
-    return trainee.run
+        raise Interrupted(run_state.run)
+    return run_state.run
 
 
-def _generation(trainee: Trainee) -> Generation:
-    method, context = trainee.method, trainee.context
-    stream = Stream(context.seed, "generation", context.generation)
-    candidates = method.ask(stream)
-    verdict = method.judge(candidates, stream)
+def _generation(run_state: RunState) -> Generation:
+    method, context = run_state.method, run_state.context
+    rng = Rng(context.seed, "generation", context.generation)
+    candidates = method.propose(rng)
+    verdict = method.select(candidates, rng)
     context.generation += 1
     if promoted := verdict.promoted is not None:
-        trainee.promote(verdict.promoted)
-    row = trainee.log(method.tell(verdict))
+        run_state.promote(verdict.promoted)
+    row = run_state.log(method.update(verdict))
     return Generation(context.generation, row["steps"], row["versions"], promoted, context.archive[-1], row)
 
 
-def _asks_to_stop(callback: Callback, report: Generation, trainee: Trainee) -> bool:
+def _asks_to_stop(callback: Callback, report: Generation, run_state: RunState) -> bool:
     try:
         answer = callback(report)
         return isinstance(answer, bool | np.bool_) and bool(answer)
     except BaseException:
-        trainee.save()
+        run_state.save()
         raise
 
 
-def _status(trainee: Trainee, speed: float) -> str:
-    context = trainee.context
+def _status(run_state: RunState, speed: float) -> str:
+    context = run_state.context
     counts = f"generation {context.generation}, {len(context.archive)} versions"
     return f"{counts}, {short_count(context.arena.steps)} steps, {short_count(speed)}/s"

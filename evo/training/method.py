@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import evo.training.methods
-from evo.arena.arena import Arena
+from evo.engine.arena import Arena
 from evo.players import Player
-from evo.stream import Stream
-from evo.training.gauntlet import Gauntlet, SignificanceTrial, Trial, Verdict
+from evo.rng import Rng
+from evo.training.gauntlet import Gauntlet, PromotionRule, SignificanceRule, Verdict
 from evo.training.settings import GauntletSettings, NetworkSettings, Section
 
 
@@ -30,7 +30,7 @@ class Context:
 
 
 class Method(ABC):
-    """Each generation the loop calls `ask`, runs the gauntlet on the candidates, and calls `tell`.
+    """Each generation the loop calls `propose`, runs the gauntlet on the candidates, and calls `update`.
 
     All chance must come from the streams that it is given, and no schedule may read the clock or the budget.
     """
@@ -43,23 +43,23 @@ class Method(ABC):
         self.arena, self.archive, self.settings = context.arena, context.archive, context.settings
         self.gauntlet = Gauntlet(self.arena, self.archive, self.trial())
 
-    def trial(self) -> Trial:
+    def trial(self) -> PromotionRule:
         """What a candidate must show against each version."""
-        return SignificanceTrial(self.context.gauntlet)
+        return SignificanceRule(self.context.gauntlet)
 
     @abstractmethod
-    def begin(self, start: Player | None, stream: Stream) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Player:
         """Set up a new run, from the user's `--from` player if there is one, and return version 0."""
 
     @abstractmethod
-    def ask(self, stream: Stream) -> list[Player]:
+    def propose(self, rng: Rng) -> list[Player]:
         """Do a generation's learning, and return candidates for promotion, best first. There may be none."""
 
-    def judge(self, candidates: list[Player], stream: Stream) -> Verdict:
+    def select(self, candidates: list[Player], rng: Rng) -> Verdict:
         """A learner that needs no gauntlet overrides this."""
-        return self.gauntlet.run(candidates, stream)
+        return self.gauntlet.run(candidates, rng)
 
-    def tell(self, verdict: Verdict) -> dict[str, Any]:
+    def update(self, verdict: Verdict) -> dict[str, Any]:
         """Hear the verdict (a promoted candidate is already in the archive). Returns columns for the metrics log."""
         return {}
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from evo.players import Player
+from evo.rng import Rng
 from evo.store.players import player_from_tree, player_to_tree
-from evo.stream import Stream
 from evo.training.gauntlet import Verdict
 
 _LEARNING_RATE = 0.3
@@ -49,12 +49,12 @@ class Pool:
         if verdict.promoted is not None:
             self.add_versions(archive, [len(archive) - 1])
 
-    def draw(self, count: int, stream: Stream) -> list[Member]:
+    def draw(self, count: int, rng: Rng) -> list[Member]:
         """In proportion to (1 - score) squared. If the user gave opponents, the first is always one of them."""
         shortfall = 1 - np.array([member.score for member in self.members])
         trouble = shortfall * shortfall + _LEAST_TROUBLE
-        required = stream.draw(trouble[: self._fixed], 1).tolist() if self._fixed else []
-        return [self.members[index] for index in (*required, *stream.draw(trouble, count - len(required)))]
+        required = rng.draw(trouble[: self._fixed], 1).tolist() if self._fixed else []
+        return [self.members[index] for index in (*required, *rng.draw(trouble, count - len(required)))]
 
     @staticmethod
     def record(members: Sequence[Member], scores: np.ndarray) -> None:

@@ -1,12 +1,21 @@
 """The sections of a config that every method shares, and the base of each method's own."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+)
 
-from evo.lineup.spelling import whole_number
+from evo.loading.specs import whole_number
 from evo.nets.functions import ACTIVATIONS
-from evo.nets.network import MAX_NODES, Topology, cascade, layered
+from evo.nets.network import MAX_DELAY, MAX_HOLD, MAX_MEMORY, MAX_NODES, Topology, cascade, layered
 from sims.errors import UserError, suggestion
 from sims.game import Game, RealTimeGame
 
@@ -48,6 +57,15 @@ class NetworkSettings(Section):
     hidden: list[Annotated[Count, Field(ge=1, le=MAX_NODES)]] = Field([16], max_length=64)  # a cascade has their sum
     activation: str = "clamp"
     noise: bool = False
+    memory: Annotated[Count, Field(ge=0, le=MAX_MEMORY)] = 0
+    delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)] = 0
+    hold: Annotated[Count, Field(ge=1, le=MAX_HOLD)] = 1
+
+    @model_serializer(mode="wrap")
+    def _without_new_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        """A run's id hashes its settings, so keys that release 1 lacked stay out of it while they change nothing."""
+        unchanged = {"memory": 0, "delay": 0, "hold": 1}
+        return {key: value for key, value in dump(self).items() if key not in unchanged or value != unchanged[key]}
 
     @field_validator("hidden", mode="before")
     @classmethod
@@ -65,13 +83,18 @@ class NetworkSettings(Section):
 
     def topology(self, game: Game) -> Topology:
         real_time = isinstance(game, RealTimeGame)
-        if self.noise and not real_time:
-            raise UserError("network.noise is for real-time games.")
-        # Moves are ranked by their outputs, which clamping would tie.
-        last = "clamp" if real_time else "identity"
+        for name in ("noise", "memory", "delay", "hold"):
+            if not real_time and getattr(self, name) != NetworkSettings.model_fields[name].default:
+                raise UserError(f"network.{name} is for real-time games.")
+        # Clamping would tie the moves of a board or the members of a choice, and halve an axis.
+        only_buttons = isinstance(game, RealTimeGame) and all(controls.only_buttons for controls in game.controls)
+        last = "clamp" if only_buttons and not self.memory else "identity"
+        inputs, outputs = game.inputs + self.noise + self.memory, game.outputs + 2 * self.memory
         if self.layout == "cascade":
-            return cascade(game.inputs + self.noise, sum(self.hidden), game.outputs, self.activation, last)
-        return layered(game.inputs + self.noise, self.hidden, game.outputs, self.activation, last)
+            wiring = cascade(inputs, sum(self.hidden), outputs, self.activation, last)
+        else:
+            wiring = layered(inputs, self.hidden, outputs, self.activation, last)
+        return replace(wiring, memory=self.memory, delay=self.delay, hold=self.hold)
 
 
 class GauntletSettings(Section):

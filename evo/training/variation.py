@@ -6,17 +6,17 @@ import numpy as np
 
 from evo.nets.network import Network, Topology
 from evo.players import Player
-from evo.stream import Stream
+from evo.rng import Rng
 from sims.errors import UserError
 
 
-def random_parameters(topology: Topology, stream: Stream) -> np.ndarray:
+def random_parameters(topology: Topology, rng: Rng) -> np.ndarray:
     """Scaled so that neurons start inside the range where they respond, and buttons near their threshold."""
     counts = np.array([len(node.sources) for node in topology.nodes])
     spread = np.repeat(1 / np.sqrt(np.maximum(counts, 1)), counts)
     biases = np.full(len(counts), 0.25)
     biases[[output - topology.inputs for output in topology.outputs if output >= topology.inputs]] = 0.5
-    return np.concatenate([biases, spread * stream.normal(topology.connections)]).astype(np.float32)
+    return np.concatenate([biases, spread * rng.normal(topology.connections)]).astype(np.float32)
 
 
 def starting_network(start: Player | None, fresh: Network) -> Network:
@@ -26,12 +26,10 @@ def starting_network(start: Player | None, fresh: Network) -> Network:
     return fresh if start is None else start
 
 
-def mutants(
-    parameters: np.ndarray, count: int, rates: Sequence[float], sizes: Sequence[float], stream: Stream
-) -> np.ndarray:
+def mutants(parameters: np.ndarray, count: int, rates: Sequence[float], sizes: Sequence[float], rng: Rng) -> np.ndarray:
     """Each mutant draws a rate and a size: that share of its parameters moves by about that much."""
-    rate = np.array(rates)[stream.below(len(rates), count, 1)]
-    size = np.array(sizes, np.float32)[stream.below(len(sizes), count, 1)]
-    moved = stream.uniform(count, len(parameters)) < rate
-    children: np.ndarray = parameters + stream.normal(count, len(parameters)) * size * moved
+    rate = np.array(rates)[rng.below(len(rates), count, 1)]
+    size = np.array(sizes, np.float32)[rng.below(len(sizes), count, 1)]
+    moved = rng.uniform(count, len(parameters)) < rate
+    children: np.ndarray = parameters + rng.normal(count, len(parameters)) * size * moved
     return children

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from evo.boards.duel import BoardDuel
-from evo.boards.symmetry import as_played
+from evo.engine.board.duel import BoardDuel
+from evo.engine.board.symmetry import as_played
 from evo.viewer.timeline import SEAT_NAMES, Senses, Side, Timeline
 from sims.board import RESIGN, BoardGame, words_of
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evo.nets.evaluator import activations
 from evo.nets.network import Network
-from evo.stream import Stream
+from evo.rng import Rng
 from evo.viewer.timeline import Senses
 
 _MOST_EVALUATIONS = 512
@@ -63,5 +63,5 @@ def contributions(network: Network, inputs: np.ndarray) -> np.ndarray:
 @functools.lru_cache(maxsize=64)
 def _turns(inputs: int, pairs: int) -> np.ndarray:
     """When each input is switched on, in some orders and their reverses. Shape (2 * pairs, inputs)."""
-    turns = np.argsort(Stream(0, "drivers").uniform(pairs, inputs), axis=1)
+    turns = np.argsort(Rng(0, "drivers").uniform(pairs, inputs), axis=1)
     return np.concatenate([turns, inputs - 1 - turns])

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evo.judge.recording import check_folder
-from evo.lineup.entrants import GameLike, is_run_spelling, lineup, listed, single
+from evo.evaluation.recording import check_folder
+from evo.loading.players import GameLike, is_run_spelling, listed, load_players, single
 from evo.progress import Progress
 from evo.store.files import check_writable
 from evo.store.runs import open_run
 from evo.viewer.playback import SPEEDS, Playback, first_brain
-from evo.viewer.programmes import Programme, Score, Series
+from evo.viewer.playlists import Playlist, Score, Series
 from evo.viewer.recordings import Recordings
 from evo.viewer.table import write_table
 from evo.viewer.timeline import Side, Timeline
@@ -35,8 +35,8 @@ def watch(
     for a replay of every match that is seen to its end. `terminal` prints a board game in place of opening a window.
     """
     screen = _Screen(out, brain, speed, terminal)
-    chosen, entrants = lineup([single(first), single(first if second is None else second)], game, rules)
-    sides = [Side.of(entrant) for entrant in entrants]
+    chosen, named_players = load_players([single(first), single(first if second is None else second)], game, rules)
+    sides = [Side.of(named) for named in named_players]
     follows = second is None and is_run_spelling(first, chosen)
     source = _newest_two(Path(first), chosen) if follows else lambda: sides
     series = Series(chosen, source, seed, match, record)
@@ -56,10 +56,14 @@ def play(
     The rest is as in `watch`.
     """
     screen = _Screen(None, brain, speed, terminal)
-    chosen, entrants = lineup([] if player is None else [single(player)], game, rules)
+    chosen, named_players = load_players([] if player is None else [single(player)], game, rules)
     if not isinstance(chosen, RealTimeGame) and "opening" not in map(str.lower, rules or {}):
         chosen = chosen.with_rules({"opening": 0})
-    sides = [Side.of_person(), Side.of(entrants[0])] if entrants else [Side.of_person(f"player {n}") for n in (1, 2)]
+    sides = (
+        [Side.of_person(), Side.of(named_players[0])]
+        if named_players
+        else [Side.of_person(f"player {n}") for n in (1, 2)]
+    )
     finished = _teacher(player, chosen, sides) if learn else lambda timeline: None
     series = Series(chosen, lambda: sides, seed, int(second), record, finished)
     screen.show(series, chosen, person=True)
@@ -92,7 +96,7 @@ def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Side]]:
     def sides() -> list[Side]:
         newest = open_run(folder).versions - 1
         spellings = [f"{folder}@{version}" for version in (newest, max(newest - 1, 0))]
-        return [Side.of(entrant) for entrant in lineup(spellings, game, game.rules._asdict()).entrants]
+        return [Side.of(named) for named in load_players(spellings, game, game.rule_values).named_players]
 
     return sides
 
@@ -101,18 +105,18 @@ def _teacher(player: Any, game: Game, sides: list[Side]) -> Callable[[Timeline],
     if not is_run_spelling(player, game) or open_run(player).method != "matchbox":
         raise UserError("--learn needs the folder of a matchbox run: evoduel train --method matchbox --game hexapawn")
 
-    from evo.training.lessons import teach
+    from evo.training.human_games import teach
 
     def after_game(timeline: Any) -> None:
         teach(player, timeline.duel, 1 - timeline.people[0])
-        sides[1] = Side.of(lineup([player], game, game.rules._asdict()).entrants[0])
+        sides[1] = Side.of(load_players([player], game, game.rule_values).named_players[0])
 
     return after_game
 
 
 @dataclass(frozen=True)
 class _Screen:
-    """Where a programme is shown: a file, the terminal or a window."""
+    """Where a playlist is shown: a file, the terminal or a window."""
 
     out: Place
     brain: bool | None
@@ -129,9 +133,9 @@ class _Screen:
                 raise UserError(f"--out takes a .gif or a .csv file, not '{self.out}'. For replays, use --record DIR.")
             check_writable(Path(self.out))
 
-    def show(self, programme: Programme, game: Game, person: bool = False) -> None:
+    def show(self, playlist: Playlist, game: Game, person: bool = False) -> None:
         if self.out is not None:
-            return self._write(Path(self.out), programme)
+            return self._write(Path(self.out), playlist)
         on_board = not isinstance(game, RealTimeGame)
         if self.terminal and not on_board:
             raise UserError(f"--terminal is for board games, and {game.name} is a real-time game.")
@@ -143,15 +147,15 @@ class _Screen:
                     raise
                 notice("A window needs a display and evoduel[viewer], so the game is played here.")
             else:
-                return window.show(Playback(programme, self.speed, self.brain is not False))
-        importlib.import_module("evo.viewer.terminal").show_in_terminal(programme)
+                return window.show(Playback(playlist, self.speed, self.brain is not False))
+        importlib.import_module("evo.viewer.terminal").show_in_terminal(playlist)
 
-    def _write(self, path: Path, programme: Programme) -> None:
+    def _write(self, path: Path, playlist: Playlist) -> None:
         gif = _needing_pygame("evo.viewer.drawing.gif") if path.suffix.lower() == ".gif" else None
-        timeline = programme.match()
-        brain = first_brain(timeline, programme.number % 2) if self.brain else None
+        timeline = playlist.match()
+        brain = first_brain(timeline, playlist.number % 2) if self.brain else None
         if gif and self.brain and brain is None:
-            hint = "Leave it out." if programme.endless else "Give the one that played with --player."
+            hint = "Leave it out." if playlist.endless else "Give the one that played with --player."
             raise UserError(f"--brain needs a network, and none is at hand. {hint}")
         with Progress("Playing") as progress:
             while not timeline.over:
@@ -161,7 +165,7 @@ class _Screen:
             gif.write_gif(path, timeline, brain, self.speed)
         else:
             write_table(path, timeline)
-        programme.finish(timeline)
+        playlist.finish(timeline)
 
 
 def _needing_pygame(module: str) -> Any:

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from evo.viewer.timeline import Timeline
-from sims import records
 from sims.board import BoardGame
+from sims.compiler import records
 from sims.game import PLAYING
 from sims.shapes import GROUND, Box, Picture, Shape, Spot, Text
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from evo.viewer.programmes import Programme
+from evo.viewer.playlists import Playlist
 from evo.viewer.timeline import Timeline
 from sims.errors import UserError
 
@@ -22,11 +22,11 @@ class Playback:
     position: float  # in steps; it runs on past the end while the result is shown
     countdown: float  # seconds for a person to get ready
 
-    def __init__(self, programme: Programme, speed: float, brain: bool):
-        self.programme, self.speed, self.paused = programme, speed, False
+    def __init__(self, playlist: Playlist, speed: float, brain: bool):
+        self.playlist, self.speed, self.paused = playlist, speed, False
         self.message, self._message_left = "", 0.0
         self._brain_side = 0 if brain else None  # of the named sides, so that it follows a player across the seats
-        self._show(programme.match())
+        self._show(playlist.match())
 
     @property
     def step(self) -> int:
@@ -48,7 +48,7 @@ class Playback:
 
     @property
     def _swapped(self) -> int:
-        return self.programme.number % 2 if self.programme.endless else 0
+        return self.playlist.number % 2 if self.playlist.endless else 0
 
     def tick(self, seconds: float, buttons: Callable[[], Any]) -> None:
         """`buttons` gives those of the people, for one real-time step."""
@@ -68,14 +68,14 @@ class Playback:
         if self.ended:
             self._finish()
             lingered = (self.position - timeline.steps) * timeline.seconds_per_step
-            if lingered > _LINGER and self.programme.endless and (timeline.real_time or not timeline.people):
+            if lingered > _LINGER and self.playlist.endless and (timeline.real_time or not timeline.people):
                 self.next_match()
 
     def pause(self) -> None:
         self.paused = not self.paused
         if self.paused:
             self.position = self.step
-        elif self.ended and not self.programme.endless:
+        elif self.ended and not self.playlist.endless:
             self.position = 0
 
     def seek(self, step: int) -> None:
@@ -94,19 +94,19 @@ class Playback:
         self.paused = False
 
     def next_match(self) -> None:
-        self.programme.go_on()
+        self.playlist.go_on()
         self._load()
 
     def swap_sides(self) -> None:
-        if self.programme.endless:
-            self.programme.number ^= 1
+        if self.playlist.endless:
+            self.playlist.number ^= 1
             self._load()
 
     def next_brain(self) -> None:
         """One network, then the other, then none."""
         seats = [seat for seat in (self._swapped, 1 - self._swapped) if self.timeline.sides[seat].network]
         if not seats:
-            return self.say("No network is at hand to show" + " (see --player)" * (not self.programme.endless))
+            return self.say("No network is at hand to show" + " (see --player)" * (not self.playlist.endless))
         later = seats if self.brain is None else seats[seats.index(self.brain) + 1 :]
         self._brain_side = later[0] ^ self._swapped if later else None
 
@@ -120,7 +120,7 @@ class Playback:
 
     def save(self) -> None:
         try:
-            self.say(f"Saved {self.programme.save(self.timeline)}")
+            self.say(f"Saved {self.playlist.save(self.timeline)}")
         except UserError as error:
             self.say(str(error))
 
@@ -129,7 +129,7 @@ class Playback:
 
     def _load(self) -> None:
         self.timeline.close()
-        self._show(self.programme.match())
+        self._show(self.playlist.match())
 
     def _show(self, timeline: Timeline) -> None:
         self.timeline, self.position, self._counts = timeline, 0.0, True
@@ -140,4 +140,4 @@ class Playback:
     def _finish(self) -> None:
         if self._counts:
             self._counts = False
-            self.programme.finish(self.timeline)
+            self.playlist.finish(self.timeline)

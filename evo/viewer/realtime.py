@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from evo.arena.duel import Duel
-from evo.arena.tracing import packed
-from evo.nets.encoding import encoding_of
+from evo.engine.realtime.duel import Duel
+from evo.engine.realtime.tracing import packed
 from evo.viewer.timeline import SEAT_NAMES, Senses, Side, Timeline
-from sims import draws, records
+from sims import draws
+from sims.compiler import records
 from sims.game import RealTimeGame
 from sims.match import in_float32
 
@@ -24,7 +24,7 @@ class RealTimeTimeline(Timeline):
         super().__init__(game, sides, seed, script)
         self.seconds_per_step = 1 / game.steps_per_second
         self._duel = Duel(game, sides[0].player, sides[1].player, seed)
-        self._encoding = encoding_of(game)
+        self._encoding = game.encoding
         self._seen: list[Any] = []
         self._original: Sequence[Any] = ()  # after a takeover, what an absent player goes on pressing
         self.states.append(self._duel.state)
@@ -61,7 +61,7 @@ class RealTimeTimeline(Timeline):
         assert side.network is not None
         seen = np.array([self._seen[step][seat]], np.float32)
         noise = in_float32(draws.noise)(self.seed, step, seat)
-        inputs = np.append(encoding.inputs(seen)[0], np.float32(noise))[: side.network.topology.inputs]
+        inputs = np.append(encoding.encode(seen)[0], np.float32(noise))[: side.network.topology.inputs]
         mirrored = self.game.mirror is not None and bool(encoding.mirrored(seen)[0])
         outputs = encoding.mirrored_outputs if mirrored else range(self.game.outputs)
         names = [name for _, name in sorted(zip(outputs, self.game.buttons._fields, strict=True))]
@@ -85,7 +85,7 @@ class RealTimeTimeline(Timeline):
         }
 
     def packed_actions(self) -> np.ndarray:
-        return packed(self.actions, self.game.outputs)
+        return packed(np.array(self.actions), self.game)
 
     def final_words(self) -> np.ndarray:
         return records.to_words(self.states[-1])

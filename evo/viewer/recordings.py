@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from evo.lineup.entrants import Entrant, GameLike, lineup, shipped_players
+from evo.loading.players import GameLike, NamedPlayer, load_players, shipped_players
 from evo.players.bots import built_in_bots
 from evo.players.handicap import Handicapped, unhandicapped
 from evo.progress import Progress
 from evo.store.documents import DamagedFile, well_formed
 from evo.store.players import player_hash, read_player
 from evo.store.replays import SUFFIX, Replay, Seat, read_replay, state_hash
-from evo.viewer.programmes import save, timeline_of
+from evo.viewer.playlists import save, timeline_of
 from evo.viewer.timeline import Side, Timeline
 from sims.errors import UserError, notice
 from sims.game import PLAYING, Game, RealTimeGame
@@ -44,7 +44,7 @@ class Recordings:
         game = _game_of(path, replay, self._game)
         if replay.game.edited(game):
             notice(f"The game {game.name} has changed since '{path}' was saved.")
-        given = lineup(self._players, game, game.rules._asdict()).entrants
+        given = load_players(self._players, game, game.rule_values).named_players
         if given and not self._checked_players and not {e.identity for e in given} & {s.identity for s in replay.seats}:
             raise UserError(
                 f"'{given[0].name}' did not play in '{path}', which is {replay.seats[0].name} against "
@@ -77,12 +77,12 @@ class Recordings:
 def _game_of(path: Path, replay: Replay, given: GameLike) -> Game:
     game = replay.game.load(str(path), given, edits=True)
     with well_formed(path):
-        return game.with_rules({name: value for name, value in replay.game.rules.items() if name in game.rules._fields})
+        return game.with_rules({name: value for name, value in replay.game.rules.items() if name in game.rule_values})
 
 
-def _side(seat: Seat, game: Game, given: Sequence[Entrant]) -> Side:
+def _side(seat: Seat, game: Game, given: Sequence[NamedPlayer]) -> Side:
     """A replay's own words never lead to a file: its players are those given, and those that come with evoduel."""
-    player = next((entrant.player for entrant in given if entrant.identity == seat.identity), None)
+    player = next((named.player for named in given if named.identity == seat.identity), None)
     if player is None and seat.identity.startswith("bot:"):
         player = built_in_bots(game).get(seat.identity.removeprefix("bot:"))
     if player is None:

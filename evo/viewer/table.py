@@ -9,7 +9,7 @@ from evo.progress import Progress
 from evo.store.files import write_atomically
 from evo.viewer.brain import values_of
 from evo.viewer.timeline import SEAT_NAMES, Timeline
-from sims import records
+from sims.compiler import records
 
 
 def write_table(path: Path, timeline: Timeline) -> None:

@@ -1,28 +1,28 @@
 """Board games in a terminal, with no pygame."""
 
 from evo.viewer.board import BoardTimeline
-from evo.viewer.programmes import Programme
+from evo.viewer.playlists import Playlist
 from evo.viewer.timeline import Timeline
 from sims.board import RESIGN
 from sims.errors import UserError
 
 
-def show_in_terminal(programme: Programme) -> None:
+def show_in_terminal(playlist: Playlist) -> None:
     """One match; or with a person in it, as many as they like."""
     try:
         while True:
-            timeline = programme.match()
+            timeline = playlist.match()
             _go_through(timeline)
-            programme.finish(timeline)
+            playlist.finish(timeline)
             print(f"{timeline.verdict}.")
             if not timeline.people:
                 return
             first, second = (side.name for side in timeline.sides)
-            answer = _ask(f"{first} {programme.score_line()} {second}. Again? [yes, swap sides, no] ")
+            answer = _ask(f"{first} {playlist.score_line()} {second}. Again? [yes, swap sides, no] ")
             if answer.startswith("n"):
                 return
-            programme.go_on()
-            programme.number ^= answer.startswith("s")
+            playlist.go_on()
+            playlist.number ^= answer.startswith("s")
     except EOFError:
         print()
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from evo.judge.recording import seat_of
-from evo.lineup.entrants import Entrant
+from evo.evaluation.recording import seat_of
+from evo.loading.players import NamedPlayer
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.handicap import unhandicapped
@@ -28,8 +28,8 @@ class Side:
     person: bool = False
 
     @classmethod
-    def of(cls, entrant: Entrant) -> Self:
-        return cls(seat_of(entrant), entrant.player)
+    def of(cls, named: NamedPlayer) -> Self:
+        return cls(seat_of(named), named.player)
 
     @classmethod
     def of_person(cls, name: str = "you") -> Self:

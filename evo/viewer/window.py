@@ -156,7 +156,7 @@ class Window:
         pace = "paused" if playback.paused else f"{playback.speed:g}x"
         status = f"{timeline.title}  ·  step {playback.step}/{timeline.steps}  ·  {pace}"
         return Overlay(
-            playback.brain, playback.programme.score_line(), status, self._key_list(), self._message(), marked
+            playback.brain, playback.playlist.score_line(), status, self._key_list(), self._message(), marked
         )
 
     def _message(self) -> str:
@@ -178,7 +178,7 @@ class Window:
             if playing
             else [("Space", "pause"), ("← →", "step"), ("↓ ↑", "speed")]
         )
-        swap = [("X", "swap sides")] * playback.programme.endless
+        swap = [("X", "swap sides")] * playback.playlist.endless
         general = [*moving, ("N", "next match"), *swap, ("B", "brain"), ("R", "save replay"), ("Esc", "quit")]
         if not playing:
             offers = ("play on from here" if s.person else f"take over from {s.name[-30:]}" for s in timeline.sides)

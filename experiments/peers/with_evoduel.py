@@ -2,7 +2,7 @@
 
 from work import GAME, Work
 
-from evo.arena.arena import Arena
+from evo.engine.arena import Arena
 
 _ARENA = Arena(GAME, workers=1)
 

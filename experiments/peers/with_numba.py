@@ -11,8 +11,8 @@ from limit import LANES
 from llvmlite import ir
 from work import GAME, Work
 
-from evo.native.compiling import rewriter
-from sims import records
+from evo.jit.compiling import rewriter
+from sims.compiler import records
 from sims.game import DRAW, FIRST_WINS, PLAYING
 from sims.games.pushoff.rules import Buttons
 

@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 import evo
-from evo.nets.encoding import encoding_of
 from evo.nets.network import Network, layered
-from evo.stream import Stream
+from evo.rng import Rng
 from sims.catalog import load_game
 from sims.match import PlainMatch
 
 GAME = load_game("pushoff")
-ENCODING = encoding_of(GAME)
+ENCODING = GAME.encoding
 HIDDEN = {"small": (16,), "large": (64, 64)}
 OPPONENTS = 2
 MUTATION = 0.02
@@ -54,12 +53,12 @@ class Work(NamedTuple):
 def work(size: str, per_pairing: int, matches: int) -> Work:
     """As in a generation of training, the networks are mutants of a trained one."""
     trained = evo.load(Path(__file__).with_name(f"{size}.safetensors")).player
-    topology, stream = layered(GAME.inputs, HIDDEN[size], GAME.outputs), Stream(0, "peers")
+    topology, rng = layered(GAME.inputs, HIDDEN[size], GAME.outputs), Rng(0, "peers")
     assert trained.topology.nodes == topology.nodes
     count = OPPONENTS + max(1, matches // OPPONENTS // per_pairing)
-    networks = [Network(topology, trained.parameters + MUTATION * row) for row in stream.normal(count, topology.size)]
+    networks = [Network(topology, trained.parameters + MUTATION * row) for row in rng.normal(count, topology.size)]
     widths = (GAME.inputs, *HIDDEN[size], GAME.outputs)
-    return Work(widths, networks[OPPONENTS:], networks[:OPPONENTS], Stream(0, "starts").seeds(per_pairing // 2))
+    return Work(widths, networks[OPPONENTS:], networks[:OPPONENTS], Rng(0, "starts").seeds(per_pairing // 2))
 
 
 @functools.cache

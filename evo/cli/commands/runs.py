@@ -69,7 +69,7 @@ def _info(arguments: Namespace) -> None:
 
 def _conclude(run: Any, arguments: Namespace, game: str | None) -> None:
     from evo.progress import short_count
-    from evo.training.rivals import resume_command
+    from evo.training.opponents import resume_command
 
     if arguments.json:
         return print_json(run.summary())

@@ -110,8 +110,9 @@ def _move(graph: _Graph, plan: Plan) -> None:
 def _buttons(graph: _Graph, plan: Plan) -> None:
     apply, constant, encoding = graph.apply, graph.constant, plan.encoding
     noise = graph.widened("noise")
-    mirrored = apply("Less", graph.pick("obs", [encoding.mirror_on]), constant(0))
-    inputs = apply("Mul", "obs", apply("Where", mirrored, constant(encoding.mirrored_scale), constant(encoding.scale)))
+    mirrored = apply("Less", graph.pick("obs", [encoding.mirror_on or 0]), constant(0))
+    scales = np.array([(each.mirrored_scale, each.scale) for each in encoding.inputs], np.float32).T
+    inputs = apply("Mul", "obs", apply("Where", mirrored, *map(constant, scales)))
     outputs = _outputs(graph, plan, apply("Concat", inputs, noise, axis=1) if plan.takes_noise else inputs)
     outputs = apply("Where", mirrored, graph.pick(outputs, encoding.mirrored_outputs), outputs)
     shifted = apply("Floor", apply("Mul", noise, constant(NOISE_STEPS / 2 ** np.arange(plan.game.outputs))))

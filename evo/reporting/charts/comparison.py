@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from evo.judge.tournaments import Tournament
+from evo.evaluation.tournaments import Tournament
 from evo.reporting import drawing as draw
 from evo.reporting.drawing import Chart
 from evo.reporting.measures import Survey

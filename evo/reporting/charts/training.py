@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evo.judge.ratings import rate
+from evo.evaluation.ratings import rate
 from evo.reporting import drawing as draw
 from evo.reporting.drawing import Chart
 from evo.reporting.measures import Survey

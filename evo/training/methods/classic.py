@@ -7,8 +7,8 @@ from pydantic import Field
 
 from evo.nets.network import Network
 from evo.players import Player
-from evo.stream import Stream
-from evo.training.gauntlet import FixedStartTrial, Trial, Verdict
+from evo.rng import Rng
+from evo.training.gauntlet import FixedStartRule, PromotionRule, Verdict
 from evo.training.method import Method
 from evo.training.settings import Population, Positives, Section, Shares
 from evo.training.variation import mutants, starting_network
@@ -23,33 +23,33 @@ class Settings(Section):
 
 def fixed_start(seed: int) -> np.ndarray:
     """The one start on which a run with this seed plays every match."""
-    return Stream(seed, "fixed start").seeds(1)
+    return Rng(seed, "fixed start").seeds(1)
 
 
 class Classic(Method):
     Settings = Settings
     network_defaults: ClassVar = {"layout": "cascade", "hidden": [8]}
 
-    def trial(self) -> Trial:
-        return FixedStartTrial(fixed_start(self.context.seed))
+    def trial(self) -> PromotionRule:
+        return FixedStartRule(fixed_start(self.context.seed))
 
-    def begin(self, start: Player | None, stream: Stream) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Player:
         topology = self.context.network.topology(self.arena.game)
         return starting_network(start, Network(topology, np.zeros(topology.size)))
 
-    def ask(self, stream: Stream) -> list[Player]:
+    def propose(self, rng: Rng) -> list[Player]:
         champion, settings = self.archive[-1], self.settings
-        children = mutants(champion.parameters, settings.mutants, settings.rates, settings.sizes, stream)
+        children = mutants(champion.parameters, settings.mutants, settings.rates, settings.sizes, rng)
         return [Network(champion.topology, child) for child in children]
 
-    def judge(self, candidates: list[Player], stream: Stream) -> Verdict:
+    def select(self, candidates: list[Player], rng: Rng) -> Verdict:
         """The user's opponents must be beaten as well, as if they were versions."""
         for opponent in self.context.opponents:
-            won = self.gauntlet.trial.beat(self.arena, candidates, opponent, stream)
+            won = self.gauntlet.trial.beat(self.arena, candidates, opponent, rng)
             if not won.any():
                 return Verdict()
             candidates = [candidate for candidate, passed in zip(candidates, won, strict=True) if passed]
-        return super().judge(candidates, stream)
+        return super().select(candidates, rng)
 
 
 METHOD = Classic

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from evo.nets.network import Brood, Network
+from evo.nets.network import Network, Offspring
 from evo.players import Player
-from evo.stream import Stream
-from evo.training.climbing import fitness, training_starts
+from evo.rng import Rng
+from evo.training.es_learner import fitness, training_starts
 from evo.training.exploiters import ExploiterSettings
 from evo.training.method import Context
+from evo.training.pool_method import Generations, Opponents, PoolMethod
 from evo.training.settings import Pairs, Population, Positives, Share, Shares
-from evo.training.sparring import Generations, Opponents, Sparring
 from evo.training.variation import mutants
 
 
@@ -28,7 +28,7 @@ class Settings(ExploiterSettings):
     pool: Population = 64
 
 
-class HillClimb(Sparring):
+class HillClimb(PoolMethod):
     """The *climber* is the first version with every mutation that has won its race since."""
 
     Settings = Settings
@@ -36,31 +36,31 @@ class HillClimb(Sparring):
     def __init__(self, context: Context):
         super().__init__(context, context.settings.mutants)
 
-    def begin(self, start: Player | None, stream: Stream) -> Player:
-        self.climber: Network = super().begin(start, stream)
+    def begin(self, start: Player | None, rng: Rng) -> Player:
+        self.climber: Network = super().begin(start, rng)
         return self.climber
 
-    def improve(self, opponents: list[Player], stream: Stream) -> tuple[Network, np.ndarray]:
+    def improve(self, opponents: list[Player], rng: Rng) -> tuple[Network, np.ndarray]:
         # The winners of a heat were partly lucky, so their child meets the climber again on new starts.
-        finalists = [self.climber, self._heat(opponents, stream)]
-        final = self.arena.play(finalists, opponents, self._starts(2 * self.settings.pairs, stream))
+        finalists = [self.climber, self._heat(opponents, rng)]
+        final = self.arena.play(finalists, opponents, self._starts(2 * self.settings.pairs, rng))
         climber, child = fitness(final)
         winner = int(child >= climber)  # A tie moves on, or the climber could never cross a plateau.
         self.climber = finalists[winner]
         return self.climber, final.mean_scores[winner]
 
-    def _heat(self, opponents: list[Player], stream: Stream) -> Network:
+    def _heat(self, opponents: list[Player], rng: Rng) -> Network:
         """The mean of the best quarter of the mutants, which keeps what they share and cancels their noise."""
         settings, topology = self.settings, self.climber.topology
         # Weights that only ever grow saturate their neurons, and mutations then change nothing.
         parent = self.climber.parameters * np.float32(1 - settings.decay)
-        children = mutants(parent, settings.mutants, settings.rates, settings.sizes, stream)
-        heat = self.arena.play(Brood(topology, children), opponents, self._starts(settings.pairs, stream))
+        children = mutants(parent, settings.mutants, settings.rates, settings.sizes, rng)
+        heat = self.arena.play(Offspring(topology, children), opponents, self._starts(settings.pairs, rng))
         best = children[np.argsort(-fitness(heat), kind="stable")[: max(1, len(children) // 4)]]
         return Network(topology, np.add.reduce(best, axis=0) / np.float32(len(best)))
 
-    def _starts(self, pairs: int, stream: Stream) -> np.ndarray:
-        return training_starts(self.arena.game, self.settings.opponents, pairs, self.settings.practice, stream)
+    def _starts(self, pairs: int, rng: Rng) -> np.ndarray:
+        return training_starts(self.arena.game, self.settings.opponents, pairs, self.settings.practice, rng)
 
     def state(self) -> dict[str, Any]:
         return {"climber": self.climber.parameters} | super().state()

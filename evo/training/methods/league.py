@@ -7,12 +7,12 @@ from pydantic import Field
 
 from evo.nets.network import Network
 from evo.players import Player
-from evo.stream import Stream
-from evo.training.climbing import Learner, Stride
+from evo.rng import Rng
+from evo.training.es_learner import ESLearner, ESSettings
 from evo.training.exploiters import ExploiterSettings
 from evo.training.method import Context
+from evo.training.pool_method import Generations, Opponents, PoolMethod
 from evo.training.settings import Pairs, Population, Positive, Share
-from evo.training.sparring import Generations, Opponents, Sparring
 
 
 class Settings(ExploiterSettings):
@@ -27,22 +27,22 @@ class Settings(ExploiterSettings):
     pool: Population = 64
 
 
-class League(Sparring):
+class League(PoolMethod):
     Settings = Settings
 
     def __init__(self, context: Context):
         super().__init__(context, context.settings.population)
 
-    def begin(self, start: Player | None, stream: Stream) -> Player:
-        first = super().begin(start, stream)
-        self.learner = Learner.at(first)
+    def begin(self, start: Player | None, rng: Rng) -> Player:
+        first = super().begin(start, rng)
+        self.learner = ESLearner.at(first)
         return first
 
-    def improve(self, opponents: list[Player], stream: Stream) -> tuple[Network, np.ndarray]:
+    def improve(self, opponents: list[Player], rng: Rng) -> tuple[Network, np.ndarray]:
         settings = self.settings
         steps = settings.sigma, settings.learning_rate, settings.decay
-        stride = Stride(settings.population, settings.pairs, *steps, practice=settings.practice)
-        scores = self.learner.step(self.arena, opponents, stride, stream)
+        stride = ESSettings(settings.population, settings.pairs, *steps, practice=settings.practice)
+        scores = self.learner.step(self.arena, opponents, stride, rng)
         return self.learner.network, scores
 
     def state(self) -> dict[str, Any]:
@@ -50,7 +50,7 @@ class League(Sparring):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self.learner = Learner.restored(state["learner"])
+        self.learner = ESLearner.restored(state["learner"])
 
 
 METHOD = League

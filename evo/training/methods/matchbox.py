@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from evo.boards.thinker import Thinker
+from evo.engine.board.searcher import Searcher
 from evo.players import Player
 from evo.players.matchbox import Matchbox
+from evo.rng import Rng
 from evo.store.players import player_from_tree, player_to_tree
-from evo.stream import Stream
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method
 from evo.training.settings import Count, Pairs, Section
@@ -43,12 +43,12 @@ class Matchboxes(Method):
         if not isinstance(game := self.arena.game, BoardGame):
             raise UserError(f"matchbox learns board games, and {game.name} is not one. Try --game hexapawn.")
         self.game = game
-        self.opponents = [Thinker(opponent, game) for opponent in context.opponents]
+        self.opponents = [Searcher(opponent, game) for opponent in context.opponents]
         self.boxes: dict[tuple[int, ...], tuple[int, ...]] = {}
         self.games = self.losses = self.next_version_at = 0
         self._scores: list[float] = []
 
-    def begin(self, start: Player | None, stream: Stream) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Player:
         if start is not None and not isinstance(start, Matchbox):
             raise UserError("With --method matchbox, --from needs a matchbox run or player.")
         self.boxes = dict(start.boxes) if start else {}
@@ -57,19 +57,19 @@ class Matchboxes(Method):
     def snapshot(self) -> Matchbox:
         return Matchbox(dict(self.boxes))
 
-    def ask(self, stream: Stream) -> list[Player]:
-        for seed in stream.seeds(self.settings.games).tolist():
-            self._play(BoardMatch(self.game, seed), stream)
+    def propose(self, rng: Rng) -> list[Player]:
+        for seed in rng.seeds(self.settings.games).tolist():
+            self._play(BoardMatch(self.game, seed), rng)
         # Versions thin out as the run grows: the newest is never more than a twentieth of the run behind.
         if self.context.generation < self.next_version_at or self.boxes == self.archive[-1].boxes:
             return []
         self.next_version_at = self.context.generation + 1 + self.context.generation // 20
         return [self.snapshot()]
 
-    def _play(self, match: BoardMatch, stream: Stream) -> None:
+    def _play(self, match: BoardMatch, rng: Rng) -> None:
         seat = {"both": self.games % 2, "first": 0, "second": 1}[self.settings.seat]
         opponent = self.opponents[self.games // 2 % len(self.opponents)] if self.opponents else None
-        learner, draws = Matchbox(self.boxes), stream.uniform(self.game.longest + 1).tolist()
+        learner, draws = Matchbox(self.boxes), rng.uniform(self.game.longest + 1).tolist()
         while match.outcome == PLAYING:
             if opponent and match.seat != seat:
                 match.play(opponent.choose(match))
@@ -99,10 +99,10 @@ class Matchboxes(Method):
                 box[move] = min(max(0, box[move] + change), self.settings.most_tokens)
                 self.boxes[label] = tuple(box)
 
-    def judge(self, candidates: list[Player], stream: Stream) -> Verdict:
+    def select(self, candidates: list[Player], rng: Rng) -> Verdict:
         return Verdict(*candidates)
 
-    def tell(self, verdict: Verdict) -> dict[str, Any]:
+    def update(self, verdict: Verdict) -> dict[str, Any]:
         scores, self._scores = self._scores, []
         counts = {"games": self.games, "losses": self.losses, "boxes": len(self.boxes)}
         return {"score": sum(scores) / len(scores), **counts, "tokens": sum(map(sum, self.boxes.values()))}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import pygame
 
-from evo.stream import Stream
+from evo.rng import Rng
 from evo.viewer.drawing import paint
 from evo.viewer.drawing.paint import Point
 from evo.viewer.pictures import Pictures
@@ -123,6 +123,6 @@ def _sky(size: tuple[int, int], starry: bool) -> Any:
     sky.fill(paint.BACKGROUND)
     for row in range(size[1] * starry):
         sky.fill(paint.mix(paint.BACKGROUND, _HORIZON, (row / size[1]) ** 2), (0, row, size[0], 1))
-    for x, y, glow in Stream(0, "stars").uniform(70 * starry, 3).tolist():
+    for x, y, glow in Rng(0, "stars").uniform(70 * starry, 3).tolist():
         paint.disc(sky, (x * size[0], y * size[1]), 0.8 + glow * glow, paint.faded(paint.MUTED, 0.15 + 0.4 * glow))
     return sky

@@ -1,6 +1,7 @@
 """Push-off, as the arena sees it."""
 
-from sims.game import MAX_MATCH_STEPS, Mirror, RealTimeGame
+from sims.encoding import Mirror
+from sims.game import MAX_MATCH_STEPS, RealTimeGame
 from sims.games.pushoff import bots, rules
 from sims.games.pushoff.defeats import defeat
 from sims.games.pushoff.picture import picture

@@ -9,16 +9,15 @@ import pytest
 from exported import SUFFIXES, answers
 
 import evo
-from evo.arena.duel import Duel
-from evo.boards.symmetry import as_played
+from evo.engine.board.symmetry import as_played
+from evo.engine.realtime.duel import Duel
 from evo.exporting.launch import formats
-from evo.nets.encoding import encoding_of
 from evo.nets.evaluator import activations
 from evo.nets.functions import ACTIVATIONS, AGGREGATIONS
 from evo.nets.network import Network, Node, Topology, cascade, layered
 from evo.players.bots import built_in_bots
 from evo.players.handicap import Handicapped
-from evo.stream import Stream
+from evo.rng import Rng
 from sims import draws
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
@@ -28,17 +27,17 @@ every_format = pytest.mark.parametrize("kind", SUFFIXES)
 
 
 def random_network(topology, seed=0):
-    return Network(topology, 0.5 * Stream(seed, "export").normal(topology.size))
+    return Network(topology, 0.5 * Rng(seed, "export").normal(topology.size))
 
 
 @functools.cache
 def neat_like():
     """Every activation and every aggregation, with and without sources, and the noise input."""
-    stream = Stream(1, "wiring")
+    rng = Rng(1, "wiring")
     nodes = [Node((), "identity", aggregation, 1 if aggregation == "sum" else 0.3) for aggregation in AGGREGATIONS]
     for aggregation in AGGREGATIONS[1:]:
-        nodes += [Node(tuple(stream.below(14, count).tolist()), "tanh", aggregation, 0.7) for count in (1, 4, 5)]
-    nodes += [Node((13, *stream.below(13, 2).tolist()), activation) for activation in ACTIVATIONS]
+        nodes += [Node(tuple(rng.below(14, count).tolist()), "tanh", aggregation, 0.7) for count in (1, 4, 5)]
+    nodes += [Node((13, *rng.below(13, 2).tolist()), activation) for activation in ACTIVATIONS]
     # An output adds few neurons, or their last bits would be lost in the sum.
     hidden = list(range(14, 14 + len(nodes)))
     nodes += [Node(tuple(hidden[first::16]), "identity") for first in range(16)]
@@ -51,8 +50,8 @@ def with_buttons(count):
 
 def reference(network, game, cases):
     """Shapes: (cases, observations and noise) -> (cases, buttons)."""
-    encoding, seen = encoding_of(game), cases[:, :-1]
-    inputs = np.column_stack([encoding.inputs(seen), cases[:, -1]])[:, : network.topology.inputs]
+    encoding, seen = game.encoding, cases[:, :-1]
+    inputs = np.column_stack([encoding.encode(seen), cases[:, -1]])[:, : network.topology.inputs]
     outputs = activations(network, inputs)[:, network.topology.outputs]
     return np.where(encoding.mirrored(seen)[:, None], outputs[:, encoding.mirrored_outputs], outputs) > 0.5
 
@@ -62,17 +61,17 @@ def recorded():
     bots = built_in_bots(GAME)
     moments = [moment for seed in range(3) for moment in Duel(GAME, bots["center"], bots["random"], seed).trace()]
     seen = np.array([observation for moment in moments for observation in moment.seen], np.float32)
-    return np.column_stack([seen, Stream(0, "noise").below(draws.NOISE_STEPS, len(seen)) / draws.NOISE_STEPS])
+    return np.column_stack([seen, Rng(0, "noise").below(draws.NOISE_STEPS, len(seen)) / draws.NOISE_STEPS])
 
 
 def knife_edges(network, game, per_button=40):
     """Pairs of all but equal cases on either side of a press. One wrong last bit flips many of them."""
     cases = recorded().astype(np.float32)
-    pressed, stream, starts = reference(network, game, cases), Stream(0, "edges"), []
+    pressed, rng, starts = reference(network, game, cases), Rng(0, "edges"), []
     for button in range(game.outputs):
         off, on = np.flatnonzero(~pressed[:, button]), np.flatnonzero(pressed[:, button])
         if len(off) and len(on):
-            ends = [side[stream.below(len(side), per_button)] for side in (off, on)]
+            ends = [side[rng.below(len(side), per_button)] for side in (off, on)]
             starts.append([*ends, np.full(per_button, button)])
     assert len(starts) >= 0.75 * game.outputs
     off, on, buttons = np.concatenate(starts, axis=1)
@@ -87,7 +86,7 @@ def knife_edges(network, game, per_button=40):
 def centred(network, game):
     """The same network with each output's bias moved so that its button is pressed about half the time."""
     cases, topology = recorded().astype(np.float32), network.topology
-    inputs = np.column_stack([encoding_of(game).inputs(cases[:, :-1]), cases[:, -1]])[:, : topology.inputs]
+    inputs = np.column_stack([game.encoding.encode(cases[:, :-1]), cases[:, -1]])[:, : topology.inputs]
     parameters = network.parameters.copy()
     for output in topology.outputs:
         values = activations(Network(topology, parameters), inputs)[:, output]
@@ -133,14 +132,14 @@ def test_delay_and_mistakes_repeat_a_match_of_the_arena(here, kind):
 
 @every_format
 def test_a_board_network_takes_its_best_legal_move_and_the_lowest_of_equals(here, kind):
-    game, stream, seen, legal = load_game("hexapawn"), Stream(0, "moves"), [], []
+    game, rng, seen, legal = load_game("hexapawn"), Rng(0, "moves"), [], []
     network = random_network(layered(game.inputs, (6,), game.moves))  # Clamped outputs tie often.
     for _ in range(30):
         match = BoardMatch(game)
         while moves := match.legal_moves():
             seen.append(match.observe())
             legal.append([move in moves for move in range(game.moves)])
-            match.play(moves[stream.below(len(moves), 1)[0]])
+            match.play(moves[rng.below(len(moves), 1)[0]])
     seen, legal = np.array(seen, np.float32), np.array(legal)
     played = as_played(network, game)
     ratings = activations(played, seen)[:, played.topology.outputs]
@@ -155,8 +154,8 @@ def test_names_stay_inside_comments_and_identifiers(here, kind):
     name = '*/ """ \' \n\r\u2028\x85\0 </script> $header coding: utf-7 Жук ??/\n#error \\'
     game = replace(GAME, name=name)
     network = centred(random_network(layered(13, (), 4, output_activation="identity")), GAME)
-    entrant = replace(evo.load(network), name=name)
-    path = evo.export(entrant, here / f"9 my-class {{;{SUFFIXES[kind]}", game=game)
+    named = replace(evo.load(network), name=name)
+    path = evo.export(named, here / f"9 my-class {{;{SUFFIXES[kind]}", game=game)
     assert "Жук".encode() in path.read_bytes() and b"</script>" not in path.read_bytes()
     cases = recorded()[::9].astype(np.float32)
     pressed = answers(path, cases[:, :-1], cases[:, -1], class_name="Player9MyClass")

@@ -64,7 +64,7 @@ def test_harm_to_any_file_is_noticed_and_the_run_is_made_whole(run, caplog, harm
             continue
         assert resumed.digest == run.digest
         assert victim.name in caplog.text or (harm == "deleted" and victim.name.startswith(("state", "config")))
-        assert [player_hash(entrant.player) for entrant in map(evo.load, (f"{copy}@{n}" for n in range(4)))] == right
+        assert [player_hash(named.player) for named in map(evo.load, (f"{copy}@{n}" for n in range(4)))] == right
         caplog.clear()
         evo.info(copy).metrics()
         assert not caplog.text

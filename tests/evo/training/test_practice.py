@@ -7,10 +7,10 @@ import pytest
 from pushoff_reference import SHORT, play, policy_of, random_network
 
 import evo
-from evo.arena.arena import Arena
+from evo.engine.arena import Arena
 from evo.nets.network import layered
-from evo.stream import Stream
-from evo.training.climbing import training_starts
+from evo.rng import Rng
+from evo.training.es_learner import training_starts
 from sims.games.pushoff import GAME
 from sims.games.pushoff.rules import half_width
 from sims.match import PlainMatch
@@ -36,7 +36,7 @@ def test_push_off_practises_over_the_platform_around_the_time_that_it_shrinks():
     ("game", "share", "expected"), [(GAME, 0.25, 2), (GAME, 0, 0), (replace(GAME, practice=None), 1, 0)]
 )
 def test_the_setting_is_the_share_of_starts(game, share, expected):
-    assert (training_starts(game, 3, 8, share, Stream(0)) < 0).sum(axis=1).tolist() == [expected] * 3
+    assert (training_starts(game, 3, 8, share, Rng(0)) < 0).sum(axis=1).tolist() == [expected] * 3
 
 
 @pytest.mark.parametrize("method", ["hillclimb", "league"])

@@ -10,9 +10,9 @@ import pytest
 from small_runs import METHODS, contents, logged, reference, small
 
 import evo
-from evo.lineup.entrants import lineup
-from evo.training import trainee
-from evo.training.rivals import recall_rivals, remember_rival
+from evo.loading.players import load_players
+from evo.training import run_state
+from evo.training.opponents import opponent_to_tree, restore_opponents
 
 CHASER = "def act(obs):\n    return obs.dx < 0, obs.dx > 0, False, False\n"
 
@@ -94,7 +94,7 @@ def test_an_edit_to_the_config_has_no_effect_and_says_so(cli):
 
 
 def test_a_long_run_logs_fewer_generations_but_every_promotion(here, monkeypatch):
-    monkeypatch.setattr(trainee, "ROWS_BEFORE_THINNING", 4)
+    monkeypatch.setattr(run_state, "ROWS_BEFORE_THINNING", 4)
     heard = []
     run = evo.train(generations=20, callback=heard.append, **small())
     promotions = {now.generation for now in heard if now.promoted}
@@ -119,9 +119,9 @@ def test_a_run_keeps_its_own_copy_of_a_trained_opponent(here):
 
 def test_a_run_remembers_the_search_players_that_it_trains_against():
     names = ["AlphaBeta:depth=2", "minimax", "mcts:sims=5,c=1e-3,final=secure", "random"]
-    game, rivals = lineup(names, "tictactoe")
-    run = SimpleNamespace(path="a", config={"opponents": names}, opponents=list(map(remember_rival, rivals)))
-    assert list(map(vars, recall_rivals(run, [], game))) == [vars(rival.player) for rival in rivals]
+    game, rivals = load_players(names, "tictactoe")
+    run = SimpleNamespace(path="a", config={"opponents": names}, opponents=list(map(opponent_to_tree, rivals)))
+    assert list(map(vars, restore_opponents(run, [], game))) == [vars(rival.player) for rival in rivals]
 
 
 def test_a_bot_file_is_imported_on_resume_only_when_given_and_unchanged(cli):

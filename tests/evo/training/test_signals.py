@@ -35,14 +35,14 @@ def test_a_signal_saves_the_generation_and_restores_the_handlers(here, number):
 def test_a_long_generation_is_broken_off_and_the_last_save_stands(here, monkeypatch):
     arguments, promotion, digests = reference()
 
-    def endless(self, stream):
+    def endless(self, rng):
         signal.raise_signal(signal.SIGINT)
-        self.arena.play([self.archive[0]] * 50, [self.archive[0]] * 50, stream.seeds(2000))
+        self.arena.play([self.archive[0]] * 50, [self.archive[0]] * 50, rng.seeds(2000))
         raise AssertionError("ten million matches were played to their end")
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="saved at generation 0"):
         patch.setattr(signals, "GRACE_SECONDS", 0.05)
-        patch.setattr(method_type("hillclimb"), "ask", endless)
+        patch.setattr(method_type("hillclimb"), "propose", endless)
         evo.train(out="a", **arguments)
     assert evo.resume("a", generations=promotion).digest == digests[promotion]
 

@@ -7,17 +7,17 @@ from viewing import network
 import evo
 from evo.nets.evaluator import activations
 from evo.nets.network import Network, Node, Topology, cascade, layered
-from evo.stream import Stream
+from evo.rng import Rng
 from evo.viewer.brain import contributions, think
 from evo.viewer.graph import MOST_CONNECTIONS, places, strongest_connections
-from evo.viewer.programmes import timeline_of
+from evo.viewer.playlists import timeline_of
 from evo.viewer.timeline import Side
 from sims.catalog import load_game
 
 
 def irregular(hidden):
-    stream = Stream(hidden, "irregular")
-    nodes = [Node(tuple(set(stream.below(13 + min(i, hidden), 3).tolist())), "tanh") for i in range(hidden + 4)]
+    rng = Rng(hidden, "irregular")
+    nodes = [Node(tuple(set(rng.below(13 + min(i, hidden), 3).tolist())), "tanh") for i in range(hidden + 4)]
     return Topology(13, tuple(nodes), tuple(range(13 + hidden, 17 + hidden)))
 
 
@@ -36,7 +36,7 @@ def test_in_a_linear_network_each_input_contributes_weight_times_value():
 
 
 def test_contributions_add_up_to_the_whole_change():
-    deep, inputs = network(irregular(12)), Stream(2).normal(13)
+    deep, inputs = network(irregular(12)), Rng(2).normal(13)
     at_rest, now = activations(deep, np.stack([0 * inputs, inputs]))[:, deep.topology.outputs]
     assert contributions(deep, inputs).sum(axis=0) == pytest.approx(now - at_rest, abs=1e-5)
 

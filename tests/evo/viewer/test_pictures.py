@@ -4,7 +4,7 @@ import pytest
 
 import evo
 from evo.viewer.pictures import Pictures
-from evo.viewer.programmes import timeline_of
+from evo.viewer.playlists import timeline_of
 from evo.viewer.timeline import Side
 from sims.catalog import load_game
 from sims.shapes import FIRST, Bar, Burst, Circle, Flame, Picture, Text

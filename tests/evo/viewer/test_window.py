@@ -58,7 +58,7 @@ def test_the_running_score_is_that_of_eval(monkeypatch):
     player = saved_network()
 
     def script(window):
-        yield from until(lambda: window.playback.programme.number == 12)
+        yield from until(lambda: window.playback.playlist.number == 12)
         tap("space")
 
     driving(monkeypatch, script)
@@ -107,7 +107,7 @@ def test_keys_move_a_persons_ball_and_the_match_is_recorded(monkeypatch):
         yield
         assert [tuple(pair[0]) for pair in playback.timeline.actions[:2]] == [(1, 0, 1, 0), (1, 0, 0, 0)]
         yield from until(lambda: playback.ended)
-        assert playback.programme.score_line() == "0 : 1"
+        assert playback.playlist.score_line() == "0 : 1"
 
     driving(monkeypatch, script)
     assert evo.play("center", record="mine") == (0, 0, 1)

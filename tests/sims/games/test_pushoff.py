@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evo.arena.duel import Duel
-from evo.arena.layout import layout_of
-from sims import records
+from evo.engine.realtime.duel import Duel
+from evo.engine.realtime.layout import layout_of
+from sims.compiler import records
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
 from sims.games.pushoff import GAME
 from sims.games.pushoff.rules import Ball, Buttons, State, collide, move
@@ -28,7 +28,7 @@ def stepped(state, first, second):
 
 def stepped_compiled(state, first, second):
     duel = Duel(GAME, None, None, 0)
-    duel._rows.view(np.int32)[layout_of(GAME).state :] = records.to_words(records.narrowed(state))[:, None]
+    duel._batch._words[0, layout_of(GAME).state :] = records.to_words(records.narrowed(state))[:, None]
     duel.step(first, second)
     return duel.state
 

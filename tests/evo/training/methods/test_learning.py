@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import evo
-from evo.arena.arena import Arena
+from evo.engine.arena import Arena
 from evo.training.methods.classic import fixed_start
 from sims.catalog import load_game
 

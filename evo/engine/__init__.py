@@ -1,0 +1,1 @@
+"""The engines, which play matches of any game between any players. See docs/architecture.md."""

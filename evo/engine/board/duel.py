@@ -1,0 +1,40 @@
+"""One board match, stepped from Python through the arena's own routines."""
+
+from evo.engine.board.searcher import Searcher
+from evo.players import Player
+from sims.board import BoardGame
+from sims.boardmatch import BoardMatch
+from sims.errors import UserError
+from sims.game import PLAYING
+
+
+class BoardDuel(BoardMatch):
+    """The match that the arena plays for this seed with `first` in seat 0. A player of None is a person."""
+
+    def __init__(self, game: BoardGame, first: Player | None, second: Player | None, seed: int):
+        super().__init__(game, seed)
+        self.players = first, second
+        self._thinkers = [None if player is None else Searcher(player, game) for player in self.players]
+
+    def think(self) -> int:
+        """The move of the player whose turn it is, without playing it."""
+        if (thinker := self._thinkers[self.seat]) is None:
+            raise UserError("It is a person's turn, so give the move.")
+        return thinker.choose(self)
+
+    def cancel(self) -> None:
+        """From another thread: make a `think` that is under way raise KeyboardInterrupt."""
+        for thinker in filter(None, self._thinkers):
+            thinker.cancel()
+
+    def step(self, move: int | str | None = None) -> int:
+        """Play one move. One given here, as a number or by its name, takes the place of the player's."""
+        number = self.think() if move is None else self.move_named(move) if isinstance(move, str) else move
+        self.play(number)
+        return number
+
+    def trace(self) -> list[int]:
+        """Play to the end. Returns every move, the opening's too."""
+        while self.outcome == PLAYING:
+            self.step()
+        return self.moves

@@ -1,0 +1,171 @@
+"""Controllers for hand-written bots: compiled where that can be done, and as plain Python otherwise."""
+
+import functools
+import sys
+import warnings
+from types import FrameType
+from typing import Any
+
+import numba
+import numpy as np
+
+from evo.engine.realtime.layout import CONTROLS, HOLDING, MEMORY, SEAT, SEED, STEP, layout_of
+from evo.jit.addresses import floats, ints
+from evo.jit.compiling import Callback, Routine, Templates, rewriter, rows_at
+from evo.jit.lanes import LANES, cast_record, each_lane, read_record, write_record
+from evo.players.bots import MEMORY_SIZE, Bot
+from sims import draws
+from sims.compiler import records
+from sims.compiler.rewrite import NotCompilable, definition
+from sims.controls import Controls, Kind
+from sims.draws import seed_global_random
+from sims.errors import UserError, notice, raised_in
+from sims.game import RealTimeGame
+
+# Injected:
+act: Any = None
+noise: Any = None
+OBSERVATION = PRESS = SEEN_AS = ()
+SEEN, REMEMBERS = 0, False
+
+
+def compiled_bot(bot: Bot, game: RealTimeGame) -> Routine | list[str]:
+    """Return the bot's routine, or else a list with the notice, if any, that the user is still owed."""
+    if not (records.is_record(game.observation) and records.is_record(game.state)):
+        return []  # The game runs in Python, so the bot loses little by doing so too.
+    return _compile(bot, game.observation, game.controls[0])
+
+
+@functools.lru_cache(maxsize=1024)
+def _compile(bot: Bot, observation: type, controls: Controls) -> Routine | list[str]:
+    try:
+        copies = rewriter(lists=False, checked=True)
+        function = copies.function(bot.function)
+        arguments = definition(bot.function).args
+        if arguments.kwonlyargs or [a.arg for a in arguments.args[1 : 1 + len(bot.extras)]] != list(bot.extras):
+            raise NotCompilable("{}, line {}: its parameters do not compile".format(*bot.place))
+        if not controls.only_buttons:
+            return []
+        injected = {"act": function, "noise": copies.function(draws.noise)}
+        constants = {
+            "OBSERVATION": (np.float32(0),) * records.size(observation),
+            "SEEN_AS": records.for_machine(records.blank(observation)),
+            "PRESS": tuple(False if control.kind is Kind.BUTTON else np.float32(0) for control in controls.fields),
+            "SEEN": CONTROLS + len(controls),
+            "REMEMBERS": "memory" in bot.extras,
+        }
+        templates = Templates(__name__, f"{copies.fingerprint}{constants}{bot.extras}", **injected, **constants)
+        templates.namespace["_ask"] = templates.helper(_ASK[bot.extras])
+        templates.helpers(_bot_lane)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return templates.routine(_bot)
+    except Exception as error:  # Whatever the compiler trips over, the bot can still play.
+        reason = str(error) if isinstance(error, NotCompilable) else "it does not compile"
+        if bot.place[0] not in reason:
+            reason = f"{bot.place[0]}, line {bot.place[1]}: {reason}"
+        return [f"{reason.splitlines()[0]}; so this bot plays as plain Python, which is much slower."]
+
+
+_ASK: dict[tuple[str, ...], Any] = {
+    (): lambda obs, noise, memory: act(obs),
+    ("noise",): lambda obs, noise, memory: act(obs, noise),
+    ("memory",): lambda obs, noise, memory: act(obs, memory),
+    ("noise", "memory"): lambda obs, noise, memory: act(obs, noise, memory),
+    ("memory", "noise"): lambda obs, noise, memory: act(obs, memory, noise),
+}
+_ask: Any = None  # injected: one of the above
+
+
+def _bot_lane(lane: int, side: int) -> None:
+    words = ints(side)
+    if REMEMBERS and words[HOLDING * LANES + lane]:
+        return
+    obs = cast_record(SEEN_AS, read_record(OBSERVATION, side, SEEN * LANES + lane, LANES))
+    draw = noise(words[SEED * LANES + lane], words[STEP * LANES + lane], words[SEAT * LANES + lane])
+    memory = numba.carray(floats(side + 4 * (MEMORY * LANES + lane * MEMORY_SIZE)), MEMORY_SIZE)
+    write_record(PRESS, side, CONTROLS * LANES + lane, LANES, _ask(obs, draw, memory))
+
+
+def _bot(_: int, side: int, __: int) -> int:
+    return int(each_lane(_bot_lane, (side,)))
+
+
+class PlainBot:
+    """Calls a bot in Python. The arena gives it one match at a time, so it may keep state of its own."""
+
+    def __init__(self, bot: Bot, game: RealTimeGame, notices: list[str]):
+        self.bot, self.game, self._notices, self._layout = bot, game, notices, layout_of(game)
+        self.error: BaseException | None = None
+        self.callback = Callback(self._decide, self._failed)
+        self._memories: dict[tuple[int, int], list[float]] = {}  # by side and lane
+
+    def _failed(self, error: BaseException) -> int:
+        self.error = error
+        return 1
+
+    def _decide(self, _: int, side: int, __: int) -> int:
+        rows, seen = rows_at(side, self._layout.side), self._layout.observations
+        rows[CONTROLS:seen] = 0
+        for lane, (seed, step, seat, skipped, holding) in enumerate(rows[:MEMORY].view(np.int32).T.tolist()):
+            if skipped or holding:
+                continue
+            if step == 0 or (side, lane) not in self._memories:
+                self._memories[side, lane] = [0.0] * MEMORY_SIZE
+                seed_global_random(seed, seat)
+            extras: dict[str, Any] = {"memory": self._memories[side, lane]} if "memory" in self.bot.extras else {}
+            if "noise" in self.bot.extras:
+                extras["noise"] = _noise_routine()(seed, step, seat) / draws.NOISE_STEPS
+            numbers = self._ask(self.game.observations[seat].build(rows[seen:, lane].tolist()), extras, seat)
+            rows[CONTROLS : CONTROLS + len(numbers), lane] = numbers
+        if self._notices:  # Held back until now, so that a broken bot gets its error alone.
+            notice(self._notices.pop())
+        return 0
+
+    def _ask(self, obs: Any, extras: dict[str, Any], seat: int) -> tuple[float, ...]:
+        controls, memory_before = self.game.controls[seat], list(extras.get("memory", ()))
+        try:
+            answer = self.bot.function(obs, **extras)
+        except (Exception, SystemExit) as error:
+            raise UserError(f"A bot raised an error. {raised_in(error, self.bot.place[0])}") from error
+        try:
+            return controls.numbers(answer)
+        except UserError:
+            line = self._line_of_wrong_return(
+                obs, extras | ({"memory": memory_before} if memory_before else {}), controls
+            )
+            raise UserError(
+                f"{self.bot.place[0]}, line {line}: the bot returned {answer!r:.80}. It must return {controls.wanted}."
+            ) from None
+
+    def _line_of_wrong_return(self, obs: Any, extras: dict[str, Any], controls: Controls) -> int:
+        """Asks once more, watching the returns. If the bot now answers well, this is the line of its `def`."""
+        file, line = self.bot.place
+        returns = []
+
+        def watch(frame: FrameType, event: str, _: Any) -> None:
+            if event == "return" and frame.f_code.co_filename == file:
+                returns.append(frame.f_lineno)
+
+        previous = sys.getprofile()
+        sys.setprofile(watch)
+        try:
+            controls.numbers(self.bot.function(obs, **extras))
+        except UserError:
+            return returns[-1] if returns else line
+        except Exception:
+            pass
+        finally:
+            sys.setprofile(previous)
+        return line
+
+
+@functools.cache
+def _noise_routine() -> Routine:
+    copies = rewriter()
+    function = copies.function(draws.noise)
+    return Templates(__name__, copies.fingerprint, noise=function).routine(_whole_noise)
+
+
+def _whole_noise(seed: int, step: int, seat: int) -> int:
+    return int(noise(seed, step, seat) * draws.NOISE_STEPS)

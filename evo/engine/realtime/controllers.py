@@ -1,0 +1,241 @@
+"""Real-time players as routines `(data, side, scratch)` that fill in a side's controls for every lane.
+
+The arena calls them through their addresses, so each game and each bot is compiled once, whoever it meets.
+A routine returns 0, or 1 + a lane in which the player raised. Its scratch rows last from step to step.
+"""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+import numpy as np
+
+from evo.engine.realtime import codec
+from evo.engine.realtime.bots import PlainBot, compiled_bot
+from evo.engine.realtime.codec import NOISE_SCALES, codec_of
+from evo.engine.realtime.layout import CONTROLS, HOLDING, STEP, layout_of
+from evo.engine.realtime.unrolled import Layers, layers_of, unrolled
+from evo.jit.addresses import call, floats, ints, longs, untyped
+from evo.jit.compiling import ROUTINE_TYPE, Routine, Templates, rewriter
+from evo.jit.lanes import LANES, ROW, each_lane
+from evo.jit.rows import load_row, splat, store_row
+from evo.nets import functions
+from evo.nets.evaluator import forward_routine, program_of
+from evo.nets.network import Network, Topology
+from evo.players import Player
+from evo.players.bots import Baseline, Bot
+from evo.players.handicap import Handicapped, handicap_of
+from sims.errors import UserError
+from sims.game import RealTimeGame
+
+gated_update: Any = None  # injected
+
+
+def _words(*names: str) -> list[tuple[str, type]]:
+    return [(name, np.int64) for name in names]
+
+
+# A routine's address is 0 where that part is left out.
+NETWORK = np.dtype(
+    _words("table", "encode", "fill_noise", "forward", "remember", "perturb", "decode")
+    + _words("program", "weights", "scales", "inputs", "actions", "memory", "first_memory", "first_output")
+)
+BASELINE = np.dtype(_words("table", "randomise", "decode", "outputs"))
+HANDICAP = np.dtype(
+    _words("routine", "data", "scratch", "random", "random_data", "fill_noise", "controls", "observations")
+    + _words("delay", "hold")
+    + [("mistakes", np.float32)],
+    align=True,
+)
+
+
+@dataclass(slots=True)
+class Controller:
+    routine: int
+    data: int = 0
+    scratch_rows: int = 0
+    owns: object = None  # whatever the two addresses point into
+    plain: PlainBot | None = None  # the bot behind it, if that is not compiled
+
+    def __call__(self, side: int, scratch: int) -> int:
+        return int(ROUTINE_TYPE(self.routine)(self.data, side, scratch))
+
+
+def controller_of(player: Player, game: RealTimeGame, *, plain: bool = False) -> Controller:
+    """Return the routine that plays for `player`. With `plain`, a bot runs as Python even if it compiles."""
+    handicap = handicap_of(player)
+    match handicap.player:
+        case Network() as network:
+            inner = _network_controller(network, game, handicap.temperature)
+        case Baseline(random):
+            inner = _baseline_controller(game, random)
+        case Bot() as bot:
+            compiled = [] if plain else compiled_bot(bot, game)
+            if isinstance(compiled, Routine):
+                inner = Controller(compiled.address)
+            else:
+                in_python = PlainBot(bot, game, compiled)
+                inner = Controller(in_python.callback.address, plain=in_python)
+        case other:
+            raise UserError(f"{type(other).__name__} players need a board game, and {game.name} is a real-time game.")
+    eased = handicap.delay or handicap.mistakes or handicap.hold > 1
+    return _handicapped_controller(handicap, inner, game) if eased else inner
+
+
+def unrolled_routine(topology: Topology, game: RealTimeGame, per_lane: bool = False) -> int | None:
+    """Return the address of a network's own machine code, if it is small and simple enough to get some."""
+    if not topology.fits(game):
+        raise UserError(
+            f"A network with {topology.inputs - topology.memory} inputs and {topology.actions} outputs cannot "
+            f"play {game.name}, which has {game.inputs} observations and {game.outputs} buttons."
+        )
+    layers = None if topology.memory or topology.temperatures else layers_of(topology)
+    return _unrolled_routine(layers, game, per_lane) if layers else None
+
+
+@functools.lru_cache(maxsize=256)
+def _unrolled_routine(layers: Layers, game: RealTimeGame, per_lane: bool) -> int | None:
+    if not game.encoding.is_direct:
+        return None
+    fill_noise = codec.routine(codec.fill_noise).address if layers.inputs > game.inputs else 0
+    return unrolled(layers, game.encoding, fill_noise, per_lane)
+
+
+def _network_controller(network: Network, game: RealTimeGame, temperature: float) -> Controller:
+    topology = network.topology
+    if routine := unrolled_routine(topology, game):
+        return Controller(routine, network.parameters.ctypes.data, 1, network)
+    program, tables = program_of(topology), codec_of(game)
+    weights, scales = program.weights(network.parameters), None
+    if topology.temperatures and temperature:
+        temperatures = np.array(topology.temperatures, np.float32) * np.float32(temperature)
+        scales = np.array([(tables.table, temperatures.ctypes.data)], NOISE_SCALES), temperatures
+    routines = (
+        tables.encode,
+        codec.routine(codec.fill_noise).address if topology.takes_noise(game) else 0,
+        forward_routine().address,
+        _routine(remember).address if topology.memory else 0,
+        codec.routine(codec.perturb).address if scales else 0,
+        tables.decode,
+    )
+    addresses = program.address, weights.ctypes.data, scales[0].ctypes.data if scales else 0
+    sizes = game.inputs, topology.actions, topology.memory, topology.inputs - topology.memory, program.rows
+    data = np.array([(tables.table, *routines, *addresses, *sizes)], NETWORK)
+    rows = program.rows + len(topology.outputs) + 1
+    return Controller(_routine(_network).address, data.ctypes.data, rows, (data, program, tables, weights, scales))
+
+
+def _baseline_controller(game: RealTimeGame, random: bool) -> Controller:
+    tables = codec_of(game, False)
+    randomise = codec.routine(codec.randomise).address if random else 0
+    data = np.array([(tables.table, randomise, tables.decode, game.outputs)], BASELINE)
+    return Controller(_routine(_baseline).address, data.ctypes.data, game.outputs + 1, (data, tables))
+
+
+def _handicapped_controller(handicap: Handicapped, inner: Controller, game: RealTimeGame) -> Controller:
+    layout = layout_of(game)
+    controls, observations = layout.observations - CONTROLS, layout.side - layout.observations
+    slips = _baseline_controller(game, random=True) if handicap.mistakes else Controller(0)
+    fill_noise = codec.routine(codec.fill_noise).address if handicap.mistakes else 0
+    own_rows = 1 + controls + handicap.delay * observations + slips.scratch_rows
+    words = inner.routine, inner.data, own_rows * ROW, slips.routine, slips.data, fill_noise, controls, observations
+    data = np.array([(*words, handicap.delay, handicap.hold, handicap.mistakes)], HANDICAP)
+    rows = own_rows + inner.scratch_rows
+    return Controller(_routine(_handicapped).address, data.ctypes.data, rows, (data, inner, slips), inner.plain)
+
+
+@functools.cache
+def _routine(template: Callable[[int, int, int], int]) -> Routine:
+    copies = rewriter()
+    injected = {"gated_update": copies.function(functions.gated_update)}
+    templates = Templates(__name__, copies.fingerprint, **injected)
+    templates.helpers(_remember_lane, _swap_with_oldest, _copy_lane)
+    return templates.routine(template)
+
+
+def _network(data: int, side: int, rows: int) -> int:
+    """The memory stays in the rows of its inputs. The outputs are gathered in the rows after the program's."""
+    own = numba.carray(untyped(data), 1, NETWORK)[0]
+    outputs = rows + own.first_output * ROW
+    call(own.encode, own.table, side, rows)
+    if own.fill_noise:
+        call(own.fill_noise, side, rows + own.inputs * ROW, 0)
+    for lane in range(LANES if own.memory else 0):
+        for cell in range(own.memory if ints(side)[STEP * LANES + lane] == 0 else 0):
+            floats(rows)[(own.first_memory + cell) * LANES + lane] = 0
+    call(own.forward, own.program, own.weights, rows)
+    for index in range(own.actions + 2 * own.memory):
+        store_row(outputs + index * ROW, load_row(rows + longs(own.program)[2 + index]))
+    if own.remember:
+        call(own.remember, data, side, rows)
+    if own.perturb:
+        call(own.perturb, own.scales, side, outputs)
+    return int(call(own.decode, own.table, side, outputs))
+
+
+def _remember_lane(lane: int, side: int, memory: int, candidate: int, gate: int) -> None:
+    old = floats(memory)[lane]
+    new = gated_update(old, floats(candidate)[lane], floats(gate)[lane])
+    floats(memory)[lane] = old if ints(side)[HOLDING * LANES + lane] else new
+
+
+def remember(data: int, side: int, rows: int) -> int:
+    own = numba.carray(untyped(data), 1, NETWORK)[0]
+    for cell in range(own.memory):
+        candidate = rows + (own.first_output + own.actions + cell) * ROW
+        each_lane(
+            _remember_lane, (side, rows + (own.first_memory + cell) * ROW, candidate, candidate + own.memory * ROW)
+        )
+    return 0
+
+
+def _baseline(data: int, side: int, rows: int) -> int:
+    own = numba.carray(untyped(data), 1, BASELINE)[0]
+    if own.randomise:
+        call(own.randomise, own.table, side, rows)
+    else:
+        for index in range(own.outputs):
+            store_row(rows + index * ROW, splat(np.float32(0)))
+    return int(call(own.decode, own.table, side, rows))
+
+
+def _copy_lane(lane: int, source: int, target: int, rows: int) -> None:
+    for row in range(rows):
+        floats(target)[row * LANES + lane] = floats(source)[row * LANES + lane]
+
+
+def _swap_with_oldest(lane: int, step: int, seen: int, ring: int, observations: int, delay: int) -> None:
+    for slot in range(delay if step == 0 else 0):
+        _copy_lane(lane, seen, ring + slot * observations * ROW, observations)
+    new, old = floats(seen), floats(ring + step % delay * observations * ROW)
+    for at in range(lane, observations * LANES, LANES):
+        old[at], new[at] = new[at], old[at]
+
+
+def _handicapped(data: int, side: int, scratch: int) -> int:
+    """Scratch holds the noise, the held controls, the last `delay` observations, `random`'s rows and the player's."""
+    own = numba.carray(untyped(data), 1, HANDICAP)[0]
+    words, controls, held = ints(side), side + CONTROLS * ROW, scratch + ROW
+    ring, due = held + own.controls * ROW, 0
+    for lane in range(LANES):
+        step = words[STEP * LANES + lane]
+        if own.delay:
+            _swap_with_oldest(lane, step, controls + own.controls * ROW, ring, own.observations, own.delay)
+        words[HOLDING * LANES + lane] = np.uint32(step) % np.uint32(own.hold) != 0
+        due |= (1 - words[HOLDING * LANES + lane]) << lane
+    failed = call(own.routine, own.data, side, scratch + own.scratch) if due else 0
+    for lane in range(LANES):
+        words[HOLDING * LANES + lane] = 0
+        _copy_lane(lane, controls, held, own.controls if due >> lane & 1 else 0)
+    if due and own.random:
+        call(own.fill_noise, side, scratch, 0)
+        call(own.random, own.random_data, side, ring + own.delay * own.observations * ROW)
+        for lane in range(LANES):
+            _copy_lane(
+                lane, controls, held, own.controls if due >> lane & 1 and floats(scratch)[lane] < own.mistakes else 0
+            )
+    for row in range(own.controls):
+        store_row(controls + row * ROW, load_row(held + row * ROW))
+    return int(failed)

@@ -1,0 +1,73 @@
+"""One real-time match, stepped from Python through the arena's own routines."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evo.engine.realtime.batch import Batch
+from evo.players import Player
+from sims.compiler import records
+from sims.compiler.scalars import to_int
+from sims.errors import UserError
+from sims.game import PLAYING, RealTimeGame
+
+
+class Moment(NamedTuple):
+    """One step of a match. Each pair is (first player's, second player's), in the game's own types."""
+
+    state: Any  # before the step
+    seen: tuple[Any, Any]  # the observations that the players acted on, which a `delay` makes old
+    buttons: tuple[Any, Any]
+
+
+class Duel:
+    """The match that the arena plays for this seed with `first` in seat 0. A player of None presses nothing."""
+
+    def __init__(self, game: RealTimeGame, first: Player | None, second: Player | None, seed: int):
+        self.game, self.players, self.seed = game, (first, second), to_int(seed)
+        self.steps = 0
+        self.outcome = PLAYING
+        self._batch = Batch(game, 1, self.players)
+        self._batch.reset(self.seed)
+
+    @property
+    def state(self) -> Any:
+        return self._batch.state(0)
+
+    @property
+    def state_words(self) -> np.ndarray:
+        return self._batch.state_words(0)
+
+    @property
+    def margin(self) -> float:
+        """The first player's lead in points."""
+        return self._batch.points(0)[0]
+
+    def observe(self, seat: int) -> Any:
+        numbers = np.empty((1, len(self.game.observations[seat])), np.float32)
+        self._batch.observe(seat, numbers)
+        seen = self.game.observations[seat].build(numbers[0].tolist())
+        return seen if self._batch.physics.in_python else records.narrowed(seen)
+
+    def step(self, first: Any = None, second: Any = None) -> Moment:
+        """Play one step. Controls given here take the place of that player's."""
+        if self.outcome != PLAYING:
+            raise UserError("The match is over.")
+        state, taken = self.state, []
+        for seat, (controls, given) in enumerate(zip(self.game.controls, (first, second), strict=True)):
+            forced, numbers = None if given is None else controls.numbers(given), np.empty((1, len(controls)))
+            self._batch.decide(seat, numbers)
+            if forced is not None:
+                self._batch.act(seat, numbers := np.array([forced], np.float32))
+            taken.append(controls.build(numbers[0].tolist()))
+        moment = Moment(state, (self.observe(0), self.observe(1)), (taken[0], taken[1]))
+        self._batch.step(outcomes := np.empty(1, np.int32))
+        self.steps, self.outcome = self.steps + 1, int(outcomes[0])
+        return moment
+
+    def trace(self) -> list[Moment]:
+        """Play to the end."""
+        moments = []
+        while self.outcome == PLAYING:
+            moments.append(self.step())
+        return moments

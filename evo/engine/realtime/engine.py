@@ -1,0 +1,145 @@
+"""The engine for real-time games: lays out a batch for the scheduler, and explains what went wrong."""
+
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+import numpy as np
+
+from evo.engine.realtime import scheduler as words
+from evo.engine.realtime.backends import physics_of
+from evo.engine.realtime.batch import endless
+from evo.engine.realtime.roster import Roster, nearest_cache_bytes, roster_of
+from evo.engine.results import Results
+from evo.engine.threads import UNPAUSED, Threads
+from evo.jit.compiling import aligned_rows
+from evo.jit.lanes import LANES, ROW
+from evo.players import Player
+from sims.draws import global_random_kept
+from sims.errors import UserError
+from sims.game import RealTimeGame
+
+_GROUPS = 4  # for each thread, unless lanes carry parameters: one group then fills the nearest cache
+_LONG_PAIRING = 256  # matches; lanes are full enough here without carrying parameters
+_TINY_PAIRING = 4  # here they are so empty that carrying pays even when it overflows the nearest cache
+
+
+class RealTimeEngine:
+    def __init__(self, game: RealTimeGame, threads: Threads):
+        self.game, self.threads = game, threads
+        self._physics = physics = physics_of(game)
+        self._layout = physics.layout
+        self._first_words = (
+            physics.begin.address, physics.advance.address, physics.settle.address, physics.rules,
+            self._layout.side * ROW, self._layout.outcome, self._layout.points,
+        )  # fmt: skip
+        self._cache_rows = nearest_cache_bytes() // ROW
+        self._memory = aligned_rows(0)
+
+    def play(
+        self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
+    ) -> Results:
+        """`seeds` is int32, (opponents, pairs). `done` hears now and then how many matches have ended."""
+        mine, theirs = self._rosters(players, opponents, 2 * seeds.shape[1])
+        if 0 < len(theirs.plain) < len(opponents):
+            return self._play_apart(players, opponents, seeds, done)
+        planes, failure = self._run(mine, theirs, seeds, done)
+        if failure:
+            match, side = failure
+            player, opponent, pair, _ = np.unravel_index(match, planes.shape[1:])
+            self._explain((players[player], opponents[opponent]), side, int(seeds[opponent, pair]))
+        rewards = planes[words.REWARD if self.game.reward else words.SCORE]
+        return Results(planes[words.SCORE], planes[words.STEPS].astype(np.int32), planes[words.MARGIN], rewards)
+
+    def _play_apart(
+        self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
+    ) -> Results:
+        """A bot in plain Python plays one match at a time, which must not hold up the compiled opponents."""
+        parts: list[Results] = []
+        per_opponent = 2 * len(players) * seeds.shape[1]
+        for opponent, starts in zip(opponents, seeds, strict=True):
+            parts.append(self.play(players, [opponent], starts[None], lambda n: done(n + len(parts) * per_opponent)))
+        return Results(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
+
+    def _rosters(self, players: Sequence[Player], opponents: Sequence[Player], matches: int) -> tuple[Roster, Roster]:
+        """In short pairings, lanes carry the networks of the longer side, if there is room."""
+        room = self._cache_rows - self._layout.rows
+        room = 0 if matches >= _LONG_PAIRING else 4 * room if matches <= _TINY_PAIRING else room
+        swap = len(opponents) > len(players)
+        longer, shorter = (opponents, players) if swap else (players, opponents)
+        first = roster_of(longer, self.game, room if len(longer) > 1 else 0)
+        second = roster_of(shorter, self.game)
+        return (second, first) if swap else (first, second)
+
+    def _run(
+        self, mine: Roster, theirs: Roster, seeds: np.ndarray, done: Callable[[int], None]
+    ) -> tuple[np.ndarray, tuple[int, int] | None]:
+        """Return the planes of results, and the match and the side in which a compiled bot raised, if one did."""
+        planes = np.zeros((words.PLANES, len(mine.table), *seeds.shape, 2), np.float32)
+        plain = mine.plain + theirs.plain
+        ends = [self._layout.rows]
+        for rows in (mine.scratch_rows, theirs.scratch_rows, mine.carried_rows, theirs.carried_rows):
+            ends.append(ends[-1] + rows)
+        *starts, rows = ends
+        carrying = mine.carried_rows or theirs.carried_rows
+        threads, groups, job_size = (1, 1, 1) if plain else self._division(planes[0].size, seeds.shape[1], carrying)
+        threads = 1 if self._physics.in_python else threads
+        plan = job_size, 1 if plain else LANES, len(mine.table) >= len(theirs.table), rows * ROW
+        offsets = [start * ROW for start in starts]
+        setup = np.array([(*self._first_words, *plan, offsets[:2], offsets[2:])], words.SETUP)
+        shared = np.zeros(words.SHARED_WORDS, np.int64)
+        # A record more than each thread needs keeps the threads off each other's cache lines.
+        books = np.zeros((threads, groups + 1), words.GROUP)
+        if len(self._memory) < threads * groups * rows:
+            self._memory = aligned_rows(threads * groups * rows)
+        batch = setup, shared.ctypes.data, mine.table, theirs.table, seeds, planes.reshape(words.PLANES, -1)
+        play, memory, failures = words.scheduler(), self._memory.ctypes.data, []
+
+        def stop() -> None:
+            shared[words.STOP] = 1
+
+        def work(thread: int, steps: int) -> bool:
+            ending = play(*batch, books[thread, :groups], memory + thread * groups * rows * ROW, steps)
+            if ending[0] > words.PAUSED:
+                failures.append((thread, *ending))
+                stop()
+            return bool(ending[0] == words.PAUSED)
+
+        def waiting() -> None:
+            done(int(books["done"].sum()))
+
+        if plain or self._physics.in_python:
+            with global_random_kept():
+                self.threads.run(lambda thread: work(thread, UNPAUSED), 1, stop, waiting)
+        else:
+            self.threads.share(work, threads, stop, waiting)
+        for bot in plain:
+            if bot.error:
+                raise bot.error
+        if not failures:
+            return planes, None
+        thread, status, group, lane, side = failures[0]
+        match = max(match := int(books["matches"][thread, group, lane]), ~match)
+        if status == words.GAME_RAISED:
+            raise self._physics.failure(self._memory[(thread * groups + group) * rows :], lane)
+        if status == words.ENDLESS:
+            raise endless(self.game, int(seeds.flat[match // 2 % seeds.size]))
+        return planes, (match, side)
+
+    def _division(self, matches: int, pairs: int, carrying: int) -> tuple[int, int, int]:
+        """Threads, groups a thread, and matches a job. Long jobs waste fewer lanes; many jobs end together."""
+        if carrying:
+            job_size, groups = min(2 * pairs, LANES), 1
+            jobs = max(1, matches // LANES)
+        else:
+            share = matches // (self.threads.count * _GROUPS * 4) // LANES * LANES
+            job_size, groups = min(2 * pairs, 2048, max(LANES, share)), _GROUPS
+            jobs = matches // (2 * pairs) * -(-2 * pairs // job_size)
+        threads = min(self.threads.count, jobs)
+        return threads, min(groups, -(-jobs // threads)), job_size
+
+    def _explain(self, pairing: tuple[Player, Player], side: int, seed: int) -> NoReturn:
+        """Compiled code has no traceback, so the failed pair is played again with that bot in Python."""
+        rosters = [roster_of([pairing[i]], self.game, plain=i == side) for i in range(2)]
+        self._run(rosters[0], rosters[1], np.array([[seed]], np.int32), lambda _: None)
+        bot = rosters[side].plain[0].bot
+        raise UserError("{}, line {}: the bot raised an error when computing in float32.".format(*bot.place))

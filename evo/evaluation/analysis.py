@@ -1,0 +1,100 @@
+"""Asking a player about positions of a board game."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evo.engine.board.opinions import Opinion, box_opinion, opinion
+from evo.engine.board.searcher import Searcher
+from evo.loading.players import GameLike, NamedPlayer, load_players, single
+from evo.players.matchbox import Matchbox
+from evo.players.search import Mcts
+from evo.progress import Progress, short_count
+from evo.rng import Rng
+from sims.board import BoardGame, state_from
+from sims.boardmatch import BoardMatch
+from sims.compiler import records
+from sims.errors import UserError
+from sims.game import PLAYING
+from sims.userfiles import read_text
+
+INITIAL_POSITION = ("", "-", "start")
+MAX_TREE_LEVELS = 6
+# For valuing a move that is not the best: shared among the positions, but enough for any in a small game.
+SPARE_NODES, LEAST_SPARE_NODES = 3_000_000, 10_000
+
+
+def analyze(
+    player: Any,
+    positions: str | Iterable[str] | os.PathLike[str] | None = None,
+    *,
+    game: GameLike = None,
+    rules: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    tree: int | None = None,
+    boxes: bool = False,
+) -> list[Opinion]:
+    """The player's move in each position, and what it thinks of every legal move there.
+
+    A position is the moves from the start, such as "4453"; a Path is a file with one a line. The default is the
+    initial position. `tree` keeps that many levels of an MCTS player's tree. `boxes` lists a matchbox player's boxes.
+    """
+    chosen, (named,) = load_players([single(player)], game, rules)
+    if not isinstance(chosen, BoardGame):
+        raise UserError(f"analyze is for board games, and {chosen.name} is not one. Name one, as in --game connect4.")
+    if tree is not None and not isinstance(named.player, Mcts):
+        raise UserError(f"Only mcts has a tree to draw, and the player is '{named.name}'.")
+    if tree is not None and not 1 <= tree <= MAX_TREE_LEVELS:
+        raise UserError(f"tree must be from 1 to {MAX_TREE_LEVELS} levels, not {tree}.")
+    if boxes:
+        if positions is not None:
+            raise UserError("Give either positions or --boxes, which shows every box.")
+        return _boxes(named, chosen)
+    matches = [(typed, _position(chosen, typed, place)) for typed, place in _listed(positions)]
+    match_seed = int(Rng(seed, "analysis").seeds(1)[0])
+    thinker, opinions = Searcher(named.player, chosen), list[Opinion]()
+    spare = max(LEAST_SPARE_NODES, SPARE_NODES // max(1, len(matches)))
+    with Progress("Analysing") as progress:
+
+        def show() -> None:
+            searched = f", {short_count(thinker.desk.fields['visited'])} searched" * thinker.chooser.searches
+            progress.update(len(opinions) / len(matches), f"position {len(opinions) + 1} of {len(matches)}{searched}")
+
+        for typed, match in matches:
+            show()
+            match.seed, match.opening = match_seed, match.ply
+            opinions.append(replace(opinion(thinker, match, show, tree or 1, spare), moves=typed))
+    return opinions
+
+
+def _listed(positions: Any) -> list[tuple[str, str]]:
+    """Each position, and how a message names it."""
+    if not isinstance(positions, os.PathLike):
+        typed = [""] if positions is None else [positions] if isinstance(positions, str) else map(str, positions)
+        return [(moves, f"Position '{moves:.80}'") for moves in typed]
+    lines = (line.partition("#")[0].split() for line in read_text(Path(positions), "list of positions").split("\n"))
+    listed = [(words[0], f"'{positions}', line {number}") for number, words in enumerate(lines, 1) if words]
+    if not listed:
+        raise UserError(f"'{positions}' has no positions. Write one a line, and 'start' for the initial position.")
+    return listed
+
+
+def _position(game: BoardGame, typed: str, place: str) -> BoardMatch:
+    try:
+        match = BoardMatch.after(game, "" if typed.lower() in INITIAL_POSITION else typed)
+    except UserError as error:
+        hint = " To read a file, give it with --positions." if "." in typed else ""
+        raise UserError(f"{place}: {error}{hint}") from None
+    if match.outcome != PLAYING:
+        raise UserError(f"{place}: the game is already over, so there is no move to choose.")
+    return match
+
+
+def _boxes(named: NamedPlayer, game: BoardGame) -> list[Opinion]:
+    if not isinstance(player := named.player, Matchbox):
+        raise UserError(f"Only a matchbox player has boxes, and '{named.name}' is not one.")
+    player.check(game)
+    blank = records.blank(game.state)
+    return [box_opinion(player, game, state_from(blank, iter(words))) for words in player.boxes]

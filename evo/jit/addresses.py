@@ -1,0 +1,77 @@
+"""Compiled code passes plain addresses around. These read them, call them, and share them between threads."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+IR_FLOAT, IR_INT, IR_LONG = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+IR_ROUTINE = ir.FunctionType(IR_LONG, [IR_LONG] * 3)
+
+
+def pointer_at(builder: Any, address: Any, kind: Any, index: Any = 0) -> Any:
+    index = IR_LONG(index) if isinstance(index, int) else index
+    return builder.gep(builder.inttoptr(address, kind.as_pointer()), [index], inbounds=True)
+
+
+def _pointer_to(element: Any) -> Any:
+    @intrinsic
+    def pointer(typing: Any, address: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
+
+        return types.CPointer(element)(types.int64), emit
+
+    return pointer
+
+
+floats, ints, longs = _pointer_to(types.float32), _pointer_to(types.int32), _pointer_to(types.int64)
+
+
+@intrinsic
+def untyped(typing: Any, address: Any) -> Any:
+    """For `numba.carray(untyped(address), count, dtype)`, which reads records with named fields."""
+    return types.voidptr(types.int64), lambda _, builder, __, values: pointer_at(builder, values[0], ir.IntType(8))
+
+
+@intrinsic
+def call(typing: Any, function: Any, a: Any, b: Any, c: Any) -> Any:
+    """Call the routine at an address. Every routine takes three 64-bit integers and returns one."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.call(builder.inttoptr(values[0], IR_ROUTINE.as_pointer()), values[1:])
+
+    return types.int64(*[types.int64] * 4), emit
+
+
+@intrinsic
+def fetch_add(typing: Any, address: Any, amount: Any) -> Any:
+    """Atomically add to the int64 at an address, and return what it held."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.atomic_rmw("add", pointer_at(builder, values[0], IR_LONG), values[1], "monotonic")
+
+    return types.int64(types.int64, types.int64), emit
+
+
+@intrinsic
+def swap_if(typing: Any, address: Any, expected: Any, new: Any) -> Any:
+    """Atomically replace the int64 at an address if it is as expected, and say whether it was."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_value(
+            builder.cmpxchg(pointer_at(builder, values[0], IR_LONG), *values[1:], "monotonic"), 1
+        )
+
+    return types.boolean(*[types.int64] * 3), emit
+
+
+@intrinsic
+def peek(typing: Any, address: Any) -> Any:
+    """Read an int64 that another thread may write."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load_atomic(pointer_at(builder, values[0], IR_LONG), "monotonic", 8)
+
+    return types.int64(types.int64), emit

@@ -1,0 +1,151 @@
+"""Compiling, with a disk cache that can never serve stale code.
+
+Numba's cache misses when a function is passed as an argument, and does not notice when a callee in another file
+changes. So a kernel is a *template*: the functions that it calls are injected as its globals, and it is renamed
+with a hash of them and of the machinery itself.
+"""
+
+import ctypes
+import functools
+import hashlib
+import importlib
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+import evo.jit.scalars  # noqa: F401  (teaches Numba the primitives)
+from evo.jit.cachefiles import verified
+from evo.jit.failures import summary
+from evo.jit.lanes import ROW
+from sims.compiler.rewrite import NotCompilable, Rewriter
+
+ROUTINE_TYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+_MACHINERY = (
+    "evo.jit.addresses", "evo.jit.compiling", "evo.jit.lanes", "evo.jit.rows", "evo.jit.scalars",
+    "evo.engine.realtime.layout", "evo.nets.program", "sims.game", "sims.compiler.scalars",
+)  # fmt: skip
+_as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
+_lock = threading.RLock()
+_compiled: dict[str, Any] = {}
+
+
+def inlined(function: Any, *, checked: bool = False) -> Any:
+    """A function for other compiled code to absorb. With `checked`, a bad index or a division by zero raises."""
+    errors = "python" if checked else "numpy"
+    return numba.njit(
+        function, forceinline=True, error_model=errors, boundscheck=checked, no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+    )  # fmt: skip
+
+
+def rewriter(*, narrow: bool = True, lists: bool = True, checked: bool = False) -> Rewriter:
+    """A float32 pass whose copies are ready to be injected into a template."""
+    return Rewriter(functools.partial(inlined, checked=checked), narrow=narrow, lists=lists)
+
+
+class Templates:
+    """Makes kernels from one module's templates. `key` must identify everything in `injected`."""
+
+    def __init__(self, module: str, key: str = "", **injected: Any):
+        self.namespace = vars(importlib.import_module(module)) | injected
+        sources = "".join(_source_hash(name) for name in (module, *_MACHINERY))
+        # Numba freezes the constants that a template reads, and they may come from any module.
+        constants = sorted(item for item in self.namespace.items() if isinstance(item[1], int | float | np.dtype))
+        self.key = hashlib.sha256(f"{sources}{constants}{key}".encode()).hexdigest()[:20]
+
+    def _copy(self, template: Any) -> Any:
+        copy = FunctionType(template.__code__, self.namespace, template.__name__, template.__defaults__)
+        copy.__qualname__ = f"{template.__name__}_{self.key}"
+        return copy
+
+    def helper(self, template: Any) -> Any:
+        return inlined(self._copy(template))
+
+    def helpers(self, *templates: Any) -> None:
+        """Make these templates callable, inlined, from the others."""
+        for template in templates:
+            self.namespace[template.__name__] = self.helper(template)
+
+    def routine(self, template: Any) -> "Routine":
+        """A C function of three 64-bit integers that returns one."""
+        copy = self._copy(template)
+        return Routine(_compile(copy, _as_routine), copy)
+
+    def function(self, template: Any, signature: Any) -> Any:
+        """A function that Python calls with arrays. It releases the GIL."""
+        return _compile(self._copy(template), functools.partial(numba.njit, signature, nogil=True, error_model="numpy"))
+
+
+def _compile(function: Any, decorator: Callable[..., Any]) -> Any:
+    with _lock:
+        if function.__qualname__ not in _compiled:
+            try:
+                try:
+                    with verified(function):
+                        kernel = decorator(cache=True)(function)
+                except (OSError, RuntimeError):  # The disk is full, or no folder is writable.
+                    kernel = decorator(cache=False)(function)
+            except (NumbaError, UnsupportedBytecodeError) as error:
+                raise NotCompilable(summary(error)) from error
+            _compiled[function.__qualname__] = kernel
+        return _compiled[function.__qualname__]
+
+
+class Routine:
+    """Machine code that both Python and other machine code can call."""
+
+    def __init__(self, compiled: Any, source: Any):
+        self.compiled, self._source = compiled, source
+        self.address: int = compiled.address
+        self._function = ROUTINE_TYPE(self.address)
+
+    def __call__(self, a: int, b: int, c: int) -> int:
+        return int(self._function(a, b, c))
+
+    def listing(self) -> str:
+        """The optimised LLVM IR. Code from the disk cache has none, and is compiled again for it."""
+        with _lock:
+            fresh = _as_routine(cache=False)(self._source) if self.compiled.cache_hits else self.compiled
+            return str(fresh.inspect_llvm())
+
+
+class Callback:
+    """A Python function of three integers that machine code can call.
+
+    An exception cannot cross compiled frames, so it goes to `failed`, which gives the value to return.
+    """
+
+    def __init__(self, function: Callable[[int, int, int], int], failed: Callable[[BaseException], int]):
+        self._function, self._failed = function, failed
+        self._pointer = ROUTINE_TYPE(self.__call__)
+        self.address = ctypes.cast(self._pointer, ctypes.c_void_p).value or 0
+
+    def __call__(self, a: int, b: int, c: int) -> int:
+        try:
+            return self._function(a, b, c)
+        except BaseException as error:
+            return self._failed(error)
+
+
+@functools.lru_cache(maxsize=1024)
+def rows_at(address: int, rows: int) -> np.ndarray:
+    """Return the rows at an address as an array, which does not keep them alive. Shape (rows, LANES)."""
+    return np.frombuffer((ctypes.c_char * (rows * ROW)).from_address(address), np.float32).reshape(rows, ROW // 4)
+
+
+def aligned_rows(rows: int) -> np.ndarray:
+    """Zeroed rows that start on a row boundary, as vector loads need. Shape (rows, LANES)."""
+    raw = np.zeros((rows + 1) * ROW, np.uint8)
+    skip = -raw.ctypes.data % ROW
+    return raw[skip : skip + rows * ROW].view(np.float32).reshape(rows, ROW // 4)
+
+
+@functools.cache
+def _source_hash(module: str) -> str:
+    return hashlib.sha256(Path(importlib.import_module(module).__file__ or "").read_bytes()).hexdigest()

@@ -1,0 +1,178 @@
+"""Scalar code, side by side: `each_lane` runs it in a loop that LLVM vectorises. A *row* is a word for each lane."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, pointer_at
+from sims.controls import THRESHOLD
+
+LANES = 16
+ROW = 4 * LANES  # bytes
+
+
+def _raises(context: Any, builder: Any, body: Any, signature: Any, arguments: list[Any]) -> Any:
+    compiled = body.dispatcher.get_compile_result(signature)
+    context.add_linking_libs([compiled.library])
+    return context.call_internal_no_propagate(builder, compiled.fndesc, compiled.signature, arguments)[0].is_error
+
+
+@intrinsic
+def attempt(typing: Any, body: Any, arguments: Any) -> Any:
+    """Run `body(*arguments)`, and say whether it raised."""
+    body_signature = typing.resolve_function_type(body, tuple(arguments), {})
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _raises(context, builder, body, body_signature, cgutils.unpack_tuple(builder, values[1]))
+
+    return types.boolean(body, arguments), emit
+
+
+@intrinsic
+def each_lane(typing: Any, body: Any, arguments: Any) -> Any:
+    """Run `body(lane, *arguments)` for every lane. Returns 0, or 1 + the last lane in which it raised."""
+    body_signature = typing.resolve_function_type(body, (types.int64, *arguments), {})
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # LLVM settles for 256-bit vectors on many AVX-512 CPUs. The attribute that says otherwise is not on
+        # llvmlite's list, and would be lost if this function were inlined.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        builder.function.attributes.add("noinline")
+        failed = cgutils.alloca_once_value(builder, IR_INT(0))
+        with cgutils.for_range(builder, IR_LONG(LANES)) as loop:
+            passed = [loop.index, *cgutils.unpack_tuple(builder, values[1])]
+            raised = _raises(context, builder, body, body_signature, passed)
+            this = builder.select(raised, builder.add(builder.trunc(loop.index, IR_INT), IR_INT(1)), IR_INT(0))
+            so_far = builder.load(failed)
+            builder.store(builder.select(builder.icmp_signed(">", this, so_far), this, so_far), failed)
+            last_block = builder.block
+        forbid_unrolling(builder.module, last_block.terminator)
+        return builder.sext(builder.load(failed), IR_LONG)
+
+    return types.int64(body, arguments), emit
+
+
+def forbid_unrolling(module: Any, back_edge: Any) -> None:
+    """LLVM would unroll a short loop before its vectoriser saw it."""
+    hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
+    loop = ir.MDValue(module, [hint], name=str(len(module.metadata)))
+    loop.operands = (loop, hint)
+    back_edge.set_metadata("llvm.loop", loop)
+
+
+def _leaf_pointers(builder: Any, base: Any, first: Any, stride: int) -> Iterator[Any]:
+    for field in itertools.count():
+        yield pointer_at(builder, base, IR_FLOAT, builder.add(first, IR_LONG(field * stride)))
+
+
+@intrinsic(prefer_literal=True)
+def read_record(typing: Any, like: Any, base: Any, first: Any, stride: Any) -> Any:
+    """A record of the type of `like`, from the 32-bit words at `first`, `first + stride`, ... from `base`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointers = _leaf_pointers(builder, values[1], values[2], stride.literal_value)
+
+        def read(kind: Any) -> Any:
+            if isinstance(kind, types.BaseTuple):
+                return context.make_tuple(builder, kind, [read(item) for item in kind])
+            if isinstance(kind, types.Integer):
+                return builder.load(builder.bitcast(next(pointers), IR_INT.as_pointer()))
+            word = builder.load(next(pointers))
+            return builder.fcmp_ordered(">", word, IR_FLOAT(0.5)) if isinstance(kind, types.Boolean) else word
+
+        return read(like)
+
+    return like(like, types.int64, types.int64, stride), emit
+
+
+@intrinsic
+def as_buttons(typing: Any, like: Any, outputs: Any) -> Any:
+    """A tuple of a seat's numbers as the game's record of buttons and axes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = zip(cgutils.unpack_tuple(builder, values[1]), like, strict=True)
+        down = IR_FLOAT(THRESHOLD)
+        fields = [builder.fcmp_ordered(">", item, down) if kind == types.boolean else item for item, kind in items]
+        return context.make_tuple(builder, like, fields)
+
+    return like(like, outputs), emit
+
+
+@intrinsic
+def cast_record(typing: Any, like: Any, items: Any) -> Any:
+    """A flat tuple as a record of the type of `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        numbers = zip(cgutils.unpack_tuple(builder, values[1]), items, strict=True)
+
+        def cast(kind: Any) -> Any:
+            if isinstance(kind, types.BaseTuple):
+                return context.make_tuple(builder, kind, [cast(item) for item in kind])
+            return context.cast(builder, *next(numbers), kind)
+
+        return cast(like)
+
+    return like(like, items), emit
+
+
+def _float_leaves(context: Any, builder: Any, value: Any, kind: Any) -> list[Any]:
+    if isinstance(kind, types.BaseTuple):
+        items = zip(cgutils.unpack_tuple(builder, value), kind, strict=True)
+        return [leaf for item in items for leaf in _float_leaves(context, builder, *item)]
+    return [context.cast(builder, value, kind, types.float32)] if isinstance(kind, types.Float) else []
+
+
+@intrinsic
+def total(typing: Any, record: Any) -> Any:
+    """The sum of a record's floats, which is finite only if they all are. It adds in pairs, to wait less."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        terms = _float_leaves(context, builder, values[0], record) or [IR_FLOAT(0)]
+        while len(terms) > 1:
+            terms = [*terms[2:], builder.fadd(*terms[:2])]
+        return terms[0]
+
+    return types.float32(record), emit
+
+
+@intrinsic
+def any_nan(typing: Any, record: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        leaves = _float_leaves(context, builder, values[0], record)
+        return functools.reduce(builder.or_, (builder.fcmp_unordered("uno", x, x) for x in leaves), cgutils.false_bit)
+
+    return types.boolean(record), emit
+
+
+def _fits(value: Any, like: Any) -> bool:
+    if isinstance(like, types.BaseTuple):
+        return isinstance(value, types.BaseTuple) and len(value) == len(like) and all(map(_fits, value, like))
+    return isinstance(value, types.Integer | types.Float | types.Boolean)
+
+
+@intrinsic(prefer_literal=True)
+def write_record(typing: Any, like: Any, base: Any, first: Any, stride: Any, record: Any) -> Any:
+    """The reverse of `read_record`. Each field is cast to the type that it has in `like`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointers = _leaf_pointers(builder, values[1], values[2], stride.literal_value)
+
+        def write(value: Any, kind: Any, wanted: Any) -> None:
+            if isinstance(wanted, types.BaseTuple):
+                for item in zip(cgutils.unpack_tuple(builder, value), kind, wanted, strict=True):
+                    write(*item)
+                return
+            value = context.cast(builder, value, kind, wanted)
+            value = builder.uitofp(value, IR_FLOAT) if isinstance(wanted, types.Boolean) else value
+            builder.store(value, builder.bitcast(next(pointers), value.type.as_pointer()))
+
+        write(values[4], record, like)
+        return context.get_dummy_value()
+
+    return (types.none(like, types.int64, types.int64, stride, record), emit) if _fits(record, like) else None

@@ -1,0 +1,132 @@
+"""Rows as explicit vectors, for networks. Nothing here reorders or fuses arithmetic, so all CPUs give the same bits."""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, pointer_at
+from evo.jit.lanes import LANES, ROW, forbid_unrolling
+
+IR_ROW = ir.VectorType(IR_FLOAT, LANES)
+
+
+class _Row(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Row")
+
+
+_ROW = _Row()
+register_model(_Row)(lambda manager, kind: models.PrimitiveModel(manager, kind, IR_ROW))
+
+
+def constant_row(value: float) -> Any:
+    return IR_ROW([float(value)] * LANES)
+
+
+def emit_relu(builder: Any, row: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", row, constant_row(0)), row, constant_row(0))
+
+
+def emit_clamp(builder: Any, row: Any) -> Any:
+    row = emit_relu(builder, row)
+    return builder.select(builder.fcmp_ordered("<", row, constant_row(1)), row, constant_row(1))
+
+
+def _splat(builder: Any, value: Any) -> Any:
+    single = builder.insert_element(IR_ROW(ir.Undefined), value, IR_INT(0))
+    return builder.shuffle_vector(single, IR_ROW(ir.Undefined), ir.VectorType(IR_INT, LANES)(None))
+
+
+@intrinsic
+def load_row(typing: Any, address: Any) -> Any:
+    return _ROW(types.int64), lambda _, builder, __, values: builder.load(
+        pointer_at(builder, values[0], IR_ROW), align=ROW
+    )
+
+
+@intrinsic
+def store_row(typing: Any, address: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[1], pointer_at(builder, values[0], IR_ROW), align=ROW)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, _ROW), emit
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    return _ROW(types.float32), lambda _, builder, __, values: _splat(builder, values[0])
+
+
+@intrinsic
+def where_negative(typing: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", values[0], IR_ROW(None)), values[1], values[2])
+
+    return _ROW(_ROW, _ROW, _ROW), emit
+
+
+@intrinsic
+def lanes_set(typing: Any, address: Any) -> Any:
+    """A bit for each int32 that is not zero in the row at an address."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = builder.load(pointer_at(builder, values[0], ir.VectorType(IR_INT, LANES)), align=ROW)
+        mask = builder.bitcast(builder.icmp_signed("!=", row, row.type(None)), ir.IntType(LANES))
+        return builder.zext(mask, IR_LONG)
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
+
+
+type_callable(operator.mul)(lambda _: lambda left, right: _ROW if left == right == _ROW else None)
+lower_builtin(operator.mul, _Row, _Row)(lambda _, builder, __, values: builder.fmul(*values))
+
+
+@intrinsic(prefer_literal=True)
+def weighted_sums(
+    typing: Any, width: Any, resume: Any, rows: Any, target: Any, sources: Any, count: Any, weights: Any, clamp: Any
+) -> Any:
+    """Fill `width` rows from `rows + target` with sums over `count` source rows, all held in registers.
+
+    `sources` points to int64 byte offsets from `rows`. `weights` points to `width` biases (left out with `resume`,
+    which goes on from what the rows hold) and then `width` weights for each source. Returns the address after them.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        _, _, rows, target, sources, count, weights, clamp = values
+        nodes, biases = range(width.literal_value), 0 if resume.literal_value else width.literal_value
+        targets = [pointer_at(builder, builder.add(rows, target), IR_ROW, node) for node in nodes]
+
+        def weight(index: Any) -> Any:
+            return _splat(builder, builder.load(pointer_at(builder, weights, IR_FLOAT, index)))
+
+        firsts = [weight(node) if biases else builder.load(targets[node], align=ROW) for node in nodes]
+        sums = [cgutils.alloca_once_value(builder, first) for first in firsts]
+        with cgutils.for_range(builder, count) as loop:
+            offset = builder.load(pointer_at(builder, sources, IR_LONG, loop.index))
+            source = builder.load(pointer_at(builder, builder.add(rows, offset), IR_ROW), align=ROW)
+            base = builder.mul(loop.index, IR_LONG(len(nodes)))
+            for node in nodes:
+                product = builder.fmul(weight(builder.add(base, IR_LONG(biases + node))), source)
+                builder.store(builder.fadd(builder.load(sums[node]), product), sums[node])
+            last_block = builder.block
+        forbid_unrolling(builder.module, last_block.terminator)
+        with builder.if_then(clamp):
+            for total in sums:
+                builder.store(emit_clamp(builder, builder.load(total)), total)
+        for total, pointer in zip(sums, targets, strict=True):
+            builder.store(builder.load(total), pointer, align=ROW)
+        used = builder.add(builder.mul(count, IR_LONG(4 * len(nodes))), IR_LONG(4 * biases))
+        return builder.add(weights, used)
+
+    return types.int64(width, resume, *[types.int64] * 5, types.boolean), emit

@@ -1,0 +1,71 @@
+"""One step of an evolution strategy in the arena. The league, its exploiters and `exploit` all learn this way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from evo.engine.arena import Arena
+from evo.engine.results import Results
+from evo.nets.network import Network, Offspring, Topology
+from evo.players import Player
+from evo.rng import Rng
+from evo.store.players import player_from_tree, player_to_tree
+from evo.training.openai_es import OpenAIES
+from sims.game import Game, RealTimeGame
+
+
+class ESSettings(NamedTuple):
+    population: int
+    pairs: int  # for each sample, against each opponent
+    sigma: float
+    learning_rate: float
+    decay: float = 0.0
+    hurry: float = 0.0
+    practice: float = 0.0
+
+
+def training_starts(game: Game, opponents: int, pairs: int, practice: float, rng: Rng) -> np.ndarray:
+    """Seeds for the arena. If the game has practice starts, they are this share of the pairs."""
+    seeds = rng.seeds(opponents, pairs)
+    if isinstance(game, RealTimeGame) and game.practice:
+        seeds[:, : round(practice * pairs)] ^= -1
+    return seeds
+
+
+def fitness(results: Results, hurry: float = 0.0) -> np.ndarray:
+    """Mean rewards. With `hurry`, quick wins and slow losses count more, so a hopeless field has a slope."""
+    length = results.steps / np.float32(results.steps.max())
+    shaped = results.rewards + np.float32(hurry) * (1 - 2 * results.scores) * length
+    return np.asarray(shaped.mean(axis=(1, 2, 3), dtype=np.float64))
+
+
+@dataclass
+class ESLearner:
+    topology: Topology
+    strategy: OpenAIES
+
+    @classmethod
+    def at(cls, network: Network) -> Self:
+        return cls(network.topology, OpenAIES.at(network.parameters))
+
+    @property
+    def network(self) -> Network:
+        return Network(self.topology, self.strategy.mean)
+
+    def step(self, arena: Arena, opponents: Sequence[Player], stride: ESSettings, rng: Rng) -> np.ndarray:
+        """Returns the score against each opponent of the network as it was before the step."""
+        directions, samples = self.strategy.sample(stride.population, stride.sigma, rng)
+        players = Offspring(self.topology, np.concatenate([self.strategy.mean[None], samples]))
+        seeds = training_starts(arena.game, len(opponents), stride.pairs, stride.practice, rng)
+        results = arena.play(players, opponents, seeds)
+        self.strategy.learn(directions, fitness(results, stride.hurry)[1:], stride.learning_rate, stride.decay)
+        return np.asarray(results.mean_scores[0])
+
+    def state(self) -> dict[str, Any]:
+        return {"network": player_to_tree(self.network), "strategy": dict(vars(self.strategy))}
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> Self:
+        return cls(player_from_tree(state["network"]).topology, OpenAIES(**state["strategy"]))

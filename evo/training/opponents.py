@@ -1,0 +1,72 @@
+"""The opponents that a user asked to train against, and how a resumed run gets the same ones back."""
+
+from typing import Any
+
+from evo.loading.players import NamedPlayer, load_players
+from evo.loading.searchers import SEARCHERS, searcher
+from evo.loading.specs import parse
+from evo.nets.network import Network
+from evo.players import Player
+from evo.players.bots import built_in_bots
+from evo.players.handicap import Handicapped, unhandicapped
+from evo.store.documents import well_formed
+from evo.store.players import player_from_tree, player_to_tree
+from evo.store.runs import Run
+from sims.errors import UserError, quoted
+from sims.game import Game
+
+
+def opponent_to_tree(rival: NamedPlayer) -> dict[str, Any]:
+    """A trained player is copied into the run, so that the run never reads outside its folder."""
+    player, handicap = rival.player, None
+    if isinstance(player, Handicapped):
+        player, handicap = player.player, [player.delay, player.mistakes]
+    copy = player_to_tree(player) if rival.stamp or isinstance(player, Network) else None
+    return {"identity": rival.identity, "handicap": handicap, "player": copy}
+
+
+def resume_command(run: Run) -> str:
+    """With the user's own files, which a run never imports by itself."""
+    words = ["evoduel", "resume", str(run.path)]
+    if run.stamp.file_name:
+        words += ["--game", run.config["game"]]
+    for name, stored in zip(run.config["opponents"], run.opponents, strict=True):
+        if stored["identity"].startswith("file:"):
+            words += ["--opponent", name]
+    return " ".join(map(quoted, words))
+
+
+def restore_opponents(run: Run, given: list[Any], game: Game) -> list[Player]:
+    offered = {named.identity: named for named in load_players(given, game, edits=True).named_players}
+    players = []
+    with well_formed(run.path):
+        for name, stored in zip(run.config["opponents"], run.opponents, strict=True):
+            player = _recall(run, name, stored, offered, game)
+            players.append(Handicapped(player, *stored["handicap"]) if stored["handicap"] else player)
+    for identity in offered.keys() - {stored["identity"] for stored in run.opponents}:
+        raise UserError(
+            f"'{run.path}' does not train against '{offered[identity].name}', and a run cannot change its opponents. "
+            f"Start a new one: evoduel train --from {run.path} --opponent {offered[identity].name}"
+        )
+    return players
+
+
+def _recall(run: Run, name: str, stored: dict[str, Any], offered: dict[str, NamedPlayer], game: Game) -> Player:
+    identity = stored["identity"]
+    if stored["player"]:
+        return player_from_tree(stored["player"])
+    if identity.startswith("bot:"):  # Looked up by name only: a spelling could lead to a file.
+        word, bots = identity.removeprefix("bot:"), built_in_bots(game)
+        if word in bots:
+            return bots[word]
+        if word.partition(":")[0] in SEARCHERS:
+            return searcher(parse(word))[0]
+    if identity in offered:
+        player = offered[identity].player
+        return unhandicapped(player)
+    if offered:
+        raise UserError(
+            f"'{run.path}' trains against '{name}', and no --opponent matches it; its file may have changed. "
+            f"Undo the change, or go on in a new run: evoduel train --from {run.path} --opponent {name}"
+        )
+    raise UserError(f"'{run.path}' trains against your own '{name}'. Give it again: --opponent {name}")

@@ -1,0 +1,72 @@
+"""What `hillclimb` and `league` share: one learner that improves against a pool, with exploiters at its heels."""
+
+from abc import abstractmethod
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from evo.nets.network import Network
+from evo.players import Player
+from evo.rng import Rng
+from evo.training.exploiters import Exploiters
+from evo.training.gauntlet import Verdict
+from evo.training.method import Context, Method
+from evo.training.pool import Pool
+from evo.training.settings import Count
+from evo.training.variation import random_parameters, starting_network
+
+Generations = Annotated[Count, Field(ge=1, le=10**6)]
+Opponents = Annotated[Count, Field(ge=1, le=256)]
+
+
+class PoolMethod(Method):
+    """The candidate is a running average of the learner, which is steadier than the learner at any one moment.
+
+    Its settings are `ExploiterSettings` with `opponents`, `averaging`, `snapshot` and `pool`.
+    """
+
+    def __init__(self, context: Context, population: int):
+        super().__init__(context)
+        self.pool = Pool(self.settings.pool, context.opponents)
+        self.exploiters = Exploiters(self.arena, self.pool, self.settings, population)
+        self.score = 0.5
+
+    @abstractmethod
+    def improve(self, opponents: list[Player], rng: Rng) -> tuple[Network, np.ndarray]:
+        """Learn for one generation. Returns the learner, and its score against each opponent."""
+
+    def begin(self, start: Player | None, rng: Rng) -> Player:
+        topology = self.context.network.topology(self.arena.game)
+        first = starting_network(start, Network(topology, random_parameters(topology, rng)))
+        self.average = first.parameters
+        self.pool.add_versions([first], [0])
+        return first
+
+    def propose(self, rng: Rng) -> list[Player]:
+        generation = self.context.generation
+        members = self.pool.draw(self.settings.opponents, rng)
+        learner, scores = self.improve([member.player for member in members], rng)
+        self.pool.record(members, scores)
+        self.score = float(scores.mean())
+        # While the run is young and moves fast, a long average would lag behind it.
+        window = min(self.settings.averaging, 1 + generation // 20)
+        self.average = self.average + (learner.parameters - self.average) / np.float32(window)
+        candidate = Network(learner.topology, self.average)
+        self.exploiters.work(candidate, self.archive, rng)
+        if generation % self.settings.snapshot:
+            return []
+        self.pool.add(learner, f"snapshot {generation}")
+        return [candidate]
+
+    def update(self, verdict: Verdict) -> dict[str, Any]:
+        self.pool.hear(verdict, self.archive)
+        return {"score": self.score, "exploiters": self.exploiters.turn}
+
+    def state(self) -> dict[str, Any]:
+        return {"pool": self.pool.state(), "exploiters": self.exploiters.state(), "average": self.average}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.average = state["average"]
+        self.pool.restore(state["pool"], self.archive)
+        self.exploiters.restore(state["exploiters"])

@@ -1,0 +1,106 @@
+"""Where matches come from: a series between two sides, or replay files."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from evo.evaluation.recording import check_folder, title
+from evo.evaluation.scores import MAX_MATCHES, start_of
+from evo.store.replays import write_replay
+from evo.viewer.realtime import RealTimeTimeline
+from evo.viewer.timeline import Side, Timeline
+from sims.errors import notice
+from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game, RealTimeGame
+
+DEFAULT_FOLDER = Path("replays")
+
+
+class Score(NamedTuple):
+    """Of the matches that were seen to their end, for the first-named player, or for the person."""
+
+    wins: int
+    draws: int
+    losses: int
+
+
+class Playlist(Protocol):
+    number: int  # of the match that is on
+    endless: bool  # whether one match follows another by itself, and the sides can be swapped
+
+    def match(self) -> Timeline: ...
+
+    def go_on(self) -> None: ...
+
+    def finish(self, timeline: Timeline) -> None:
+        """Hear that the match from `match` has been seen to its end."""
+
+    def score_line(self) -> str: ...
+
+    def save(self, timeline: Timeline) -> Path: ...
+
+
+def timeline_of(game: Game, sides: Sequence[Side], seed: int, script: Sequence[Any] = ()) -> Timeline:
+    if isinstance(game, RealTimeGame):
+        return RealTimeTimeline(game, sides, seed, script)
+    from evo.viewer.board import BoardTimeline
+
+    return BoardTimeline(game, sides, seed, script)  # type: ignore[arg-type]
+
+
+class Series:
+    """The matches of an evaluation, by their numbers. `sides` is asked before each, as a run may have moved on."""
+
+    endless = True
+
+    def __init__(
+        self, game: Game, sides: Callable[[], Sequence[Side]], seed: int, number: int, record: str | Path | None,
+        finished: Callable[[Timeline], None] = lambda timeline: None,
+    ):  # fmt: skip
+        start_of(seed, number)  # A wrong one is refused before a window opens.
+        self.game, self.sides, self.seed, self.number, self._finished = game, sides, seed, number, finished
+        self._record = None if record is None else Path(record)
+        self._names: list[str] = []
+        self._outcomes: dict[int, int] = {}
+        self._keeps_seats = False
+        if self._record:
+            check_folder(self._record)
+
+    def match(self) -> Timeline:
+        sides = self.sides()
+        if (names := [side.name for side in sides]) != self._names:
+            self._names, self._outcomes = names, {}
+        self._keeps_seats = any(side.person for side in sides)
+        timeline = timeline_of(self.game, sides[:: -1 if self.number % 2 else 1], start_of(self.seed, self.number))
+        timeline.title = f"seed {self.seed}, match {self.number}"
+        return timeline
+
+    def go_on(self) -> None:
+        self.number = (self.number + (2 if self._keeps_seats else 1)) % MAX_MATCHES
+
+    def finish(self, timeline: Timeline) -> None:
+        self._outcomes[self.number] = timeline.outcome
+        if self._record:
+            self.save(timeline)
+        self._finished(timeline)
+
+    @property
+    def score(self) -> Score:
+        wins = sum(outcome == (FIRST_WINS, SECOND_WINS)[number % 2] for number, outcome in self._outcomes.items())
+        draws = list(self._outcomes.values()).count(DRAW)
+        return Score(wins, draws, len(self._outcomes) - wins - draws)
+
+    def score_line(self) -> str:
+        """In the order of the seats."""
+        wins, draws, losses = self.score
+        first, second = (losses, wins) if self.number % 2 else (wins, losses)
+        return f"{first} : {second}" + f"  ({draws} drawn)" * bool(draws)
+
+    def save(self, timeline: Timeline) -> Path:
+        names = [side.name for side in timeline.sides][:: -1 if self.number % 2 else 1]
+        return save(self._record, title(names[0], names[1], self.seed, self.number), timeline)
+
+
+def save(folder: Path | None, name: str, timeline: Timeline) -> Path:
+    path = write_replay(folder or DEFAULT_FOLDER, name + "-part" * (timeline.outcome == PLAYING), timeline.to_replay())
+    notice(f"Saved {path}")
+    return path

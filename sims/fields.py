@@ -1,0 +1,47 @@
+"""The fields of a NamedTuple or a dataclass, read in one way."""
+
+import dataclasses
+import enum
+import typing
+from collections.abc import Mapping
+from typing import TypeGuard, TypeVar
+
+from sims.compiler import records
+
+Record = TypeVar("Record")
+
+
+def is_record(kind: object) -> TypeGuard[type]:
+    return isinstance(kind, type) and (records.is_record(kind) or dataclasses.is_dataclass(kind))
+
+
+def is_enum(kind: object) -> TypeGuard[type[enum.Enum]]:
+    return isinstance(kind, type) and issubclass(kind, enum.Enum)
+
+
+def annotations(kind: type) -> dict[str, object]:
+    """Return each field's annotation, in order, or None for a field that has none."""
+    if dataclasses.is_dataclass(kind):
+        names = [field.name for field in dataclasses.fields(kind) if field.init]
+    else:
+        names = list(getattr(kind, "_fields", ()))
+    try:
+        hints = typing.get_type_hints(kind)
+    except NameError as error:
+        hints = records.field_types(kind) if records.is_record(kind) else _plain_hints(kind, error)
+    return {name: hints.get(name) for name in names}
+
+
+def _plain_hints(kind: type, error: NameError) -> dict[str, object]:
+    """A helper file's module is forgotten once it is loaded, but its names live on in the class's own functions."""
+    try:
+        return typing.get_type_hints(kind, getattr(vars(kind).get("__init__"), "__globals__", {}))
+    except NameError:
+        raise error from None
+
+
+def replaced(record: Record, values: Mapping[str, object]) -> Record:
+    """Return a copy of the record with these fields changed."""
+    if dataclasses.is_dataclass(record) and not isinstance(record, type):
+        return dataclasses.replace(record, **values)
+    return record._replace(**values)  # type: ignore[attr-defined]

@@ -1,0 +1,135 @@
+"""The cache never runs stale or damaged code, and what does not compile is explained at the user's line."""
+
+import re
+import sys
+
+import numba
+import pytest
+
+from evo.jit import compiling
+from sims.compiler.rewrite import NotCompilable
+from sims.userfiles import load_module
+
+HELPER = """
+from __future__ import annotations
+from typing import NamedTuple
+
+OFFSET = 1
+
+class Count(NamedTuple):
+    n: int
+
+class Box(NamedTuple):
+    count: Count
+    share: float = 0.5
+
+def twice(x):
+    return 2 * x
+
+def same(x):
+    return x
+"""
+USER = """
+import helper
+from helper import Box, Count
+
+class Settings:
+    table = {"bonus": (100, 200)}
+
+def same(x):
+    return -x
+
+def rule(x):
+    box = Box(Count(x + 0.5))
+    both = same(x) + helper.same(x)
+    return int(helper.twice(box.count.n) + 10 * box.share + helper.OFFSET + Settings.table["bonus"][0] + both + same(1))
+"""
+
+
+@pytest.fixture
+def build(here, monkeypatch):
+    """Compiles `rule` from user.py as a new process would: with nothing in memory, and the disk cache."""
+    (here / "kernel.py").write_text("def template(a, b, c):\n    return rule(a)\n")
+    (here / "helper.py").write_text(HELPER)
+    (here / "user.py").write_text(USER)
+    monkeypatch.syspath_prepend(here)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(here / "cache"))
+    import kernel
+
+    def build():
+        monkeypatch.setattr(compiling, "_compiled", {})
+        copies = compiling.rewriter()
+        rule = copies.function(load_module(here / "user.py", "game file").module.rule)
+        return compiling.Templates("kernel", copies.fingerprint, rule=rule).routine(kernel.template)
+
+    yield build
+    del sys.modules["kernel"]
+
+
+def test_no_edit_runs_stale_code(build, here):
+    assert build()(3, 0, 0) == 111
+    for file, old, new, expected in [
+        ("user.py", "10 * box", "20 * box", 116),
+        ("user.py", "(100,", "(300,", 311),
+        ("user.py", "+ same(1)", "+ helper.same(1)", 113),
+        ("helper.py", "2 * x", "3 * x", 114),
+        ("helper.py", "OFFSET = 1", "OFFSET = 2", 112),
+        ("helper.py", "n: int", "n: float", 112),
+        ("helper.py", "= 0.5", "= 0.7", 113),
+    ]:
+        original = (here / file).read_text()
+        (here / file).write_text(original.replace(old, new))
+        assert build()(3, 0, 0) == expected, new
+        (here / file).write_text(original)
+    again = build()
+    assert again(3, 0, 0) == 111 and again.compiled.cache_hits == 1
+    assert "define" in again.listing()
+
+
+@pytest.mark.parametrize("suffix", ["nbc", "nbi"])
+def test_a_damaged_cache_file_is_replaced(build, here, suffix):
+    build()
+    (file,) = (here / "cache").rglob(f"*.{suffix}")
+    whole = file.read_bytes()
+    for damaged in (whole[:40], whole[:200] + bytes([whole[200] ^ 1]) + whole[201:]):
+        file.write_bytes(damaged)
+        routine = build()
+        assert routine(3, 0, 0) == 111 and routine.compiled.cache_hits == 0
+    assert build().compiled.cache_hits == 1
+
+
+@pytest.mark.parametrize("failing", ["_CacheLocator.ensure_cache_path", "IndexDataCacheFile._open_for_write"])
+def test_it_compiles_where_nothing_can_be_written(build, here, monkeypatch, failing):
+    def refuse(*_):
+        raise OSError("read-only")
+
+    monkeypatch.setattr(f"numba.core.caching.{failing}", refuse)
+    assert build()(3, 0, 0) == 111
+    assert not list(here.rglob("*.nb?"))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("x = Count(1).m", "Count has no field 'm'"),
+        ("x = x * 0.5 & 1", "`&` does not work on float, 1"),
+        ("x = Count(1)._replace(m=1).n", "`_replace` does not work on Count, 'm'"),
+        ("x = helper.twice()", "missing a required argument: 'x'"),
+        ("x, y, z = Box(Count(1))", "2 values are unpacked into 3 names"),
+        ("x, *y = Box(Count(1))", "with no *"),
+        ("x = helper.OFSET", "did you mean 'OFFSET'?"),
+        ("x = {1: 2}[x]", "a dict"),
+        ("x = random.random()", "deterministic"),
+        ("Settings.table['bonus'] = x", "deterministic"),
+        ("Count(1).n = x", "_replace"),
+        ("x = x * 1103515245 % 2**31", "32 bits"),
+        ("x = sum(i for i in range(x))", "over a constant tuple or range"),
+    ],
+)
+def test_what_does_not_compile_is_one_sentence_with_the_line(build, here, line, cause):
+    (here / "user.py").write_text(f"import random{USER}\ndef rule(x):\n    {line}\n    return x\n")
+    with pytest.raises(NotCompilable) as refusal:
+        build()
+    message = str(refusal.value)
+    assert message.startswith(f"{(here / 'user.py').resolve()}, line {USER.count(chr(10)) + 3}: ")
+    assert cause in message and not re.search("\n|numba|float32|0x", message.partition(": ")[2])
