@@ -32,7 +32,7 @@ class Symmetry(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BoardGame(Game):
-    """Seat 0 moves first, and then the seats alternate. A game that skips turns needs a move for passing.
+    """A game of turns. Seat 0 moves first and the seats alternate, unless `to_move` says whose turn it is.
 
     A state is a NamedTuple of ints, or of tuples of ints, each of which fits in 64 bits with its sign.
     A move is a number below `moves`. Only `outcome`, `text` and `picture` are asked about a finished game.
@@ -47,6 +47,7 @@ class BoardGame(Game):
     play: Callable[..., Any]  # (rules, state, legal move) -> state
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
     encode: Callable[..., float]  # (rules, state, feature) -> that input of a network, as the side to move sees it
+    to_move: Callable[..., int] | None = None  # (rules, state) -> the seat whose turn it is, 0 or 1
     longest: int = 200  # no game has more moves than this
     key: Callable[..., int] | None = None  # (rules, state) -> a number that no other position has
     order: Callable[..., int] | None = None  # (rules, state, legal move) -> higher for moves to search sooner
@@ -87,6 +88,7 @@ class BoardGame(Game):
         self._check_members(
             start="rules", legal="rules, state, move", play="rules, state, move", outcome="rules, state",
             encode="rules, state, feature", key="rules, state", order="rules, state, move", evaluate="rules, state",
+            to_move="rules, state",
         )  # fmt: skip
 
     @property
@@ -101,6 +103,16 @@ class BoardGame(Game):
     def separator(self) -> str:
         """What stands between the moves of a position. Names of one length need nothing."""
         return "" if len(set(map(len, self.notation))) == 1 else ","
+
+    def seat_of(self, state: Any, ply: int) -> int:
+        """Return the seat to move in an unfinished position that `ply` moves have led to."""
+        if self.to_move is None:
+            return ply % 2
+        if (seat := self.to_move(self.rules, state)) not in (0, 1):
+            raise UserError(
+                f"`to_move` of {self.name} returned {seat!r:.40} for {state!r:.200}. It must return 0 or 1."
+            )
+        return int(seat)
 
     def legal_moves(self, state: Any) -> list[int]:
         """In an unfinished position."""

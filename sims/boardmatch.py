@@ -51,6 +51,8 @@ class BoardMatch:
         self.states = [game.start(self.rules)]  # the initial position, then the one after each move
         self.moves: list[int] = []  # the opening's too
         self.outcome = int(game.outcome(self.rules, self.state))
+        # Who was to move in each of `states`. In a finished position it is the seat that did not move last.
+        self.seats = [game.seat_of(self.state, 0) if self.outcome == PLAYING else 0]
         opening_move = opener(game)
         while seed is not None and (move := opening_move(self.rules, self.state, self.seed, self.ply)) != OPENING_OVER:
             self.play(move)
@@ -80,8 +82,8 @@ class BoardMatch:
 
     @property
     def seat(self) -> int:
-        """Whose turn it is."""
-        return self.ply % 2
+        """The seat to move."""
+        return self.seats[-1]
 
     @property
     def steps(self) -> int:
@@ -117,6 +119,7 @@ class BoardMatch:
             self.outcome = int(game.outcome(self.rules, state))
         else:
             raise self._refusal(f"'{game.name_of(move)}'" if RESIGN <= move < game.moves else f"number {move}")
+        self.seats.append(game.seat_of(state, self.ply + 1) if self.outcome == PLAYING else 1 - self.seat)
         self.states.append(state)
         self.moves.append(move)
 
