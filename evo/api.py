@@ -8,6 +8,7 @@ from evo.engine.board.duel import BoardDuel
 from evo.engine.realtime.duel import Duel
 from evo.evaluation.scores import start_of
 from evo.loading.players import GameLike, NamedPlayer, load_players, single
+from evo.store.files import check_writable
 from evo.store.games import GameStamp
 from evo.store.players import SavedPlayer, write_player
 from sims.game import RealTimeGame
@@ -20,7 +21,8 @@ def load(player: Any, *, game: GameLike = None) -> NamedPlayer:
 
 def save(player: Any, path: str | Path, *, game: GameLike = None) -> None:
     """Write a trained player, such as "runs/a@12", as one .safetensors file."""
-    chosen, (named,) = load_players([single(player)], game)
+    chosen, (named,) = loaded = load_players([single(player)], game)
+    check_writable(Path(path), loaded.files)
     write_player(Path(path), SavedPlayer(named.player, GameStamp.of(chosen), named.origin))
 
 

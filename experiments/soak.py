@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import evo
-from evo.store.runs import is_run
+from evo.store.layout import is_run
 from evo.training import loop
 from evo.training.method import method_names
 

@@ -19,7 +19,7 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, default=plain, indent=2), file=results_stream[-1] if results_stream else sys.stdout)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """The first column to the left, and the others to the right."""
     from rich.cells import cell_len
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from evo.engine.realtime.tracing import Trace, traces
 from evo.loading.players import NamedPlayer
-from evo.players.handicap import Handicapped
 from evo.store.files import check_writable
 from evo.store.games import GameStamp
 from evo.store.replays import Replay, Seat, state_hash, write_replay
@@ -26,9 +25,7 @@ def check_folder(folder: Path) -> None:
 
 
 def seat_of(named: NamedPlayer) -> Seat:
-    if isinstance(named.player, Handicapped):
-        return Seat(named.name, named.identity, named.player.delay, named.player.mistakes)
-    return Seat(named.name, named.identity)
+    return Seat.of(named.name, named.identity, named.player)
 
 
 def title(player: str, opponent: str, seed: int, match: int) -> str:

@@ -15,6 +15,7 @@ from evo.progress import Progress
 from evo.rng import Rng
 from evo.statistics import score_interval
 from sims.errors import UserError
+from sims.game import Game, RealTimeGame
 
 MAX_MATCHES = 20_000_000
 
@@ -32,6 +33,8 @@ class Result:
     steps: int
     seen: bool  # whether this opponent took part in the player's training
     margin: float  # the mean lead in points; 0 where the game has none
+    seat_scores: tuple[float, float]  # the score in the first seat, and in the second
+    symmetric: bool  # false for a real-time game whose seats differ, or have unequal chances
 
 
 def starts(seed: int, matches: float) -> np.ndarray:
@@ -82,7 +85,7 @@ def evaluate(
 
             show(0)
             results = arena.play([named.player], [opponent.player], seeds, show)
-            evaluation.append(_result(named, opponent, results))
+            evaluation.append(_result(chosen, named, opponent, results))
             if record is not None:
                 scores = results.scores.ravel()
                 kept = np.flatnonzero(scores == 0).tolist() if only_losses else range(len(scores))
@@ -103,8 +106,9 @@ def _check_recording(record: str | Path | None, only_losses: bool, matches: int)
     check_folder(Path(record))
 
 
-def _result(named: NamedPlayer, opponent: NamedPlayer, results: Results) -> Result:
+def _result(game: Game, named: NamedPlayer, opponent: NamedPlayer, results: Results) -> Result:
     wins, draws, losses = (int((results.scores == score).sum()) for score in (1, 0.5, 0))
+    first, second = results.scores[0, 0].mean(axis=0, dtype=np.float64).tolist()
     return Result(
         opponent.name,
         wins,
@@ -115,4 +119,6 @@ def _result(named: NamedPlayer, opponent: NamedPlayer, results: Results) -> Resu
         steps=results.total_steps,
         seen=named.has_met(opponent),
         margin=float(results.margins.mean(dtype=np.float64)),
+        seat_scores=(first, second),
+        symmetric=not isinstance(game, RealTimeGame) or (game.symmetric and not game.seats_differ),
     )

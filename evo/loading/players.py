@@ -17,8 +17,9 @@ from evo.players.handicap import Handicapped, handicap_of, unhandicapped
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
 from evo.store.games import GameStamp
+from evo.store.layout import is_run
 from evo.store.players import Origin, SavedPlayer, player_hash, read_player
-from evo.store.runs import Run, is_run, open_run
+from evo.store.runs import Run, open_run
 from sims.catalog import DEFAULT_GAME, built_in_games, load_game
 from sims.errors import UserError, choose, missing_path, notice
 from sims.game import Game, RealTimeGame
@@ -39,6 +40,7 @@ class NamedPlayer:
     identity: str  # the same for the same player, however it is spelt and whatever its handicap
     stamp: GameStamp | None = None  # of a stored player
     origin: Origin = field(default_factory=Origin)
+    files: tuple[Path, ...] = ()  # those that it was read from, unless they are a run's
 
     def has_met(self, other: "NamedPlayer") -> bool:
         """Whether `other` took part in training this player, or the player that it started from."""
@@ -48,7 +50,16 @@ class NamedPlayer:
 
 class LoadedPlayers(NamedTuple):
     game: Game
-    named_players: list[NamedPlayer]
+    players: list[NamedPlayer]
+
+    @property
+    def named_players(self) -> list[NamedPlayer]:
+        return self.players
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that the game and the players were read from, which no output may replace."""
+        return [*self.game.files, *(path for named in self.players for path in named.files)]
 
 
 def load_players(
@@ -124,18 +135,22 @@ def _load_stored(player: Any, game: Game) -> list[Any]:
             return [spelling]
         if word in SEARCHERS:
             return [_searcher(spelling, game)]
-        return [_with_options(_entrant(spelling.text, read_player(shipped_players()[word])), spelling)]
+        return [_with_options(_from_file(spelling.text, shipped_players()[word]), spelling)]
     if exists(spelling.source) and path.is_dir():
         return [_with_options(named, spelling) for named in _versions(open_run(path), spelling)]
     if spelling.version is not None and exists(spelling.source):
         raise UserError(f"Only a run folder has versions, and '{spelling.source}' is a file.")
     if spelling.suffix != ".py" and (spelling.suffix == ".safetensors" or exists(spelling.source)):
-        return [_with_options(_entrant(spelling.text, read_player(path)), spelling)]
+        return [_with_options(_from_file(spelling.text, path), spelling)]
     return [spelling]
 
 
 def _entrant(name: str, saved: SavedPlayer) -> NamedPlayer:
     return NamedPlayer(name, saved.player, player_hash(saved.player), saved.game, saved.origin)
+
+
+def _from_file(name: str, path: Path) -> NamedPlayer:
+    return replace(_entrant(name, read_player(path)), files=(path.absolute(),))
 
 
 def _searcher(spelling: PlayerSpec, game: Game) -> NamedPlayer:
@@ -210,7 +225,8 @@ def _refuse_board_player(entry: NamedPlayer, game: Game) -> None:
 def _unstored(spelling: PlayerSpec, game: Game) -> NamedPlayer:
     if spelling.suffix == ".py":
         own = load_bot(Path(spelling.source), spelling.function or "act")
-        return _with_options(NamedPlayer(spelling.text, own, f"file:{own.source_hash}:{own.name.lower()}"), spelling)
+        identity = f"file:{own.source_hash}:{own.name.lower()}"
+        return _with_options(NamedPlayer(spelling.text, own, identity, files=own.files), spelling)
     if spelling.version is not None or any(mark in spelling.source for mark in "/\\"):
         raise missing_path("run or saved player", Path(spelling.source))
     bots = {bot.name.lower(): bot for bot in named_bots(game)}

@@ -17,7 +17,7 @@ import safetensors.numpy
 from evo.store.files import patiently, write_atomically
 from sims.errors import UserError, missing_path
 
-FORMAT = 1
+FORMAT = 2
 MAX_FILE_BYTES = 1 << 30
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 MAX_NESTING = 32
@@ -37,13 +37,18 @@ def tree_hash(tree: Any) -> str:
 
 
 def write_document(path: Path, kind: str, tree: dict[str, Any]) -> None:
+    write_atomically(path, encode_document(path, kind, tree))
+
+
+def encode_document(path: Path, kind: str, tree: dict[str, Any]) -> bytes:
+    """Return the contents for the file at `path`."""
     arrays: dict[str, np.ndarray] = {}
     text = _to_text({"format": FORMAT, "kind": kind, **tree}, arrays)
     # Quoting can double the text. What could not be read back must not take the place of a file that can.
     if 2 * len(text) > MAX_HEADER_BYTES or 2 * len(text) + sum(a.nbytes for a in arrays.values()) > MAX_FILE_BYTES:
         raise UserError(f"The {kind} is too large to be saved in '{path}'. Use a smaller network or population.")
     # One key, as safetensors writes several in no fixed order.
-    write_atomically(path, safetensors.numpy.save(arrays, {"evoduel": f"{_checksum(text, arrays)} {text}"}))
+    return safetensors.numpy.save(arrays, {"evoduel": f"{_checksum(text, arrays)} {text}"})
 
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:

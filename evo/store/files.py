@@ -1,14 +1,17 @@
-"""Every write goes through here, so that a crash leaves either the old file or the new one."""
+"""Every write goes through here: a crash leaves the old file or the new one, and an output costs no file of value."""
 
 import contextlib
 import errno
 import os
+import shutil
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from sims.errors import UserError
+from evo.store.layout import owning_run
+from sims.errors import UserError, notice
 
 Result = TypeVar("Result")
 
@@ -36,6 +39,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def patiently(action: Callable[[], Result]) -> Result:
+    """Return what `action` returns, trying again while another program holds its file."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
         with contextlib.suppress(PermissionError):
@@ -44,9 +48,49 @@ def patiently(action: Callable[[], Result]) -> Result:
     return action()
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse an output that is a run's own file, one of `inputs`, or read-only. Call it before the work."""
     with writing(path):
-        _check_replaceable(path)
+        target = _target(path)
+        if run := owning_run(target) or owning_run(Path(os.path.abspath(path))):  # noqa: PTH100  (keeps links)
+            raise UserError(f"'{path}' belongs to the run '{run}', and only training writes there. Pick another name.")
+        if path.exists():
+            if not path.is_file():
+                kind = "folder" if path.is_dir() else "device or pipe"
+                raise UserError(f"'{path}' is a {kind}; give the name of a file.")
+            if any(given.exists() and path.samefile(given) for given in inputs):
+                raise UserError(f"'{path}' is an input of this command, and would be overwritten. Pick another name.")
+            if is_read_only(path):
+                raise UserError(f"'{path}' is read-only. Make it writable, or pick another name.")
+        folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"Cannot write '{path}': '{folder}' is not a folder that you may write to.")
+
+
+def is_read_only(path: Path) -> bool:
+    """Whether the file is protected from writing. `os.access` alone would let root through."""
+    return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write an output that `check_writable` allows, through a symbolic link, with a notice if it replaces a file."""
+    check_writable(path)
+    with writing(path):
+        replaces = path.exists() and path.stat().st_size > 0
+        replace_file(_target(path) if path.is_symlink() else path, data)
+    if replaces:
+        notice(f"'{path}' was there already, and was replaced.")
+
+
+def _target(path: Path) -> Path:
+    if (target := Path(os.path.realpath(path))).is_symlink():
+        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+    return target
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Put a whole new file at `path`, with no questions asked and no link followed. A run writes its own files so."""
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary = temporary_path(path)
         try:
@@ -54,7 +98,9 @@ def write_atomically(path: Path, data: bytes) -> None:
             with temporary.open("xb") as file:
                 file.write(data)
                 file.flush()
-                os.fsync(file.fileno())
+                _sync(file.fileno())
+            with contextlib.suppress(OSError):  # There is no old file, or the disk keeps no permissions.
+                shutil.copymode(path, temporary)
             patiently(lambda: temporary.replace(path))
         except BaseException:
             with contextlib.suppress(OSError):
@@ -72,7 +118,7 @@ def write_at(path: Path, offset: int, data: bytes) -> None:
         file.truncate(offset)
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        _sync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
@@ -82,7 +128,7 @@ def sync_folder(folder: Path) -> None:
     with writing(folder):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _sync(descriptor)
         except OSError as error:
             if error.errno not in (errno.EINVAL, errno.ENOTSUP):
                 raise
@@ -90,15 +136,11 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def check_writable(path: Path) -> None:
-    """Refuse an output file before the work that would fill it."""
-    with writing(path):
-        _check_replaceable(path)
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise UserError(f"Cannot write '{path}': '{folder}' is not a folder that you may write to.")
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # There, fsync leaves the data in the drive's cache.
+        import fcntl
 
-
-def _check_replaceable(path: Path) -> None:
-    if path.exists() and not path.is_file():
-        raise UserError(f"'{path}' is a {'folder' if path.is_dir() else 'device or pipe'}; give the name of a file.")
+        with contextlib.suppress(OSError):  # Some network disks know fsync only.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evo.engine.cluster import ClusterError
 from evo.store.files import WriteError, check_writable, temporary_path, writing
-from evo.store.runs import CONFIG_FILE, LOCK_FILE, is_run, state_path, version_path
+from evo.store.layout import CONFIG_FILE, LOCK_FILE, is_run, state_path, version_path
 from evo.store.writer import RunWriter
 from sims.errors import UserError, quoted
 

@@ -42,10 +42,12 @@ class SavedPlayer:
     game: GameStamp
     origin: Origin = field(default_factory=Origin)
 
+    def to_tree(self) -> dict[str, Any]:
+        return {"game": self.game.to_tree(), "origin": asdict(self.origin), "player": player_to_tree(self.player)}
+
 
 def write_player(path: Path, saved: SavedPlayer) -> None:
-    tree = {"game": saved.game.to_tree(), "origin": asdict(saved.origin), "player": player_to_tree(saved.player)}
-    write_document(path, "saved player", tree)
+    write_document(path, "saved player", saved.to_tree())
 
 
 def read_player(path: Path) -> SavedPlayer:

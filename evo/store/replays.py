@@ -5,17 +5,22 @@ import itertools
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
+from evo.players import Player
+from evo.players.handicap import Handicapped, handicap_of, unhandicapped
 from evo.store.documents import read_document, tree_hash, well_formed, write_document
 from evo.store.games import GameStamp
+from sims.controls import MAX_CONTROLS
 from sims.errors import UserError
 from sims.game import DRAW, MAX_MATCH_STEPS, PLAYING
 
 SUFFIX = ".replay"
-MAX_REPLAY_BYTES = 8 << 20
+MAX_REPLAY_BYTES = 128 << 20  # holds the longest match with the most controls
 MAX_NAME_LENGTH = 200
+_ACTIONS = {("uint16", (2,)), ("int32", ()), *(("float32", (2, count + 1)) for count in range(MAX_CONTROLS))}
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,28 @@ class Seat:
     identity: str
     delay: int = 0
     mistakes: float = 0.0
+    hold: int = 1
+    temperature: float = 1.0
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.identity, str) and type(self.delay) is int and 0 <= self.mistakes <= 1):
+        steps = type(self.delay) is type(self.hold) is int
+        if not (isinstance(self.identity, str) and steps and 0 <= self.mistakes <= 1 and self.temperature >= 0):
             raise TypeError("a seat needs a name, an identity and a handicap")
         # The name ends up in windows and terminals.
         printable = "".join(letter if letter.isprintable() else "?" for letter in self.name[-MAX_NAME_LENGTH:])
         object.__setattr__(self, "name", printable)
+
+    @classmethod
+    def of(cls, name: str, identity: str, player: Player) -> Self:
+        handicap = handicap_of(player)
+        return cls(name, identity, handicap.delay, handicap.mistakes, handicap.hold, handicap.temperature)
+
+    def handicapped(self, player: Player) -> Player:
+        """Return `player` with the handicaps that it had in this seat."""
+        player = unhandicapped(player)
+        if self == self.of(self.name, self.identity, player):
+            return player
+        return Handicapped(player, self.delay, self.mistakes, self.hold, self.temperature)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +60,13 @@ class Replay:
     game: GameStamp
     seed: int  # of the match's start
     seats: tuple[Seat, Seat]
-    actions: np.ndarray  # real-time: uint16 (steps, 2), bit i for button i; on a board: int32 (moves,)
+    actions: np.ndarray  # uint16 (steps, 2) with bit i for button i, float32 (steps, 2, controls), or int32 (moves,)
     outcome: int  # PLAYING if it was saved before the end
     final_hash: str
 
     def __post_init__(self) -> None:
-        if (self.actions.dtype.name, self.actions.shape[1:]) not in (("uint16", (2,)), ("int32", ())):
-            raise ValueError("the actions are neither buttons nor moves")
+        if (self.actions.dtype.name, self.actions.shape[1:]) not in _ACTIONS or not np.isfinite(self.actions).all():
+            raise ValueError("the actions are neither controls nor moves")
         if len(self.actions) > MAX_MATCH_STEPS:
             raise UserError(f"A replay may have up to {MAX_MATCH_STEPS:,} steps; this one has {len(self.actions):,}.")
         if type(self.seed) is not int or not 0 <= self.seed < 2**31:
@@ -65,9 +85,11 @@ def write_replay(folder: Path, title: str, replay: Replay) -> Path:
     stem = re.sub(r"[^\w@=-]+", "_", title)
     for number in itertools.count(1):
         path = folder / f"{stem}{f'-{number}' * (number > 1)}{SUFFIX}"
-        if not path.exists() or _holds(path, replay):
+        if not path.exists():
+            write_document(path, "replay", _to_tree(replay))
             break
-    write_document(path, "replay", _to_tree(replay))
+        if _holds(path, replay):
+            break
     return path
 
 

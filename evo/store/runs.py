@@ -10,39 +10,14 @@ from typing import Any
 
 from evo.store.documents import MAX_FILE_BYTES, DamagedFile, read_document, tree_hash, well_formed
 from evo.store.games import GameStamp
+from evo.store.layout import METRICS_FILE, is_run, state_paths, version_path
 from evo.store.players import SavedPlayer, player_hash, read_player
 from sims.errors import UserError, missing_path, notice
-
-CONFIG_FILE = "config.json"
-METRICS_FILE = "metrics.jsonl"
-LOCK_FILE = ".lock"
-KEPT_SAVES = 10
-
-
-def state_path(folder: Path, save: int) -> Path:
-    """Slot 0 takes every second save, slot 1 every fourth, and so on.
-
-    So the save before the last is always kept, and so are ever older ones, which even a slow copy finds whole.
-    """
-    slot = ((save + 1) & -(save + 1)).bit_length() - 1
-    return folder / f"state-{min(slot, KEPT_SAVES - 1)}.safetensors"
-
-
-def state_paths(folder: Path) -> list[Path]:
-    return [path for slot in range(KEPT_SAVES) if os.path.lexists(path := state_path(folder, 2**slot - 1))]
-
-
-def version_path(folder: Path, version: int) -> Path:
-    return folder / "versions" / f"{version:06d}.safetensors"
 
 
 def chained(chain: str, saved: SavedPlayer) -> str:
     """The hash of all versions so far, from that of the ones before."""
     return tree_hash([chain, player_hash(saved.player)])
-
-
-def is_run(folder: Path) -> bool:
-    return bool(state_paths(folder))
 
 
 @dataclass(frozen=True)

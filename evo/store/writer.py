@@ -12,10 +12,11 @@ from typing import Any, Self
 import filelock
 
 from evo.store import runs
-from evo.store.documents import DamagedFile, write_document
-from evo.store.files import patiently, sync_folder, write_at, write_atomically, writing
-from evo.store.players import SavedPlayer, write_player
-from evo.store.runs import CONFIG_FILE, LOCK_FILE, METRICS_FILE, Run, state_path, version_path
+from evo.store.documents import DamagedFile, encode_document
+from evo.store.files import is_read_only, patiently, replace_file, sync_folder, write_at, writing
+from evo.store.layout import CONFIG_FILE, LOCK_FILE, METRICS_FILE, state_path, state_paths, version_path
+from evo.store.players import SavedPlayer
+from evo.store.runs import Run
 from sims.errors import UserError, notice, quoted
 
 
@@ -48,7 +49,7 @@ class RunWriter:
         if run.save:
             self._check_not_moved(run)
         for saved in versions:
-            write_player(version_path(self.folder, saved.origin.version), saved)
+            _write(version_path(self.folder, saved.origin.version), "saved player", saved.to_tree())
         if versions:
             sync_folder(version_path(self.folder, 0).parent)
         log = "".join(json.dumps(row) + "\n" for row in rows).encode()
@@ -57,9 +58,9 @@ class RunWriter:
         run = replace(run, metrics_bytes=run.metrics_bytes + len(log), metrics_crc=zlib.crc32(log, run.metrics_crc))
         tree = {field.name: getattr(run, field.name) for field in fields(run) if field.name != "path"}
         tree["stamp"] = run.stamp.to_tree()
-        write_document(state_path(self.folder, run.save), "run state", {"run": tree})
+        _write(state_path(self.folder, run.save), "run state", {"run": tree})
         if not self.has_config_of(run):
-            write_atomically(self.folder / CONFIG_FILE, _config_text(run))
+            replace_file(self.folder / CONFIG_FILE, _config_text(run))
             self._config = run.config
         sync_folder(self.folder)
         return run
@@ -77,6 +78,9 @@ class RunWriter:
     def reopen(self) -> tuple[Run, list[SavedPlayer]]:
         """The newest save that has all its versions, and those versions. Writes nothing."""
         run, versions = runs.open_run(self.as_typed), []
+        for path in (*state_paths(run.path), run.path / METRICS_FILE, run.path / CONFIG_FILE):
+            if path.is_file() and is_read_only(path):
+                raise UserError(f"'{path}' is read-only, so the run cannot go on. Make its files writable.")
         self._config_was_edited = _differs(run.path / CONFIG_FILE, _config_text(run))
         if (run.path / CONFIG_FILE).is_file() and not self._config_was_edited:
             self._config = run.config
@@ -109,11 +113,15 @@ class RunWriter:
         log, path = run.metrics_log(), self.folder / METRICS_FILE
         kept = {state_path(self.folder, save.save) for save in runs.read_saves(self.folder)[0] if save.save <= run.save}
         with writing(self.as_typed):
-            for state in set(runs.state_paths(self.folder)) - kept:
+            for state in set(state_paths(self.folder)) - kept:
                 patiently(state.unlink)
             if len(log) < run.metrics_bytes and path.is_file():
-                write_atomically(path.with_name(f"metrics-until-{run.generation}.jsonl"), path.read_bytes())
+                replace_file(path.with_name(f"metrics-until-{run.generation}.jsonl"), path.read_bytes())
         return replace(run, metrics_bytes=len(log), metrics_crc=zlib.crc32(log))
+
+
+def _write(path: Path, kind: str, tree: dict[str, Any]) -> None:
+    replace_file(path, encode_document(path, kind, tree))
 
 
 def _differs(path: Path, data: bytes) -> bool:

@@ -20,7 +20,9 @@ def opponent_to_tree(rival: NamedPlayer) -> dict[str, Any]:
     """A trained player is copied into the run, so that the run never reads outside its folder."""
     player, handicap = rival.player, None
     if isinstance(player, Handicapped):
-        player, handicap = player.player, [player.delay, player.mistakes]
+        # The run's id covers this list, so the last two are left out at their defaults.
+        later = [player.hold, player.temperature]
+        player, handicap = player.player, [player.delay, player.mistakes, *(later if later != [1, 1] else [])]
     copy = player_to_tree(player) if rival.stamp or isinstance(player, Network) else None
     return {"identity": rival.identity, "handicap": handicap, "player": copy}
 

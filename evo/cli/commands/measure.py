@@ -1,11 +1,14 @@
 """eval and bench."""
 
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import evo
 from evo.cli import parser as flags
 from evo.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from evo.evaluation.scores import Result
 
 
 def register(commands: flags.Commands) -> None:
@@ -42,19 +45,17 @@ def _evaluate(arguments: Namespace) -> None:
     print_results(arguments.player, results)
 
 
-def print_results(name: str, results: list[Any]) -> None:
-    margins = any(result.margin for result in results)
-    counts = ("wins", "draws", "losses", "score", "95 % interval")
-    print_table(
-        (f"{name} against", *counts, *["margin"] * margins, "met in training"),
-        (
-            (
-                r.opponent, r.wins, r.draws, r.losses, f"{r.score:.3f}", "{:.3f} to {:.3f}".format(*r.interval),
-                *[f"{r.margin:+.2f}"] * margins, "yes" if r.seen else "no",
-            )
-            for r in results
-        ),
-    )  # fmt: skip
+def print_results(name: str, results: list["Result"]) -> None:
+    rows = []
+    for result in results:
+        row = {f"{name} against": result.opponent, "wins": result.wins, "draws": result.draws, "losses": result.losses}
+        row |= {"score": f"{result.score:.3f}", "95 % interval": "{:.3f} to {:.3f}".format(*result.interval)}
+        if not result.symmetric:
+            row |= {"first seat": f"{result.seat_scores[0]:.3f}", "second seat": f"{result.seat_scores[1]:.3f}"}
+        if any(other.margin for other in results):
+            row["margin"] = f"{result.margin:+.2f}"
+        rows.append(row | {"met in training": "yes" if result.seen else "no"})
+    print_table(list(rows[0]), (row.values() for row in rows))
 
 
 def _bench(arguments: Namespace) -> None:

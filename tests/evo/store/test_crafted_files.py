@@ -15,7 +15,7 @@ from small_runs import small
 import evo
 from evo.nets.network import cascade, layered
 from evo.store import documents
-from evo.store.documents import read_document, tree_hash, write_document
+from evo.store.documents import encode_document, read_document, tree_hash, write_document
 from sims.errors import UserError
 
 trees = st.recursive(
@@ -49,7 +49,7 @@ def rewrite(path, kind, key, value):
     for parent in parents:
         node = node[parent]
     node[last] = value(node[last]) if callable(value) else value
-    write_document(path, kind, tree)
+    path.write_bytes(encode_document(path, kind, tree))
 
 
 def nested(depth):
@@ -59,7 +59,7 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
-        ("format", 2, "format 2, and this evoduel reads up to 1. Upgrade"),
+        ("format", 3, "format 3, and this evoduel reads up to 2. Upgrade"),
         ("format", 0, "there is no format 0"),
         ("kind", "replay", "is a replay, not a saved player"),
         ("player.parameters", lambda p: p * np.nan, "a NaN weight"),

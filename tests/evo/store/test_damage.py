@@ -9,8 +9,9 @@ import pytest
 from small_runs import contents, logged, small
 
 import evo
+from evo.store.layout import state_path, version_path
 from evo.store.players import player_hash
-from evo.store.runs import read_saves, state_path, version_path
+from evo.store.runs import read_saves
 from evo.training import loop
 from sims.errors import UserError
 

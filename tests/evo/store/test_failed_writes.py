@@ -11,7 +11,7 @@ from small_runs import METHODS, contents, reference
 
 import evo
 from evo.store import files
-from evo.store.runs import is_run
+from evo.store.layout import is_run
 from sims.errors import UserError
 
 

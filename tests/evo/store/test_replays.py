@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_damaged_and_foreign_files_get_one_message(cli, path):
     for data in (b"", whole[:-5], whole[:-1] + bytes([whole[-1] ^ 1]), b"GIF89a" * 50, b"{}"):
         Path("bad.replay").write_bytes(data)
         assert "damaged" in cli.refuses("replay", "bad.replay", "--out", "a.csv")
-    Path("bad.replay").write_bytes(bytes(MAX_REPLAY_BYTES + 1))
+    os.truncate("bad.replay", MAX_REPLAY_BYTES + 1)
     assert "limit" in cli.refuses("replay", "bad.replay")
     assert "not a replay" in cli.refuses("replay", saved_network())
     assert "not volley" in cli.refuses("replay", path, "--game", "volley")
@@ -74,7 +75,7 @@ def test_damaged_and_foreign_files_get_one_message(cli, path):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"format": 2}, "Upgrade"),
+        ({"format": 3}, "Upgrade"),
         ({"seed": 2**40}, "damaged"),
         ({"outcome": 7}, "damaged"),
         ({"outcome": 1.0}, "damaged"),
@@ -82,6 +83,8 @@ def test_damaged_and_foreign_files_get_one_message(cli, path):
         ({"seats": [{"name": "a", "identity": "bot:idle", "delay": -1}] * 2}, "delay"),
         ({"actions": [[0, 0]]}, "damaged"),
         ({"actions": np.zeros((3, 2), np.float32)}, "damaged"),
+        ({"actions": np.full((3, 2, 4), np.nan, np.float32)}, "damaged"),
+        ({"actions": np.zeros((3, 2, 17), np.float32)}, "damaged"),
         ({"actions": np.zeros((), np.int32)}, "damaged"),
         ({"actions": np.zeros(3, np.int32)}, "not those of pushoff"),
         ({"actions": np.zeros((1_000_001, 2), np.uint16)}, "1,000,000 steps"),

@@ -13,7 +13,7 @@ import pytest
 from small_runs import reference, small
 
 import evo
-from evo.store.runs import is_run
+from evo.store.layout import is_run
 from evo.training import launch, signals
 from evo.training.method import method_type
 
