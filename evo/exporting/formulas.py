@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import sims.math
 from evo.exporting import arithmetic
-from sims.compiler import scalars
+from sims.compiler import elementary, scalars
 from sims.compiler.rewrite import definition
 
 
@@ -63,7 +62,7 @@ def formula_of(function: Any) -> Formula:
     if not isinstance(last, ast.Return) or last.value is None:
         raise reader.refusal(last)
     # An activation and the function that it wraps may share a name.
-    name = "math_" * (function.__module__ == sims.math.__name__) + function.__name__.lstrip("_")
+    name = "math_" * (function.__module__ == elementary.__name__) + function.__name__.lstrip("_")
     return Formula(name, tuple(argument.arg for argument in tree.args.args), assignments, reader.value(last.value))
 
 

@@ -16,9 +16,10 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from sims.compiler import records, scalars
+from sims.compiler import elementary, records, scalars
 from sims.compiler.narrowing import NarrowingTransformer
 from sims.compiler.scope import NotCompilable, Scope, definition
+from sims.compiler.standins import KEPT, stand_in_for
 from sims.compiler.syntax import Transformer
 
 __all__ = ["NotCompilable", "Rewriter", "definition", "portable"]
@@ -60,7 +61,9 @@ class Rewriter:
         return self._hash.hexdigest()[:24]
 
     def function(self, function: Any) -> Any:
-        narrow = self.narrow or hasattr(function, "portable")
+        narrow = (
+            self.narrow or hasattr(function, "portable") or getattr(function, "__module__", "") == elementary.__name__
+        )
         function = getattr(function, "portable", getattr(function, "py_func", function))
         key = function, narrow
         if key not in self._copies:
@@ -101,8 +104,6 @@ class Rewriter:
         return self._callable(value) if callable(value) else NotImplemented
 
     def _callable(self, value: Any) -> Any:
-        from sims.compiler.standins import KEPT, stand_in_for  # It is made of portable functions.
-
         value = stand_in_for(getattr(value, "py_func", value), self.narrow)
         if any(value is kept for kept in KEPT) or (isinstance(value, type) and issubclass(value, Exception)):
             return value

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-import sims.math
-from sims.compiler import scalars
-from sims.compiler.rewrite import portable
+from sims.compiler import elementary, scalars
 
 KEPT = (*scalars.PRIMITIVES, abs, bool, enumerate, float, int, len, max, min, range, round, zip)
 
@@ -51,12 +49,10 @@ def _divmod(dividend: Any, divisor: Any) -> Any:
     return dividend // divisor, dividend % divisor
 
 
-@portable
 def _round(x: float) -> int:
     return int(scalars.round_even(x))
 
 
-@portable
 def _power(base: float, exponent: float) -> float:
     """Small whole powers are multiplied out, so that `2 ** 3` is exactly 8."""
     whole, square, product = int(abs(exponent)), float(base), 1.0
@@ -64,15 +60,15 @@ def _power(base: float, exponent: float) -> float:
         product = product * square if (whole >> bit) & 1 else product
         square = square * square
     if whole != abs(exponent) or whole >= 32:
-        return sims.math.pow(base, exponent)
+        return elementary.pow(base, exponent)
     return product if exponent >= 0 else 1 / product
 
 
 _NUMPY_NAMES = {"arccos": "acos", "arcsin": "asin", "arctan": "atan", "arctan2": "atan2", "clip": "clamp"}
 _ALWAYS: dict[Any, Any] = {sum: _sum, any: _any, all: _all, divmod: _divmod}
 _ALWAYS |= {
-    getattr(module, name): getattr(sims.math, ours)
-    for name, ours in ({name: name for name in sims.math.__all__} | _NUMPY_NAMES).items()
+    getattr(module, name): getattr(elementary, ours)
+    for name, ours in ({name: name for name in elementary.__all__} | _NUMPY_NAMES).items()
     for module in (math, np)
     if hasattr(module, name)
 }
