@@ -1,4 +1,4 @@
-"""One step of an evolution strategy in the arena. The league, its exploiters and `exploit` all learn this way."""
+"""A network that learns by OpenAI-ES in the arena, as `league` and the evolved attackers do."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +11,12 @@ from evo.engine.results import Results
 from evo.nets.network import Network, Offspring, Topology
 from evo.players import Player
 from evo.rng import Rng
-from evo.store.players import player_from_tree, player_to_tree
+from evo.store.players import player_to_tree
 from evo.training.openai_es import OpenAIES
+from evo.training.variation import network_from_tree
 from sims.game import Game, RealTimeGame
+
+_STORED_KEYS = ("mean", "velocity", "power", "age", "warmth")  # for the fields of OpenAIES, in order
 
 
 class ESSettings(NamedTuple):
@@ -54,18 +57,21 @@ class ESLearner:
     def network(self) -> Network:
         return Network(self.topology, self.strategy.mean)
 
-    def step(self, arena: Arena, opponents: Sequence[Player], stride: ESSettings, rng: Rng) -> np.ndarray:
+    def step(self, arena: Arena, opponents: Sequence[Player], settings: ESSettings, rng: Rng) -> np.ndarray:
         """Returns the score against each opponent of the network as it was before the step."""
-        directions, samples = self.strategy.sample(stride.population, stride.sigma, rng)
+        directions, samples = self.strategy.ask(settings.population, settings.sigma, rng)
         players = Offspring(self.topology, np.concatenate([self.strategy.mean[None], samples]))
-        seeds = training_starts(arena.game, len(opponents), stride.pairs, stride.practice, rng)
+        seeds = training_starts(arena.game, len(opponents), settings.pairs, settings.practice, rng)
         results = arena.play(players, opponents, seeds)
-        self.strategy.learn(directions, fitness(results, stride.hurry)[1:], stride.learning_rate, stride.decay)
+        self.strategy.tell(directions, fitness(results, settings.hurry)[1:], settings.learning_rate, settings.decay)
         return np.asarray(results.mean_scores[0])
 
     def state(self) -> dict[str, Any]:
-        return {"network": player_to_tree(self.network), "strategy": dict(vars(self.strategy))}
+        stored = dict(zip(_STORED_KEYS, vars(self.strategy).values(), strict=True))
+        return {"network": player_to_tree(self.network), "strategy": stored}
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> Self:
-        return cls(player_from_tree(state["network"]).topology, OpenAIES(**state["strategy"]))
+        return cls(
+            network_from_tree(state["network"]).topology, OpenAIES(*(state["strategy"][k] for k in _STORED_KEYS))
+        )

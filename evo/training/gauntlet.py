@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,20 +25,20 @@ class PromotionRule(Protocol):
     def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, rng: Rng) -> np.ndarray:
         """Which candidates beat the champion."""
 
-    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> Any:
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> np.ndarray:
         """For each of these versions, out of `total` earlier ones, whether it stops the candidate."""
 
 
 class Gauntlet:
-    def __init__(self, arena: Arena, archive: list[Player], trial: PromotionRule):
-        self.arena, self.archive, self.trial = arena, archive, trial
+    def __init__(self, arena: Arena, archive: Sequence[Player], rule: PromotionRule):
+        self.arena, self.archive, self.rule = arena, archive, rule
         self.steps = 0
 
     @property
     def is_open(self) -> bool:
         """Attempts wait until the gauntlet is within its share, so they space out as the archive grows."""
         # A method that plays no matches of its own would wait for ever.
-        return self.steps <= self.trial.share * self.arena.steps or self.steps == self.arena.steps
+        return self.steps <= self.rule.share * self.arena.steps or self.steps == self.arena.steps
 
     def run(self, candidates: Sequence[Player], rng: Rng) -> Verdict:
         """Promote the first candidate that passes."""
@@ -46,7 +46,7 @@ class Gauntlet:
             return Verdict()
         before = self.arena.steps
         verdict = Verdict(stopped_by=(len(self.archive) - 1,))
-        for index in np.flatnonzero(self.trial.beat(self.arena, candidates, self.archive[-1], rng)).tolist():
+        for index in np.flatnonzero(self.rule.beat(self.arena, candidates, self.archive[-1], rng)).tolist():
             verdict = self._face_earlier_versions(candidates[index], rng)
             if verdict.promoted is not None:
                 break
@@ -59,7 +59,7 @@ class Gauntlet:
         size = 8
         while end > 0:
             numbers = np.arange(end - 1, max(end - size, 0) - 1, -1)
-            failed = self.trial.fails(self.arena, candidate, [self.archive[n] for n in numbers], total, rng)
+            failed = self.rule.fails(self.arena, candidate, [self.archive[n] for n in numbers.tolist()], total, rng)
             if failed.any():
                 return Verdict(stopped_by=tuple(numbers[failed].tolist()))
             end, size = end - size, size * 2
@@ -77,7 +77,7 @@ class FixedStartRule:
     def beat(self, arena: Arena, candidates: Sequence[Player], champion: Player, rng: Rng) -> np.ndarray:
         return self._won(arena, candidates, [champion])[:, 0]
 
-    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> Any:
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> np.ndarray:
         return ~self._won(arena, [candidate], versions)[0]
 
     def _won(self, arena: Arena, players: Sequence[Player], opponents: Sequence[Player]) -> np.ndarray:
@@ -101,7 +101,7 @@ class SignificanceRule:
         z = _z(self.error_rate / len(self.champion_looks) / len(candidates))
         return np.array([self._test(arena, one, [champion], self.champion_looks, z, rng)[0] for one in candidates])
 
-    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> Any:
+    def fails(self, arena: Arena, candidate: Player, versions: Sequence[Player], total: int, rng: Rng) -> np.ndarray:
         z = _z(self.error_rate / len(self.earlier_looks) / total)
         return self._test(arena, candidate, versions, self.earlier_looks, -z, rng)
 

@@ -21,7 +21,7 @@ from evo.store.writer import RunWriter
 from evo.training.budget import Budget
 from evo.training.config import Config, checked, resolve_config, stored_config
 from evo.training.loop import Callback, run_generations
-from evo.training.method import Context, Method, method_type
+from evo.training.method import AnyMethod, Context, method_type
 from evo.training.opponents import opponent_to_tree, restore_opponents
 from evo.training.run_state import RunState
 from evo.training.signals import interruptible
@@ -61,16 +61,18 @@ def train(
     chosen, named_players = load_players(
         [*starts, *(listed(opponents) or basics.opponents)], game, resolved.rules, edits=True
     )
-    first, rivals = named_players[0] if starts else None, named_players[len(starts) :]
+    first, outsiders = named_players[0] if starts else None, named_players[len(starts) :]
     folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
     if folder:
         check_unused(folder)
     with Arena(chosen, basics.workers, cluster) as arena:
-        trainer = _method(resolved, arena, [rival.player for rival in rivals])
-        begun = trainer.begin(first and first.player, Rng(resolved.seed, "begin"))
-        _rehearse(arena, begun, rivals)
+        trainer = _method(resolved, arena, [outsider.player for outsider in outsiders])
+        begun = trainer.begin(first.player if first else None, Rng(resolved.seed, "begin"))
+        _rehearse(arena, begun, outsiders)
         with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
-            run = _new_run(writer.as_typed, _as_stored(resolved, game, chosen, first, rivals), chosen, first, rivals)
+            run = _new_run(
+                writer.as_typed, _as_stored(resolved, game, chosen, first, outsiders), chosen, first, outsiders
+            )
             run_state = RunState(run, trainer, writer)
             run_state.begin(begun, _lineage(first))
             return run_generations(run_state, resolved.budget, callback)
@@ -116,32 +118,34 @@ def resume(
                 raise DamagedFile(folder, f"its state does not fit its method ({error!r:.200})") from error
 
 
-def _method(config: Config, arena: Arena, opponents: list[Player]) -> Method:
-    context = Context(arena, config.seed, config.settings, config.network, config.gauntlet, opponents)
+def _method(config: Config, arena: Arena, opponents: list[Player]) -> AnyMethod:
+    context: Context[Any, Any] = Context(
+        arena, config.seed, config.settings, config.network, config.gauntlet, opponents
+    )
     return method_type(config.method)(context)
 
 
-def _rehearse(arena: Arena, player: Any, rivals: Sequence[NamedPlayer]) -> None:
+def _rehearse(arena: Arena, player: Any, outsiders: Sequence[NamedPlayer]) -> None:
     """One uncounted pair against each player, so that a broken one is found before the folder is made."""
     steps = arena.steps
-    arena.play([player], [player, *(rival.player for rival in rivals)], np.zeros(1))
+    arena.play([player], [player, *(outsider.player for outsider in outsiders)], np.zeros(1))
     arena.steps = steps
 
 
 def _as_stored(
-    config: Config, given: GameLike, game: Game, first: NamedPlayer | None, rivals: list[NamedPlayer]
+    config: Config, given: GameLike, game: Game, first: NamedPlayer | None, outsiders: list[NamedPlayer]
 ) -> Config:
     names = {
         "game": str(given) if game.files and not isinstance(given, Game) else game.name,
         "start": first and first.name,
-        "opponents": [rival.name for rival in rivals],
+        "opponents": [outsider.name for outsider in outsiders],
     }
     return replace(config, basics=config.basics.model_copy(update=names), rules=game.rule_values)
 
 
-def _new_run(folder: Path, config: Config, game: Game, first: NamedPlayer | None, rivals: list[NamedPlayer]) -> Run:
+def _new_run(folder: Path, config: Config, game: Game, first: NamedPlayer | None, outsiders: list[NamedPlayer]) -> Run:
     stamp = GameStamp.of(game)
-    opponents = [opponent_to_tree(rival) for rival in rivals]
+    opponents = [opponent_to_tree(outsider) for outsider in outsiders]
     outside = [first and first.identity, opponents]
     run_id = tree_hash([stamp.name, stamp.version, stamp.rules, stamp.source_hash, config.learning(), outside])
     return Run(

@@ -3,9 +3,9 @@
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import evo.training.methods
 from evo.engine.arena import Arena
@@ -13,68 +13,81 @@ from evo.players import Player
 from evo.rng import Rng
 from evo.training.gauntlet import Gauntlet, PromotionRule, SignificanceRule, Verdict
 from evo.training.settings import GauntletSettings, NetworkSettings, Section
+from sims.game import Game
+
+Trained = TypeVar("Trained", bound=Player)  # the kind of player that a method makes
+Own = TypeVar("Own", bound=Section)  # its own section of the config
+Tree = dict[str, Any]  # JSON values and NumPy arrays
 
 
 @dataclass
-class Context:
+class Context(Generic[Trained, Own]):
     """What the loop lends to a method."""
 
     arena: Arena
     seed: int
-    settings: Any  # an instance of the method's `Settings`
+    settings: Own
     network: NetworkSettings
     gauntlet: GauntletSettings
     opponents: list[Player]  # those that the user asked for
-    archive: list[Player] = field(default_factory=list)  # every version; the last is the champion
+    archive: list[Trained] = field(default_factory=list)  # every version; the last is the champion
     generation: int = 0  # how many are done
 
 
-class Method(ABC):
-    """Each generation the loop calls `propose`, runs the gauntlet on the candidates, and calls `update`.
+class Method(ABC, Generic[Trained, Own]):
+    """Each generation the loop calls `propose`, `select` and `update`.
 
-    All chance must come from the streams that it is given, and no schedule may read the clock or the budget.
+    All chance must come from the generators that it is given, and no schedule may read the clock or the budget.
     """
 
     Settings: ClassVar[type[Section]]
-    network_defaults: ClassVar[Mapping[str, Any]] = {}
+    network_defaults: ClassVar[Mapping[str, object]] = {}
 
-    def __init__(self, context: Context):
+    def __init__(self, context: Context[Trained, Own]):
         self.context = context
         self.arena, self.archive, self.settings = context.arena, context.archive, context.settings
-        self.gauntlet = Gauntlet(self.arena, self.archive, self.trial())
+        self.gauntlet = Gauntlet(self.arena, self.archive, self.promotion_rule())
 
-    def trial(self) -> PromotionRule:
-        """What a candidate must show against each version."""
+    @classmethod
+    def defaults_for(cls, game: Game) -> Mapping[str, object]:
+        """Return dotted settings whose defaults depend on the game. A run stores the values, like any others."""
+        return {}
+
+    def promotion_rule(self) -> PromotionRule:
+        """Return what a candidate must show against each version."""
         return SignificanceRule(self.context.gauntlet)
 
     @abstractmethod
-    def begin(self, start: Player | None, rng: Rng) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Trained:
         """Set up a new run, from the user's `--from` player if there is one, and return version 0."""
 
     @abstractmethod
-    def propose(self, rng: Rng) -> list[Player]:
+    def propose(self, rng: Rng) -> Sequence[Trained]:
         """Do a generation's learning, and return candidates for promotion, best first. There may be none."""
 
-    def select(self, candidates: list[Player], rng: Rng) -> Verdict:
-        """A learner that needs no gauntlet overrides this."""
+    def select(self, candidates: Sequence[Trained], rng: Rng) -> Verdict:
+        """Return the gauntlet's verdict. A learner that needs no gauntlet overrides this."""
         return self.gauntlet.run(candidates, rng)
 
-    def update(self, verdict: Verdict) -> dict[str, Any]:
-        """Hear the verdict (a promoted candidate is already in the archive). Returns columns for the metrics log."""
+    def update(self, verdict: Verdict) -> Tree:
+        """Take in the verdict, and return columns for the metrics log. A promoted candidate is already archived."""
         return {}
 
-    def state(self) -> dict[str, Any]:
-        """JSON values and NumPy arrays: with the archive, all that `restore` needs to go on bit for bit."""
+    def state(self) -> Tree:
+        """Return all that `restore` needs, besides the archive, to go on bit for bit."""
         return {}
 
-    def restore(self, state: dict[str, Any]) -> None:  # noqa: B027  (a method may have no state)
+    def restore(self, state: Tree) -> None:
         """Take the place of `begin` in a resumed run. The archive is already filled."""
+
+
+AnyMethod = Method[Any, Any]
 
 
 def method_names() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(evo.training.methods.__path__)]
 
 
-def method_type(name: str) -> type[Method]:
-    method: type[Method] = importlib.import_module(f"evo.training.methods.{name}").METHOD
+def method_type(name: str) -> type[AnyMethod]:
+    method: type[AnyMethod] = importlib.import_module(f"evo.training.methods.{name}").METHOD
     return method

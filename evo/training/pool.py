@@ -1,4 +1,4 @@
-"""The opponents that a method trains against: a bounded set, drawn by how much trouble each one gives."""
+"""A bounded set of opponents, drawn by prioritised fictitious self-play (Vinyals et al., 2019)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
-"""What `hillclimb` and `league` share: one learner that improves against a pool, with exploiters at its heels."""
+"""What `hillclimb` and `league` share: one learner that improves against a pool, and exploiters that attack it."""
 
 from abc import abstractmethod
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -9,9 +9,9 @@ from pydantic import Field
 from evo.nets.network import Network
 from evo.players import Player
 from evo.rng import Rng
-from evo.training.exploiters import Exploiters
+from evo.training.exploiters import Exploiters, ExploiterSettings
 from evo.training.gauntlet import Verdict
-from evo.training.method import Context, Method
+from evo.training.method import Context, Method, Tree
 from evo.training.pool import Pool
 from evo.training.settings import Count
 from evo.training.variation import random_parameters, starting_network
@@ -20,13 +20,23 @@ Generations = Annotated[Count, Field(ge=1, le=10**6)]
 Opponents = Annotated[Count, Field(ge=1, le=256)]
 
 
-class PoolMethod(Method):
-    """The candidate is a running average of the learner, which is steadier than the learner at any one moment.
+class PoolSettings(ExploiterSettings):
+    """For type checkers. Each method declares these itself, as the order of its keys is part of a run's id."""
 
-    Its settings are `ExploiterSettings` with `opponents`, `averaging`, `snapshot` and `pool`.
-    """
+    if TYPE_CHECKING:
+        opponents: int
+        averaging: int
+        snapshot: int
+        pool: int
 
-    def __init__(self, context: Context, population: int):
+
+Own = TypeVar("Own", bound=PoolSettings)
+
+
+class PoolMethod(Method[Network, Own]):
+    """The candidate is a running average of the learner, which is steadier than the learner at any one moment."""
+
+    def __init__(self, context: Context[Network, Own], population: int):
         super().__init__(context)
         self.pool = Pool(self.settings.pool, context.opponents)
         self.exploiters = Exploiters(self.arena, self.pool, self.settings, population)
@@ -36,14 +46,14 @@ class PoolMethod(Method):
     def improve(self, opponents: list[Player], rng: Rng) -> tuple[Network, np.ndarray]:
         """Learn for one generation. Returns the learner, and its score against each opponent."""
 
-    def begin(self, start: Player | None, rng: Rng) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Network:
         topology = self.context.network.topology(self.arena.game)
         first = starting_network(start, Network(topology, random_parameters(topology, rng)))
         self.average = first.parameters
         self.pool.add_versions([first], [0])
         return first
 
-    def propose(self, rng: Rng) -> list[Player]:
+    def propose(self, rng: Rng) -> list[Network]:
         generation = self.context.generation
         members = self.pool.draw(self.settings.opponents, rng)
         learner, scores = self.improve([member.player for member in members], rng)
@@ -59,14 +69,14 @@ class PoolMethod(Method):
         self.pool.add(learner, f"snapshot {generation}")
         return [candidate]
 
-    def update(self, verdict: Verdict) -> dict[str, Any]:
+    def update(self, verdict: Verdict) -> Tree:
         self.pool.hear(verdict, self.archive)
         return {"score": self.score, "exploiters": self.exploiters.turn}
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Tree:
         return {"pool": self.pool.state(), "exploiters": self.exploiters.state(), "average": self.average}
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: Tree) -> None:
         self.average = state["average"]
         self.pool.restore(state["pool"], self.archive)
         self.exploiters.restore(state["exploiters"])

@@ -12,16 +12,16 @@ from evo.store.files import WriteError
 from evo.store.players import Origin, SavedPlayer
 from evo.store.runs import Run, chained
 from evo.store.writer import RunWriter
-from evo.training.method import Method
+from evo.training.method import AnyMethod
 from evo.training.opponents import resume_command
 
 ROWS_BEFORE_THINNING = 50_000
 
 
 class RunState:
-    """`run` is always the last save."""
+    """A run that is being trained. Its attribute `run` is the run as it was last saved."""
 
-    def __init__(self, run: Run, method: Method, writer: RunWriter):
+    def __init__(self, run: Run, method: AnyMethod, writer: RunWriter):
         self.run, self.method, self.context, self._writer = run, method, method.context, writer
         self._chain = ""
         self._promoted_at = self._saved_generation = -1

@@ -1,12 +1,14 @@
 """Making networks: a first one, and mutants of one."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.rng import Rng
+from evo.store.players import player_from_tree
 from sims.errors import UserError
 
 
@@ -24,6 +26,13 @@ def starting_network(start: Player | None, fresh: Network) -> Network:
     if start is not None and not isinstance(start, Network):
         raise UserError("--from needs a trained network: a run, a saved player or a shipped champion, with no options.")
     return fresh if start is None else start
+
+
+def network_from_tree(tree: dict[str, Any]) -> Network:
+    """Return a network that a method kept in its state."""
+    if not isinstance(network := player_from_tree(tree), Network):
+        raise TypeError("a network was expected")
+    return network
 
 
 def mutants(parameters: np.ndarray, count: int, rates: Sequence[float], sizes: Sequence[float], rng: Rng) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The original scheme, kept to show what goes wrong: one start, and a mutant must beat every version on it."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -26,26 +27,26 @@ def fixed_start(seed: int) -> np.ndarray:
     return Rng(seed, "fixed start").seeds(1)
 
 
-class Classic(Method):
+class Classic(Method[Network, Settings]):
     Settings = Settings
     network_defaults: ClassVar = {"layout": "cascade", "hidden": [8]}
 
-    def trial(self) -> PromotionRule:
+    def promotion_rule(self) -> PromotionRule:
         return FixedStartRule(fixed_start(self.context.seed))
 
-    def begin(self, start: Player | None, rng: Rng) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Network:
         topology = self.context.network.topology(self.arena.game)
         return starting_network(start, Network(topology, np.zeros(topology.size)))
 
-    def propose(self, rng: Rng) -> list[Player]:
+    def propose(self, rng: Rng) -> list[Network]:
         champion, settings = self.archive[-1], self.settings
         children = mutants(champion.parameters, settings.mutants, settings.rates, settings.sizes, rng)
         return [Network(champion.topology, child) for child in children]
 
-    def select(self, candidates: list[Player], rng: Rng) -> Verdict:
+    def select(self, candidates: Sequence[Network], rng: Rng) -> Verdict:
         """The user's opponents must be beaten as well, as if they were versions."""
         for opponent in self.context.opponents:
-            won = self.gauntlet.trial.beat(self.arena, candidates, opponent, rng)
+            won = self.gauntlet.rule.beat(self.arena, candidates, opponent, rng)
             if not won.any():
                 return Verdict()
             candidates = [candidate for candidate, passed in zip(candidates, won, strict=True) if passed]

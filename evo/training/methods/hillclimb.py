@@ -1,7 +1,5 @@
 """Mutate the champion, done well: many mutants at once, raced on varied starts against troublesome opponents."""
 
-from typing import Any
-
 import numpy as np
 from pydantic import Field
 
@@ -9,14 +7,13 @@ from evo.nets.network import Network, Offspring
 from evo.players import Player
 from evo.rng import Rng
 from evo.training.es_learner import fitness, training_starts
-from evo.training.exploiters import ExploiterSettings
-from evo.training.method import Context
-from evo.training.pool_method import Generations, Opponents, PoolMethod
+from evo.training.method import Context, Tree
+from evo.training.pool_method import Generations, Opponents, PoolMethod, PoolSettings
 from evo.training.settings import Pairs, Population, Positives, Share, Shares
 from evo.training.variation import mutants
 
 
-class Settings(ExploiterSettings):
+class HillClimbSettings(PoolSettings):
     mutants: Population = 32
     rates: Shares = Field([1.0])
     sizes: Positives = Field([0.05, 0.1])
@@ -28,15 +25,15 @@ class Settings(ExploiterSettings):
     pool: Population = 64
 
 
-class HillClimb(PoolMethod):
+class HillClimb(PoolMethod[HillClimbSettings]):
     """The *climber* is the first version with every mutation that has won its race since."""
 
-    Settings = Settings
+    Settings = HillClimbSettings
 
-    def __init__(self, context: Context):
+    def __init__(self, context: Context[Network, HillClimbSettings]):
         super().__init__(context, context.settings.mutants)
 
-    def begin(self, start: Player | None, rng: Rng) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Network:
         self.climber: Network = super().begin(start, rng)
         return self.climber
 
@@ -62,10 +59,10 @@ class HillClimb(PoolMethod):
     def _starts(self, pairs: int, rng: Rng) -> np.ndarray:
         return training_starts(self.arena.game, self.settings.opponents, pairs, self.settings.practice, rng)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Tree:
         return {"climber": self.climber.parameters} | super().state()
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: Tree) -> None:
         super().restore(state)
         self.climber = Network(self.archive[-1].topology, state["climber"])
 

@@ -1,6 +1,4 @@
-"""An evolution strategy against a pool of its own past and of exploiters that hunt for its weaknesses."""
-
-from typing import Any
+"""OpenAI-ES against a pool of its own past and of exploiters that hunt for its weaknesses."""
 
 import numpy as np
 from pydantic import Field
@@ -9,13 +7,12 @@ from evo.nets.network import Network
 from evo.players import Player
 from evo.rng import Rng
 from evo.training.es_learner import ESLearner, ESSettings
-from evo.training.exploiters import ExploiterSettings
-from evo.training.method import Context
-from evo.training.pool_method import Generations, Opponents, PoolMethod
+from evo.training.method import Context, Tree
+from evo.training.pool_method import Generations, Opponents, PoolMethod, PoolSettings
 from evo.training.settings import Pairs, Population, Positive, Share
 
 
-class Settings(ExploiterSettings):
+class LeagueSettings(PoolSettings):
     population: Population = Field(32, multiple_of=2)  # samples come in mirrored pairs
     opponents: Opponents = 3
     pairs: Pairs = 16
@@ -27,13 +24,13 @@ class Settings(ExploiterSettings):
     pool: Population = 64
 
 
-class League(PoolMethod):
-    Settings = Settings
+class League(PoolMethod[LeagueSettings]):
+    Settings = LeagueSettings
 
-    def __init__(self, context: Context):
+    def __init__(self, context: Context[Network, LeagueSettings]):
         super().__init__(context, context.settings.population)
 
-    def begin(self, start: Player | None, rng: Rng) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Network:
         first = super().begin(start, rng)
         self.learner = ESLearner.at(first)
         return first
@@ -41,14 +38,14 @@ class League(PoolMethod):
     def improve(self, opponents: list[Player], rng: Rng) -> tuple[Network, np.ndarray]:
         settings = self.settings
         steps = settings.sigma, settings.learning_rate, settings.decay
-        stride = ESSettings(settings.population, settings.pairs, *steps, practice=settings.practice)
-        scores = self.learner.step(self.arena, opponents, stride, rng)
+        es = ESSettings(settings.population, settings.pairs, *steps, practice=settings.practice)
+        scores = self.learner.step(self.arena, opponents, es, rng)
         return self.learner.network, scores
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Tree:
         return {"learner": self.learner.state()} | super().state()
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, state: Tree) -> None:
         super().restore(state)
         self.learner = ESLearner.restored(state["learner"])
 

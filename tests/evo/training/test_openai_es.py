@@ -16,8 +16,8 @@ def test_the_strategy_finds_the_top_of_a_hill():
     top, rng = np.linspace(-1, 1, 20), Rng(0)
     strategy = OpenAIES.at(np.zeros(20, np.float32))
     for _ in range(300):
-        directions, samples = strategy.sample(32, 0.1, rng)
-        strategy.learn(directions, -((samples - top) ** 2).sum(axis=1), 0.02)
+        directions, samples = strategy.ask(32, 0.1, rng)
+        strategy.tell(directions, -((samples - top) ** 2).sum(axis=1), 0.02)
     assert strategy.mean == pytest.approx(top, abs=0.08)
 
 
