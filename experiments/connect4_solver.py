@@ -15,10 +15,10 @@ import evo
 for path in map(Path, sys.argv[1:]):
     scores = [int(line.split()[1]) for line in path.read_text().splitlines()]
     began = time.perf_counter()
-    opinions = evo.analyze("alphabeta", path, game="connect4")
+    analyses = evo.analyze("alphabeta", path, game="connect4")
     seconds, right = time.perf_counter() - began, 0
-    for opinion, score in zip(opinions, scores, strict=True):
-        stones = (len(opinion.moves) + (opinion.plies or 0) + 1) // 2
-        right += score == {"win": 22 - stones, "draw": 0, "loss": stones - 22}.get(opinion.result)
-    nodes = sum(opinion.nodes for opinion in opinions)
+    for analysis, score in zip(analyses, scores, strict=True):
+        stones = (len(analysis.moves) + (analysis.plies or 0) + 1) // 2
+        right += score == {"win": 22 - stones, "draw": 0, "loss": stones - 22}.get(analysis.result)
+    nodes = sum(analysis.nodes for analysis in analyses)
     print(f"{path.name}: {right} of {len(scores)} right, {nodes:,} nodes for the best moves, {seconds:.1f} s")

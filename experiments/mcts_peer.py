@@ -37,23 +37,23 @@ def their_state(match):
 
 def speeds(simulations):
     """In CPU time, taking turns on the same positions, and counting only the simulations that were run."""
-    thinker, bot = Searcher(Mcts(simulations), OURS), their_bot(simulations)
+    searcher, bot = Searcher(Mcts(simulations), OURS), their_bot(simulations)
     counts, seconds = np.zeros((2, 2))
     for seed in range(200_000 // simulations):
         match = BoardMatch(OURS, seed)
         state, began = their_state(match), time.process_time()
-        thinker.choose(match)
+        searcher.choose(match)
         between = time.process_time()
         root = bot.mcts_search(state)
         seconds += between - began, time.process_time() - between
-        counts += thinker.desk.fields["visited"], root.explore_count
+        counts += searcher.workspace.nodes, root.explore_count
     return counts / seconds
 
 
-def score(seed, seat, thinker):
-    match, bot = BoardMatch(OURS, seed), their_bot(thinker.player.simulations, seed)
+def score(seed, seat, searcher):
+    match, bot = BoardMatch(OURS, seed), their_bot(searcher.player.simulations, seed)
     while match.outcome == PLAYING:
-        match.play(thinker.choose(match) if match.seat == seat else bot.step(their_state(match)))
+        match.play(searcher.choose(match) if match.seat == seat else bot.step(their_state(match)))
     return match.score(seat)
 
 
@@ -61,8 +61,8 @@ def main(matches=600):
     for simulations in (1000, 10_000, 100_000):
         ours, theirs = speeds(simulations)
         print(f"{simulations:>7} a move: {ours:,.0f} simulations/s against {theirs:,.0f}, {ours / theirs:.1f} times")
-    thinker = Searcher(Mcts(1000), OURS)
-    pairs = np.array([(score(seed, 0, thinker) + score(seed, 1, thinker)) / 2 for seed in range(int(matches) // 2)])
+    searcher = Searcher(Mcts(1000), OURS)
+    pairs = np.array([(score(seed, 0, searcher) + score(seed, 1, searcher)) / 2 for seed in range(int(matches) // 2)])
     if len(pairs):
         print(f"score at 1000 simulations: {pairs.mean():.3f}", "({:.3f} to {:.3f})".format(*score_interval(pairs)))
 

@@ -15,6 +15,8 @@ MAX_PLIES = 2000
 MAX_LOOKAHEAD = 12
 RESIGN = -1  # a move that is always legal, and loses
 
+State = Any  # of the game's own type
+
 
 class BoardRules(NamedTuple):
     """The constants of every board game. A game with more of them repeats these two in its own NamedTuple."""
@@ -39,12 +41,12 @@ class BoardGame(Game):
     """
 
     rules: Any = field(default_factory=BoardRules)
-    state: Any
+    state: type
     moves: int
     features: int  # how many numbers `encode` gives for a position
-    start: Callable[..., Any]  # (rules) -> state
+    start: Callable[..., State]  # (rules) -> state
     legal: Callable[..., bool]  # (rules, state, move) -> whether it may be played; one must be
-    play: Callable[..., Any]  # (rules, state, legal move) -> state
+    play: Callable[..., State]  # (rules, state, legal move) -> state
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
     encode: Callable[..., float]  # (rules, state, feature) -> that input of a network, as the side to move sees it
     to_move: Callable[..., int] | None = None  # (rules, state) -> the seat whose turn it is, 0 or 1
@@ -104,7 +106,7 @@ class BoardGame(Game):
         """What stands between the moves of a position. Names of one length need nothing."""
         return "" if len(set(map(len, self.notation))) == 1 else ","
 
-    def seat_of(self, state: Any, ply: int) -> int:
+    def seat_of(self, state: State, ply: int) -> int:
         """Return the seat to move in an unfinished position that `ply` moves have led to."""
         if self.to_move is None:
             return ply % 2
@@ -114,30 +116,31 @@ class BoardGame(Game):
             )
         return int(seat)
 
-    def legal_moves(self, state: Any) -> list[int]:
-        """In an unfinished position."""
+    def legal_moves(self, state: State) -> list[int]:
+        """Return the legal moves of an unfinished position."""
         return [move for move in range(self.moves) if self.legal(self.rules, state, move)]
 
-    def features_of(self, state: Any) -> tuple[float, ...]:
-        """What a network is fed in an unfinished position."""
+    def features_of(self, state: State) -> tuple[float, ...]:
+        """Return what a network is fed in an unfinished position."""
         return tuple(float(self.encode(self.rules, state, feature)) for feature in range(self.features))
 
     def name_of(self, move: int) -> str:
         return "resign" if move == RESIGN else self.notation[move]
 
-    def text_of(self, state: Any) -> str:
+    def text_of(self, state: State) -> str:
         return self.text(self.rules, state) if self.text else repr(state)
 
     def spell(self, moves: Sequence[int]) -> str:
+        """Return the moves as text in the game's notation."""
         return self.separator.join(map(self.name_of, moves))
 
 
-def words_of(state: Any) -> tuple[int, ...]:
-    """Every number in a state, in order."""
+def words_of(state: State) -> tuple[int, ...]:
+    """Return every number in a state, in order."""
     return tuple(word for item in state for word in (words_of(item) if isinstance(item, tuple) else (item,)))
 
 
-def state_from(like: Any, words: Iterator[int]) -> Any:
-    """The reverse of `words_of`, given any state of the same game."""
+def state_from(like: State, words: Iterator[int]) -> State:
+    """Return the state with these words, given any state of the same game."""
     items = [state_from(item, words) if isinstance(item, tuple) else next(words) for item in like]
     return type(like)(*items) if records.is_record(type(like)) else tuple(items)

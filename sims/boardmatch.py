@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from sims.board import RESIGN, BoardGame
+from sims.board import RESIGN, BoardGame, State
 from sims.compiler.scalars import to_int
 from sims.draws import NOISE_STEPS, chance
 from sims.errors import UserError
@@ -14,13 +14,13 @@ OPENING_OVER = -1
 
 
 def opener(game: BoardGame) -> Callable[..., int]:
-    """`(rules, state, seed, ply)` -> the opening's next move, or OPENING_OVER. The arena compiles this as well."""
+    """Return `(rules, state, seed, ply)` -> the opening's next move, or OPENING_OVER. The arena compiles it too."""
     moves, legal, play, outcome = game.moves, game.legal, game.play, game.outcome
 
-    def goes_on(rules: Any, state: Any, move: int) -> bool:
+    def goes_on(rules: Any, state: State, move: int) -> bool:
         return legal(rules, state, move) and outcome(rules, play(rules, state, move)) == PLAYING
 
-    def opening_move(rules: Any, state: Any, seed: int, ply: int) -> int:
+    def opening_move(rules: Any, state: State, seed: int, ply: int) -> int:
         # The larger of two draws: short openings are few, so they should come up less often.
         if ply >= rules.opening or ply >= max(_below(seed, 0, rules.opening + 1), _below(seed, 1, rules.opening + 1)):
             return OPENING_OVER
@@ -43,7 +43,7 @@ def _below(seed: int, draw: int, limit: int) -> int:
 
 
 class BoardMatch:
-    """Holds a position and plays the moves that you give. With a seed, it starts after that seed's opening."""
+    """A match that plays the moves that you give. With a seed, it starts after that seed's opening."""
 
     def __init__(self, game: BoardGame, seed: int | None = None):
         self.game, self.rules = game, game.rules
@@ -60,7 +60,7 @@ class BoardMatch:
 
     @classmethod
     def after(cls, game: BoardGame, moves: str | Iterable[int]) -> Self:
-        """The position after some moves from the initial one: numbers, or text in the game's notation."""
+        """Return the match after these moves from the initial position: numbers, or text in the game's notation."""
         match = cls(game)
         if isinstance(moves, str):
             text, width = "".join(moves.split()), len(game.notation[0])
@@ -73,7 +73,7 @@ class BoardMatch:
         return match
 
     @property
-    def state(self) -> Any:
+    def state(self) -> State:
         return self.states[-1]
 
     @property
@@ -87,22 +87,22 @@ class BoardMatch:
 
     @property
     def steps(self) -> int:
-        """The moves that players made."""
+        """How many moves the players have made, which leaves out the opening."""
         return self.ply - self.opening
 
     def score(self, seat: int) -> float:
-        """Of a finished game."""
+        """Return a seat's score in a finished game."""
         return score_of(self.outcome, seat)
 
     def legal_moves(self) -> list[int]:
         return self.game.legal_moves(self.state) if self.outcome == PLAYING else []
 
     def observe(self) -> tuple[float, ...]:
-        """What a network is fed."""
+        """Return what a network is fed."""
         return self.game.features_of(self.state)
 
     def move_named(self, name: str) -> int:
-        """The legal move that a person typed."""
+        """Return the legal move that a person typed."""
         for move in self.legal_moves():
             if self.game.notation[move].lower() == name.strip().lower():
                 return move
@@ -134,8 +134,12 @@ class BoardMatch:
 
 
 def score_of(outcome: int, seat: int) -> float:
-    """1 for a win, 0.5 for a draw and 0 for a loss."""
+    """Return 1 for a win, 0.5 for a draw and 0 for a loss."""
     return 1.0 - seat if outcome == FIRST_WINS else float(seat) if outcome == SECOND_WINS else 0.5
+
+
+def no_move(game: BoardGame) -> UserError:
+    return UserError(f"A position of {game.name} has no legal move, yet its `outcome` is PLAYING. End the game there.")
 
 
 def endless(game: BoardGame) -> UserError:

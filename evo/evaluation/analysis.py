@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from evo.engine.board.opinions import Opinion, box_opinion, opinion
+from evo.engine.board.analysis import Analysis, analyze_box, analyze_position
 from evo.engine.board.searcher import Searcher
 from evo.loading.players import GameLike, NamedPlayer, load_players, single
 from evo.players.matchbox import Matchbox
@@ -20,6 +19,8 @@ from sims.errors import UserError
 from sims.game import PLAYING
 from sims.userfiles import read_text
 
+Positions = str | Iterable[str] | os.PathLike[str] | None
+
 INITIAL_POSITION = ("", "-", "start")
 MAX_TREE_LEVELS = 6
 # For valuing a move that is not the best: shared among the positions, but enough for any in a small game.
@@ -27,16 +28,16 @@ SPARE_NODES, LEAST_SPARE_NODES = 3_000_000, 10_000
 
 
 def analyze(
-    player: Any,
-    positions: str | Iterable[str] | os.PathLike[str] | None = None,
+    player: object,
+    positions: Positions = None,
     *,
     game: GameLike = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Mapping[str, object] | None = None,
     seed: int = 0,
     tree: int | None = None,
     boxes: bool = False,
-) -> list[Opinion]:
-    """The player's move in each position, and what it thinks of every legal move there.
+) -> list[Analysis]:
+    """Return the player's move in each position, and what it thinks of every legal move there.
 
     A position is the moves from the start, such as "4453"; a Path is a file with one a line. The default is the
     initial position. `tree` keeps that many levels of an MCTS player's tree. `boxes` lists a matchbox player's boxes.
@@ -54,23 +55,23 @@ def analyze(
         return _boxes(named, chosen)
     matches = [(typed, _position(chosen, typed, place)) for typed, place in _listed(positions)]
     match_seed = int(Rng(seed, "analysis").seeds(1)[0])
-    thinker, opinions = Searcher(named.player, chosen), list[Opinion]()
+    searcher, analyses = Searcher(named.player, chosen), list[Analysis]()
     spare = max(LEAST_SPARE_NODES, SPARE_NODES // max(1, len(matches)))
     with Progress("Analysing") as progress:
 
         def show() -> None:
-            searched = f", {short_count(thinker.desk.fields['visited'])} searched" * thinker.chooser.searches
-            progress.update(len(opinions) / len(matches), f"position {len(opinions) + 1} of {len(matches)}{searched}")
+            searched = f", {short_count(searcher.workspace.nodes)} searched" * searcher.policy.searches
+            progress.update(len(analyses) / len(matches), f"position {len(analyses) + 1} of {len(matches)}{searched}")
 
         for typed, match in matches:
             show()
             match.seed, match.opening = match_seed, match.ply
-            opinions.append(replace(opinion(thinker, match, show, tree or 1, spare), moves=typed))
-    return opinions
+            analyses.append(replace(analyze_position(searcher, match, show, tree or 1, spare), moves=typed))
+    return analyses
 
 
-def _listed(positions: Any) -> list[tuple[str, str]]:
-    """Each position, and how a message names it."""
+def _listed(positions: Positions) -> list[tuple[str, str]]:
+    """Return each position, and how a message names it."""
     if not isinstance(positions, os.PathLike):
         typed = [""] if positions is None else [positions] if isinstance(positions, str) else map(str, positions)
         return [(moves, f"Position '{moves:.80}'") for moves in typed]
@@ -92,9 +93,9 @@ def _position(game: BoardGame, typed: str, place: str) -> BoardMatch:
     return match
 
 
-def _boxes(named: NamedPlayer, game: BoardGame) -> list[Opinion]:
+def _boxes(named: NamedPlayer, game: BoardGame) -> list[Analysis]:
     if not isinstance(player := named.player, Matchbox):
         raise UserError(f"Only a matchbox player has boxes, and '{named.name}' is not one.")
     player.check(game)
     blank = records.blank(game.state)
-    return [box_opinion(player, game, state_from(blank, iter(words))) for words in player.boxes]
+    return [analyze_box(player, game, state_from(blank, iter(words))) for words in player.boxes]

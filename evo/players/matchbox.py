@@ -1,10 +1,9 @@
-"""The matchbox player: a box of tokens for each position, and a token drawn for each move."""
+"""The matchbox player (MENACE): a box of tokens for each position, and a token drawn for each move."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from sims.board import RESIGN, BoardGame, words_of
+from sims.board import RESIGN, BoardGame, State, words_of
 from sims.compiler import records
 from sims.errors import UserError
 
@@ -13,16 +12,17 @@ Boxes = Mapping[tuple[int, ...], tuple[int, ...]]
 
 @dataclass(frozen=True, eq=False)
 class Matchbox:
-    """`boxes` maps a state's words to the tokens of every move. Any other box has one token for each legal move."""
+    """The tokens of every move, by a state's words. A box that is not listed has one for each legal move."""
 
     boxes: Boxes = field(default_factory=dict)
 
-    def tokens(self, state: Any, legal: Sequence[int]) -> list[int]:
-        """For each of the legal moves."""
+    def tokens(self, state: State, legal: Sequence[int]) -> list[int]:
+        """Return how many tokens each of the legal moves has."""
         box = self.boxes.get(words_of(state))
         return [box[move] if box else 1 for move in legal]
 
-    def draw(self, state: Any, legal: Sequence[int], noise: float) -> int:
+    def draw(self, state: State, legal: Sequence[int], noise: float) -> int:
+        """Return the move of the token that `noise` points at, or RESIGN if the box is empty."""
         tokens = self.tokens(state, legal)
         drawn = int(noise * sum(tokens))
         for move, count in zip(legal, tokens, strict=True):

@@ -16,7 +16,7 @@ MAX_SECONDS = 3600
 
 @dataclass(frozen=True, eq=False)
 class Minimax:
-    """Looks `depth` moves ahead, or to the end. With `prunes` it is alpha-beta: the same moves from fewer nodes."""
+    """A search `depth` moves deep, or to the end. With `prunes` it is alpha-beta: the same moves from fewer nodes."""
 
     depth: int | None = None
     evaluation: Network | None = None  # in place of the game's own
@@ -40,7 +40,7 @@ class Minimax:
 
 @dataclass(frozen=True, eq=False)
 class Mcts:
-    """Stops at `simulations` or after `seconds`, whichever comes first. One of them must be given."""
+    """Monte Carlo tree search, for `simulations` or `seconds`, whichever ends first. One of them must be given."""
 
     simulations: int | None = DEFAULT_SIMULATIONS
     seconds: float | None = None

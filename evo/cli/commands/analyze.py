@@ -1,15 +1,20 @@
-"""analyze."""
+"""The `analyze` command."""
+
+from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import evo
 from evo.cli import parser as flags
 from evo.cli.output import print_json, print_table
 from sims.errors import UserError
+
+if TYPE_CHECKING:  # The engine is slow to import, and --help does not need it.
+    from evo.engine.board.analysis import Analysis, MoveAnalysis
 
 _REPLIES_DRAWN = 3
 
@@ -38,31 +43,31 @@ def _analyze(arguments: Namespace) -> None:
         raise UserError("Give the positions either as moves or with --positions, not both.")
     positions = Path(arguments.positions) if arguments.positions else arguments.moves or None
     chosen = flags.pick(arguments, "player", "game", "seed", "tree", "boxes")
-    opinions = evo.analyze(positions=positions, rules=flags.rules_of(arguments), **chosen)
+    analyses = evo.analyze(positions=positions, rules=flags.rules_of(arguments), **chosen)
     if arguments.json:
-        return print_json({"positions": opinions})
+        return print_json({"positions": analyses})
     if arguments.boxes:
-        return _print_boxes(opinions)
-    for number, opinion in enumerate(opinions):
-        print("\n" * bool(number) + f"Position: {opinion.moves or 'start'}\n\n{opinion.board}\n")
+        return _print_boxes(analyses)
+    for number, analysis in enumerate(analyses):
+        print("\n" * bool(number) + f"Position: {analysis.moves or 'start'}\n\n{analysis.board}\n")
         if arguments.tree:
-            print("\n".join(_branches(opinion.options, "", len(opinion.options))))
+            print("\n".join(_branches(analysis.options, "", len(analysis.options))))
         else:
-            rows = [_cells(option) for option in opinion.options]
+            rows = [_cells(option) for option in analysis.options]
             columns = [name for name in rows[0] if any(row[name] for row in rows)]
             print_table(
-                columns, ([row[name] or ("unknown" if opinion.nodes else "") for name in columns] for row in rows)
+                columns, ([row[name] or ("unknown" if analysis.nodes else "") for name in columns] for row in rows)
             )
-        print(f"\n{_conclusion(opinion)}")
+        print(f"\n{_conclusion(analysis)}")
 
 
-def _worth(found: Any) -> str:
+def _worth(found: Analysis | MoveAnalysis) -> str:
     if found.result:
         return found.result + (f" in {found.plies}" if found.plies else "")
     return "" if found.value is None else f"{found.value:+.4g}"
 
 
-def _cells(option: Any) -> dict[str, str]:
+def _cells(option: MoveAnalysis) -> dict[str, str]:
     return {
         "move": option.move,
         "visits": "" if option.visits is None else f"{option.visits:,}",
@@ -72,14 +77,14 @@ def _cells(option: Any) -> dict[str, str]:
     }
 
 
-def _conclusion(opinion: Any) -> str:
-    effort = f" Depth {opinion.depth}, {opinion.nodes:,} nodes." if opinion.nodes else ""
-    effort += f" Simulations: {opinion.simulations:,}." if opinion.simulations else ""
-    return f"It plays {opinion.best}{f' ({worth})' if (worth := _worth(opinion)) else ''}.{effort}"
+def _conclusion(analysis: Analysis) -> str:
+    effort = f" Depth {analysis.depth}, {analysis.nodes:,} nodes." if analysis.nodes else ""
+    effort += f" Simulations: {analysis.simulations:,}." if analysis.simulations else ""
+    return f"It plays {analysis.best}{f' ({worth})' if (worth := _worth(analysis)) else ''}.{effort}"
 
 
-def _branches(options: list[Any], indent: str, most: int) -> Iterator[str]:
-    shown = sorted(options, key=lambda option: (option.result != "win", -option.visits))[:most]
+def _branches(options: list[MoveAnalysis], indent: str, most: int) -> Iterator[str]:
+    shown = sorted(options, key=lambda option: (option.result != "win", -(option.visits or 0)))[:most]
     for option in shown:
         last, cells = option is shown[-1], _cells(option)
         facts = [f"{name} {cells[name]}" for name in ("visits", "win rate") if cells[name]] + [cells["value"]]
@@ -87,13 +92,13 @@ def _branches(options: list[Any], indent: str, most: int) -> Iterator[str]:
         yield from _branches(option.replies, indent + ("    " if last else "|   "), _REPLIES_DRAWN)
 
 
-def _print_boxes(opinions: list[Any]) -> None:
-    for opinion in opinions:
-        board = opinion.board.splitlines()
-        tokens = [f"{option.move}: {option.tokens:,}" for option in opinion.options]
+def _print_boxes(analyses: list[Analysis]) -> None:
+    for analysis in analyses:
+        board = analysis.board.splitlines()
+        tokens = [f"{option.move}: {option.tokens:,}" for option in analysis.options]
         lines = ["   ".join(tokens[at : at + 4]) for at in range(0, len(tokens), 4)]
-        lines += ["empty, so it resigns"] * (opinion.best == "resign")
+        lines += ["empty, so it resigns"] * (analysis.best == "resign")
         for left, right in zip_longest(board, lines, fillvalue=""):
             print(f"{left:<{max(map(len, board))}}    {right}".rstrip())
         print()
-    print(f"Boxes that have changed: {len(opinions):,}. Every other box has one token for each move.")
+    print(f"Boxes that have changed: {len(analyses):,}. Every other box has one token for each move.")

@@ -14,18 +14,18 @@ class BoardDuel(BoardMatch):
     def __init__(self, game: BoardGame, first: Player | None, second: Player | None, seed: int):
         super().__init__(game, seed)
         self.players = first, second
-        self._thinkers = [None if player is None else Searcher(player, game) for player in self.players]
+        self._searchers = [None if player is None else Searcher(player, game) for player in self.players]
 
     def think(self) -> int:
-        """The move of the player whose turn it is, without playing it."""
-        if (thinker := self._thinkers[self.seat]) is None:
+        """Return the move of the player whose turn it is, without playing it."""
+        if (searcher := self._searchers[self.seat]) is None:
             raise UserError("It is a person's turn, so give the move.")
-        return thinker.choose(self)
+        return searcher.choose(self)
 
     def cancel(self) -> None:
         """From another thread: make a `think` that is under way raise KeyboardInterrupt."""
-        for thinker in filter(None, self._thinkers):
-            thinker.cancel()
+        for searcher in filter(None, self._searchers):
+            searcher.cancel()
 
     def step(self, move: int | str | None = None) -> int:
         """Play one move. One given here, as a number or by its name, takes the place of the player's."""
@@ -34,7 +34,7 @@ class BoardDuel(BoardMatch):
         return number
 
     def trace(self) -> list[int]:
-        """Play to the end. Returns every move, the opening's too."""
+        """Play to the end, and return every move, the opening's too."""
         while self.outcome == PLAYING:
             self.step()
         return self.moves

@@ -1,14 +1,15 @@
 """The arena's engine for board games."""
 
 import contextlib
+import ctypes
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from evo.engine.board import layout
 from evo.engine.board.policies import MovePolicy
-from evo.engine.board.scheduler import scheduler
-from evo.engine.board.searcher import Patience
+from evo.engine.board.rules import rules_of
+from evo.engine.board.searcher import LongSearchNotice
 from evo.engine.board.workspace import Workspace
 from evo.engine.results import Results
 from evo.engine.threads import Threads
@@ -18,78 +19,82 @@ from evo.players import Player
 from sims.board import BoardGame
 from sims.draws import global_random_kept
 
-# The threads' shared words, a cache line apart.
-_STOP, _NEXT_JOB, _DONE = 0, 16, 32
-
 
 class BoardEngine:
+    """Plays batches of one game's matches on the threads of this process."""
+
     def __init__(self, game: BoardGame, threads: Threads):
         self.game, self.threads = game, threads
-        self._shared = np.zeros(_DONE + 1, np.int64)
-        self._desks: list[Workspace] = []
+        # The threads share the first word of each, and the rest keeps them in cache lines of their own.
+        self._stop, self._next_job, self._done = np.zeros((3, 16), np.int64)
+        self._workspaces: list[Workspace] = []
 
     def play(
         self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
     ) -> Results:
-        """`seeds` is int32, (opponents, pairs). `done` hears now and then how many matches have ended."""
+        """Play every pairing from `seeds`, (opponents, pairs). `done` hears now and then how many matches ended."""
         mine, theirs = ([MovePolicy(player, self.game) for player in side] for side in (players, opponents))
         shape = len(mine), len(theirs), seeds.shape[1], 2
         scores, steps = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
-        # A player in plain Python plays one match at a time, so the compiled opponents get a batch of their own.
         finished = 0
-        for plain in (False, True):
-            if columns := [index for index, opponent in enumerate(theirs) if bool(opponent.plain) == plain]:
-                scores[:, columns], steps[:, columns] = self._run(
-                    mine, [theirs[c] for c in columns], seeds[columns], lambda n, before=finished: done(before + n)
-                )
+
+        def report(matches: int) -> None:
+            done(finished + matches)
+
+        # A player in Python plays one match at a time, so the compiled opponents get a batch of their own.
+        for in_python in (False, True):
+            if columns := [index for index, opponent in enumerate(theirs) if bool(opponent.python) == in_python]:
+                part = self._run(mine, [theirs[column] for column in columns], seeds[columns], report)
+                scores[:, columns], steps[:, columns] = part
                 finished += scores[:, columns].size
         return Results(scores, steps, np.zeros(shape, np.float32), scores)
 
     def _run(
-        self, mine: list[MovePolicy], theirs: list[MovePolicy], seeds: np.ndarray, done: Callable[..., None]
+        self, mine: list[MovePolicy], theirs: list[MovePolicy], seeds: np.ndarray, done: Callable[[int], None]
     ) -> tuple[np.ndarray, np.ndarray]:
-        choosers, shape = [*mine, *theirs], (len(mine), len(theirs), seeds.shape[1], 2)
+        policies, shape = [*mine, *theirs], (len(mine), len(theirs), seeds.shape[1], 2)
         scores, steps = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
-        plain = [chooser.plain for chooser in choosers if chooser.plain]
-        threads, job_size = (1, 1) if plain else self._division(scores.size, any(c.searches for c in choosers))
-        addresses = np.array([chooser.address for chooser in choosers], np.int64)
-        seeds, shared = np.ascontiguousarray(seeds, np.int32), self._shared
-        fields = (
-            addresses.ctypes.data, len(mine), addresses[len(mine) :].ctypes.data, len(theirs), seeds.ctypes.data,
-            seeds.shape[1], scores.ctypes.data, steps.ctypes.data, job_size, shared[_NEXT_JOB:].ctypes.data,
-            shared[_DONE:].ctypes.data,
+        play, long_search = ROUTINE_TYPE(rules_of(self.game).play_batch), LongSearchNotice(policies)
+        in_python = [policy.python for policy in policies if policy.python]
+        threads, job_size = (1, 1) if in_python else self._division(scores.size, any(p.searches for p in policies))
+        addresses = np.array([policy.address for policy in policies], np.int64)
+        seeds = np.ascontiguousarray(seeds, np.int32)
+        batch = layout.Batch(
+            players=addresses.ctypes.data, player_count=len(mine),
+            opponents=addresses[len(mine) :].ctypes.data, opponent_count=len(theirs),
+            seeds=seeds.ctypes.data, pairs=seeds.shape[1], scores=scores.ctypes.data, steps=steps.ctypes.data,
+            job_size=job_size, next_job=self._next_job.ctypes.data, done=self._done.ctypes.data,
         )  # fmt: skip
-        batch = np.array([fields], layout.BATCH)
-        shared[:] = 0
-        self._desks += [Workspace(self.game, shared[_STOP:]) for _ in range(len(self._desks), threads)]
-        for desk in self._desks[:threads]:
-            desk.prepare(choosers)
-        play, patience = ROUTINE_TYPE(scheduler(self.game)), Patience(choosers)
+        self._stop[0] = self._next_job[0] = self._done[0] = 0
+        self._workspaces += [Workspace(self.game, self._stop) for _ in range(len(self._workspaces), threads)]
+        workspaces = self._workspaces[:threads]
+        for workspace in workspaces:
+            workspace.prepare(policies)
 
         def stop() -> None:
-            shared[_STOP] = 1
+            self._stop[0] = 1
 
-        def work(index: int) -> None:
-            play(self._desks[index].address, batch.ctypes.data, 0)
-            if self._desks[index].fields["fault"]:
+        def work(thread: int) -> None:
+            play(workspaces[thread].address, ctypes.addressof(batch), 0)
+            if workspaces[thread].fault:
                 stop()
 
         def waiting() -> None:
-            if not shared[_DONE]:
-                patience.wait()
-            done(int(shared[_DONE]))
+            if not self._done[0]:
+                long_search.show_if_due()
+            done(int(self._done[0]))
 
-        with global_random_kept() if plain else contextlib.nullcontext():
+        with global_random_kept() if in_python else contextlib.nullcontext():
             self.threads.run(work, threads, stop, waiting)
-        for player in plain:
+        for player in in_python:
             if player.error:
                 raise player.error
-        for desk in self._desks[:threads]:
-            desk.raise_fault()
+        for workspace in workspaces:
+            workspace.raise_fault()
         return scores, steps
 
     def _division(self, matches: int, searches: bool) -> tuple[int, int]:
-        """Threads, and matches a job. Long jobs fill a network's lanes; short ones share out slow searches evenly."""
+        """Return the threads, and the matches of a job. Long jobs fill a network's lanes; short ones share evenly."""
         least, most = (2, LANES) if searches else (4 * LANES, layout.MAX_JOB_SIZE)
         job_size = min(most, max(least, matches // (32 * self.threads.count) // 2 * 2))
         return min(self.threads.count, -(-matches // job_size)), job_size

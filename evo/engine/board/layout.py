@@ -1,72 +1,189 @@
-"""The records that Python and the compiled routines share. Every pointer is a plain int64 address.
+"""The records that Python and the compiled routines share.
 
-Only the routines in `evo.engine.board.rules` and the scheduler know a game. The searches reach it by address, and
-treat a state as so many bytes, so each is compiled once for all games.
+Only the routines of `Rules` know a game. The searches reach it by address, and treat a state as so many bytes, so each
+is compiled once for all games.
 """
 
-import numpy as np
+import ctypes
+import typing
+from typing import Annotated, TypeVar
 
+Address = int
+Int32, Int16 = Annotated[int, ctypes.c_int32], Annotated[int, ctypes.c_int16]
+Int8, Float32 = Annotated[int, ctypes.c_int8], Annotated[float, ctypes.c_float]
+Record = TypeVar("Record", bound=ctypes.Structure)
 
-def _record(whole: str, **others: type) -> np.dtype:
-    return np.dtype([*((name, np.int64) for name in whole.split()), *others.items()], align=True)
+# Why a thread stopped working.
+STOPPED, OUT_OF_NODES, GAME_FAILED, NO_MOVE, ENDLESS, BOT_FAILED = range(1, 7)
 
-
-# Why a desk stopped working.
-STOPPED, SPENT, GAME_RAISED, NO_MOVE, ENDLESS, BOT_RAISED = range(1, 7)
-
-# What one thread works with.
-DESK = _record(
-    "rules state_bytes longest frame_bytes"  # about the game
-    " stop fault"  # the address of a word that another thread sets, and one of the reasons above
-    " player states tickets moves"  # a player is asked for a move in each of up to LANES states
-    " rows leaves frames entries tree tree_end queues"  # scratch memory
-    " ordered parent answer"  # further arguments of `expand` and `rate`, and what a routine of the game found
-    " only"  # if not 0, minimax tries no first move but this one, counted from 1
-    " chance stamp"  # the random state and the number of the current search
-    " visited allowance depth sure",  # nodes or simulations so far, and their limit; what the last search reached
-    value=np.float64,
-)
-
-# A position that waits for a move: where it is in its match.
-TICKET = _record("seed ply opening match")
-
-PLAYER = _record(
-    "choose"  # routine: (desk, count) fills in the desk's moves
-    " expand encode playout rate"  # routines of the game; `rate` may be a network's, or 0
-    " forward program weights"  # a network
-    " random"
-    " search depth prunes last_entry"  # minimax and alpha-beta
-    " simulations cap nanoseconds clock final tree_bytes",  # MCTS
-    exploration=np.float64,
-)
-
-# Each of these two is followed by its state.
-CHILD = _record("move outcome key priority rank", value=np.float64)  # `value` is for the side to move there
-NODE = _record(
-    "parent children",
-    visits=np.int32,
-    points=np.int32,  # 2 for a win and 1 for a draw, for the side that moved here
-    mean=np.float32,
-    spread=np.float32,  # what the bonus for exploring is multiplied by
-    prior=np.float32,
-    move=np.int32,
-    count=np.int32,
-    proof=np.int32,  # the points that best play gives, or UNPROVEN
-)
 UNPROVEN = -1
-
-# A level of a depth-first search, followed by its children.
-FRAME = _record("key ply height depth move sure", alpha=np.float64, beta=np.float64, value=np.float64)
-ENTRY = _record("check", value=np.float32, depth=np.int16, move=np.int16, bound=np.int8, sure=np.int8)
-
-# The matches of one call of the arena. Match `m` of a pairing has start `m // 2`, with the player in seat `m % 2`.
-# `next_job` and `done` are the addresses of counters that the threads share.
-BATCH = _record("players player_count opponents opponent_count seeds pairs scores steps job_size next_job done")
 MAX_JOB_SIZE = 256
-
-CHILD_BYTES, NODE_BYTES, FRAME_BYTES = CHILD.itemsize, NODE.itemsize, FRAME.itemsize
-ENTRY_BYTES, TICKET_BYTES = ENTRY.itemsize, TICKET.itemsize
-
 # A win in n moves is worth WIN - n, and no evaluation reaches that. All are exact in float32.
 WIN = 4_000_000.0
 MAX_EVALUATION = 1_000_000.0
+
+
+def _record(kind: type[Record]) -> type[Record]:
+    """Lay out the annotated fields as C would. A plain int or float has 64 bits."""
+    plain = {int: ctypes.c_int64, float: ctypes.c_double}
+    hints = typing.get_type_hints(kind, include_extras=True)
+    kind._fields_ = [(name, plain.get(hint) or hint.__metadata__[0]) for name, hint in hints.items()]
+    return kind
+
+
+@_record
+class WorkspaceRecord(ctypes.Structure):
+    """What one thread works with."""
+
+    rules: Address
+    state_bytes: int
+    frame_bytes: int
+    longest: int
+    stop: Address  # of a word that another thread sets
+    fault: int  # 0, or why it stopped
+
+    # `policy` is asked to fill in `moves`, for up to LANES states and their turns.
+    policy: Address
+    states: Address
+    turns: Address
+    moves: Address
+
+    # Scratch memory.
+    rows: Address
+    leaves: Address
+    frames: Address
+    entries: Address
+    tree: Address
+    tree_end: Address
+    queues: Address
+
+    ordered: int  # whether `expand` works out keys and priorities
+    parent: Address  # the state whose children `rate` is given
+    answer: int  # what a routine of the game found
+
+    random_state: int
+    search_number: int
+    only_move: int  # unless it is -1, minimax tries no other first move
+    node_limit: int
+    nodes: int  # so far in this search; for MCTS, simulations
+    depth: int  # that the last search reached, and what it found there
+    proven: int
+    value: float
+
+
+@_record
+class PolicyRecord(ctypes.Structure):
+    """A player, as the routines that choose its moves."""
+
+    choose: Address  # (workspace, count) fills in the workspace's moves
+    expand: Address
+    encode: Address
+    playout: Address
+    rate: Address  # the game's evaluation, a network's, or 0
+    random: int
+
+    # A network.
+    forward: Address
+    program: Address
+    weights: Address
+    outputs: Address  # of each output's offset in the rows
+
+    # Minimax and alpha-beta.
+    search: Address
+    depth: int
+    prunes: int
+    table_mask: int
+
+    # MCTS.
+    simulations: int
+    cap: int
+    nanoseconds: int
+    clock: Address
+    final: int
+    tree_bytes: int
+    exploration: float
+
+
+@_record
+class Turn(ctypes.Structure):
+    """Where in its match a position waits for a move."""
+
+    seed: int
+    ply: int
+    opening: int
+    match: int
+
+
+@_record
+class Child(ctypes.Structure):
+    """A legal move. The state that it leads to follows in memory."""
+
+    move: int
+    outcome: int
+    key: int
+    priority: int
+    rank: int
+    value: float  # for the side to move there
+
+
+@_record
+class Node(ctypes.Structure):
+    """A position in a Monte Carlo tree. Its state follows in memory."""
+
+    parent: Address
+    children: Address
+    visits: Int32
+    points: Int32  # 2 for a win and 1 for a draw, for the side that moved here
+    mean: Float32
+    spread: Float32  # what the bonus for exploring is multiplied by
+    prior: Float32
+    move: Int32
+    count: Int32
+    proof: Int32  # the points that best play gives, or UNPROVEN
+
+
+@_record
+class Frame(ctypes.Structure):
+    """A level of a depth-first search. Its children follow in memory."""
+
+    key: int
+    ply: int
+    height: int  # moves from the root
+    depth: int  # moves left to search
+    move: int
+    proven: int  # whether a deeper search would find the same value
+    alpha: float
+    beta: float
+    value: float
+
+
+@_record
+class Entry(ctypes.Structure):
+    """A slot of the transposition table."""
+
+    check: int
+    value: Float32
+    depth: Int16
+    move: Int16
+    bound: Int8
+    proven: Int8
+
+
+@_record
+class Batch(ctypes.Structure):
+    """The matches of one call. Match `m` of a pairing has start `m // 2`, with the player in seat `m % 2`."""
+
+    players: Address
+    player_count: int
+    opponents: Address
+    opponent_count: int
+    seeds: Address
+    pairs: int
+    scores: Address
+    steps: Address
+    job_size: int
+    next_job: Address  # of a counter that the threads share
+    done: Address  # likewise
+
+
+TURN_BYTES, CHILD_BYTES, NODE_BYTES, FRAME_BYTES, ENTRY_BYTES = map(ctypes.sizeof, (Turn, Child, Node, Frame, Entry))

@@ -1,8 +1,9 @@
 """Asking one player about one position at a time."""
 
+import contextlib
+import ctypes
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -19,17 +20,17 @@ from sims.draws import global_random_kept
 from sims.errors import UserError, notice
 from sims.game import PLAYING
 
-SECONDS_BEFORE_ADVICE = 5.0
+SECONDS_BEFORE_NOTICE = 5.0
 
 
-class Patience:
+class LongSearchNotice:
     """Says once, when a search to the end takes long, that it may never finish."""
 
-    def __init__(self, choosers: Iterable[MovePolicy]):
-        self._pending = any(chooser.to_the_end for chooser in choosers)
-        self._due = time.monotonic() + SECONDS_BEFORE_ADVICE
+    def __init__(self, policies: Iterable[MovePolicy]):
+        self._pending = any(policy.to_the_end for policy in policies)
+        self._due = time.monotonic() + SECONDS_BEFORE_NOTICE
 
-    def wait(self) -> None:
+    def show_if_due(self) -> None:
         if self._pending and time.monotonic() > self._due:
             self._pending = False
             notice(
@@ -39,65 +40,52 @@ class Patience:
 
 
 class Searcher:
-    """After `choose`, the desk holds what the search found."""
+    """One player with a workspace of its own, which holds what the last search found."""
 
     def __init__(self, player: Player, game: BoardGame):
-        self.player, self.chooser = player, MovePolicy(player, game)
+        self.player, self.policy = player, MovePolicy(player, game)
         self._stop = np.zeros(1, np.int64)
-        self.desk = Workspace(game, self._stop)
-        self.desk.fields["player"] = self.chooser.address
-        self.desk.prepare([self.chooser])
+        self.workspace = Workspace(game, self._stop)
+        self.workspace.policy = self.policy.address
+        self.workspace.prepare([self.policy])
 
     def choose(
-        self, match: BoardMatch, waiting: Callable[[], None] = lambda: None, allowance: int = NO_LIMIT, only: int = -1
+        self, match: BoardMatch, waiting: Callable[[], None] = lambda: None, node_limit: int = NO_LIMIT, only: int = -1
     ) -> int:
-        """The player's move, as in the arena. `waiting` is called now and then during a search.
+        """Return the player's move, as in the arena. `waiting` is called now and then during a search.
 
-        Minimax can be held to `only` one move. It gives up after `allowance` nodes, and is then `spent`.
+        Minimax can be held to `only` one move, and gives up after `node_limit` nodes.
         """
         if match.outcome != PLAYING:
             raise UserError("The game is over, so there is no move to choose.")
-        if self.chooser.plain:
-            return self._choose_in_python(match)
-        desk = self.desk
-        desk.fields["fault"], desk.fields["allowance"], self._stop[0] = 0, allowance, 0
-        desk.fields["only"] = only + 1
-        desk.memory["states"][0] = words_of(match.state)
-        desk.memory["tickets"][0] = match.seed, match.ply, match.opening, 0
-        choose = ROUTINE_TYPE(self.chooser.choose)
-        if self.chooser.searches:
-            self._beside(lambda _: choose(desk.address, 1, 0), waiting)
+        turn = layout.Turn(match.seed, match.ply, match.opening)
+        if self.policy.python:
+            with global_random_kept() if isinstance(self.player, Bot) else contextlib.nullcontext():
+                return self.policy.python.choose(match.state, turn)
+        work = self.workspace
+        work.fault, work.node_limit, work.only_move, self._stop[0] = 0, node_limit, only, 0
+        work.arrays["states"][0], work.turns = words_of(match.state), ctypes.addressof(turn)
+        choose = ROUTINE_TYPE(self.policy.choose)
+        if self.policy.searches:
+            self._on_a_thread(lambda _: choose(work.address, 1, 0), waiting)
         else:
-            choose(desk.address, 1, 0)
-        desk.raise_fault()
-        if desk.fields["fault"] == layout.STOPPED:
+            choose(work.address, 1, 0)
+        work.raise_fault()
+        if work.fault == layout.STOPPED:
             raise KeyboardInterrupt
-        return int(desk.memory["moves"][0])
-
-    @property
-    def spent(self) -> bool:
-        return bool(self.desk.fields["fault"] == layout.SPENT)
+        return int(work.arrays["moves"][0])
 
     def cancel(self) -> None:
         """From another thread: make a search that is under way raise KeyboardInterrupt."""
         self._stop[0] = 1
 
-    def _choose_in_python(self, match: BoardMatch) -> int:
-        plain: Any = self.chooser.plain
-        if not isinstance(self.player, Bot):
-            return int(plain.choose(match.state, match.seed, match.ply, match.opening))
-        with global_random_kept():
-            return int(plain.choose(match.state, match.seed, match.ply, match.opening))
-
-    def _beside(self, search: Callable[[int], Any], waiting: Callable[[], None]) -> None:
-        """On a thread of its own, so that this one hears Ctrl-C."""
-        threads, patience = Threads(1), Patience([self.chooser])
+    def _on_a_thread(self, search: Callable[[int], object], waiting: Callable[[], None]) -> None:
+        """Run a search on a thread of its own, so that this one hears Ctrl-C."""
+        long_search = LongSearchNotice([self.policy])
 
         def wait() -> None:
-            patience.wait()
+            long_search.show_if_due()
             waiting()
 
-        try:
+        with contextlib.closing(Threads(1)) as threads:
             threads.run(search, 1, self.cancel, wait)
-        finally:
-            threads.close()

@@ -1,12 +1,12 @@
 """Games small enough to solve, and how a player measures up to the answers."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evo.engine.board.searcher import Searcher
 from evo.players import Player
 from evo.players.matchbox import Matchbox
-from sims.board import BoardGame
+from sims.board import BoardGame, State
 from sims.boardmatch import BoardMatch, endless, score_of
 from sims.game import PLAYING
 
@@ -19,7 +19,7 @@ class Position(NamedTuple):
 
 
 class BestMoves(NamedTuple):
-    """Over every unfinished position. A best move keeps the result that best play would get."""
+    """How often a player keeps the result of best play, over every unfinished position."""
 
     positions: int
     right: int
@@ -33,14 +33,14 @@ class BestMoves(NamedTuple):
 
 @functools.lru_cache(maxsize=4)
 def solution(game: BoardGame) -> list[Position] | None:
-    """Every unfinished position, latest first; or None if there are more than MAX_POSITIONS."""
+    """Return every unfinished position, latest first; or None if there are more than MAX_POSITIONS."""
     rules = game.rules
-    levels: list[dict[Any, tuple[int, ...]]] = [{game.start(rules): ()}]
-    moves: dict[Any, dict[int, Any]] = {}
+    levels: list[dict[State, tuple[int, ...]]] = [{game.start(rules): ()}]
+    moves: dict[State, dict[int, State]] = {}
     while level := levels[-1]:
         if len(levels) > game.longest:
             raise endless(game)
-        following: dict[Any, tuple[int, ...]] = {}
+        following: dict[State, tuple[int, ...]] = {}
         for state, line in level.items():
             moves[state] = {move: game.play(rules, state, move) for move in game.legal_moves(state)}
             for move, after in moves[state].items():
@@ -49,7 +49,7 @@ def solution(game: BoardGame) -> list[Position] | None:
             if len(moves) + len(following) > MAX_POSITIONS:
                 return None
         levels.append(following)
-    positions: dict[tuple[Any, int], Position] = {}
+    positions: dict[tuple[State, int], Position] = {}
     for ply in reversed(range(len(levels))):
         for state, line in levels[ply].items():
             scores = {}
@@ -63,27 +63,27 @@ def solution(game: BoardGame) -> list[Position] | None:
 
 
 def best_move_share(player: Player, game: BoardGame) -> BestMoves | None:
-    """None if the game is too big. A player that uses chance is asked once about each position."""
+    """Ask the player once about each position, or return None if the game is too big."""
     if (positions := solution(game)) is None:
         return None
-    thinker, by_chance = Searcher(player, game), 0.0
+    searcher, by_chance = Searcher(player, game), 0.0
     counts = [[0, 0] for _ in range(1 + max(len(position.line) for position in positions))]
     for number, (line, scores) in enumerate(positions):
         match, best = BoardMatch.after(game, line), max(scores.values())
         match.seed, match.opening = number, match.ply
         counts[len(line)][0] += 1
-        counts[len(line)][1] += scores.get(thinker.choose(match), 0.0) == best
+        counts[len(line)][1] += scores.get(searcher.choose(match), 0.0) == best
         by_chance += list(scores.values()).count(best) / len(scores) / len(positions)
     return BestMoves(len(positions), sum(right for _, right in counts), [(a, b) for a, b in counts], by_chance)
 
 
 def worst_score(player: Player, game: BoardGame, seat: int) -> float:
-    """What a player gets from the initial position against the line of play that suits it least. For small games.
+    """Return what a player gets from the initial position against a best response. For small games.
 
     A matchbox is held to every move that it has a token for; any other player to the one that it picks.
     """
-    thinker = Searcher(player, game)
-    known: dict[tuple[Any, int], float] = {}
+    searcher = Searcher(player, game)
+    known: dict[tuple[State, int], float] = {}
 
     def worst_after(line: tuple[int, ...]) -> float:
         match = BoardMatch.after(game, line)
@@ -94,7 +94,7 @@ def worst_score(player: Player, game: BoardGame, seat: int) -> float:
             if match.seat == seat and isinstance(player, Matchbox):
                 moves = [move for move, count in zip(moves, player.tokens(match.state, moves), strict=True) if count]
             elif match.seat == seat:
-                moves = [thinker.choose(match)]
+                moves = [searcher.choose(match)]
             known[match.state, match.seat] = min((worst_after((*line, move)) for move in moves), default=0.0)
         return known[match.state, match.seat]
 

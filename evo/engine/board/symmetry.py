@@ -12,7 +12,7 @@ _unfolded = weakref.WeakKeyDictionary()
 
 
 def as_played(network: Network, game: BoardGame) -> Network:
-    """The plain network that computes this one's ratings in the game.
+    """Return the plain network that computes this one's ratings in the game.
 
     It has a copy for the board as it is, then one for each symmetry, and outputs that add up theirs in that order.
     """
@@ -26,7 +26,7 @@ def as_played(network: Network, game: BoardGame) -> Network:
 
 
 def _unfold(topology: Topology, symmetries: tuple[Symmetry, ...]) -> tuple[Topology, np.ndarray]:
-    """Also where each new parameter comes from, among the old ones followed by a 0 and a 1."""
+    """Return the topology, and where each of its parameters lies among the old ones followed by a 0 and a 1."""
     inputs, count, outputs = topology.inputs, len(topology.nodes), len(topology.outputs)
     views = [Symmetry(range(inputs), range(outputs)), *symmetries]
     nodes: list[Node] = []

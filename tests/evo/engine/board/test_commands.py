@@ -17,11 +17,11 @@ def test_analyze_reads_a_list_as_people_write_it(cli, here):
 
 
 def test_analyze_values_every_move(cli):
-    (opinion,) = evo.analyze("alphabeta", "1", game="tictactoe")
-    assert [option.move for option in opinion.options if option.result != "loss"] == ["5"]
-    (opinion,) = evo.analyze("minimax:depth=1", game="tictactoe")
-    assert [option.value for option in opinion.options] == [3, 2, 3, 2, 4, 2, 3, 2, 3]
-    assert (opinion.result, opinion.nodes) == (None, 10)
+    (analysis,) = evo.analyze("alphabeta", "1", game="tictactoe")
+    assert [option.move for option in analysis.options if option.result != "loss"] == ["5"]
+    (analysis,) = evo.analyze("minimax:depth=1", game="tictactoe")
+    assert [option.value for option in analysis.options] == [3, 2, 3, 2, 4, 2, 3, 2, 3]
+    assert (analysis.result, analysis.nodes) == (None, 10)
     assert "It plays 1 (win in 5)" in cli.ok("analyze", "alphabeta", "52", *TICTACTOE).out
 
 

@@ -165,9 +165,9 @@ NIM = BoardGame(
 def test_search_solves_a_game_that_it_has_never_seen(last_loses):
     """Nim with two heaps is lost only when they are equal. A position comes up at several depths, for both sides."""
     game, player = NIM.with_rules({"last_loses": last_loses}), Minimax(prunes=True)
-    (opinion,) = evo.analyze(player, game=game)
-    assert (opinion.best, opinion.result) == ("2", "win")
-    assert opinion.options == evo.analyze(Minimax(), game=game)[0].options
+    (analysis,) = evo.analyze(player, game=game)
+    assert (analysis.best, analysis.result) == ("2", "win")
+    assert analysis.options == evo.analyze(Minimax(), game=game)[0].options
     assert play([player], [player], [0], game.with_rules({"heap": 3.2})).scores.ravel().tolist() == [0, 1]
 
 

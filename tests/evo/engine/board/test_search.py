@@ -10,10 +10,10 @@ import pytest
 
 import evo
 from evo.engine.arena import Arena
-from evo.engine.board import policies, searcher
+from evo.engine.board import policies
 from evo.engine.board.duel import BoardDuel
 from evo.engine.board.layout import WIN
-from evo.engine.board.searcher import Searcher
+from evo.engine.board.searcher import LongSearchNotice, Searcher
 from evo.engine.board.solved import best_move_share, solution, worst_score
 from evo.nets.network import Network, layered
 from evo.players.bots import Baseline
@@ -42,11 +42,11 @@ def reference(game, evaluate=None):
     return lambda match, depth: value(match.state, match.seat, depth)
 
 
-def search(thinker, match):
+def search(searcher, match):
     """Without the thread that `Searcher.choose` would start for each of thousands of positions."""
-    thinker.chooser.searches = False
-    move = thinker.choose(match)
-    return move, thinker.desk.fields["value"], thinker.desk.fields["visited"]
+    searcher.policy.searches = False
+    move = searcher.choose(match)
+    return move, searcher.workspace.value, searcher.workspace.nodes
 
 
 def random_positions(game, count, least, most):
@@ -159,27 +159,27 @@ def test_a_prior_draws_visits_to_the_move_that_it_likes():
 
 def test_mcts_goes_on_with_a_full_tree(monkeypatch):
     monkeypatch.setattr(policies, "MAX_TREE_BYTES", 4096)
-    (opinion,) = evo.analyze("mcts:sims=3000", game=CONNECT4)
-    assert opinion.simulations == 3000 and opinion.best in "345"
+    (analysis,) = evo.analyze("mcts:sims=3000", game=CONNECT4)
+    assert analysis.simulations == 3000 and analysis.best in "345"
 
 
 def test_a_time_budget_ends_the_search_and_comes_with_a_warning(caplog):
-    (opinion,) = evo.analyze("mcts:seconds=0.01", game=CONNECT4)
-    assert opinion.simulations >= 256 and "not reproducible" in caplog.text
+    (analysis,) = evo.analyze("mcts:seconds=0.01", game=CONNECT4)
+    assert analysis.simulations >= 256 and "not reproducible" in caplog.text
 
 
 def test_a_search_that_cannot_finish_says_so_and_can_be_stopped(monkeypatch, caplog):
     def interrupt(matches):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(searcher, "SECONDS_BEFORE_ADVICE", 0)
+    monkeypatch.setattr("evo.engine.board.searcher.SECONDS_BEFORE_NOTICE", 0)
     with Arena(CONNECT4, workers=2) as arena:
         with pytest.raises(KeyboardInterrupt):
             arena.play([Minimax()], [Baseline(True)], np.arange(4), interrupt)
         assert "give a depth" in caplog.text
         assert arena.play([Minimax(2)], [Baseline(True)], np.arange(20)).mean_scores > 0.8
     duel = BoardDuel(CONNECT4.with_rules({"opening": 0}), Minimax(), None, 0)
-    monkeypatch.setattr(searcher.Patience, "wait", lambda self: threading.Thread(target=duel.cancel).start())
+    monkeypatch.setattr(LongSearchNotice, "show_if_due", lambda self: threading.Thread(target=duel.cancel).start())
     with pytest.raises(KeyboardInterrupt):
         duel.think()
 

@@ -1,8 +1,12 @@
 """What the board kernels need from the compiler, beyond `evo.jit`."""
 
 import hashlib
+import inspect
 import itertools
+import sys
+from collections.abc import Callable
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -13,20 +17,30 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload_method
 
 from evo.engine.board import layout
-from evo.jit.addresses import longs
+from evo.jit.addresses import IR_LONG, longs, pointer_at
 from evo.jit.compiling import Templates, inlined
 
-_LONG = ir.IntType(64)
 _SOURCES = hashlib.sha256(Path(__file__).read_bytes() + Path(layout.__file__).read_bytes()).hexdigest()
 
 
-def templates(module: str, key: str = "", **injected: Any) -> Templates:
-    return Templates(module, f"{_SOURCES}{key}", **injected)
+def functions_of(module: str) -> list[FunctionType]:
+    """Return the functions that a module defines."""
+    return [
+        item for item in vars(sys.modules[module]).values() if inspect.isfunction(item) and item.__module__ == module
+    ]
 
 
-def _view(dtype: np.dtype) -> Any:
-    """A function from an address to the record that lies there."""
-    kind = numba.from_dtype(dtype)
+def templates_of(module: str, key: str = "", /, **injected: object) -> Templates:
+    """Return a module's templates, each of which may call the others. `key` must identify all that is injected."""
+    templates = Templates(module, f"{_SOURCES}{key}")
+    templates.namespace.update(injected)
+    templates.helpers(*functions_of(module))
+    return templates
+
+
+def _view(record: type[layout.Record]) -> Callable[[int], layout.Record]:
+    """Return a function from an address to the record that lies there."""
+    kind = numba.from_dtype(np.dtype(record))
 
     @intrinsic
     def at(typing: Any, address: Any) -> Any:
@@ -37,18 +51,19 @@ def _view(dtype: np.dtype) -> Any:
     return at
 
 
-desk_at, ticket_at, player_at, child_at = map(_view, (layout.DESK, layout.TICKET, layout.PLAYER, layout.CHILD))
-node_at, frame_at, entry_at, batch_at = map(_view, (layout.NODE, layout.FRAME, layout.ENTRY, layout.BATCH))
+workspace_at, policy_at = _view(layout.WorkspaceRecord), _view(layout.PolicyRecord)
+turn_at, child_at, node_at = _view(layout.Turn), _view(layout.Child), _view(layout.Node)
+frame_at, entry_at, batch_at = _view(layout.Frame), _view(layout.Entry), _view(layout.Batch)
 
 
-def _words(builder: Any, address: Any, skipped: Any = None) -> Any:
-    first = builder.gep(builder.inttoptr(address, _LONG.as_pointer()), [skipped or _LONG(0)], inbounds=True)
-    return (builder.gep(first, [_LONG(index)], inbounds=True) for index in itertools.count())
+def _words(builder: Any, address: Any, skipped: Any = 0) -> Any:
+    first = pointer_at(builder, address, IR_LONG, skipped)
+    return (builder.gep(first, [IR_LONG(index)], inbounds=True) for index in itertools.count())
 
 
 @intrinsic
 def load_from(typing: Any, like: Any, address: Any, skipped: Any) -> Any:
-    """A record of the type of `like`, from a 64-bit word for each of its numbers, after `skipped` words.
+    """Return a record of the type of `like`, from a 64-bit word for each of its numbers, after `skipped` words.
 
     LLVM vectorises a loop over `skipped`, but not one over `address`.
     """
@@ -82,7 +97,7 @@ def _fits(value: Any, like: Any) -> bool:
 
 @intrinsic
 def store(typing: Any, like: Any, address: Any, state: Any) -> Any:
-    """The reverse of `load`, for a state."""
+    """Write a state where `load` will find it."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         words = _words(builder, values[1])
@@ -110,7 +125,7 @@ def unrolled(typing: Any, body: Any, count: Any, arguments: Any) -> Any:
         context.add_linking_libs([compiled.library])
         passed = cgutils.unpack_tuple(builder, values[2])
         for index in range(count.literal_value):
-            context.call_internal(builder, compiled.fndesc, compiled.signature, [_LONG(index), *passed])
+            context.call_internal(builder, compiled.fndesc, compiled.signature, [IR_LONG(index), *passed])
         return context.get_dummy_value()
 
     return types.none(body, count, arguments), emit
@@ -134,18 +149,18 @@ def copy_state(target: int, source: int, size: int) -> None:
 
 @inlined
 def scramble(bits: int) -> int:
-    """A bijection on 64 bits, with MurmurHash3's final constants. The masks make the shifts unsigned."""
+    """Return MurmurHash3's 64-bit finaliser of `bits`, a bijection. The masks make the shifts unsigned."""
     bits = (bits ^ bits >> 33 & 0x7FFFFFFF) * -0x00AE502812AA7333
     bits = (bits ^ bits >> 33 & 0x7FFFFFFF) * -0x3B314601E57A13AD
     return bits ^ bits >> 33 & 0x7FFFFFFF
 
 
 @inlined
-def draw_below(desk: Any, limit: int) -> int:
-    """From the desk's xorshift generator, whose state must not be 0."""
-    bits = desk.chance
+def draw_below(work: layout.WorkspaceRecord, limit: int) -> int:
+    """Return a random number from the workspace's xorshift generator, whose state must not be 0."""
+    bits = work.random_state
     bits ^= bits << 13
     bits ^= bits >> 7 & 0x1FFFFFFFFFFFFFF
     bits ^= bits << 17
-    desk.chance = bits
+    work.random_state = bits
     return int((bits >> 32 & 0xFFFFFFFF) * limit >> 32)
