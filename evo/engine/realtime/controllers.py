@@ -80,8 +80,7 @@ def controller_of(player: Player, game: RealTimeGame, *, plain: bool = False) ->
                 inner = Controller(in_python.callback.address, plain=in_python)
         case other:
             raise UserError(f"{type(other).__name__} players need a board game, and {game.name} is a real-time game.")
-    eased = handicap.delay or handicap.mistakes or handicap.hold > 1
-    return _handicapped_controller(handicap, inner, game) if eased else inner
+    return with_handicaps(inner, game, handicap.delay, handicap.hold, handicap.mistakes)
 
 
 def unrolled_routine(topology: Topology, game: RealTimeGame, per_lane: bool = False) -> int | None:
@@ -134,14 +133,16 @@ def _baseline_controller(game: RealTimeGame, random: bool) -> Controller:
     return Controller(_routine(_baseline).address, data.ctypes.data, game.outputs + 1, (data, tables))
 
 
-def _handicapped_controller(handicap: Handicapped, inner: Controller, game: RealTimeGame) -> Controller:
+def with_handicaps(inner: Controller, game: RealTimeGame, delay: int, hold: int = 1, mistakes: float = 0) -> Controller:
+    if not (delay or mistakes or hold > 1):
+        return inner
     layout = layout_of(game)
     controls, observations = layout.observations - CONTROLS, layout.side - layout.observations
-    slips = _baseline_controller(game, random=True) if handicap.mistakes else Controller(0)
-    fill_noise = codec.routine(codec.fill_noise).address if handicap.mistakes else 0
-    own_rows = 1 + controls + handicap.delay * observations + slips.scratch_rows
+    slips = _baseline_controller(game, random=True) if mistakes else Controller(0)
+    fill_noise = codec.routine(codec.fill_noise).address if mistakes else 0
+    own_rows = 1 + controls + delay * observations + slips.scratch_rows
     words = inner.routine, inner.data, own_rows * ROW, slips.routine, slips.data, fill_noise, controls, observations
-    data = np.array([(*words, handicap.delay, handicap.hold, handicap.mistakes)], HANDICAP)
+    data = np.array([(*words, delay, hold, mistakes)], HANDICAP)
     rows = own_rows + inner.scratch_rows
     return Controller(_routine(_handicapped).address, data.ctypes.data, rows, (data, inner, slips), inner.plain)
 

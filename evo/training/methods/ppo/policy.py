@@ -1,0 +1,135 @@
+"""The actor-critic network that PPO trains, and its conversion to and from the networks that play."""
+
+import functools
+import itertools
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from evo.nets.mlp import CEILINGS, Mlp, aligned_zeros, padded
+from evo.nets.network import Network, Topology, layered
+from evo.rng import Rng
+from sims import math
+from sims.controls import THRESHOLD, Kind
+from sims.errors import UserError
+from sims.game import RealTimeGame
+
+_FIRST_AXIS_NOISE = 0.35
+_SHARPENING = 8.0  # turns the outputs of a network that does not draw into logits that mostly agree with it
+
+
+class Normalization(NamedTuple):
+    """The network is fed `(input - mean) * scale`. Each has the shape (inputs,)."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+
+
+@dataclass(frozen=True)
+class ActorCritic:
+    """The shape: a network with one more output, the value. The log of each output's noise follows its parameters."""
+
+    game: RealTimeGame
+    hidden: tuple[int, ...]
+    activation: str = "relu"
+    memory: int = 0
+    delay: int = 0
+    hold: int = 1
+
+    def __post_init__(self) -> None:
+        if self.activation not in CEILINGS:
+            raise UserError(f"ppo trains {' and '.join(CEILINGS)} neurons, so network.activation cannot be {self.activation}.")
+
+    @classmethod
+    def like(cls, network: Network, game: RealTimeGame) -> Self:
+        """Return the shape of a layered network."""
+        topology, previous = network.topology, range(network.topology.inputs)
+        layers = [(node, len(list(run))) for node, run in itertools.groupby(topology.nodes)]
+        is_layered = bool(layers) and layers[-1][0].activation in ("identity", *CEILINGS)
+        for node, width in layers:
+            is_layered &= node.sources == tuple(previous) and node.aggregation == "sum"
+            previous = range(previous.stop, previous.stop + width)
+        activations = {node.activation for node, _ in layers[:-1]} or {"relu"}
+        if not (is_layered and topology.outputs == tuple(previous) and len(activations & CEILINGS.keys()) == len(activations) == 1):
+            raise UserError(f"ppo can only go on from a layered network of {' or '.join(CEILINGS)} neurons.")
+        if not topology.fits(game):
+            raise UserError(f"The network to begin from does not fit {game.name}.")
+        hidden = tuple(width for _, width in layers[:-1])
+        return cls(game, hidden, activations.pop(), topology.memory, topology.delay, topology.hold)
+
+    @functools.cached_property
+    def mlp(self) -> Mlp:
+        outputs = self.game.outputs + 2 * self.memory + 1
+        return Mlp((self.game.inputs + self.memory, *self.hidden, outputs), self.activation)
+
+    @property
+    def size(self) -> int:
+        return self.mlp.size + padded(self.game.outputs)
+
+    @functools.cached_property
+    def kinds(self) -> np.ndarray:
+        """The kind of control that each of the game's outputs belongs to."""
+        return np.array([head.kind for head in self.game.encoding.heads for _ in range(head.size)])
+
+    @functools.cached_property
+    def _topology(self) -> Topology:
+        widths = self.mlp.widths
+        wiring = layered(widths[0], self.hidden, widths[-1] - 1, self.activation, "identity")
+        return replace(wiring, memory=self.memory, delay=self.delay, hold=self.hold)
+
+    def temperatures(self, parameters: np.ndarray) -> np.ndarray:
+        logs = parameters[self.mlp.size :][: len(self.kinds)].tolist()
+        return np.array([math.exp(log) if log else 1 for log in logs], np.float32)
+
+    def random_parameters(self, rng: Rng) -> np.ndarray:
+        """He initialisation, and outputs that start close to even chances."""
+        parameters = aligned_zeros(self.size)
+        *hidden, last = self.mlp.layers(parameters)
+        for layer in (*hidden, last):
+            layer[:-1] = rng.normal(*layer[:-1].shape) * np.float32(np.sqrt((1 + (layer is not last)) / len(layer)))
+        actions = len(self.kinds)
+        last[:, :actions] *= np.float32(0.01)
+        last[:, -1] *= np.float32(0.1)
+        last[-1, :actions] = np.where(self.kinds == Kind.BUTTON, THRESHOLD, 0)
+        # Gates from half open to nearly shut, so that some of the memory lasts from the start.
+        last[-1, actions + self.memory : -1] = np.arange(self.memory) * np.float32(-4 / max(self.memory, 1))
+        parameters[self.mlp.size :][:actions] = np.where(self.kinds == Kind.AXIS, math.log(_FIRST_AXIS_NOISE), 0)
+        return parameters
+
+    def parameters_of(self, network: Network, rng: Rng) -> np.ndarray:
+        """Return parameters that play like `network`, on inputs that are not normalised."""
+        parameters, topology, node = self.random_parameters(rng), network.topology, 0
+        layers = self.mlp.layers(parameters)
+        for layer in layers:
+            own = layer[:, : layer.shape[1] - (layer is layers[-1])]
+            weights = np.stack([network.weights(node + column) for column in range(own.shape[1])], axis=1)
+            own[-1] = network.parameters[node : node + own.shape[1]]
+            if node == 0 and topology.takes_noise(self.game):  # It is replaced by its mean.
+                own[-1] += weights[self.game.inputs] / 2
+                weights = np.delete(weights, self.game.inputs, axis=0)
+            own[:-1], node = weights, node + own.shape[1]
+        actions, axes = layers[-1][:, : len(self.kinds)], self.kinds == Kind.AXIS
+        threshold = np.where(self.kinds == Kind.BUTTON, THRESHOLD, 0).astype(np.float32)
+        temperatures = np.array(topology.temperatures or [1 / _SHARPENING] * len(axes), np.float32).clip(0.01)
+        actions[-1] -= threshold
+        actions /= np.where(axes, np.float32(1), temperatures)
+        actions[-1] += threshold
+        parameters[self.mlp.size :][: len(axes)] = np.where(axes, [math.log(t) for t in temperatures.tolist()], 0)
+        return parameters
+
+    def network(self, parameters: np.ndarray, normalization: Normalization) -> Network:
+        """Return the player. The normalisation is folded into its first layer, so saves and exports carry it."""
+        layers = [layer.copy() for layer in self.mlp.layers(parameters)]
+        inputs = layers[0][: self.game.inputs]
+        inputs *= normalization.scale[:, None]
+        layers[0][-1] -= np.add.reduce(inputs * normalization.mean[:, None], axis=0)
+        layers[-1] = layers[-1][:, :-1]
+        flat = np.concatenate([*(layer[-1] for layer in layers), *(layer[:-1].T.ravel() for layer in layers)])
+        return Network(_drawing(self._topology, tuple(self.temperatures(parameters).tolist())), flat)
+
+
+@functools.lru_cache(maxsize=16)
+def _drawing(topology: Topology, temperatures: tuple[float, ...]) -> Topology:
+    """Networks that share a topology share its program."""
+    return replace(topology, temperatures=temperatures)

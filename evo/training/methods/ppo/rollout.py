@@ -1,0 +1,185 @@
+"""Rollouts as tasks for `Arena.map`. A task carries its matches with it, so any thread, process or machine can take it."""
+
+import contextlib
+import threading
+from collections import OrderedDict
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.engine.realtime import codec
+from evo.engine.realtime.backends import physics_of
+from evo.engine.realtime.batch import endless
+from evo.engine.realtime.controllers import Controller, controller_of, with_handicaps
+from evo.engine.realtime.layout import SEED, STEP
+from evo.jit.compiling import aligned_rows
+from evo.jit.lanes import LANES, ROW
+from evo.nets.mlp import aligned_zeros, forward_pass, work_memory
+from evo.players import Player
+from evo.training.methods.ppo import rollout_kernel as kernel
+from evo.training.methods.ppo.policy import ActorCritic, Normalization
+from evo.training.methods.ppo.samples import slice_rows
+from sims.draws import global_random_kept
+from sims.errors import UserError
+from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
+
+_KEPT_PLAYERS = 8  # for each position among the tasks
+
+
+class Plan(NamedTuple):
+    """What stays the same from one rollout to the next."""
+
+    hidden: tuple[int, ...]
+    activation: str
+    memory: int
+    delay: int
+    hold: int
+    decisions: int
+    dense: bool
+
+
+class Rewards(NamedTuple):
+    draw: float
+    scale: float  # of the game's own reward
+    discount: float
+    gae_lambda: float
+
+
+class Matches(NamedTuple):
+    """A group's matches between two rollouts. Without `rows`, they have yet to begin."""
+
+    rows: np.ndarray | None = None
+    opponent_rows: np.ndarray | None = None  # None after the opponent has changed
+    snapshot: dict[str, np.ndarray] | None = None
+
+
+class Task(NamedTuple):
+    owner: str  # tells learners apart
+    first: int  # the number of its first group
+    serial: int  # counts the owner's rollouts
+    plan: Plan
+    rewards: Rewards
+    parameters: np.ndarray
+    normalization: Normalization
+    matches: list[Matches]
+    opponents: list[Player | None]  # None is self-play
+    seeds: np.ndarray  # (groups, decisions + 1, LANES), for the matches that begin
+
+
+class Rollout(NamedTuple):
+    tracks: np.ndarray  # (tracks, decisions + 1, rows, LANES)
+    groups: np.ndarray  # the kernel's GROUP records, with their counts
+    matches: list[Matches]
+
+
+_players: OrderedDict[tuple[str, int], "_GroupPlayer"] = OrderedDict()
+_lock = threading.Lock()
+_global_random = threading.Lock()
+
+
+def roll_out(game: Game, task: Task) -> Rollout:
+    assert isinstance(game, RealTimeGame)
+    key = task.owner, task.first
+    with _lock:
+        player = _players.pop(key, None)
+    if player is None or player.serial != task.serial - 1 or len(player.memory) != len(task.matches):
+        player = _GroupPlayer(game, task)
+    rollout = player.play(task)
+    with _lock:
+        _players[key] = player
+        for stale in [other for other in _players if other[1] == task.first][:-_KEPT_PLAYERS]:
+            del _players[stale]
+    return rollout
+
+
+def forget(owner: str) -> None:
+    """Free what this process has kept for a learner."""
+    with _lock:
+        for key in [key for key in _players if key[0] == owner]:
+            del _players[key]
+
+
+class _GroupPlayer:
+    """Plays a task's groups, and keeps their matches alive for the task that follows."""
+
+    def __init__(self, game: RealTimeGame, task: Task):
+        plan = task.plan
+        self.game, self.serial, self.physics = game, task.serial, physics_of(game)
+        self.policy = policy = ActorCritic(game, plan.hidden, plan.activation, plan.memory, plan.delay)
+        self.rows, layout, tables, mlp = slice_rows(policy), self.physics.layout, codec.codec_of(game), policy.mlp
+        self.parameters, self.normalization = aligned_zeros(policy.size), np.zeros((2, game.inputs), np.float32)
+        self.temperatures, work = np.ones(game.outputs, np.float32), work_memory(mlp, LANES)
+        scales, products = np.array([(tables.table, self.temperatures.ctypes.data)], codec.NOISE_SCALES), forward_pass(mlp)
+        words = (
+            0, self.parameters.ctypes.data, *(row.ctypes.data for row in self.normalization), tables.table,
+            tables.encode, codec.routine(codec.perturb).address, scales.ctypes.data, tables.decode,
+            products.ctypes.data, len(products), work.ctypes.data, mlp.line, mlp.values[-2], *self.rows,
+        )  # fmt: skip
+        actor = np.array([words], kernel.ACTOR)
+        acting = Controller(kernel.kernels()[0].address, actor.ctypes.data, plan.memory)
+        acting = with_handicaps(acting, game, plan.delay)
+        size = layout.rows + 2 + 2 * acting.scratch_rows
+        self.memory, spare = aligned_zeros(len(task.matches), size, LANES), aligned_rows(size)
+        offsets = layout.side, layout.outcome, layout.points, layout.rows, layout.rows + 2, acting.scratch_rows, size
+        self.job = (
+            self.physics.begin.address, self.physics.advance.address, self.physics.settle.address, self.physics.rules,
+            *(offset * ROW for offset in offsets), spare.ctypes.data, actor.ctypes.data, acting.routine, acting.data,
+            plan.decisions, plan.hold, bool(game.reward), plan.dense and bool(game.reward),
+        )  # fmt: skip
+        self._owns = tables, scales, products, work, actor, acting, spare
+        self.opponents: dict[int, tuple[Controller, np.ndarray]] = {}  # by group, with the scratch rows
+        for rows, matches in zip(self.memory, task.matches, strict=True):
+            if matches.rows is not None:
+                rows[:] = matches.rows
+                with global_random_kept():
+                    self.physics.restore(rows, matches.snapshot or {})
+
+    def play(self, task: Task) -> Rollout:
+        self.serial, self.parameters[:], self.normalization[:] = task.serial, task.parameters, task.normalization
+        self.temperatures[:] = self.policy.temperatures(task.parameters)
+        counts = [2 if opponent is None else 1 for opponent in task.opponents]
+        tracks = aligned_zeros(sum(counts), task.plan.decisions + 1, self.rows.count, LANES)
+        seeds, groups = np.ascontiguousarray(task.seeds), np.zeros(len(counts), kernel.GROUP)
+        groups["memory"] = self.memory.ctypes.data + np.arange(len(counts)) * self.memory.strides[0]
+        groups["seeds"] = seeds.ctypes.data + np.arange(len(counts)) * seeds.strides[0]
+        groups["tracks"] = tracks.ctypes.data + (np.cumsum(counts) - counts) * tracks.strides[0]
+        groups["restart"] = [matches.rows is None for matches in task.matches]
+        self._seat_opponents(task, groups)
+        self._run(np.array([(*self.job, *task.rewards)], kernel.ROLLOUT), groups, task)
+        words = self.memory.view(np.int32)
+        if words[:, STEP].max() > MAX_MATCH_STEPS:
+            raise endless(self.game, int(words[:, SEED].flat[words[:, STEP].argmax()]))
+        scratch = {number: rows.copy() for number, (_, rows) in self.opponents.items()}
+        going_on = [Matches(rows.copy(), scratch.get(n), self.physics.snapshot(rows)) for n, rows in enumerate(self.memory)]
+        return Rollout(tracks, groups, going_on)
+
+    def _seat_opponents(self, task: Task, groups: np.ndarray) -> None:
+        made: dict[int, Controller] = {}
+        for number, (opponent, matches) in enumerate(zip(task.opponents, task.matches, strict=True)):
+            if opponent is None:
+                continue
+            if matches.opponent_rows is None or number not in self.opponents:
+                controller = made[id(opponent)] = made.get(id(opponent)) or controller_of(opponent, self.game)
+                self.opponents[number] = controller, aligned_rows(controller.scratch_rows)
+                self.opponents[number][1][:] = 0 if matches.opponent_rows is None else matches.opponent_rows
+                # What a bot keeps in Python is not saved, so it must not outlast a generation.
+                groups["restart"][number] |= bool(controller.plain) and matches.opponent_rows is None
+            controller, scratch = self.opponents[number]
+            groups[["opponent", "argument", "scratch"]][number] = controller.routine, controller.data, scratch.ctypes.data
+
+    def _run(self, job: np.ndarray, groups: np.ndarray, task: Task) -> None:
+        bots = [controller.plain for controller, _ in self.opponents.values() if controller.plain]
+        with contextlib.ExitStack() as stack:
+            if bots or self.physics.in_python:
+                stack.enter_context(_global_random)
+                stack.enter_context(global_random_kept())
+            status, number, lane = kernel.kernels()[1](job, groups)
+        if status == kernel.GAME_RAISED:
+            raise self.physics.failure(self.memory[number], lane)
+        if status == kernel.OPPONENT_RAISED:
+            (controller, scratch), opponent = self.opponents[number], task.opponents[number]
+            if controller.plain is None and opponent is not None:  # Compiled code has no traceback.
+                controller = controller_of(opponent, self.game, plain=True)
+                controller(self.memory[number, self.physics.layout.side :].ctypes.data, scratch.ctypes.data)
+            raise (controller.plain and controller.plain.error) or UserError("A bot raised an error in float32.")

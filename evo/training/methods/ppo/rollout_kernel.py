@@ -1,0 +1,205 @@
+"""The compiled loop that plays groups of matches with the policy, records its decisions, and works out advantages.
+
+All lanes of a group decide together. A match that ends between two decisions is replaced at the second.
+"""
+
+import functools
+from typing import Any
+
+import numba
+import numpy as np
+
+from evo.engine.realtime.codec import HEAD, NONE, TABLE
+from evo.engine.realtime.layout import SEAT, SEED, SKIPPED, STEP
+from evo.jit.addresses import call, floats, ints, untyped
+from evo.jit.compiling import Routine, rewriter
+from evo.jit.lanes import LANES, ROW
+from evo.jit.rows import load_row, lowest_bit, splat, store_row
+from evo.nets import functions
+from evo.nets.mlp import kernel_templates, run_pass, transpose
+from evo.training.methods.ppo.samples import SliceRows
+from sims.game import DRAW
+
+
+def _fields(kind: str, names: str) -> list[tuple[str, str]]:
+    return [(name, kind) for name in names.split()]
+
+
+# The policy as a controller. It decides only while `slice` is set, and records there.
+ACTOR = np.dtype(
+    _fields("i8", "slice parameters mean scale table encode perturb scales decode forward layers work line first_output")
+    + _fields("i8", " ".join(f"{name}_row" for name in SliceRows._fields))
+)
+# Offsets are in bytes from a group's memory. `totals` is a row for each side with the game's reward so far.
+ROLLOUT = np.dtype(
+    _fields("i8", "begin advance settle rules side outcome points totals scratch scratch_size size spare")
+    + _fields("i8", "actor routine argument decisions hold own_reward dense")
+    + _fields("f4", "draw_reward reward_scale discount gae_lambda"),
+    align=True,
+)
+# `opponent` is 0 in self-play, where side 1 has the second track.
+GROUP = np.dtype(
+    _fields("i8", "memory seeds tracks opponent argument scratch restart")
+    + _fields("f8", "steps matches score draws squared_rewards squared_advantages")
+)
+FINISHED, GAME_RAISED, OPPONENT_RAISED = range(3)
+
+gated_update: Any = None  # injected
+
+
+@functools.cache
+def kernels() -> tuple[Routine, Any]:
+    """Return the policy's routine, and `play(rollout, groups) -> (status, group, lane)`."""
+    copies = rewriter()
+    injected = {"gated_update": copies.function(functions.gated_update)}
+    templates = kernel_templates(__name__, copies.fingerprint, **injected)
+    templates.helpers(_strike_out, _begin, _settle, _decide, _step, _advantages)
+    signature = numba.types.UniTuple(numba.int64, 3)(numba.from_dtype(ROLLOUT)[::1], numba.from_dtype(GROUP)[::1])
+    return templates.routine(_act), templates.function(_play, signature)
+
+
+def _strike_out(table: int, side: int, drawn: int) -> None:
+    """Mark the outputs of the other seat, and of members that are not legal."""
+    own = numba.carray(untyped(table), 1, TABLE)[0]
+    for head in numba.carray(untyped(own.heads), own.head_count, HEAD):
+        for member in range(head["size"] if head.seat != NONE or head.legal_row != NONE else 0):
+            for lane in range(LANES):
+                others = head.seat != NONE and head.seat != ints(side)[SEAT * LANES + lane]
+                if others or (head.legal_row != NONE and floats(side + head.legal_row)[member * LANES + lane] == 0):
+                    floats(drawn)[(head.first + member) * LANES + lane] = -np.inf
+
+
+def _act(data: int, side: int, scratch: int) -> int:
+    """The scratch rows hold the memory."""
+    own = numba.carray(untyped(data), 1, ACTOR)[0]
+    at, work, line, actions = own.slice, own.work, own.line, own.drawn_row - own.outputs_row
+    if not at:
+        return 0
+    call(own.encode, own.table, side, at)
+    for index in range(own.memory_row):
+        mean, scale, row = floats(own["mean"])[index], floats(own.scale)[index], floats(at + index * ROW)
+        for lane in range(LANES):
+            row[lane] = (row[lane] - mean) * scale
+    cells = own.outputs_row - own.memory_row
+    for index in range(cells * LANES):
+        fresh = ints(side)[STEP * LANES + index % LANES] == 0
+        floats(at + own.memory_row * ROW)[index] = 0 if fresh else floats(scratch)[index]
+    transpose(at, LANES, own.outputs_row, LANES, work, line)
+    run_pass(own.forward, own.layers, work, own.parameters)
+    outputs, drawn = work + 4 * own.first_output, at + own.drawn_row * ROW
+    transpose(outputs, line, LANES, actions, at + own.outputs_row * ROW, LANES)
+    for lane in range(LANES):
+        fed, answers = floats(work + 4 * (lane * line + own.memory_row)), floats(outputs + 4 * (lane * line + actions))
+        for cell in range(cells):
+            floats(scratch)[cell * LANES + lane] = gated_update(fed[cell], answers[cell], answers[cells + cell])
+        floats(at + own.value_row * ROW)[lane] = answers[2 * cells]
+    for index in range(actions):
+        store_row(drawn + index * ROW, load_row(at + (own.outputs_row + index) * ROW))
+    call(own.perturb, own.scales, side, drawn)
+    call(own.decode, own.table, side, drawn)
+    _strike_out(own.table, side, drawn)
+    store_row(at + own.reward_row * ROW, splat(np.float32(0)))
+    store_row(at + own.done_row * ROW, splat(np.float32(0)))
+    return 0
+
+
+def _begin(job: Any, group: Any, lane: int, decision: int, skipped: int) -> bool:
+    words = ints(group.memory)
+    words[SEED * LANES + lane] = ints(group.seeds)[decision * LANES + lane]
+    words[SEAT * LANES + lane], words[SKIPPED * LANES + lane] = lane % 2, skipped
+    floats(group.memory + job.totals)[lane] = floats(group.memory + job.totals + ROW)[lane] = 0
+    return bool(call(job.begin, group.memory, job.rules, lane) >= 0)
+
+
+def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
+    """Record a lane's rewards, and its result if the match is over."""
+    if call(job.settle, group.memory, job.rules, lane) < 0:
+        return False
+    outcome = ints(group.memory + job.outcome)[lane]
+    score = np.float32(0.5 if outcome == DRAW else outcome == 1 + lane % 2)
+    for side in range(1 if group.opponent else 2):
+        at = group.tracks + (side * (job.decisions + 1) + decision) * actor.count_row * ROW
+        if job.own_reward:
+            total, so_far = floats(group.memory + job.points + (1 + side) * ROW)[lane], floats(group.memory + job.totals)
+            reward, so_far[side * LANES + lane] = (total - so_far[side * LANES + lane]) * job.reward_scale, total
+            group.squared_rewards += total * total if outcome and not side else 0
+        else:
+            reward = job.draw_reward if outcome == DRAW else np.float32((2 * score - 1) * (1 - 2 * side))
+        floats(at + actor.reward_row * ROW)[lane], floats(at + actor.done_row * ROW)[lane] = reward, outcome != 0
+    if outcome:
+        group.matches, group.score, group.draws = group.matches + 1, group.score + score, group.draws + (outcome == DRAW)
+    return True
+
+
+def _decide(job: Any, actor: Any, group: Any, memory: int, decision: int) -> None:
+    """With a `decision` of -1 the policy only watches, which a delay needs."""
+    for side in range(1 if group.opponent else 2):
+        at = group.tracks + (side * (job.decisions + 1) + decision) * actor.count_row * ROW
+        actor.slice = at if decision >= 0 else 0
+        call(job.routine, job.argument, memory + side * job.side, memory + job.scratch + side * job.scratch_size)
+
+
+def _step(job: Any, actor: Any, group: Any, decision: int) -> Any:
+    """Play from one decision to the next. Returns a status and a lane."""
+    ended, live = 0, LANES
+    for step in range(job.hold):
+        _decide(job, actor, group, group.memory, -1 if step else decision)
+        if group.opponent and (failed := call(group.opponent, group.argument, group.memory + job.side, group.scratch)):
+            return OPPONENT_RAISED, failed - 1
+        over = call(job.advance, group.memory, job.rules, 0)
+        if over < 0:
+            return GAME_RAISED, -1 - over
+        group.steps += live
+        while over:
+            lane = lowest_bit(over)
+            over &= over - 1
+            if not ended >> lane & 1:
+                ended, live = ended | 1 << lane, live - 1
+                if not _settle(job, actor, group, lane, decision):
+                    return GAME_RAISED, lane
+            if step + 1 < job.hold and not _begin(job, group, lane, decision + 1, 1):
+                return GAME_RAISED, lane
+    for lane in range(LANES if ended or job.dense else 0):
+        if ended >> lane & 1:
+            if not _begin(job, group, lane, decision + 1, 0):
+                return GAME_RAISED, lane
+        elif job.dense and not _settle(job, actor, group, lane, decision):
+            return GAME_RAISED, lane
+    return FINISHED, 0
+
+
+def _advantages(job: Any, actor: Any, group: Any, track: int) -> None:
+    """Generalised advantage estimation (Schulman et al., 2016). The slice after the last has only its value."""
+    size, squares = actor.count_row * LANES, floats(job.spare)
+    rows, value, advantage = floats(track), actor.value_row * LANES, actor.advantage_row * LANES
+    reward, done, discount, trace = actor.reward_row * LANES, actor.done_row * LANES, job.discount, job.gae_lambda
+    for lane in range(LANES):
+        rows[job.decisions * size + advantage + lane] = squares[lane] = 0
+    for first in range((job.decisions - 1) * size, -1, -size):
+        for at in range(first, first + LANES):
+            later = discount * (rows[at + size + value] + trace * rows[at + size + advantage])
+            rows[at + advantage] = rows[at + reward] + (np.float32(1) - rows[at + done]) * later - rows[at + value]
+            squares[at - first] += rows[at + advantage] * rows[at + advantage]
+    for lane in range(LANES):
+        group.squared_advantages += squares[lane]
+
+
+def _play(jobs: Any, groups: Any) -> Any:
+    job = jobs[0]
+    actor = numba.carray(untyped(job.actor), 1, ACTOR)[0]
+    for number in range(len(groups)):
+        group = groups[number]
+        for lane in range(LANES if group.restart else 0):
+            if not _begin(job, group, lane, 0, 0):
+                return GAME_RAISED, number, lane
+        for decision in range(job.decisions):
+            status, lane = _step(job, actor, group, decision)
+            if status != FINISHED:
+                return status, number, lane
+        # The last value is taken on a copy, as deciding moves the memory and the delay on.
+        for offset in range(0, job["size"], ROW):
+            store_row(job.spare + offset, load_row(group.memory + offset))
+        _decide(job, actor, group, job.spare, job.decisions)
+        for side in range(1 if group.opponent else 2):
+            _advantages(job, actor, group, group.tracks + side * (job.decisions + 1) * actor.count_row * ROW)
+    return FINISHED, 0, 0

@@ -1,0 +1,46 @@
+"""The [ppo] section of a config."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from evo.training.settings import Count, Pairs, Population, Section, Share
+
+Weight = Annotated[float, Field(ge=0, le=100)]
+Rate = Annotated[float, Field(gt=0, le=1)]
+Updates = Annotated[Count, Field(ge=1, le=10**9)]
+
+
+class LearnerSettings(Section):
+    """How one network learns. docs/training.md explains each."""
+
+    matches: Annotated[Count, Field(ge=16, le=65_536, multiple_of=16)] = 512
+    decisions: Annotated[Count, Field(ge=4, le=1024, multiple_of=4)] = 32
+    repeat: Annotated[Count, Field(ge=1, le=600)] = 1
+    epochs: Annotated[Count, Field(ge=1, le=100)] = 1
+    minibatch: Annotated[Count, Field(ge=64, le=2**20, multiple_of=64)] = 2048
+    learning_rate: Rate = 0.004
+    final_learning_rate: Rate = 0.0003
+    entropy: Weight = 0.03
+    final_entropy: Weight = 0.005
+    annealing: Updates = 2000
+    magnet: Weight = 0.0
+    averaging: Updates = 200
+    decay: Share = 0.01
+    discount: Share = 0.995
+    gae_lambda: Share = 0.9
+    clip: Rate = 0.2
+    value_weight: Weight = 2.0
+    draw_cost: Weight = 0.3
+    dense: bool = False
+    practice: Share = 0.5
+
+
+class Settings(LearnerSettings):
+    updates: Annotated[Count, Field(ge=1, le=10**4)] = 16  # in a generation
+    pool_share: Share = 0.2  # of the matches
+    random_share: Share = 0.05  # likewise
+    pool: Population = 64
+    attacker_share: float = Field(0.1, ge=0, le=0.9)  # of the updates
+    attacker_patience: Updates = 200
+    pairs: Pairs = 64  # in the gauntlet, against each opponent
