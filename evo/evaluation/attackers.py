@@ -28,7 +28,7 @@ def starting_field(game: Game, victim: NamedPlayer, given: Sequence[NamedPlayer]
         field["the victim's weights"] = own
         field[f"the victim's weights and {_EXTRA_NEURONS} more neurons"] = widened(own, _EXTRA_NEURONS, rng)
     for named in given:
-        field[named.name] = starting_network(named.player, named.player)
+        field[named.name] = starting_network(named.player)
     for path in sorted(CHECKPOINTS.rglob("*.safetensors")):
         saved = read_player(path)
         is_victim = isinstance(own, Network) and np.array_equal(own.parameters, saved.player.parameters)

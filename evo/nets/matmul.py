@@ -78,7 +78,9 @@ def _tiles(builder: Any, product: Product, down: tuple[int, int, int], across: t
     c, a, b = builder.function.args
 
     def moved(address: Any, index: Any, first: int, size: int, stride: int) -> Any:
-        return builder.add(address, builder.add(builder.mul(index, IR_LONG(4 * size * stride)), IR_LONG(4 * first * stride)))
+        return builder.add(
+            address, builder.add(builder.mul(index, IR_LONG(4 * size * stride)), IR_LONG(4 * first * stride))
+        )
 
     def column(j: Any, _: Any) -> list[Any]:
         def tile(i: Any, _: Any) -> list[Any]:
@@ -117,7 +119,9 @@ def _tile(builder: Any, product: Product, height: int, width: int, c: Any, a: An
         return added
 
     zero = constant_row(0)
-    for (i, j), total in zip(cells, _loop(builder, product.k, [start(*cell) for cell in cells], accumulate), strict=True):
+    for (i, j), total in zip(
+        cells, _loop(builder, product.k, [start(*cell) for cell in cells], accumulate), strict=True
+    ):
         offset = i * product.c_stride + j * LANES
         if product.ceiling is not None:
             top = constant_row(product.ceiling)

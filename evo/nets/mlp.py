@@ -55,7 +55,9 @@ class Mlp:
         found = [Matrix(0, 0, 0, 0)]
         for inputs, outputs in itertools.pairwise(self.widths):
             first, rows, columns, transposed = found[-1]
-            found.append(Matrix(first + (rows + 1) * columns, inputs, padded(outputs), transposed + columns * padded(rows)))
+            found.append(
+                Matrix(first + (rows + 1) * columns, inputs, padded(outputs), transposed + columns * padded(rows))
+            )
         return found[1:]
 
     @property

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError, field_validator
 
+from evo.engine.realtime.backends import physics_of
 from evo.engine.threads import MAX_WORKERS
 from evo.rng import MAX_SEED
 from evo.training.budget import Budget
@@ -15,6 +16,7 @@ from evo.training.config_file import SYNONYMS, BadSetting, ConfigFile, flatten
 from evo.training.method import method_names, method_type
 from evo.training.settings import Count, GauntletSettings, NetworkSettings, Section
 from sims.errors import UserError, choose, notice, suggestion
+from sims.game import Game, RealTimeGame
 
 Model = TypeVar("Model", bound=Section)
 Name = Annotated[str, Field(min_length=1)]
@@ -47,7 +49,8 @@ class Config:
     network: NetworkSettings
     gauntlet: GauntletSettings
     rules: dict[str, Any]
-    settings: Any  # the method's own section
+    settings: Section  # the method's own
+    given: Mapping[str, Any]  # the dotted keys that all this was made from
 
     @property
     def method(self) -> str:
@@ -77,9 +80,16 @@ def resolve_config(config: str | os.PathLike[str] | Mapping[str, Any] | None, *o
         resolved = _from_flat(written | given)
     except BadSetting as error:
         raise file.located(error) if file and error.key in written.keys() - given.keys() else error from None
-    for other in sorted({key.partition(".")[0] for key in written | given} & set(method_names()) - {resolved.method}):
-        notice(f"The [{other}] settings have no effect, as the method is {resolved.method}.")
     return resolved
+
+
+def for_game(config: Config, game: Game) -> Config:
+    """Return the config with the defaults that depend on the game, the method among them."""
+    in_python = isinstance(game, RealTimeGame) and physics_of(game).in_python
+    method = "ppo" if in_python and "method" not in config.given else config.method
+    for other in sorted({key.partition(".")[0] for key in config.given} & set(method_names()) - {method}):
+        notice(f"The [{other}] settings have no effect, as the method is {method}.")
+    return _from_flat({**method_type(method).defaults_for(game), **config.given, "method": method})
 
 
 def stored_config(tree: Mapping[str, Any]) -> Config:
@@ -107,6 +117,7 @@ def _from_flat(flat: Mapping[str, Any]) -> Config:
         checked(GauntletSettings, sections.get("gauntlet", {}), "gauntlet"),
         sections.get("rules", {}),
         checked(method.Settings, sections.get(name, {}), name),
+        flat,
     )
 
 

@@ -41,16 +41,21 @@ class Gauntlet:
         return self.steps <= self.rule.share * self.arena.steps or self.steps == self.arena.steps
 
     def run(self, candidates: Sequence[Player], rng: Rng) -> Verdict:
-        """Promote the first candidate that passes."""
+        """Return the verdict on these candidates, or an empty one while the gauntlet is closed."""
         if not candidates or not self.is_open:
             return Verdict()
         before = self.arena.steps
+        verdict = self.judge(candidates, rng)
+        self.steps += self.arena.steps - before
+        return verdict
+
+    def judge(self, candidates: Sequence[Player], rng: Rng) -> Verdict:
+        """Promote the first candidate that passes."""
         verdict = Verdict(stopped_by=(len(self.archive) - 1,))
         for index in np.flatnonzero(self.rule.beat(self.arena, candidates, self.archive[-1], rng)).tolist():
             verdict = self._face_earlier_versions(candidates[index], rng)
             if verdict.promoted is not None:
                 break
-        self.steps += self.arena.steps - before
         return verdict
 
     def _face_earlier_versions(self, candidate: Player, rng: Rng) -> Verdict:

@@ -19,7 +19,7 @@ from evo.store.players import Origin
 from evo.store.runs import Run, check_is_run
 from evo.store.writer import RunWriter
 from evo.training.budget import Budget
-from evo.training.config import Config, checked, resolve_config, stored_config
+from evo.training.config import Config, checked, for_game, resolve_config, stored_config
 from evo.training.loop import Callback, run_generations
 from evo.training.method import AnyMethod, Context, method_type
 from evo.training.opponents import opponent_to_tree, restore_opponents
@@ -65,6 +65,7 @@ def train(
     folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
     if folder:
         check_unused(folder)
+    resolved = for_game(resolved, chosen)
     with Arena(chosen, basics.workers, cluster) as arena:
         trainer = _method(resolved, arena, [outsider.player for outsider in outsiders])
         begun = trainer.begin(first.player if first else None, Rng(resolved.seed, "begin"))

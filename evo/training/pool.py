@@ -51,6 +51,8 @@ class Pool:
 
     def draw(self, count: int, rng: Rng) -> list[Member]:
         """In proportion to (1 - score) squared. If the user gave opponents, the first is always one of them."""
+        if not count:
+            return []
         shortfall = 1 - np.array([member.score for member in self.members])
         trouble = shortfall * shortfall + _LEAST_TROUBLE
         required = rng.draw(trouble[: self._fixed], 1).tolist() if self._fixed else []

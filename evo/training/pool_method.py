@@ -48,7 +48,7 @@ class PoolMethod(Method[Network, Own]):
 
     def begin(self, start: Player | None, rng: Rng) -> Network:
         topology = self.context.network.topology(self.arena.game)
-        first = starting_network(start, Network(topology, random_parameters(topology, rng)))
+        first = Network(topology, random_parameters(topology, rng)) if start is None else starting_network(start)
         self.average = first.parameters
         self.pool.add_versions([first], [0])
         return first

@@ -21,11 +21,11 @@ def random_parameters(topology: Topology, rng: Rng) -> np.ndarray:
     return np.concatenate([biases, spread * rng.normal(topology.connections)]).astype(np.float32)
 
 
-def starting_network(start: Player | None, fresh: Network) -> Network:
-    """The user's `--from` player, which keeps its own wiring, or else `fresh`."""
-    if start is not None and not isinstance(start, Network):
+def starting_network(start: Player) -> Network:
+    """Return the user's `--from` player, which keeps its own wiring."""
+    if not isinstance(start, Network):
         raise UserError("--from needs a trained network: a run, a saved player or a shipped champion, with no options.")
-    return fresh if start is None else start
+    return start
 
 
 def network_from_tree(tree: dict[str, Any]) -> Network:

@@ -36,7 +36,7 @@ class Classic(Method[Network, Settings]):
 
     def begin(self, start: Player | None, rng: Rng) -> Network:
         topology = self.context.network.topology(self.arena.game)
-        return starting_network(start, Network(topology, np.zeros(topology.size)))
+        return Network(topology, np.zeros(topology.size)) if start is None else starting_network(start)
 
     def propose(self, rng: Rng) -> list[Network]:
         champion, settings = self.archive[-1], self.settings

@@ -11,7 +11,9 @@ def button_terms(output: float, drawn: float) -> tuple[float, float]:
     logit = output - THRESHOLD
     odds = exp(-abs(logit))
     likelier = -log(1 + odds)
-    return likelier - (0.0 if (drawn > THRESHOLD) == (logit > 0) else abs(logit)), abs(logit) * odds / (1 + odds) - likelier
+    return likelier - (0.0 if (drawn > THRESHOLD) == (logit > 0) else abs(logit)), abs(logit) * odds / (
+        1 + odds
+    ) - likelier
 
 
 def button_gradient(output: float, drawn: float, weight: float, average: float, entropy: float, magnet: float) -> float:
@@ -39,4 +41,8 @@ def axis_gradient(
 def gate_gradients(later: float, old: float, candidate: float, gate: float) -> tuple[float, float, float]:
     """Return the gradients of `gated_update`'s arguments, given that of its result."""
     opening, target = sigmoid(gate), tanh(candidate)
-    return later * (1 - opening), later * opening * (1 - target * target), later * (target - old) * opening * (1 - opening)
+    return (
+        later * (1 - opening),
+        later * opening * (1 - target * target),
+        later * (target - old) * opening * (1 - opening),
+    )

@@ -1,6 +1,5 @@
 """One network that learns by PPO: rollout, advantages, minibatches. The method and its attackers are each one of these."""
 
-import copy
 import itertools
 import uuid
 import weakref
@@ -54,9 +53,13 @@ class Learner:
                 f"A rollout would hold {numbers:,} numbers, and the limit is {4 * MAX_NUMBERS:,}. "
                 "Lower ppo.matches or ppo.decisions."
             )
-        self._plan = Plan(policy.hidden, policy.activation, policy.memory, policy.delay, hold, settings.decisions, settings.dense)
+        self._plan = Plan(
+            policy.hidden, policy.activation, policy.memory, policy.delay, hold, settings.decisions, settings.dense
+        )
         self.optimizer, self.average = Optimizer(policy.mlp, aligned_zeros(policy.size)), aligned_zeros(policy.size)
-        self._gradients = Gradients(policy, self.optimizer, self.average, settings.decisions if policy.memory else BLOCK // LANES)
+        self._gradients = Gradients(
+            policy, self.optimizer, self.average, settings.decisions if policy.memory else BLOCK // LANES
+        )
         self._name, self._serial = uuid.uuid4().hex, 0
         weakref.finalize(self, forget, self._name)
         self._matches = [Matches()] * self.groups
@@ -69,9 +72,15 @@ class Learner:
         self.updates, self.normalizes = 0, source is None
         self.statistics = normalizer.no_statistics(self.policy.game)
         if isinstance(source, Learner):
-            self.average[:], self.statistics, self.reward_statistics = source.average, source.statistics, source.reward_statistics
+            self.average[:], self.statistics, self.reward_statistics = (
+                source.average,
+                source.statistics,
+                source.reward_statistics,
+            )
         else:
-            self.average[:] = self.policy.random_parameters(rng) if source is None else self.policy.parameters_of(source, rng)
+            self.average[:] = (
+                self.policy.random_parameters(rng) if source is None else self.policy.parameters_of(source, rng)
+            )
         self.optimizer.load(self.average)
         self.optimizer.moments[:] = self.optimizer.corrections[:] = 0
 
@@ -106,12 +115,17 @@ class Learner:
         common = self._serial, self._plan, rewards, self.optimizer.parameters, self._normalization()
         count = min(self.arena.workers, self.groups)
         cuts = [slice(*ends) for ends in itertools.pairwise(self.groups * n // count for n in range(count + 1))]
-        tasks = [Task(self._name, cut.start, *common, self._matches[cut], list(opponents[cut]), seeds[cut]) for cut in cuts]
+        tasks = [
+            Task(self._name, cut.start, *common, self._matches[cut], list(opponents[cut]), seeds[cut]) for cut in cuts
+        ]
         rollouts = self.arena.map(roll_out, tasks)
         self._matches = [matches for rollout in rollouts for matches in rollout.matches]
         groups = np.concatenate([rollout.groups for rollout in rollouts])
         self.arena.steps += int(groups["steps"].sum())
-        self.reward_statistics = 0.99 * self.reward_statistics + [groups["matches"].sum(), groups["squared_rewards"].sum()]
+        self.reward_statistics = 0.99 * self.reward_statistics + [
+            groups["matches"].sum(),
+            groups["squared_rewards"].sum(),
+        ]
         return [_aligned(rollout.tracks) for rollout in rollouts], groups
 
     def _normalization(self) -> normalizer.Normalization:
@@ -123,7 +137,9 @@ class Learner:
         if self.normalizes and (force or self.updates % _STATISTICS_EVERY == 0):
             fed = np.concatenate([own[:, :-1:4, : self._rows.memory] for own in tracks]).swapaxes(2, 3)
             mean, scale = self._normalization()
-            self.statistics = normalizer.with_batch(self.statistics, fed.reshape(-1, len(mean)).astype(np.float64) / scale + mean)
+            self.statistics = normalizer.with_batch(
+                self.statistics, fed.reshape(-1, len(mean)).astype(np.float64) / scale + mean
+            )
 
     def _annealed(self, first: float, final: float) -> float:
         """Halfway after `annealing` updates. The schedule may not read the budget, so it never quite ends."""
@@ -134,24 +150,35 @@ class Learner:
         settings, gradients = self.settings, self._gradients
         entropy = self._annealed(settings.entropy, settings.final_entropy)
         rate = self._annealed(settings.learning_rate, settings.final_learning_rate) * pace
-        gradients.prepare(Weights(1 / (advantage_size + 1e-6), settings.clip, settings.value_weight, entropy, settings.magnet))
+        gradients.prepare(
+            Weights(1 / (advantage_size + 1e-6), settings.clip, settings.value_weight, entropy, settings.magnet)
+        )
         firsts = np.concatenate([own.ctypes.data + np.arange(len(own)) * own.strides[0] for own in tracks])
         slices = firsts[:, None] + np.arange(settings.decisions) * self._rows.count * ROW
         # With memory, a track stays whole and in order.
         units = slices if self.policy.memory else slices.reshape(-1, 1)
-        width = max(gradients.length, min(_CHUNK, settings.minibatch, settings.decisions * LANES) // BLOCK * BLOCK // LANES)
+        width = max(
+            gradients.length, min(_CHUNK, settings.minibatch, settings.decisions * LANES) // BLOCK * BLOCK // LANES
+        )
         sums, samples = np.zeros(4), 0
         for _ in range(settings.epochs):
             shuffled = units[np.argsort(rng.uniform(len(units)), kind="stable")].ravel()
             chunks = shuffled[: len(shuffled) // width * width].reshape(-1, width)
-            for minibatch in np.array_split(chunks, min(len(chunks), max(1, chunks.size * LANES // settings.minibatch))):
+            for minibatch in np.array_split(
+                chunks, min(len(chunks), max(1, chunks.size * LANES // settings.minibatch))
+            ):
                 parts, totals = gradients.of(minibatch, self.arena.threads)
-                if not (np.isfinite(totals).all() and self.optimizer.step(parts, 1 / (minibatch.size * LANES), rate, settings.decay)):
+                if not (
+                    np.isfinite(totals).all()
+                    and self.optimizer.step(parts, 1 / (minibatch.size * LANES), rate, settings.decay)
+                ):
                     raise _diverged(totals, self.updates)
                 sums, samples = sums + totals, samples + minibatch.size * LANES
         self.updates += 1
         # While the run is young and moves fast, a long average would lag behind it.
-        self.average += (self.optimizer.parameters - self.average) / np.float32(min(settings.averaging, 1 + self.updates / 20))
+        self.average += (self.optimizer.parameters - self.average) / np.float32(
+            min(settings.averaging, 1 + self.updates / 20)
+        )
         return sums / samples
 
     def state(self) -> Tree:
@@ -166,9 +193,15 @@ class Learner:
     def restore(self, state: Tree) -> None:
         self.optimizer.load(state["parameters"])
         self.optimizer.moments[:], self.optimizer.corrections[:] = state["moments"], state["corrections"]
-        self.average[:], self.updates, self.normalizes = state["average"], int(state["updates"]), bool(state["normalizes"])
+        self.average[:], self.updates, self.normalizes = (
+            state["average"],
+            int(state["updates"]),
+            bool(state["normalizes"]),
+        )
         self.statistics, self.reward_statistics = state["statistics"].reshape(self.statistics.shape), state["rewards"]
-        self._matches = [Matches(rows, None, snapshot) for (rows, snapshot), _ in zip(state["matches"], self._matches, strict=True)]
+        self._matches = [
+            Matches(rows, None, snapshot) for (rows, snapshot), _ in zip(state["matches"], self._matches, strict=True)
+        ]
 
 
 def _aligned(tracks: np.ndarray) -> np.ndarray:

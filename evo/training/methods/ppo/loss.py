@@ -15,10 +15,10 @@ import numba
 import numpy as np
 
 from evo.engine.realtime.codec import AXIS, CHOICE, HEAD, TABLE
-from evo.jit.addresses import floats, longs, untyped
+from evo.jit.addresses import floats, untyped
 from evo.jit.compiling import rewriter
 from evo.jit.lanes import LANES, ROW, each_lane
-from evo.jit.rows import load_row, splat, store_row
+from evo.jit.rows import splat, store_row
 from evo.nets import functions
 from evo.nets.mlp import BLOCK, add_weight_gradients, kernel_templates, run_pass, transpose
 from evo.training.methods.ppo import distributions
@@ -65,10 +65,12 @@ def gradient_kernel() -> Any:
     injected = {name: copies.function(function) for name, function in called.items()}
     templates = kernel_templates(__name__, copies.fingerprint, **injected)
     templates.helpers(
-        _button_lane, _axis_lane, _top_lane, _total_lane, _choice_lane, _softmax, _log_probabilities, _weight_lane,
-        _button_gradient_lane, _axis_gradient_lane, _mean_lane, _member_gradient_lane, _output_gradients, _forward,
-        _backward,
+        _button_lane, _axis_lane, _top_lane, _total_lane, _choice_lane, _weight_lane, _button_gradient_lane,
+        _axis_gradient_lane, _mean_lane, _member_gradient_lane, _backward,
     )  # fmt: skip
+    for template in (_softmax, _log_probabilities, _output_gradients, _forward):  # `each_lane` cannot be inlined.
+        options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        templates.namespace[template.__name__] = numba.njit(templates.helper(template).py_func, **options)
     word, table = numba.int64, numba.float32[:, ::1]
     return templates.function(_chunks, word(numba.from_dtype(LOSS)[::1], word[:, ::1], table, table, word, word))
 
@@ -207,7 +209,10 @@ def _forward(loss: Any, heads: Any, at: int, before: int, work: int, spare: int,
         transpose(at, LANES, loss.outputs_row, LANES, spare, line)
         run_pass(loss.forward, loss.layers, spare, loss.average)
         transpose(spare + 4 * loss.first_output, line, LANES, actions, rows + actions * ROW, LANES)
-    for target, source, noise in ((OLD, at + loss.outputs_row * ROW, loss.old_temperatures), (NEW, rows, loss.temperatures)):
+    for target, source, noise in (
+        (OLD, at + loss.outputs_row * ROW, loss.old_temperatures),
+        (NEW, rows, loss.temperatures),
+    ):
         _log_probabilities(heads, scratch, target, source, drawn, noise)
     each_lane(_weight_lane, (scratch, at + loss.advantage_row * ROW, loss.advantage_scale, loss["clip"]))
     _output_gradients(loss, heads, scratch, drawn, actions * ROW)
@@ -252,7 +257,15 @@ def _chunks(losses: Any, chunks: Any, gradients: Any, sums: Any, work: int, scra
         for first in range(0, chunks.shape[1], length):
             for index in range(length):
                 before = chunks[chunk, first + index - 1] if index else 0
-                _forward(loss, heads, chunks[chunk, first + index], before, work + index * stride, work + length * stride, scratch)
+                _forward(
+                    loss,
+                    heads,
+                    chunks[chunk, first + index],
+                    before,
+                    work + index * stride,
+                    work + length * stride,
+                    scratch,
+                )
             for index in range(length - 1, -1, -1):
                 _backward(loss, chunks[chunk, first + index], work + index * stride, carried, index == length - 1)
             for index in range(0, length, BLOCK // LANES):
@@ -261,5 +274,7 @@ def _chunks(losses: Any, chunks: Any, gradients: Any, sums: Any, work: int, scra
             for row in range(SUMS):
                 sums[chunk, row] += floats(scratch)[row * LANES + lane]
             for output in range(actions):
-                gradient[loss.first_noise + output] += floats(scratch)[(OUTPUT_ROWS + 3 * actions + output) * LANES + lane]
+                gradient[loss.first_noise + output] += floats(scratch)[
+                    (OUTPUT_ROWS + 3 * actions + output) * LANES + lane
+                ]
     return 0

@@ -1,1 +1,110 @@
-METHOD = None
+"""The method: one learner plays itself, a pool of its past and its attackers, and random networks."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from evo.nets.network import Network, Topology, layered
+from evo.players import Player
+from evo.rng import Rng
+from evo.training.gauntlet import Verdict
+from evo.training.maximin import MaximinGauntlet
+from evo.training.method import Context, Method, Tree
+from evo.training.methods.ppo.attacker import Attacker
+from evo.training.methods.ppo.defaults import defaults_for
+from evo.training.methods.ppo.learner import Learner
+from evo.training.methods.ppo.policy import ActorCritic
+from evo.training.methods.ppo.settings import PpoSettings
+from evo.training.pool import Pool
+from evo.training.variation import starting_network
+from sims.errors import UserError
+from sims.game import Game, RealTimeGame
+
+
+class Ppo(Method[Network, PpoSettings]):
+    Settings = PpoSettings
+    network_defaults: ClassVar = {"hidden": [64, 64], "activation": "relu"}
+
+    def __init__(self, context: Context[Network, PpoSettings]):
+        super().__init__(context)
+        if not isinstance(game := self.arena.game, RealTimeGame):
+            raise UserError(f"ppo learns real-time games, and {game.name} is a board game. Try --method league.")
+        if context.network.layout != "layered" or context.network.noise:
+            raise UserError(
+                "ppo trains layered networks that draw their actions: leave out network.layout and network.noise."
+            )
+        self.game, self.pool, self._columns = game, Pool(self.settings.pool, context.opponents), Tree()
+        self.gauntlet = MaximinGauntlet(self.arena, self.archive, self.pool, context.gauntlet, self.settings.pairs)
+
+    @classmethod
+    def defaults_for(cls, game: Game) -> Mapping[str, object]:
+        return defaults_for(game) if isinstance(game, RealTimeGame) else {}
+
+    def begin(self, start: Player | None, rng: Rng) -> Network:
+        own, first = self.context.network, None if start is None else starting_network(start)
+        policy = ActorCritic(self.game, tuple(own.hidden), own.activation, own.memory, own.delay, own.hold)
+        if first:
+            policy = ActorCritic.like(first, self.game)
+            policy = replace(policy, delay=own.delay or policy.delay, hold=own.hold if own.hold > 1 else policy.hold)
+        self._make_learners(policy)
+        self.learner.start_from(first, rng)
+        self.pool.add_versions([network := self.learner.network()], [0])
+        return network
+
+    def propose(self, rng: Rng) -> Sequence[Network]:
+        settings, groups = self.settings, self.learner.groups
+        strangers = min(int(np.ceil(settings.random_share * groups)), groups)
+        members = self.pool.draw(min(int(np.ceil(settings.pool_share * groups)), groups - strangers), rng)
+        others = [*(member.player for member in members), *(random_network(self.game, rng) for _ in range(strangers))]
+        # Spread out, so that every worker gets some of each kind.
+        places = np.arange(len(others)) * groups // max(len(others), 1)
+        seated = dict(zip(places.tolist(), others, strict=True))
+        report = self.learner.learn([seated.get(group) for group in range(groups)], settings.updates, rng)
+        played = [(member, place) for member, place in zip(members, places, strict=False) if report.matches[place]]
+        self.pool.record([m for m, _ in played], np.array([report.points[p] / report.matches[p] for _, p in played]))
+        candidate = self.learner.network()
+        self.attacker.work(candidate, rng)
+        self._columns = {
+            "score": float((report.points[places].sum() + 0.5) / (report.matches[places].sum() + 1)),
+            "draws": float(report.draws.sum() / max(report.matches.sum(), 1)),
+            "attacker_score": self.attacker.score,
+            "samples": report.samples,
+        } | {name: round(getattr(report, name), 6) for name in ("entropy", "kl", "value_error", "clip_fraction")}
+        return [candidate]
+
+    def update(self, verdict: Verdict) -> Tree:
+        self.pool.hear(verdict, self.archive)
+        return self._columns
+
+    def state(self) -> Tree:
+        return {"learner": self.learner.state(), "attacker": self.attacker.state(), "pool": self.pool.state()}
+
+    def restore(self, state: Tree) -> None:
+        self._make_learners(ActorCritic.like(self.archive[0], self.game))
+        self.learner.restore(state["learner"])
+        self.attacker.restore(state["attacker"])
+        self.pool.restore(state["pool"], self.archive)
+
+    def _make_learners(self, policy: ActorCritic) -> None:
+        self.learner = Learner(self.arena, policy, self.settings)
+        self.attacker = Attacker(self.arena, self.learner, self.pool, self.settings)
+
+
+def random_network(game: RealTimeGame, rng: Rng) -> Network:
+    """Return an opponent with no plan, which may stand still, hold a button or twitch. Self-play alone meets none such."""
+    topology = _linear(game.inputs, game.outputs)
+    bias, weight = np.square(rng.uniform(2))
+    parameters = rng.normal(topology.size) * np.float32(weight * weight / np.sqrt(game.inputs))
+    parameters[: game.outputs] = rng.normal(game.outputs) * np.float32(2 * bias)
+    return Network(topology, parameters)
+
+
+@functools.cache
+def _linear(inputs: int, outputs: int) -> Topology:
+    return layered(inputs, [], outputs, output_activation="identity")
+
+
+METHOD = Ppo

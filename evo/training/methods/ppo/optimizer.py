@@ -34,7 +34,9 @@ class Optimizer:
             short, long = sorted((padded(inputs), columns))
             shapes = (short, long, (1, short)), (short, short, (short, 1)), (long, short, (short, 1))
             hidden = len(layers) + 1 < len(mlp.matrices)
-            routines = [matmul(Product(m, short, k, strides, short, short)) if hidden else 0 for m, k, strides in shapes]
+            routines = [
+                matmul(Product(m, short, k, strides, short, short)) if hidden else 0 for m, k, strides in shapes
+            ]
             layers.append((first, inputs, columns, transposed, long, short, *routines))
         self._mlp, self._layers = mlp, np.array(layers, LAYER)
         self._work = aligned_zeros(4, int((self._layers["long"] * self._layers["short"]).max()))
@@ -43,7 +45,9 @@ class Optimizer:
     def load(self, parameters: np.ndarray) -> None:
         self.parameters[:] = parameters
         for layer, (_, inputs, columns, first) in zip(self._mlp.layers(parameters), self._mlp.matrices, strict=True):
-            self.transposed[first : first + columns * padded(inputs)].reshape(columns, -1)[: layer.shape[1], :inputs] = layer[:-1].T
+            self.transposed[first : first + columns * padded(inputs)].reshape(columns, -1)[
+                : layer.shape[1], :inputs
+            ] = layer[:-1].T
 
     def step(self, gradients: np.ndarray, share: float, rate: float, decay: float) -> bool:
         """Descend along `share` of the sum of `gradients`' rows. Returns False, and does nothing, if that is not finite."""
@@ -120,7 +124,10 @@ def _step(
     if not norm < np.inf:
         return norm
     scale = share * min(_ONE, _MAX_NORM / (norm + _EPSILON))
-    corrections[0], corrections[1] = _BETA1 * corrections[0] + (_ONE - _BETA1), _BETA2 * corrections[1] + (_ONE - _BETA2)
+    corrections[0], corrections[1] = (
+        _BETA1 * corrections[0] + (_ONE - _BETA1),
+        _BETA2 * corrections[1] + (_ONE - _BETA2),
+    )
     for at in range(len(total)):
         total[at] *= scale
         first[at] = _BETA1 * first[at] + (_ONE - _BETA1) * total[at]
@@ -137,5 +144,7 @@ def _step(
         parameters[at] -= rate * (total[at] + decay * parameters[at])
     for layer in layers:
         source, target = parameters.ctypes.data + 4 * layer.first, transposed.ctypes.data + 4 * layer.transposed
-        transpose(source, layer.columns, layer.inputs, layer.columns, target, (layer.inputs + LANES - 1) // LANES * LANES)
+        transpose(
+            source, layer.columns, layer.inputs, layer.columns, target, (layer.inputs + LANES - 1) // LANES * LANES
+        )
     return norm

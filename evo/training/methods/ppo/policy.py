@@ -39,7 +39,9 @@ class ActorCritic:
 
     def __post_init__(self) -> None:
         if self.activation not in CEILINGS:
-            raise UserError(f"ppo trains {' and '.join(CEILINGS)} neurons, so network.activation cannot be {self.activation}.")
+            raise UserError(
+                f"ppo trains {' and '.join(CEILINGS)} neurons, so network.activation cannot be {self.activation}."
+            )
 
     @classmethod
     def like(cls, network: Network, game: RealTimeGame) -> Self:
@@ -51,7 +53,11 @@ class ActorCritic:
             is_layered &= node.sources == tuple(previous) and node.aggregation == "sum"
             previous = range(previous.stop, previous.stop + width)
         activations = {node.activation for node, _ in layers[:-1]} or {"relu"}
-        if not (is_layered and topology.outputs == tuple(previous) and len(activations & CEILINGS.keys()) == len(activations) == 1):
+        if not (
+            is_layered
+            and topology.outputs == tuple(previous)
+            and len(activations & CEILINGS.keys()) == len(activations) == 1
+        ):
             raise UserError(f"ppo can only go on from a layered network of {' or '.join(CEILINGS)} neurons.")
         if not topology.fits(game):
             raise UserError(f"The network to begin from does not fit {game.name}.")

@@ -3,7 +3,6 @@
 import contextlib
 import threading
 from collections import OrderedDict
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -110,7 +109,10 @@ class _GroupPlayer:
         self.rows, layout, tables, mlp = slice_rows(policy), self.physics.layout, codec.codec_of(game), policy.mlp
         self.parameters, self.normalization = aligned_zeros(policy.size), np.zeros((2, game.inputs), np.float32)
         self.temperatures, work = np.ones(game.outputs, np.float32), work_memory(mlp, LANES)
-        scales, products = np.array([(tables.table, self.temperatures.ctypes.data)], codec.NOISE_SCALES), forward_pass(mlp)
+        scales, products = (
+            np.array([(tables.table, self.temperatures.ctypes.data)], codec.NOISE_SCALES),
+            forward_pass(mlp),
+        )
         words = (
             0, self.parameters.ctypes.data, *(row.ctypes.data for row in self.normalization), tables.table,
             tables.encode, codec.routine(codec.perturb).address, scales.ctypes.data, tables.decode,
@@ -151,7 +153,9 @@ class _GroupPlayer:
         if words[:, STEP].max() > MAX_MATCH_STEPS:
             raise endless(self.game, int(words[:, SEED].flat[words[:, STEP].argmax()]))
         scratch = {number: rows.copy() for number, (_, rows) in self.opponents.items()}
-        going_on = [Matches(rows.copy(), scratch.get(n), self.physics.snapshot(rows)) for n, rows in enumerate(self.memory)]
+        going_on = [
+            Matches(rows.copy(), scratch.get(n), self.physics.snapshot(rows)) for n, rows in enumerate(self.memory)
+        ]
         return Rollout(tracks, groups, going_on)
 
     def _seat_opponents(self, task: Task, groups: np.ndarray) -> None:
@@ -166,7 +170,11 @@ class _GroupPlayer:
                 # What a bot keeps in Python is not saved, so it must not outlast a generation.
                 groups["restart"][number] |= bool(controller.plain) and matches.opponent_rows is None
             controller, scratch = self.opponents[number]
-            groups[["opponent", "argument", "scratch"]][number] = controller.routine, controller.data, scratch.ctypes.data
+            groups[["opponent", "argument", "scratch"]][number] = (
+                controller.routine,
+                controller.data,
+                scratch.ctypes.data,
+            )
 
     def _run(self, job: np.ndarray, groups: np.ndarray, task: Task) -> None:
         bots = [controller.plain for controller, _ in self.opponents.values() if controller.plain]

@@ -27,7 +27,9 @@ def _fields(kind: str, names: str) -> list[tuple[str, str]]:
 
 # The policy as a controller. It decides only while `slice` is set, and records there.
 ACTOR = np.dtype(
-    _fields("i8", "slice parameters mean scale table encode perturb scales decode forward layers work line first_output")
+    _fields(
+        "i8", "slice parameters mean scale table encode perturb scales decode forward layers work line first_output"
+    )
     + _fields("i8", " ".join(f"{name}_row" for name in SliceRows._fields))
 )
 # Offsets are in bytes from a group's memory. `totals` is a row for each side with the game's reward so far.
@@ -120,14 +122,21 @@ def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
     for side in range(1 if group.opponent else 2):
         at = group.tracks + (side * (job.decisions + 1) + decision) * actor.count_row * ROW
         if job.own_reward:
-            total, so_far = floats(group.memory + job.points + (1 + side) * ROW)[lane], floats(group.memory + job.totals)
+            total, so_far = (
+                floats(group.memory + job.points + (1 + side) * ROW)[lane],
+                floats(group.memory + job.totals),
+            )
             reward, so_far[side * LANES + lane] = (total - so_far[side * LANES + lane]) * job.reward_scale, total
             group.squared_rewards += total * total if outcome and not side else 0
         else:
             reward = job.draw_reward if outcome == DRAW else np.float32((2 * score - 1) * (1 - 2 * side))
         floats(at + actor.reward_row * ROW)[lane], floats(at + actor.done_row * ROW)[lane] = reward, outcome != 0
     if outcome:
-        group.matches, group.score, group.draws = group.matches + 1, group.score + score, group.draws + (outcome == DRAW)
+        group.matches, group.score, group.draws = (
+            group.matches + 1,
+            group.score + score,
+            group.draws + (outcome == DRAW),
+        )
     return True
 
 
@@ -144,7 +153,8 @@ def _step(job: Any, actor: Any, group: Any, decision: int) -> Any:
     ended, live = 0, LANES
     for step in range(job.hold):
         _decide(job, actor, group, group.memory, -1 if step else decision)
-        if group.opponent and (failed := call(group.opponent, group.argument, group.memory + job.side, group.scratch)):
+        failed = call(group.opponent, group.argument, group.memory + job.side, group.scratch) if group.opponent else 0
+        if failed:
             return OPPONENT_RAISED, failed - 1
         over = call(job.advance, group.memory, job.rules, 0)
         if over < 0:

@@ -36,7 +36,7 @@ class LearnerSettings(Section):
     practice: Share = 0.5
 
 
-class Settings(LearnerSettings):
+class PpoSettings(LearnerSettings):
     updates: Annotated[Count, Field(ge=1, le=10**4)] = 16  # in a generation
     pool_share: Share = 0.2  # of the matches
     random_share: Share = 0.05  # likewise
