@@ -8,9 +8,13 @@ import ctypes
 import typing
 from typing import Annotated, TypeVar
 
+import numpy as np
+
 Address = int
-Int32, Int16 = Annotated[int, ctypes.c_int32], Annotated[int, ctypes.c_int16]
-Int8, Float32 = Annotated[int, ctypes.c_int8], Annotated[float, ctypes.c_float]
+Int32 = Annotated[int, ctypes.c_int32]
+Int16 = Annotated[int, ctypes.c_int16]
+Int8 = Annotated[int, ctypes.c_int8]
+Float32 = Annotated[float | np.float32, ctypes.c_float]
 Record = TypeVar("Record", bound=ctypes.Structure)
 
 # Why a thread stopped working.
@@ -25,7 +29,7 @@ MAX_EVALUATION = 1_000_000.0
 
 def _record(kind: type[Record]) -> type[Record]:
     """Lay out the annotated fields as C would. A plain int or float has 64 bits."""
-    plain = {int: ctypes.c_int64, float: ctypes.c_double}
+    plain: dict[type, type] = {int: ctypes.c_int64, float: ctypes.c_double}
     hints = typing.get_type_hints(kind, include_extras=True)
     kind._fields_ = [(name, plain.get(hint) or hint.__metadata__[0]) for name, hint in hints.items()]
     return kind

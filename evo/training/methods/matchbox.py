@@ -1,6 +1,7 @@
-"""Matchboxes that learn from their own games: a win adds a token, and a loss takes one away."""
+"""MENACE: matchboxes that learn from their own games: a win adds a token, and a loss takes one away."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
@@ -10,7 +11,7 @@ from evo.players.matchbox import Matchbox
 from evo.rng import Rng
 from evo.store.players import player_from_tree, player_to_tree
 from evo.training.gauntlet import Verdict
-from evo.training.method import Context, Method
+from evo.training.method import Context, Method, Tree
 from evo.training.settings import Count, Pairs, Section
 from sims.board import RESIGN, BoardGame, words_of
 from sims.boardmatch import BoardMatch
@@ -20,7 +21,7 @@ from sims.game import PLAYING
 MAX_BOXES = 200_000  # once there are this many, new positions are played at random
 
 
-class Settings(Section):
+class MatchboxSettings(Section):
     games: Pairs = 100  # in a generation
     seat: Literal["both", "first", "second"] = "both"  # against the user's opponents
     reward: Literal["last", "every"] = "last"  # the moves of a won game that get a token
@@ -29,16 +30,16 @@ class Settings(Section):
 
     @field_validator("seat", "reward", mode="before")
     @classmethod
-    def _any_case(cls, value: Any) -> Any:
+    def _any_case(cls, value: object) -> str:
         return str(value).lower()
 
 
-class Matchboxes(Method):
-    """It plays the user's opponents in turn, or else itself."""
+class Matchboxes(Method[Matchbox, MatchboxSettings]):
+    """A learner that plays the user's opponents in turn, or else itself."""
 
-    Settings = Settings
+    Settings = MatchboxSettings
 
-    def __init__(self, context: Context):
+    def __init__(self, context: Context[Matchbox, MatchboxSettings]):
         super().__init__(context)
         if not isinstance(game := self.arena.game, BoardGame):
             raise UserError(f"matchbox learns board games, and {game.name} is not one. Try --game hexapawn.")
@@ -48,7 +49,7 @@ class Matchboxes(Method):
         self.games = self.losses = self.next_version_at = 0
         self._scores: list[float] = []
 
-    def begin(self, start: Player | None, rng: Rng) -> Player:
+    def begin(self, start: Player | None, rng: Rng) -> Matchbox:
         if start is not None and not isinstance(start, Matchbox):
             raise UserError("With --method matchbox, --from needs a matchbox run or player.")
         self.boxes = dict(start.boxes) if start else {}
@@ -57,7 +58,7 @@ class Matchboxes(Method):
     def snapshot(self) -> Matchbox:
         return Matchbox(dict(self.boxes))
 
-    def propose(self, rng: Rng) -> list[Player]:
+    def propose(self, rng: Rng) -> Sequence[Matchbox]:
         for seed in rng.seeds(self.settings.games).tolist():
             self._play(BoardMatch(self.game, seed), rng)
         # Versions thin out as the run grows: the newest is never more than a twentieth of the run behind.
@@ -80,7 +81,7 @@ class Matchboxes(Method):
             self._move_tokens(match, 1 - seat)
 
     def learn(self, match: BoardMatch, seat: int) -> None:
-        """From a finished game in which the matchboxes had this seat."""
+        """Learn from a finished game in which the matchboxes had this seat."""
         self._move_tokens(match, seat)
         self._scores.append(match.score(seat))
         self.games += 1
@@ -88,7 +89,7 @@ class Matchboxes(Method):
         self.arena.steps += match.steps
 
     def _move_tokens(self, match: BoardMatch, seat: int) -> None:
-        """A resignation draws no token, so it is the move before it that pays."""
+        """Reward or punish a seat's moves. A resignation draws no token, so the move before it pays."""
         drawn = [ply for ply in range(match.opening, match.ply) if ply % 2 == seat and match.moves[ply] != RESIGN]
         change = round(2 * match.score(seat) - 1)
         rules, legal = self.game.rules, self.game.legal
@@ -99,20 +100,22 @@ class Matchboxes(Method):
                 box[move] = min(max(0, box[move] + change), self.settings.most_tokens)
                 self.boxes[label] = tuple(box)
 
-    def select(self, candidates: list[Player], rng: Rng) -> Verdict:
-        return Verdict(*candidates)
+    def select(self, candidates: Sequence[Matchbox], rng: Rng) -> Verdict:
+        return Verdict(candidates[0] if candidates else None)
 
-    def update(self, verdict: Verdict) -> dict[str, Any]:
+    def update(self, verdict: Verdict) -> Tree:
         scores, self._scores = self._scores, []
         counts = {"games": self.games, "losses": self.losses, "boxes": len(self.boxes)}
         return {"score": sum(scores) / len(scores), **counts, "tokens": sum(map(sum, self.boxes.values()))}
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Tree:
         counts = [self.games, self.losses, self.next_version_at]
         return {"boxes": player_to_tree(Matchbox(self.boxes)), "counts": counts}
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.boxes = dict(player_from_tree(state["boxes"]).boxes)
+    def restore(self, state: Tree) -> None:
+        if not isinstance(saved := player_from_tree(state["boxes"]), Matchbox):
+            raise TypeError("matchboxes were expected")
+        self.boxes = dict(saved.boxes)
         self.games, self.losses, self.next_version_at = map(int, state["counts"])
 
 

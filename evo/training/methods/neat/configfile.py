@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from sims.errors import UserError, suggestion
 from sims.userfiles import read_text
@@ -31,21 +30,23 @@ _OUR_KEYS = ("opponents", "peers", "pairs", "pool", "max_species", "max_growth")
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """What a config file says, and where."""
+
     path: Path
     lines: list[str]
     written: dict[str, str]  # every key that is understood
     warnings: list[str]
 
-    def meaning(self) -> dict[str, str]:
-        """The settings that the file stands for."""
+    def settings(self) -> dict[str, str]:
+        """Return the settings that the file stands for."""
         values = _LIBRARY_DEFAULTS | {key: value for key, value in self.written.items() if key not in _NOT_SETTINGS}
         for kind in ("activation", "aggregation"):
             if values[f"{kind}_default"].lower() not in ("random", "none"):
                 values.setdefault(f"{kind}_options", values[f"{kind}_default"])
         return values
 
-    def changes(self, used: Mapping[str, Any], inputs: int, outputs: int) -> str:
-        """One line on how the run differs from the file. `used` are the settings in force."""
+    def changes(self, used: Mapping[str, object], inputs: int, outputs: int) -> str:
+        """Return one line on how the run differs from the file. `used` are the settings in force."""
         sizes = [
             f"{key} = {count}" + (f" (was {self.written[key]})" if key in self.written else "")
             for key, count in (("num_inputs", inputs), ("num_outputs", outputs))
@@ -61,7 +62,7 @@ class ConfigFile:
         said = "; ".join(f"{what} {', '.join(items)}" for what, items in parts.items() if items)
         return f"'{self.path}': {said or 'used as it is'}."
 
-    def complaint(self, key: str, reason: str) -> str:
+    def error_message(self, key: str, reason: str) -> str:
         reason += "" if reason.endswith((".", "?")) else "."
         if key not in self.written:
             return f"'{self.path}': {reason}"
@@ -74,7 +75,7 @@ class ConfigFile:
 
 
 def read_neat_config(path: Path, settings: Collection[str]) -> ConfigFile:
-    """No key has two meanings, so sections hardly matter: they are named after classes, which people subclass."""
+    """Read a file's keys from any section: sections are named after classes, which people subclass."""
     file = ConfigFile(path, read_text(path, "NEAT config").split("\n"), {}, [])
     known = [*settings, *_NOT_SETTINGS]
     for name, section in _sections(file).items():
@@ -97,7 +98,7 @@ def read_neat_config(path: Path, settings: Collection[str]) -> ConfigFile:
         reason = "it must be True" if feed_forward is None else (
             "that asks for recurrent networks, and a player's network keeps no state between steps. Set it to True"
         )  # fmt: skip
-        raise UserError(file.complaint("feed_forward", reason))
+        raise UserError(file.error_message("feed_forward", reason))
     return file
 
 

@@ -1,5 +1,6 @@
 """Between neat-python's genomes and our networks."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,20 +14,20 @@ from evo.training.methods.neat.functions import (
     GENOME_ACTIVATION,
     NETWORK_ACTIVATION,
 )
-from evo.training.methods.neat.library import library_config, neat_python
-from evo.training.methods.neat.settings import Settings
+from evo.training.methods.neat.library import NeatConfig, NeatGenome, library_config, neat_python
+from evo.training.methods.neat.settings import NeatSettings
 from sims.errors import UserError
 
 _OPEN = -1  # the depth of a node whose sources are still being visited
 
 
 class GenomeAndConfig(NamedTuple):
-    genome: Any  # a neat.DefaultGenome
-    config: Any  # a neat.Config that can run it
+    genome: NeatGenome
+    config: NeatConfig  # that can run it
 
 
-def from_genome(genome: Any, config: Any) -> Network:
-    """A player that computes what `neat.nn.FeedForwardNetwork.create(genome, config)` does, in float32.
+def from_genome(genome: NeatGenome, config: NeatConfig) -> Network:
+    """Return a player that computes what `neat.nn.FeedForwardNetwork.create(genome, config)` does, in float32.
 
     Like every network, it is fed the game's scaled and mirrored observations.
     """
@@ -45,15 +46,19 @@ def from_genome(genome: Any, config: Any) -> Network:
     return network
 
 
-def to_genome(player: Any, *, game: GameLike = None) -> GenomeAndConfig:
-    """A trained network, such as "runs/a", as a neat-python genome, with a config that runs it."""
-    network = load_players([single(player)], game).named_players[0].player
+def to_genome(player: object, *, game: GameLike = None) -> GenomeAndConfig:
+    """Return a trained network, such as "runs/a", as a neat-python genome, with a config that runs it."""
+    network = load_players([single(player)], game).players[0].player
+    if not isinstance(network, Network):
+        raise UserError("Only a trained network can be a genome: a run, a saved player or a champion, with no options.")
     genome = genome_of(network, neat_python().DefaultGenome(0))
-    return GenomeAndConfig(genome, library_config(Settings(), network.topology.inputs, len(network.topology.outputs)))
+    return GenomeAndConfig(
+        genome, library_config(NeatSettings(), network.topology.inputs, len(network.topology.outputs))
+    )
 
 
-def network_of(genome: Any, inputs: int, outputs: int) -> Network:
-    """What the genome expresses: its enabled connections, and the nodes that reach an output through them."""
+def network_of(genome: NeatGenome, inputs: int, outputs: int) -> Network:
+    """Return the genome's phenotype: its enabled connections, and the nodes that reach an output through them."""
     sources: dict[int, list[int]] = {key: [] for key in genome.nodes}
     weights: dict[int, list[float]] = {key: [] for key in genome.nodes}
     position = {-1 - index: index for index in range(inputs)}
@@ -78,10 +83,8 @@ def network_of(genome: Any, inputs: int, outputs: int) -> Network:
     return Network(topology, np.array(parameters, np.float32))
 
 
-def genome_of(network: Any, genome: Any) -> Any:
+def genome_of(network: Network, genome: NeatGenome) -> NeatGenome:
     """Fill in an empty genome so that it computes what the network does. Innovation numbers count from 1."""
-    if not isinstance(network, Network):
-        raise UserError("Only a trained network can be a genome: a run, a saved player or a champion, with no options.")
     topology = network.topology
     if len(set(topology.outputs)) < len(topology.outputs) or min(topology.outputs) < topology.inputs:
         raise UserError("This network cannot be a genome: each of its outputs would need a neuron of its own.")
@@ -100,19 +103,19 @@ def genome_of(network: Any, genome: Any) -> Any:
     return genome
 
 
-def add_node(genome: Any, key: int, bias: float, response: float, activation: str, aggregation: str) -> None:
+def add_node(genome: NeatGenome, key: int, bias: float, response: float, activation: str, aggregation: str) -> None:
     gene = genome.nodes[key] = neat_python().DefaultNodeGene(key)
     gene.bias, gene.response, gene.activation, gene.aggregation = bias, response, activation, aggregation
     gene.time_constant = 1.0  # Only recurrent networks read it.
 
 
-def add_connection(genome: Any, source: int, target: int, innovation: int, enabled: bool, weight: float) -> None:
+def add_connection(genome: NeatGenome, source: int, target: int, innovation: int, enabled: bool, weight: float) -> None:
     gene = genome.connections[source, target] = neat_python().DefaultConnectionGene((source, target), innovation)
     gene.weight, gene.enabled = weight, enabled
 
 
 def _in_order(sources: dict[int, list[int]], outputs: int) -> list[int]:
-    """The nodes that the outputs need, layer by layer, as neighbours with the same sources are summed together."""
+    """Return the nodes that the outputs need, by layer: neighbours with the same sources are summed together."""
     depths: dict[int, int] = {}
     stack = [(key, False) for key in range(outputs)]
     read = set()
@@ -130,8 +133,8 @@ def _in_order(sources: dict[int, list[int]], outputs: int) -> list[int]:
     return sorted(depths, key=lambda key: (depths[key] if key in read else len(depths) + 1, key))
 
 
-def _check_built_in(kind: str, name: str, defined: Any, built_in: Any) -> None:
-    """A config may have put the user's own function under any name, even a built-in one."""
+def _check_built_in(kind: str, name: str, defined: Any, built_in: Collection[str]) -> None:
+    """Refuse a function that is not built in. A config may have put the user's own under any name."""
     function = defined.functions.get(name)
     origin = getattr(function, "__module__", None), getattr(function, "__name__", None)
     is_ours = kind == "activation" and name in EXTRA_ACTIVATIONS

@@ -1,12 +1,17 @@
 """Importing neat-python, which is easily mistaken for another package, and making its config without a file."""
 
-import functools
 from types import ModuleType
 from typing import Any
 
 from evo.training.methods.neat.functions import EXTRA_ACTIVATIONS
-from evo.training.methods.neat.settings import Settings
+from evo.training.methods.neat.settings import NeatSettings
 from sims.errors import UserError, import_extra
+
+# The library has no type annotations.
+NeatGenome = Any  # neat.DefaultGenome
+NeatGene = Any  # neat.DefaultNodeGene or neat.DefaultConnectionGene
+NeatSpecies = Any  # neat.species.Species
+NeatConfig = Any  # neat.Config, or its genome_config
 
 VERSION = "2.0.0"
 _INSTALL = 'in evoduel\'s folder, run: pip install ".[neat]"'
@@ -16,6 +21,7 @@ _UNRELATED = (
 
 
 def neat_python() -> ModuleType:
+    """Return the `neat` module, or say how to install the right one."""
     try:
         neat = import_extra("neat", "neat")
     except Exception as error:
@@ -31,12 +37,15 @@ def neat_python() -> ModuleType:
     return neat
 
 
-def library_config(settings: Settings, inputs: int, outputs: int) -> Any:
-    """A `neat.Config`. Its constructor only reads files, so it is put together from its sections."""
+def library_config(settings: NeatSettings, inputs: int, outputs: int) -> NeatConfig:
+    """Return a `neat.Config`. Its constructor only reads files, so it is put together from its sections."""
     neat = neat_python()
-    values = {key: _as_written(value) for key, value in settings.model_dump().items()}
+    values = {key: " ".join(v) if isinstance(v, list) else str(v) for key, v in settings.model_dump().items()}
     values |= {"num_inputs": str(inputs), "num_outputs": str(outputs), "feed_forward": "true"}
-    section = functools.partial(_section, values)
+
+    def section(kind: Any, *keys: str) -> object:
+        return kind.parse_config({key: values[key] for key in keys})
+
     config = neat.Config.__new__(neat.Config)
     vars(config).update(
         pop_size=settings.pop_size,
@@ -63,11 +72,3 @@ def library_config(settings: Settings, inputs: int, outputs: int) -> Any:
     for name, function in EXTRA_ACTIVATIONS.items():
         config.genome_config.add_activation(name, function)
     return config
-
-
-def _section(values: dict[str, str], kind: Any, *keys: str) -> Any:
-    return kind.parse_config({key: values[key] for key in keys})
-
-
-def _as_written(value: Any) -> str:
-    return " ".join(value) if isinstance(value, list) else str(value)

@@ -2,17 +2,17 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from evo.nets.functions import AGGREGATIONS
+from evo.training.method import Tree
 from evo.training.methods.neat.breeding import Genome
 from evo.training.methods.neat.functions import NETWORK_ACTIVATION
 from evo.training.methods.neat.genomes import add_connection, add_node
 
 
-def pack(genomes: Sequence[Any]) -> dict[str, Any]:
+def pack(genomes: Sequence[Genome]) -> Tree:
     nodes = [gene for genome in genomes for gene in genome.nodes.values()]
     connections = [gene for genome in genomes for gene in genome.connections.values()]
     functions = {pair: index for index, pair in enumerate(sorted({(n.activation, n.aggregation) for n in nodes}))}
@@ -27,7 +27,7 @@ def pack(genomes: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def unpack(tree: dict[str, Any]) -> list[Any]:
+def unpack(tree: Tree) -> list[Genome]:
     if not all(first in NETWORK_ACTIVATION and second in AGGREGATIONS for first, second in tree["functions"]):
         raise ValueError("a genome has an unknown function")
     nodes = zip(tree["nodes"].tolist(), tree["biases_and_responses"].tolist(), strict=True)

@@ -5,15 +5,18 @@ import copy
 import gc
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
+import numpy as np
+
+from evo.nets.network import Network
 from evo.rng import Rng
+from evo.training.method import Tree
 from evo.training.methods.neat.breeding import Genome, Reproduction, SpeciesSet, neat, on_grid
 from evo.training.methods.neat.genomes import genome_of
-from evo.training.methods.neat.library import library_config
+from evo.training.methods.neat.library import NeatSpecies, library_config
 from evo.training.methods.neat.packing import pack, unpack
 from evo.training.methods.neat.randomness import drawing_from
-from evo.training.methods.neat.settings import Settings
+from evo.training.methods.neat.settings import NeatSettings
 from sims.errors import UserError, notice
 
 MAX_GENES = 5_000_000  # in a whole population, at the start: about 1 GB of Python objects
@@ -22,7 +25,7 @@ _THRESHOLD_STEP = 1.1
 
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Genes form no cycles, but thousands of new ones at once set off searches of the whole heap."""
+    """Pause garbage collection. Genes form no cycles, but thousands of new ones set off searches of the heap."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -33,9 +36,11 @@ def _collector_paused() -> Iterator[None]:
 
 
 class Population:
-    def __init__(self, settings: Settings, inputs: int, outputs: int):
+    """The genomes of one run, and their species."""
+
+    def __init__(self, settings: NeatSettings, inputs: int, outputs: int):
         self.settings, self.inputs, self.outputs = settings, inputs, outputs
-        self.genomes: dict[int, Any] = {}
+        self.genomes: dict[int, Genome] = {}
         self.generation = 0
         self._told: set[str] = set()
         # With at most half of the places reserved, there is always room for offspring.
@@ -49,22 +54,21 @@ class Population:
         stagnation = neat.DefaultStagnation(config.stagnation_config, reporters)
         self._reproduction = Reproduction(config.reproduction_config, reporters, stagnation)
         self._species_set = SpeciesSet(config.species_set_config, reporters)
-        self._genes = config.genome_config
-        self._genes.innovation_tracker = self._reproduction.innovation_tracker
-        self._genes.node_indexer = itertools.count(outputs)
+        self._genome_config = config.genome_config
+        self._genome_config.innovation_tracker = self._reproduction.innovation_tracker
+        self._genome_config.node_indexer = itertools.count(outputs)
 
     @property
-    def species(self) -> dict[int, Any]:
-        species: dict[int, Any] = self._species_set.species
-        return species
+    def species(self) -> dict[int, NeatSpecies]:
+        return self._species_set.species
 
     @property
     def threshold(self) -> float:
         """The compatibility threshold in use: the setting, or more while that makes too many species."""
         return float(self._config.species_set_config.compatibility_threshold)
 
-    def begin(self, start: Any, rng: Rng) -> None:
-        """New genomes, or the network `start` and its mutants."""
+    def begin(self, start: Network | None, rng: Rng) -> None:
+        """Make the first generation: new genomes, or the network `start` and its mutants."""
         if self.settings.elitism > self._config.reproduction_config.elitism:
             notice(
                 f"elitism is lowered to {self.settings.pop_size // 2}, half of pop_size, to leave room for offspring."
@@ -72,27 +76,27 @@ class Population:
         with drawing_from(rng):
             if start is None:
                 hidden = self.settings.num_hidden
-                self._allow((self.inputs + 1) * (hidden + self.outputs) + hidden * self.outputs)
-                self.genomes = self._reproduction.create_new(Genome, self._genes, self.settings.pop_size)
+                self._limit_genes((self.inputs + 1) * (hidden + self.outputs) + hidden * self.outputs)
+                self.genomes = self._reproduction.create_new(Genome, self._genome_config, self.settings.pop_size)
             else:
                 founder = genome_of(start, Genome(0))
-                self._allow(start.topology.size)
-                self._genes.node_indexer = itertools.count(len(founder.nodes))
-                self._genes.innovation_tracker.global_counter = len(founder.connections)
-                self.genomes = self._family_of(founder)
+                self._limit_genes(start.topology.size)
+                self._genome_config.node_indexer = itertools.count(len(founder.nodes))
+                self._genome_config.innovation_tracker.global_counter = len(founder.connections)
+                self.genomes = self._with_mutants(founder)
         self._speciate()
 
     @_collector_paused()
-    def advance(self, fitness: Any, rng: Rng) -> None:
+    def advance(self, fitness: np.ndarray, rng: Rng) -> None:
         """Breed the next generation. `fitness` has a number for each genome, in order."""
         for genome, value in zip(self.genomes.values(), on_grid(fitness), strict=True):
             genome.fitness = value
-        fittest, size = max(self.genomes.values(), key=lambda genome: genome.fitness), self.settings.pop_size
+        fittest, size = max(self.genomes.values(), key=_fitness), self.settings.pop_size
         with drawing_from(rng):
             self.genomes = self._reproduction.reproduce(self._config, self._species_set, size, self.generation)
             if not self.genomes:
-                self._say_once("Every species has stagnated, so the fittest genome founds a new population.")
-                self.genomes = self._refounded(fittest)
+                self._notice_once("Every species has stagnated, so the fittest genome founds a new population.")
+                self.genomes = self._after_extinction(fittest)
         self._speciate()
         self.generation += 1
         # The library keeps both for ever, and reads only the best fitness.
@@ -100,33 +104,34 @@ class Population:
         for species in self.species.values():
             species.fitness_history = sorted(species.fitness_history)[-1:]
 
-    def leaders(self) -> list[Any]:
-        """Each species' best genome that has been tested, or else its representative."""
+    def leaders(self) -> list[Genome]:
+        """Return each species' best genome that has been tested, or else its representative."""
         return [
             max((m for m in s.members.values() if m.fitness is not None), key=_fitness, default=s.representative)
             for s in self.species.values()
         ]
 
-    def _allow(self, genes: int) -> None:
+    def _limit_genes(self, genes: int) -> None:
         if genes * self.settings.pop_size > MAX_GENES:
             raise UserError(
                 f"{self.settings.pop_size:,} genomes of up to {genes:,} genes pass the limit of {MAX_GENES:,} genes. "
                 "Lower neat.pop_size, or begin with smaller networks."
             )
-        self._genes.max_genes = genes + self.settings.max_growth
+        self._genome_config.max_genes = genes + self.settings.max_growth
 
-    def _refounded(self, fittest: Any) -> dict[int, Any]:
+    def _after_extinction(self, fittest: Genome) -> dict[int, Genome]:
         if not self.settings.reset_on_extinction:
-            return self._family_of(fittest)
-        return {fittest.key: fittest, **self._reproduction.create_new(Genome, self._genes, self.settings.pop_size - 1)}
+            return self._with_mutants(fittest)
+        others = self._reproduction.create_new(Genome, self._genome_config, self.settings.pop_size - 1)
+        return {fittest.key: fittest, **others}
 
-    def _family_of(self, founder: Any) -> dict[int, Any]:
+    def _with_mutants(self, founder: Genome) -> dict[int, Genome]:
         family = {founder.key: founder}
         for key in itertools.islice(self._reproduction.genome_indexer, self.settings.pop_size - 1):
             family[key] = mutant = Genome(key)
             mutant.nodes = {name: copy.copy(gene) for name, gene in founder.nodes.items()}
             mutant.connections = {name: copy.copy(gene) for name, gene in founder.connections.items()}
-            mutant.mutate(self._genes)
+            mutant.mutate(self._genome_config)
         return family
 
     def _speciate(self) -> None:
@@ -134,7 +139,7 @@ class Population:
         found, asked = len(self.species), self.settings.compatibility_threshold
         threshold = self.threshold
         if found > self._species_limit:
-            self._say_once(
+            self._notice_once(
                 f"compatibility_threshold = {asked:g} makes {found} species, and this population has room for "
                 f"{self._species_limit}. The rest are merged, and the threshold rises for as long as that is needed."
             )
@@ -144,12 +149,12 @@ class Population:
             threshold = max(asked, threshold / _THRESHOLD_STEP)
         self._config.species_set_config.compatibility_threshold = threshold
 
-    def _say_once(self, message: str) -> None:
+    def _notice_once(self, message: str) -> None:
         if (topic := message.split()[0]) not in self._told:
             self._told.add(topic)
             notice(message)
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Tree:
         counters = {}
         for name, (owner, attribute) in self._counters().items():
             counters[name] = next(getattr(owner, attribute))
@@ -157,8 +162,8 @@ class Population:
         return {
             "generation": self.generation,
             "threshold": self.threshold,
-            "max_genes": self._genes.max_genes,
-            "counters": counters | {"innovation": self._genes.innovation_tracker.global_counter},
+            "max_genes": self._genome_config.max_genes,
+            "counters": counters | {"innovation": self._genome_config.innovation_tracker.global_counter},
             "genomes": pack(list(self.genomes.values())),
             "species": [
                 {"key": s.key, "created": s.created, "last_improved": s.last_improved, "best": s.fitness_history}
@@ -167,10 +172,10 @@ class Population:
             ],
         }
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.generation, self._genes.max_genes = state["generation"], state["max_genes"]
+    def restore(self, state: Tree) -> None:
+        self.generation, self._genome_config.max_genes = state["generation"], state["max_genes"]
         self._config.species_set_config.compatibility_threshold = state["threshold"]
-        self._genes.innovation_tracker.global_counter = state["counters"]["innovation"]
+        self._genome_config.innovation_tracker.global_counter = state["counters"]["innovation"]
         for name, (owner, attribute) in self._counters().items():
             setattr(owner, attribute, itertools.count(state["counters"][name]))
         self.genomes = {genome.key: genome for genome in unpack(state["genomes"])}
@@ -179,13 +184,13 @@ class Population:
             species.last_improved, species.fitness_history = saved["last_improved"], list(saved["best"])
             species.update(self.genomes[saved["representative"]], {key: self.genomes[key] for key in saved["members"]})
 
-    def _counters(self) -> dict[str, tuple[Any, str]]:
+    def _counters(self) -> dict[str, tuple[object, str]]:
         return {
             "genome": (self._reproduction, "genome_indexer"),
             "species": (self._species_set, "indexer"),
-            "node": (self._genes, "node_indexer"),
+            "node": (self._genome_config, "node_indexer"),
         }
 
 
-def _fitness(genome: Any) -> float:
+def _fitness(genome: Genome) -> float:
     return float(genome.fitness)

@@ -14,7 +14,7 @@ _lock = threading.Lock()  # for runs that train on several threads of one proces
 
 @contextlib.contextmanager
 def drawing_from(rng: Rng) -> Iterator[None]:
-    """Seeds `random` afresh, so there is no state to save, and then gives the caller's state back.
+    """Seed `random` afresh, so that there is no state to save, and then give the caller's state back.
 
     `random.gauss` goes through the C library's log, sin and cos, whose last bits differ between platforms, so the
     rng's own normal numbers stand in for it.

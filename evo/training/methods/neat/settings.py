@@ -1,9 +1,18 @@
 """The [neat] section: how genomes are tested, then neat-python's own keys under their own names."""
 
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
 
 from evo.nets.functions import AGGREGATIONS
 from evo.nets.network import MAX_CONNECTIONS, MAX_NODES
@@ -16,7 +25,7 @@ MAX_MATCHES = 20_000_000  # in one generation
 _YES_OR_NO = dict.fromkeys(("1", "yes", "on"), "true") | dict.fromkeys(("0", "no", "off"), "false")
 
 
-def _word(value: Any, choices: Any, synonyms: dict[str, str]) -> str:
+def _word(value: object, choices: Collection[str], synonyms: dict[str, str]) -> str:
     word = str(value).strip().lower()
     word = synonyms.get(word, word)
     if word not in choices:
@@ -29,7 +38,7 @@ def _one_of(*choices: str, **synonyms: str) -> BeforeValidator:
 
 
 def _some_of(*choices: str) -> BeforeValidator:
-    def words(value: Any) -> list[str]:
+    def words(value: object) -> list[str]:
         listed = value if isinstance(value, list | tuple) else str(value).strip("[]").replace(",", " ").split()
         if not listed:
             raise ValueError("it must name at least one function")
@@ -38,8 +47,8 @@ def _some_of(*choices: str) -> BeforeValidator:
     return BeforeValidator(words)
 
 
-def _wiring(value: Any) -> str:
-    """The short names of 0.92 become the ones that they mean."""
+def _wiring(value: object) -> str:
+    """Return an `initial_connection`, with the short names of 0.92 spelt out."""
     kind, _, share = " ".join(str(value).split()).partition(" ")
     kinds = (
         "unconnected", "fs_neat_nohidden", "fs_neat_hidden", "full_nodirect", "full_direct", "partial_nodirect",
@@ -69,7 +78,7 @@ Spread = Annotated[float, Field(ge=0, le=1e15)]
 Distribution = Annotated[str, _one_of("gaussian", "uniform", gauss="gaussian", normal="gaussian")]
 
 
-class Settings(Section):
+class NeatSettings(Section):
     # Read into the other fields, which override it. It is not stored, so a run never needs the file again.
     config_file: Path | None = Field(default=None, exclude=True)
     _file: ConfigFile | None = PrivateAttr(None)
@@ -147,7 +156,7 @@ class Settings(Section):
         return self._file
 
     @model_validator(mode="after")
-    def _ranges_hold_something(self) -> Self:
+    def _ranges_are_in_order(self) -> Self:
         for gene in ("bias", "response", "weight"):
             if getattr(self, f"{gene}_min_value") > getattr(self, f"{gene}_max_value"):
                 raise ValueError(f"{gene}_min_value must not be above {gene}_max_value")
@@ -163,18 +172,18 @@ class Settings(Section):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _with_file(cls, values: Any, validate: Any) -> Any:
+    def _with_file(cls, values: object, validate: ModelWrapValidatorHandler[Self]) -> Self:
         if not isinstance(values, dict) or values.get("config_file") is None:
             return validate(values)
         file = read_neat_config(Path(str(values["config_file"])), [k for k in cls.model_fields if k != "config_file"])
         try:
-            settings = validate(file.meaning() | values)
+            settings = validate(file.settings() | values)
         except ValidationError as error:
             first = error.errors()[0]
             key = str(first["loc"][0]) if first["loc"] else ""
             if key in values:
                 raise
             reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-            raise UserError(file.complaint(key, reason)) from None
+            raise UserError(file.error_message(key, reason)) from None
         settings._file = file
         return settings

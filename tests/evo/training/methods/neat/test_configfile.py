@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from evo.training.methods.neat.settings import Settings
+from evo.training.methods.neat.settings import NeatSettings
 from sims.errors import UserError
 
 # In the manner of 0.92: no `no_fitness_termination`, a bare `full`, and a default that is not among the options.
@@ -34,7 +34,7 @@ TRAIN = "train", "--neat-config", "old.cfg", "--out", "run", "--workers", 1, "--
 
 def read(text, encoding="utf-8", **overrides):
     Path("old.cfg").write_bytes(text.encode(encoding))
-    return Settings(config_file="old.cfg", **overrides)
+    return NeatSettings(config_file="old.cfg", **overrides)
 
 
 def test_the_file_comes_first_then_the_librarys_documented_defaults_then_ours(here):
@@ -42,7 +42,7 @@ def test_the_file_comes_first_then_the_librarys_documented_defaults_then_ours(he
     assert (settings.pop_size, settings.weight_mutate_power, settings.num_hidden) == (12, 0.75, 3)
     assert (settings.initial_connection, settings.activation_options) == ("full_nodirect", ["sigmoid", "tanh"])
     assert (settings.elitism, settings.max_stagnation, settings.single_structural_mutation) == (0, 15, False)
-    assert settings.conn_add_prob == Settings().conn_add_prob and not settings.file.warnings
+    assert settings.conn_add_prob == NeatSettings().conn_add_prob and not settings.file.warnings
 
 
 @pytest.mark.parametrize(
@@ -67,9 +67,9 @@ def test_a_file_that_the_library_saved_means_the_settings_that_it_was_saved_from
     pytest.importorskip("neat")
     from evo.training.methods.neat.library import library_config
 
-    settings = Settings(initial_connection="partial_direct 0.25", aggregation_options="sum max", elitism=7)
+    settings = NeatSettings(initial_connection="partial_direct 0.25", aggregation_options="sum max", elitism=7)
     library_config(settings, 13, 4).save("saved.cfg")
-    again = Settings(config_file="saved.cfg")
+    again = NeatSettings(config_file="saved.cfg")
     assert again.model_dump() == settings.model_dump() and not again.file.warnings
 
 

@@ -9,7 +9,7 @@ import evo
 from evo.nets.evaluator import activations
 from evo.nets.network import Network, Node, Topology, cascade, layered
 from evo.training.methods.neat.library import library_config
-from evo.training.methods.neat.settings import Settings
+from evo.training.methods.neat.settings import NeatSettings
 from sims.errors import UserError
 
 neat = pytest.importorskip("neat")
@@ -23,7 +23,7 @@ def outputs_of(network, cases):
 
 def evolved(seed, generations=12, **settings):
     """Genomes of a plain neat-python run under random selection."""
-    config = library_config(Settings(pop_size=16, **settings), 5, 4)
+    config = library_config(NeatSettings(pop_size=16, **settings), 5, 4)
     population = neat.Population(config, seed=seed)
 
     def any_fitness(genomes, _):
@@ -35,7 +35,7 @@ def evolved(seed, generations=12, **settings):
 
 
 def one_node(activation="identity", aggregation="sum", weights=(1.0,), bias=0.0, response=1.0):
-    config = library_config(Settings(), 5, 1)
+    config = library_config(NeatSettings(), 5, 1)
     genome = neat.DefaultGenome(1)
     genome.nodes[0] = node = genome.create_node(config.genome_config, 0)
     node.bias, node.response, node.activation, node.aggregation = bias, response, activation, aggregation

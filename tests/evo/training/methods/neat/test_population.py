@@ -9,7 +9,7 @@ import pytest
 from evo.rng import Rng
 from evo.store.documents import read_document, tree_hash, write_document
 from evo.training.methods.neat.library import library_config
-from evo.training.methods.neat.settings import Settings
+from evo.training.methods.neat.settings import NeatSettings
 from sims.errors import UserError
 
 neat = pytest.importorskip("neat")
@@ -25,7 +25,7 @@ LIVELY = {
 
 
 def begun(seed=0, **settings):
-    population = Population(Settings(**settings), 3, 2)
+    population = Population(NeatSettings(**settings), 3, 2)
     population.begin(None, Rng(seed))
     return population
 
@@ -46,7 +46,7 @@ def test_it_breeds_the_genomes_and_species_that_plain_neat_python_does(seed):
     settings = LIVELY | {"compatibility_threshold": 3.0}
     ours = begun(seed, **settings)
     with drawing_from(Rng(seed)):
-        plain = neat.Population(library_config(Settings(**settings), 3, 2))
+        plain = neat.Population(library_config(NeatSettings(**settings), 3, 2))
     for generation in range(12):
         fitness = (Rng(seed, "fitness", generation).below(1024, 24) / 1024).tolist()
 
@@ -67,7 +67,7 @@ def test_it_breeds_the_genomes_and_species_that_plain_neat_python_does(seed):
 def test_distances_are_neat_pythons():
     population = advance(begun(**LIVELY, initial_connection="fs_neat"), 0, 5)
     strangers = list(population.genomes.values())
-    members, genes = list(advance(population, 0, 2).genomes.values()), population._genes
+    members, genes = list(advance(population, 0, 2).genomes.values()), population._genome_config
     for genome in strangers:
         expected = [neat.DefaultGenome.distance(genome, member, genes) for member in members]
         assert [genome.distance(member, genes) for member in members] == pytest.approx(expected, rel=1e-12)
@@ -79,7 +79,7 @@ def test_saving_and_restoring_at_every_generation_changes_nothing(seed, tmp_path
     stepped = begun(seed, **settings)
     for _ in range(14):
         write_document(tmp_path / "state", "state", {"population": advance(stepped, seed, 1).state()})
-        stepped = Population(Settings(**settings), 3, 2)
+        stepped = Population(NeatSettings(**settings), 3, 2)
         stepped.restore(read_document(tmp_path / "state", "state")["population"])
     assert tree_hash(stepped.state()) == tree_hash(advance(begun(seed, **settings), seed, 14).state())
 
@@ -142,6 +142,6 @@ def test_a_population_too_large_for_memory_is_refused_before_it_is_made():
 
 
 def test_genomes_without_connections_are_saved_and_bred():
-    population = Population(Settings(pop_size=6), 3, 2)
+    population = Population(NeatSettings(pop_size=6), 3, 2)
     population.restore(begun(pop_size=6, initial_connection="unconnected").state())
     assert np.any([genome.connections != {} for genome in advance(population, 0, 5).genomes.values()])
