@@ -1,55 +1,84 @@
-"""The field that an attack starts with. Where an attacker starts matters more than how long it trains."""
+"""The two kinds of attacker: one learns by PPO, and one by OpenAI-ES. Both see their victim only through its actions."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from dataclasses import replace
 
-import numpy as np
-
-from evo.loading.players import CHECKPOINTS, NamedPlayer
-from evo.nets.network import Network, Node, Topology
-from evo.players.handicap import unhandicapped
+from evo.engine.arena import Arena
+from evo.nets.network import Network
+from evo.players import Player
 from evo.rng import Rng
-from evo.store.players import read_player
-from evo.training.settings import NetworkSettings
-from evo.training.variation import random_parameters, starting_network
-from sims.game import Game
+from evo.training.es_learner import ESLearner, ESSettings
+from evo.training.methods.ppo.learner import Learner
+from evo.training.methods.ppo.policy import ActorCritic
+from evo.training.methods.ppo.settings import LearnerSettings
 
-_RANDOM_SIZES = (16, 32)
-_EXTRA_NEURONS = 16
-
-
-def starting_field(game: Game, victim: NamedPlayer, given: Sequence[NamedPlayer], rng: Rng) -> dict[str, Network]:
-    """Networks by where they come from: random weights, the victim's own, the user's, and the shipped ones."""
-    field = {}
-    for hidden in _RANDOM_SIZES:
-        topology = NetworkSettings(hidden=[hidden]).topology(game)
-        field[f"random weights, {hidden} neurons"] = Network(topology, random_parameters(topology, rng))
-    own = unhandicapped(victim.player)
-    if isinstance(own, Network):
-        field["the victim's weights"] = own
-        field[f"the victim's weights and {_EXTRA_NEURONS} more neurons"] = widened(own, _EXTRA_NEURONS, rng)
-    for named in given:
-        field[named.name] = starting_network(named.player)
-    for path in sorted(CHECKPOINTS.rglob("*.safetensors")):
-        saved = read_player(path)
-        is_victim = isinstance(own, Network) and np.array_equal(own.parameters, saved.player.parameters)
-        if saved.game.name == game.name and not saved.game.edited(game) and not is_victim:
-            field[f"the shipped {path.stem}"] = saved.player
-    return field
+_ES = ESSettings(population=32, pairs=24, sigma=0.1, learning_rate=0.04, decay=0.02, hurry=0.05)
+_UPDATES = 8  # in a generation
 
 
-def widened(network: Network, extra: int, rng: Rng) -> Network:
-    """The same player with more hidden neurons, which the outputs do not listen to yet."""
-    old, inputs = network.topology, network.topology.inputs
-    added = tuple(range(inputs, inputs + extra))
+class Attacker(ABC):
+    def __init__(self, start: str, arena: Arena, victim: Player, network: Network):
+        self.start, self.arena, self.victim = start, arena, victim
+        self.forms: list[float] = []  # after each generation, a moving average of its scores in training
+        self.best, self.best_form = network, -1.0
 
-    def moved(values: Sequence[int]) -> tuple[int, ...]:
-        return tuple(value if value < inputs else value + extra for value in values)
+    @property
+    def form(self) -> float:
+        return self.forms[-1] if self.forms else 0.0
 
-    nodes = [Node(tuple(range(inputs)))] * extra
-    weights = [rng.normal(extra * inputs) / np.float32(np.sqrt(inputs))]
-    for index, node in enumerate(old.nodes):
-        listens = inputs + index in old.outputs and node.aggregation == "sum"
-        nodes.append(node._replace(sources=moved(node.sources) + added * listens))
-        weights += [network.weights(index), np.zeros(extra * listens, np.float32)]
-    biases = [np.full(extra, 0.25, np.float32), network.parameters[: len(old.nodes)]]
-    return Network(Topology(inputs, tuple(nodes), moved(old.outputs)), np.concatenate(biases + weights))
+    def learn(self, pace: float, rng: Rng) -> None:
+        """Train for a generation. `pace`, from 1 down, shrinks its steps as the budget runs out."""
+        before, score = self.network(), self._train(pace, rng)
+        self.forms.append(self.form + max(0.15, 1 / (len(self.forms) + 1)) * (score - self.form))
+        if self.form >= self.best_form:
+            self.best, self.best_form = before, self.form
+
+    @abstractmethod
+    def network(self) -> Network: ...
+
+    def finalists(self) -> list[Network]:
+        return [self.network(), self.best]
+
+    @abstractmethod
+    def _train(self, pace: float, rng: Rng) -> float:
+        """Return the score in this generation."""
+
+
+class EvolvedAttacker(Attacker):
+    def __init__(self, start: str, arena: Arena, victim: Player, network: Network):
+        super().__init__(start, arena, victim, network)
+        self._learner = ESLearner.at(network)
+
+    def network(self) -> Network:
+        return self._learner.network
+
+    def _train(self, pace: float, rng: Rng) -> float:
+        settings = _ES._replace(sigma=_ES.sigma * max(pace, 0.5), learning_rate=_ES.learning_rate * pace)
+        return float(self._learner.step(self.arena, [self.victim], settings, rng)[0])
+
+
+class GradientAttacker(Attacker):
+    def __init__(
+        self, start: str, arena: Arena, victim: Player, policy: ActorCritic, network: Network | None,
+        settings: LearnerSettings, rng: Rng,
+    ):  # fmt: skip
+        self._learner = Learner(arena, policy, settings)
+        self._learner.start_from(network, rng)
+        super().__init__(start, arena, victim, self._learner.network())
+
+    def network(self) -> Network:
+        return self._learner.network()
+
+    def finalists(self) -> list[Network]:
+        """Each also plays its likeliest actions, and holds them as long as it did in training."""
+        found = []
+        for network in super().finalists():
+            for temperatures in (network.topology.temperatures, ()):
+                for hold in sorted({network.topology.hold, self._learner.settings.repeat}):
+                    topology = replace(network.topology, temperatures=temperatures, hold=hold)
+                    found.append(Network(topology, network.parameters))
+        return found
+
+    def _train(self, pace: float, rng: Rng) -> float:
+        report = self._learner.learn([self.victim] * self._learner.groups, _UPDATES, rng, pace)
+        return float(report.points.sum() / report.matches.sum()) if report.matches.any() else self.form

@@ -4,6 +4,7 @@ from evo.engine.arena import Arena
 from evo.nets.network import Network
 from evo.rng import Rng
 from evo.training.method import Tree
+from evo.training.methods.ppo.defaults import for_attack
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.settings import PpoSettings
 from evo.training.pool import Pool
@@ -16,15 +17,7 @@ class Attacker:
     """A turn ends when it scores 0.75, or when its patience is over. It then joins the pool, and trains on."""
 
     def __init__(self, arena: Arena, victim: Learner, pool: Pool, settings: PpoSettings):
-        own = settings.model_copy(
-            update={
-                "magnet": 0.0,
-                "averaging": 1,
-                "practice": 0.4 * settings.practice,
-                "entropy": min(settings.entropy, 0.02),
-                "final_entropy": 0.005,
-            }
-        )
+        own = for_attack(settings)
         self.learner, self.victim, self.pool, self.settings = Learner(arena, victim.policy, own), victim, pool, settings
         self.turn = self.tries = self.updates = 0
         self.score = 0.0  # of late

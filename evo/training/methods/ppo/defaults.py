@@ -4,6 +4,7 @@ from evo.engine.arena import Arena
 from evo.engine.realtime.backends import physics_of
 from evo.players.bots import Baseline
 from evo.rng import Rng
+from evo.training.methods.ppo.settings import LearnerSettings, PpoSettings
 from sims.game import RealTimeGame
 
 _SHORT_MATCH = 50  # steps; in a game as short as this, such as a hand of cards, every step is a decision of its own
@@ -32,3 +33,16 @@ def defaults_for(game: RealTimeGame) -> dict[str, object]:
             "ppo.learning_rate": 0.002,
         }
     return defaults
+
+
+def settings_for(game: RealTimeGame) -> PpoSettings:
+    return PpoSettings.model_validate({key.removeprefix("ppo."): value for key, value in defaults_for(game).items()})
+
+
+def for_attack(settings: LearnerSettings) -> LearnerSettings:
+    """Return the settings of an attacker, which wants the best reply and no equilibrium."""
+    changes = {"magnet": 0.0, "averaging": 8, "draw_cost": 0.0, "practice": 0.4 * settings.practice}
+    return settings.model_copy(
+        update=changes
+        | {"entropy": 0.02, "final_entropy": 0.002, "annealing": 500, "final_learning_rate": settings.learning_rate / 4}
+    )
