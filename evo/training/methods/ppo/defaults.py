@@ -1,5 +1,7 @@
 """The settings whose best values depend on the game."""
 
+from collections.abc import Mapping
+
 from evo.engine.arena import Arena
 from evo.engine.realtime.backends import physics_of
 from evo.players.bots import Baseline
@@ -7,36 +9,34 @@ from evo.rng import Rng
 from evo.training.methods.ppo.settings import LearnerSettings, PpoSettings
 from sims.game import RealTimeGame
 
-_SHORT_MATCH = 50  # steps; in a game as short as this, such as a hand of cards, every step is a decision of its own
+_SHORT_MATCH = 50  # steps
+
+# A short game, such as a hand of cards, is about mixing its actions well, and every step is a decision of its own.
+_SHORT = {"entropy": 0.1, "final_entropy": 0.03, "magnet": 0.2, "draw_cost": 0, "discount": 1}
+_LONG = {"repeat": 3}
+# In Python a step costs more than learning from it does, so updates are smaller and each sample is used more.
+_IN_PYTHON = {
+    "matches": 128, "epochs": 3, "minibatch": 1024, "learning_rate": 0.002, "annealing": 300, "averaging": 30,
+    "updates": 4, "pairs": 16, "attacker_patience": 40, "random_share": 0.2, "pool_share": 0.1,
+}  # fmt: skip
 
 
 def defaults_for(game: RealTimeGame) -> dict[str, object]:
+    """Return dotted settings. A game that lives elsewhere has `training_defaults` of its own."""
+    own: Mapping[str, object] = getattr(game, "training_defaults", {})
+    by_length = {} if "ppo.repeat" in own else _SHORT if _random_match_steps(game) < _SHORT_MATCH else _LONG
+    by_engine = _IN_PYTHON if physics_of(game).in_python else {}
+    return {f"ppo.{key}": value for key, value in {**by_engine, **by_length}.items()} | dict(own)
+
+
+def _random_match_steps(game: RealTimeGame) -> float:
     with Arena(game, workers=1) as arena:
-        steps = arena.play([Baseline(True)], [Baseline(True)], Rng(0, "match length").seeds(4)).steps.mean()
-    defaults: dict[str, object] = {"ppo.repeat": 3}
-    if steps < _SHORT_MATCH:
-        defaults = {
-            "ppo.entropy": 0.1,
-            "ppo.final_entropy": 0.03,
-            "ppo.magnet": 0.2,
-            "ppo.draw_cost": 0,
-            "ppo.discount": 1,
-        }
-    if physics_of(game).in_python:  # Steps cost more than learning from them does.
-        defaults |= {"ppo.matches": 128, "ppo.epochs": 3, "ppo.minibatch": 1024, "ppo.updates": 4, "ppo.pairs": 16}
-        defaults |= {
-            "ppo.annealing": 300,
-            "ppo.averaging": 30,
-            "ppo.attacker_patience": 40,
-            "ppo.random_share": 0.2,
-            "ppo.pool_share": 0.1,
-            "ppo.learning_rate": 0.002,
-        }
-    return defaults
+        return float(arena.play([Baseline(True)], [Baseline(True)], Rng(0, "match length").seeds(4)).steps.mean())
 
 
 def settings_for(game: RealTimeGame) -> PpoSettings:
-    return PpoSettings.model_validate({key.removeprefix("ppo."): value for key, value in defaults_for(game).items()})
+    defaults = defaults_for(game).items()
+    return PpoSettings.model_validate({key[4:]: value for key, value in defaults if key.startswith("ppo.")})
 
 
 def for_attack(settings: LearnerSettings) -> LearnerSettings:

@@ -37,7 +37,7 @@ class Gradients:
             *(array.ctypes.data for array in (*self._passes, *self._temperatures)), *map(len, self._passes[:2]),
             mlp.line, mlp.values[-2], mlp.values[-1], mlp.size, length, *slice_rows(policy),
         )  # fmt: skip
-        self._memory: list[tuple[np.ndarray, np.ndarray]] = []  # for each thread
+        self._memory: list[tuple[int, int, object]] = []  # for each thread: its work and scratch memory, and their owner
         self._gradients = aligned_zeros(0, policy.size)
 
     def prepare(self, weights: Weights) -> None:
@@ -50,7 +50,8 @@ class Gradients:
         count, policy = min(threads.count, len(chunks)), self.policy
         while len(self._memory) < count:
             scratch = aligned_rows(loss.scratch_rows(policy.game.outputs, policy.memory))
-            self._memory.append((work_memory(policy.mlp, (self.length + 1) * LANES), scratch))
+            lines = work_memory(policy.mlp, (self.length + 1) * LANES)
+            self._memory.append((lines.ctypes.data, scratch.ctypes.data, (lines, scratch)))
         if len(self._gradients) < len(chunks):
             self._gradients = aligned_zeros(len(chunks), policy.size)
         self._temperatures[0] = policy.temperatures(self._parameters)
@@ -58,8 +59,7 @@ class Gradients:
 
         def work(thread: int) -> None:
             own = slice(len(chunks) * thread // count, len(chunks) * (thread + 1) // count)
-            addresses = (array.ctypes.data for array in self._memory[thread])
-            kernel(self._loss, chunks[own], self._gradients[own], sums[own], *addresses)
+            kernel(self._loss, chunks[own], self._gradients[own], sums[own], *self._memory[thread][:2])
 
         threads.map(work, range(count), count)
         return self._gradients[: len(chunks)], np.add.reduce(sums, axis=0, dtype=np.float64)

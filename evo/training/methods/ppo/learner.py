@@ -63,20 +63,17 @@ class Learner:
         self._name, self._serial = uuid.uuid4().hex, 0
         weakref.finalize(self, forget, self._name)
         self._matches = [Matches()] * self.groups
-        self.statistics, self.normalizes = normalizer.no_statistics(policy.game), True
+        self._set_statistics(normalizer.no_statistics(policy.game))
+        self.normalizes = True
         self.reward_statistics = np.zeros(2)  # matches, and the sum of the squares of the game's own reward
         self.updates = 0
 
     def start_from(self, source: "Network | Learner | None", rng: Rng) -> None:
         """Begin anew: with random weights, with a network's, or with those of a learner of the same shape."""
         self.updates, self.normalizes = 0, source is None
-        self.statistics = normalizer.no_statistics(self.policy.game)
+        self._set_statistics(source.statistics if isinstance(source, Learner) else normalizer.no_statistics(self.policy.game))
         if isinstance(source, Learner):
-            self.average[:], self.statistics, self.reward_statistics = (
-                source.average,
-                source.statistics,
-                source.reward_statistics,
-            )
+            self.average[:], self.reward_statistics = source.average, source.reward_statistics
         else:
             self.average[:] = (
                 self.policy.random_parameters(rng) if source is None else self.policy.parameters_of(source, rng)
@@ -87,7 +84,7 @@ class Learner:
     def network(self, *, averaged: bool = True) -> Network:
         """Return the player: by default the moving average of the weights, which is steadier than the latest."""
         parameters = self.average if averaged else self.optimizer.parameters
-        return self.policy.network(parameters, normalizer.normalization(self.statistics, self.policy.game))
+        return self.policy.network(parameters, self._normalization)
 
     def learn(self, opponents: Sequence[Player | None], updates: int, rng: Rng, pace: float = 1.0) -> Report:
         """Make some updates. Each group has an opponent, None for self-play. `pace` multiplies the learning rate."""
@@ -112,7 +109,7 @@ class Learner:
         matches, squares = self.reward_statistics.tolist()
         scale = float(np.sqrt(matches / squares)) if squares else 1.0
         rewards = Rewards(-settings.draw_cost, scale, settings.discount, settings.gae_lambda)
-        common = self._serial, self._plan, rewards, self.optimizer.parameters, self._normalization()
+        common = self._serial, self._plan, rewards, self.optimizer.parameters, self._normalization
         count = min(self.arena.workers, self.groups)
         cuts = [slice(*ends) for ends in itertools.pairwise(self.groups * n // count for n in range(count + 1))]
         tasks = [
@@ -128,18 +125,15 @@ class Learner:
         ]
         return [_aligned(rollout.tracks) for rollout in rollouts], groups
 
-    def _normalization(self) -> normalizer.Normalization:
-        if getattr(self, "_cached", (None,))[0] is not self.statistics:
-            self._cached = self.statistics, normalizer.normalization(self.statistics, self.policy.game)
-        return self._cached[1]
+    def _set_statistics(self, statistics: np.ndarray) -> None:
+        self.statistics, self._normalization = statistics, normalizer.normalization(statistics, self.policy.game)
 
     def _measure(self, tracks: list[np.ndarray], force: bool = False) -> None:
         if self.normalizes and (force or self.updates % _STATISTICS_EVERY == 0):
             fed = np.concatenate([own[:, :-1:4, : self._rows.memory] for own in tracks]).swapaxes(2, 3)
-            mean, scale = self._normalization()
-            self.statistics = normalizer.with_batch(
-                self.statistics, fed.reshape(-1, len(mean)).astype(np.float64) / scale + mean
-            )
+            mean, scale = self._normalization
+            inputs = fed.reshape(-1, len(mean)).astype(np.float64) / scale + mean
+            self._set_statistics(normalizer.with_batch(self.statistics, inputs))
 
     def _annealed(self, first: float, final: float) -> float:
         """Halfway after `annealing` updates. The schedule may not read the budget, so it never quite ends."""
@@ -198,7 +192,8 @@ class Learner:
             int(state["updates"]),
             bool(state["normalizes"]),
         )
-        self.statistics, self.reward_statistics = state["statistics"].reshape(self.statistics.shape), state["rewards"]
+        self._set_statistics(state["statistics"].reshape(self.statistics.shape))
+        self.reward_statistics = state["rewards"]
         self._matches = [
             Matches(rows, None, snapshot) for (rows, snapshot), _ in zip(state["matches"], self._matches, strict=True)
         ]

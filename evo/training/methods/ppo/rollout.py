@@ -67,7 +67,7 @@ class Task(NamedTuple):
 
 
 class Rollout(NamedTuple):
-    tracks: np.ndarray  # (tracks, decisions + 1, rows, LANES)
+    tracks: np.ndarray  # (tracks, decisions + 1, rows, LANES), until the next rollout
     groups: np.ndarray  # the kernel's GROUP records, with their counts
     matches: list[Matches]
 
@@ -129,6 +129,7 @@ class _GroupPlayer:
             *(offset * ROW for offset in offsets), spare.ctypes.data, actor.ctypes.data, acting.routine, acting.data,
             plan.decisions, plan.hold, bool(game.reward), plan.dense and bool(game.reward),
         )  # fmt: skip
+        self.tracks = aligned_zeros(2 * len(task.matches), plan.decisions + 1, self.rows.count, LANES)
         self._owns = tables, scales, products, work, actor, acting, spare
         self.opponents: dict[int, tuple[Controller, np.ndarray]] = {}  # by group, with the scratch rows
         for rows, matches in zip(self.memory, task.matches, strict=True):
@@ -141,7 +142,7 @@ class _GroupPlayer:
         self.serial, self.parameters[:], self.normalization[:] = task.serial, task.parameters, task.normalization
         self.temperatures[:] = self.policy.temperatures(task.parameters)
         counts = [2 if opponent is None else 1 for opponent in task.opponents]
-        tracks = aligned_zeros(sum(counts), task.plan.decisions + 1, self.rows.count, LANES)
+        tracks = self.tracks[: sum(counts)]
         seeds, groups = np.ascontiguousarray(task.seeds), np.zeros(len(counts), kernel.GROUP)
         groups["memory"] = self.memory.ctypes.data + np.arange(len(counts)) * self.memory.strides[0]
         groups["seeds"] = seeds.ctypes.data + np.arange(len(counts)) * seeds.strides[0]
