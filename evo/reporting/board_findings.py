@@ -20,7 +20,7 @@ def ladder(survey: Survey) -> Iterator[Finding]:
     if held:
         yield Finding("ladder", f"Holds its own up to {held[0].opponent}", " ".join(sentences))
     elif sentences:
-        watch = command(survey, "watch", survey.spelling, next(iter(survey.ladders.values()))[0].opponent)
+        watch = command(survey, "watch", survey.spec, next(iter(survey.ladders.values()))[0].opponent)
         yield Finding("beaten", "Beaten by the weakest search", " ".join(sentences), "Watch how it loses.", (watch,))
 
 

@@ -9,7 +9,7 @@ from evo.evaluation.cycles import find_cycles, scores_around
 from evo.evaluation.tournaments import Cycle
 from evo.reporting.board_findings import best_moves, ladder
 from evo.reporting.findings import Finding, champion_score, command, counted, listing, wider_training
-from evo.reporting.measures import Record, Survey
+from evo.reporting.measures import Matchup, Survey
 from evo.reporting.trend import clear_gain, trend
 from evo.statistics import Z_95
 
@@ -20,7 +20,7 @@ _DRAWISH = 0.5
 
 
 def diagnose(survey: Survey) -> list[Finding]:
-    """The symptom first, then its causes, then where training is heading."""
+    """Return the findings: the symptom first, then its causes, then where training is heading."""
     checks = (_bots, ladder, best_moves, _one_start, _forgetting, _cycling, trend, _draws)
     return [finding for check in checks for finding in check(survey)]
 
@@ -32,17 +32,17 @@ def _bots(survey: Survey) -> Iterator[Finding]:
     beating = [record for record in ranked if record.intervals[-1, 1] < 0.5]
     # On a board, a random opening can be lost for anyone, so losses alone prove nothing.
     shaky = [r for r in ranked if r.intervals[-1, 0] <= 0.5 or (r.shares(0)[-1] >= _SHAKY and not survey.board)]
-    if troubles := beating or shaky:
-        worst, names = troubles[0], listing([record.opponent for record in troubles])
-        watch = command(survey, "watch", survey.spelling, worst.opponent)
+    if failed := beating or shaky:
+        worst, names = failed[0], listing([record.opponent for record in failed])
+        watch = command(survey, "watch", survey.spec, worst.opponent)
         advice, commands = "Watch it play.", [watch]
         if not worst.seen and survey.method in ("hillclimb", "league"):
             advice += f" You can train against {worst.opponent}, but that score is then no longer an outside test."
-            flags = "--method", survey.method, "--from", survey.spelling, "--opponent", worst.opponent
+            flags = "--method", survey.method, "--from", survey.spec, "--opponent", worst.opponent
             commands.append(command(survey, "train", *flags))
         evidence = " ".join(_losses(survey, record) for record in shaky)
-        if strangers := [record.opponent for record in shaky if not record.seen]:
-            evidence += f" It never met {listing(strangers, 'or')} in training."
+        if unseen := [record.opponent for record in shaky if not record.seen]:
+            evidence += f" It never met {listing(unseen, 'or')} in training."
         title = f"Beaten by {names}" if beating else f"Not safe against {names}"
         yield Finding("beaten" if beating else "shaky", title, evidence, advice, tuple(commands))
     elif ranked and not survey.ladders:  # Beside the ladder, the bots are too low a bar to praise.
@@ -50,13 +50,13 @@ def _bots(survey: Survey) -> Iterator[Finding]:
         if seen := [record.opponent for record in ranked if record.seen]:
             evidence += f" It trained against {listing(seen)}, so that is no outside test."
         advice = "Bots are a narrow test. See how it does against an attacker evolved to beat it."
-        yield Finding("solid", "Beats every bot", evidence, advice, (command(survey, "exploit", survey.spelling),))
+        yield Finding("solid", "Beats every bot", evidence, advice, (command(survey, "exploit", survey.spec),))
 
 
-def _losses(survey: Survey, record: Record) -> str:
+def _losses(survey: Survey, record: Matchup) -> str:
     text = f"Against {record.opponent} the champion scores {champion_score(record)}"
     text += f" and loses {(record.scores[-1] == 0).sum():,} of {survey.matches:,} matches"
-    if causes := survey.habits.defeats.get(record.opponent):
+    if causes := survey.behaviour.defeats.get(record.opponent):
         cause = max(causes, key=causes.__getitem__)
         text += f", most often as “{cause}” ({causes[cause]} of {sum(causes.values())} losses replayed)"
     return text + "."
@@ -107,7 +107,7 @@ def _forgetting(survey: Survey) -> Iterator[Finding]:
             f"Version {number} scored {record.means[best]:.2f} against {record.opponent}, and the champion scores "
             f"{record.means[-1]:.2f}. Training did not notice the loss."
         )
-        check = command(survey, "eval", f"{survey.spelling}@{number}", "--seed", "1000")
+        check = command(survey, "eval", f"{survey.spec}@{number}", "--seed", "1000")
         advice = "An earlier version may serve you better. Measure it again on new starts."
         yield Finding("forgot", f"It was once better against {record.opponent}", evidence, advice, (check,))
 
@@ -116,10 +116,10 @@ def _cycling(survey: Survey) -> Iterator[Finding]:
     if (table := survey.table) is None:
         return
     numbers, sentences = [origin.version for origin in survey.versions], []
-    if len(victors := np.flatnonzero(table.clear_wins()[:, -1])):
-        worst = victors[table.scores[-1, victors].argmin()]
+    if len(stronger := np.flatnonzero(table.clear_wins()[:, -1])):
+        worst = stronger[table.scores[-1, stronger].argmin()]
         sentences.append(
-            f"The champion loses to {len(victors)} of the {len(numbers) - 1} earlier versions measured, "
+            f"The champion loses to {len(stronger)} of the {len(numbers) - 1} earlier versions measured, "
             f"and scores only {table.scores[-1, worst]:.2f} against version {numbers[worst]}."
         )
     # Early versions go round in circles in every run, so only rings that reach the newest ones count.

@@ -1,12 +1,15 @@
 """The look that all figures share. No global matplotlib state is touched, so a caller's own plots stay as they are."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from evo.progress import short_count
@@ -35,7 +38,7 @@ def line_style(index: int) -> dict[str, Any]:
 
 
 def label(name: str) -> str:
-    """A user's name, short enough to fit, and never read as mathematics."""
+    """Return a user's name, short enough to fit, and never read as mathematics."""
     text = "".join(letter if letter.isprintable() else "?" for letter in name)
     text = text if len(text) <= _LONGEST_LABEL else "…" + text[1 - _LONGEST_LABEL :]
     return text.replace("$", r"\$")
@@ -47,7 +50,7 @@ def canvas(title: str, *, wide: bool = False, height: float = 3.6) -> Figure:
     return figure
 
 
-def add_axes(figure: Figure, *place: int, x: str = "", y: str = "", grid: Any = "y") -> Axes:
+def add_axes(figure: Figure, *place: int, x: str = "", y: str = "", grid: Literal["x", "y"] | None = "y") -> Axes:
     axes = figure.add_subplot(*place or (1, 1, 1), facecolor="white")
     axes.set_xlabel(x, color=MUTED, fontsize=9.5)
     axes.set_ylabel(y, color=MUTED, fontsize=9.5)
@@ -60,7 +63,9 @@ def add_axes(figure: Figure, *place: int, x: str = "", y: str = "", grid: Any = 
     return axes
 
 
-def add_legend(axes: Axes, handles: Sequence[Any], names: Sequence[str], *, below: bool = False) -> None:
+def add_legend(
+    axes: Axes, handles: Sequence[Line2D | BarContainer], names: Sequence[str], *, below: bool = False
+) -> None:
     columns = 2 if max(map(len, names)) > 16 else 3
     where: dict[str, Any] = {"loc": "outside lower center", "ncols": columns} if below else {"loc": "outside right"}
     # The names are set afterwards, as matplotlib drops an entry that begins with an underscore.
@@ -82,13 +87,13 @@ def as_scores(axes: Axes) -> None:
     axes.axhline(0.5, color=MUTED, linewidth=0.8, linestyle=(0, (4, 3)))
 
 
-def as_percent(axis: Any) -> None:
+def as_percent(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def curve(axes: Axes, survey: Survey, values: np.ndarray, index: int, band: Any = None) -> Any:
-    """A value for each sampled version, with a dot where it was promoted.
+def curve(axes: Axes, survey: Survey, values: np.ndarray, index: int, band: np.ndarray | None = None) -> Line2D:
+    """Plot a value for each sampled version, with a dot where it was promoted.
 
     A value is held for as long as its version was champion. The line slopes only across versions left out.
     """
@@ -105,7 +110,7 @@ def curve(axes: Axes, survey: Survey, values: np.ndarray, index: int, band: Any 
 
 
 def percent(share: float) -> str:
-    """Never rounded to none or to all."""
+    """Return a share as a percentage that is never rounded to 0 or to 100."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 

@@ -31,7 +31,7 @@ def figures(
     workers: int | None = None,
     cluster: Any = None,
 ) -> dict[str, Figure]:
-    """Every figure of `report`, by name, such as "strength". With several runs, a run's own is "RUN/strength"."""
+    """Return the figures of `report` by name, such as "strength", or with several runs "RUN/strength"."""
     measured = study(runs, against, matches, seed, game, rules, workers, cluster)
     found = {chart.name: chart.figure for chart in comparison_charts(measured)}
     for survey in measured.surveys:
@@ -41,7 +41,7 @@ def figures(
 
 
 def run_charts(survey: Survey) -> dict[str, list[Chart]]:
-    """By the heading of their section."""
+    """Return a run's charts by the heading of their section."""
     return {title: [chart for maker in makers for chart in maker(survey)] for title, makers in _SECTIONS.items()}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from evo.reporting.measures import Record, Survey
+from evo.reporting.measures import Matchup, Survey
 from sims.catalog import DEFAULT_GAME
 from sims.errors import quoted
 
@@ -33,7 +33,7 @@ class Finding:
 
 
 def without_repeated_advice(findings: Sequence[Finding]) -> list[Finding]:
-    """For reading in order. Several troubles often have one cure."""
+    """Return the findings with each piece of advice given only the first time."""
     earlier = [finding.advice for finding in findings]
     return [replace(f, advice="", commands=()) if f.advice in earlier[:i] else f for i, f in enumerate(findings)]
 
@@ -45,9 +45,9 @@ def command(survey: Survey, *words: str) -> str:
 
 
 def wider_training(survey: Survey) -> tuple[str, tuple[str, ...]]:
-    """Advice and its command, for a run whose own past is too narrow a test."""
+    """Return advice and its command, for a run whose own past is too narrow a test."""
     if survey.method == "matchbox":
-        more = command(survey, "resume", survey.spelling, "--generations", str(5 * survey.generation))
+        more = command(survey, "resume", survey.spec, "--generations", str(5 * survey.generation))
         return "A bad token goes only when it is drawn and loses, so rare lines can take very many games.", (more,)
     if survey.method == "league":
         wider = command(survey, "train", "--method", "league", "--seed", "1000", "--set", "network.hidden=32")
@@ -57,10 +57,10 @@ def wider_training(survey: Survey) -> tuple[str, tuple[str, ...]]:
         advice = "Train anew with the league method, which varies the start and evolves attackers against the champion."
         return advice, (command(survey, *league),)
     advice = "Go on with the league method, which makes the strongest champions."
-    return advice, (command(survey, *league, "--from", survey.spelling),)
+    return advice, (command(survey, *league, "--from", survey.spec),)
 
 
-def champion_score(record: Record) -> str:
+def champion_score(record: Matchup) -> str:
     return "{:.2f} ({:.2f} to {:.2f})".format(record.means[-1], *record.intervals[-1])
 
 

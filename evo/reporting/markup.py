@@ -15,7 +15,7 @@ class Markup(str):
 
 
 def tag(name: str, *children: object, **attributes: str) -> Markup:
-    """A trailing underscore is dropped from an attribute's name, as in `class_`."""
+    """Return an element. A trailing underscore is dropped from an attribute's name, as in `class_`."""
     listed = "".join(f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items())
     inside = "".join(child if isinstance(child, Markup) else html.escape(str(child)) for child in children)
     return Markup(f"<{name}{listed}>{inside}</{name}>")
@@ -28,7 +28,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
 
 
 def svg(figure: Figure, key: str) -> Markup:
-    """`key` must differ between the figures of a page, as their ids are made from it."""
+    """Return a figure as inline SVG. Its ids are made from `key`, which must be unique on the page."""
     written = io.BytesIO()
     settings = {"svg.fonttype": "none", "svg.hashsalt": key, "svg.image_inline": True}
     with matplotlib.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]

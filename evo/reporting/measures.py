@@ -11,7 +11,7 @@ from evo.store.players import Origin
 
 
 @dataclass(frozen=True)
-class Record:
+class Matchup:
     """Some of a run's versions against one opponent, all on the same starts. The last one is the champion."""
 
     opponent: str
@@ -29,26 +29,26 @@ class Record:
 
     @property
     def intervals(self) -> np.ndarray:
-        """Shape (versions, 2)."""
+        """The 95 % interval of each mean. Shape (versions, 2)."""
         return np.array([score_interval(row) for row in self.pair_scores])
 
     def shares(self, score: float) -> np.ndarray:
-        """Of each version's matches, those that ended with this score."""
+        """Return the share of each version's matches that ended with this score."""
         return np.asarray((self.scores == score).mean(axis=(1, 2)))
 
 
 @dataclass(frozen=True)
-class Habits:
+class Behaviour:
     """How a real-time champion plays. A part is empty where the game or the player does not offer it."""
 
     places: dict[str, np.ndarray] = field(default_factory=dict)  # two observations, at every step traced
     buttons: dict[str, float] = field(default_factory=dict)  # the share of steps on which each is held
     defeats: dict[str, dict[str, int]] = field(default_factory=dict)  # opponent -> cause -> count, in a sample
-    reliance: dict[str, float] = field(default_factory=dict)  # input -> the share of decisions that it changes
+    importance: dict[str, float] = field(default_factory=dict)  # input -> the share of decisions that it changes
 
 
 class Accuracy(NamedTuple):
-    """In a solved game, over every unfinished position."""
+    """How often a run picks a best move, over every unfinished position of a solved game."""
 
     positions: int
     shares: np.ndarray  # for each version, where it picks a best move
@@ -60,8 +60,10 @@ class Accuracy(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Survey:
+    """All that was measured of one run."""
+
     name: str
-    spelling: str  # the name as a command takes it
+    spec: str  # the name as a command takes it
     method: str
     game: str
     game_argument: str | None = None  # what `--game` needs, for a game that the run cannot load by itself
@@ -71,12 +73,12 @@ class Survey:
     seconds: float = 0.0
     versions: list[Origin]  # the sample, oldest first; the last is the champion
     reference: int  # the place in the sample of the version that was champion when the last third began
-    bots: list[Record]
-    itself: Record  # each version against itself
+    bots: list[Matchup]
+    itself: Matchup  # each version against itself
     table: CrossTable | None  # of the sample; None for a single version
     on_training_start: np.ndarray | None = None  # classic: the champion's scores against the earlier ones there
-    habits: Habits = field(default_factory=Habits)
-    ladders: dict[str, list[Record]] = field(default_factory=dict)  # the champion alone, weakest opponent first
+    behaviour: Behaviour = field(default_factory=Behaviour)
+    ladders: dict[str, list[Matchup]] = field(default_factory=dict)  # the champion alone, weakest opponent first
     accuracy: Accuracy | None = None
     metrics: list[dict[str, Any]] = field(default_factory=list)  # rows of the log, evenly spaced
 

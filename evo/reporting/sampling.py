@@ -13,12 +13,12 @@ MAX_ROWS = 400
 
 
 def champion_at(run: Run, steps: float) -> int:
-    """The version that was champion after this many steps."""
+    """Return the version that was champion after this many steps."""
     return bisect.bisect_right(range(1, run.versions), steps, key=lambda number: run.version(number).origin.steps)
 
 
 def sample_versions(run: Run, keep: int) -> list[int]:
-    """The first, the last and `keep`; then half spread over training, and the rest where the widest gaps are.
+    """Return the first, the last and `keep`; then half spread over training, and the rest in the widest gaps.
 
     Most versions come early, so spreading by number alone would leave out most of the training.
     """

@@ -15,8 +15,8 @@ from evo.loading.players import GameLike, NamedPlayer, is_built_in, listed, load
 from evo.players import Player
 from evo.progress import Progress
 from evo.reporting.accuracy import measure_accuracy
-from evo.reporting.habits import watch_habits
-from evo.reporting.measures import Record, Survey
+from evo.reporting.behaviour import measure_behaviour
+from evo.reporting.measures import Matchup, Survey
 from evo.reporting.sampling import champion_at, sample_metrics, sample_versions
 from evo.store.runs import Run, open_run
 from evo.training.methods.classic import fixed_start
@@ -34,7 +34,7 @@ LADDER = (
     *(f"mcts:sims={simulations}" for simulations in (10, 30, 100, 300, 1000, 3000)),
 )
 
-# Hears the share of one run's work that is done, and what is going on.
+# Is told the share of one run's work that is done, and what is going on.
 Show = Callable[[float, str], None]
 
 
@@ -47,12 +47,12 @@ def study(
     runs: Any, against: Any, matches: int, seed: int, game: GameLike, rules: Mapping[str, Any] | None,
     workers: int | None, cluster: Any,
 ) -> Study:  # fmt: skip
-    """Each run is read at one save, so it may go on training meanwhile."""
+    """Measure the runs. Each is read at one save, so it may go on training meanwhile."""
     opened = [run if isinstance(run, Run) else open_run(run) for run in listed(runs)]
     _check_size(opened, matches)
     seeds = starts(seed, matches)
-    chosen, named_players = load_players([*opened, *listed(against)], game, rules)
-    champions, extra = named_players[: len(opened)], named_players[len(opened) :]
+    chosen, players = load_players([*opened, *listed(against)], game, rules)
+    champions, extra = players[: len(opened)], players[len(opened) :]
     if len(extra) > MAX_OPPONENTS:
         raise UserError(f"A report takes up to {MAX_OPPONENTS} opponents, not {len(extra)}. Use `evoduel tournament`.")
     bots = {e.name: e for e in (*named_bots(chosen), *extra)}
@@ -103,8 +103,10 @@ class Surveyor:
         if len(players) > 1:
             table = play_all(self.arena, players, len(self.seeds), self.seed, self._stage(0.3, 0.6, "the versions"))
         if isinstance(game, RealTimeGame):
-            foes = [*zip((bot.player for bot in self.bots), bots, strict=True), (players[-1], itself)]
-            details["habits"] = watch_habits(game, players[-1], foes, self.seeds, self._stage(0.6, 1, "how it plays"))
+            opponents = [*zip((bot.player for bot in self.bots), bots, strict=True), (players[-1], itself)]
+            details["behaviour"] = measure_behaviour(
+                game, players[-1], opponents, self.seeds, self._stage(0.6, 1, "how it plays")
+            )
         if isinstance(game, BoardGame):
             details["ladders"] = self._ladders(champion)
             details["accuracy"] = measure_accuracy(game, players, self._stage(0.8, 1, "best moves"))
@@ -112,7 +114,7 @@ class Surveyor:
             start = fixed_start(run.config["seed"])
             details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
         return Survey(
-            name=str(run.path), spelling=self._spelling(run),
+            name=str(run.path), spec=self._spec(run),
             method=run.method, game=game.name, game_argument=self.game_argument,
             board=not isinstance(game, RealTimeGame), generation=run.generation, steps=run.steps, seconds=run.seconds,
             versions=[version.origin for version in saved], reference=numbers.index(reference),
@@ -122,25 +124,27 @@ class Surveyor:
     def _stage(self, first: float, last: float, text: str) -> Callable[[float], None]:
         return lambda done: self.show(first + (last - first) * done, text)
 
-    def _record(self, players: list[Player], opponent: NamedPlayer, done: float, champion: NamedPlayer) -> Record:
+    def _record(self, players: list[Player], opponent: NamedPlayer, done: float, champion: NamedPlayer) -> Matchup:
         text = f"against {opponent.name}"
         self.show(done, text)
         results = self.arena.play(players, [opponent.player], self.seeds, lambda _: self.show(done, text))
-        return Record(opponent.name, results.scores[:, 0], results.steps[:, 0], champion.has_met(opponent))
+        return Matchup(opponent.name, results.scores[:, 0], results.steps[:, 0], champion.has_met(opponent))
 
-    def _ladders(self, champion: NamedPlayer) -> dict[str, list[Record]]:
-        """By what the rungs count, such as "alphabeta:depth"."""
-        ladders: dict[str, list[Record]] = {}
-        for index, rung in enumerate(load_players(LADDER, self.arena.game).named_players):
+    def _ladders(self, champion: NamedPlayer) -> dict[str, list[Matchup]]:
+        """Return the champion's matches against each search, by what its rungs count, such as "alphabeta:depth"."""
+        ladders: dict[str, list[Matchup]] = {}
+        for index, rung in enumerate(load_players(LADDER, self.arena.game).players):
             record = self._record([champion.player], rung, 0.6 + 0.2 * index / len(LADDER), champion)
             ladders.setdefault(rung.name.partition("=")[0], []).append(record)
         return ladders
 
-    def _spelling(self, run: Run) -> str:
-        """A bare `classic` would mean the shipped player, and not the folder of that name."""
+    def _spec(self, run: Run) -> str:
+        """Return the run as a command takes it. A bare `classic` would mean the shipped player."""
         name = str(run.path)
         return f"./{name}" if is_built_in(name, self.arena.game) or name.startswith("-") else name
 
-    def _against_itself(self, players: list[Player]) -> Record:
+    def _against_itself(self, players: list[Player]) -> Matchup:
         results = [self.arena.play([player], [player], self.seeds) for player in players]
-        return Record("itself", np.array([r.scores[0, 0] for r in results]), np.array([r.steps[0, 0] for r in results]))
+        return Matchup(
+            "itself", np.array([r.scores[0, 0] for r in results]), np.array([r.steps[0, 0] for r in results])
+        )

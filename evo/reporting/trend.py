@@ -14,8 +14,8 @@ _DRIFT = 0.08  # a fall in the mean score against the bots
 
 
 def trend(survey: Survey) -> Iterator[Finding]:
-    """Compares the champion with the version that was champion when the last third began."""
-    resume = (command(survey, "resume", survey.spelling, "--minutes", "10"),)
+    """Compare the champion with the version that was champion when the last third began."""
+    resume = (command(survey, "resume", survey.spec, "--minutes", "10"),)
     if survey.reference == len(survey.versions) - 1:
         champion = survey.champion
         evidence = (
@@ -43,14 +43,14 @@ def trend(survey: Survey) -> Iterator[Finding]:
 
 
 def clear_gain(before: np.ndarray, after: np.ndarray, z: float = Z_95) -> float:
-    """The mean change between scores on the same starts, or 0 if it may be luck. Shapes (pairs,)."""
+    """Return the mean change between scores on the same starts, or 0 if it may be luck. Shapes (pairs,)."""
     changes = (after - before + 1) / 2
     centre, error = estimate(changes.sum(), (changes * changes).sum(), len(changes), z)
     return float((after - before).mean()) if abs(centre - 0.5) > z * error else 0.0
 
 
 def _compare(survey: Survey) -> tuple[str, bool, float]:
-    """The evidence, whether it shows a gain, and the clear change against the bots."""
+    """Return the evidence, whether it shows a gain, and the clear change against the bots."""
     assert survey.table
     table, then = survey.table, survey.reference
     centre, error = table.estimate(Z_95)

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from evo.engine.board.duel import BoardDuel
 from evo.engine.board.symmetry import as_played
-from evo.viewer.timeline import SEAT_NAMES, Senses, Side, Timeline
+from evo.viewer.timeline import SEAT_NAMES, Decision, Side, Timeline
 from sims.board import RESIGN, BoardGame, words_of
 
-_PATIENCE = 0.003  # seconds that a frame waits for a move
+_WAIT = 0.003  # seconds that a frame waits for a move
 
 
 class BoardTimeline(Timeline):
-    """An action is a move. The steps count from the initial position, so the opening's moves come first."""
+    """A board match, whose actions are moves. Steps count from the initial position, the opening included."""
 
     game: BoardGame
     real_time = False
@@ -25,7 +25,7 @@ class BoardTimeline(Timeline):
         super().__init__(game, sides, seed, script)
         self.duel = BoardDuel(game, sides[0].player, sides[1].player, seed)
         self.states, self.actions, self.opening = self.duel.states, self.duel.moves, self.duel.opening
-        self._thought: Future[int] | None = None
+        self._search: Future[int] | None = None
 
     @property
     def verdict(self) -> str:
@@ -36,25 +36,25 @@ class BoardTimeline(Timeline):
         return self.sides[self.duel.seat].person and self.steps >= len(self.script)
 
     def ready(self) -> bool:
-        """A search runs on another thread, so that the window stays alive."""
+        """Return whether the next move is known. A search runs on another thread, so that the window stays alive."""
         if self.steps < len(self.script):
             return True
-        if self._thought is None:
-            thinker = ThreadPoolExecutor(1)
-            self._thought = thinker.submit(self.duel.think)
-            thinker.shutdown(wait=False)
-        return bool(wait([self._thought], _PATIENCE).done)
+        if self._search is None:
+            executor = ThreadPoolExecutor(1)
+            self._search = executor.submit(self.duel.think)
+            executor.shutdown(wait=False)
+        return bool(wait([self._search], _WAIT).done)
 
     def close(self) -> None:
-        while self._thought is not None and not wait([self._thought], _PATIENCE).done:
+        while self._search is not None and not wait([self._search], _WAIT).done:
             self.duel.cancel()
-        self._thought = None
+        self._search = None
 
     def advance(self, given: int | None = None) -> None:
         if self.steps < len(self.script):
             given = self.script[self.steps]
-        elif self._thought is not None:
-            given, self._thought = self._thought.result(), None
+        elif self._search is not None:
+            given, self._search = self._search.result(), None
         self.duel.step(given)
         self.outcome = self.duel.outcome
 
@@ -69,14 +69,14 @@ class BoardTimeline(Timeline):
     def decides(self, step: int, seat: int) -> bool:
         return step >= self.opening and step % 2 == seat
 
-    def senses(self, step: int, seat: int) -> Senses:
+    def decision(self, step: int, seat: int) -> Decision:
         game, names, move = self.game, self.output_names(seat), self.actions[step]
         inputs = np.array(game.features_of(self.states[step]), np.float32)
         chosen = [move] if len(names) == game.moves and move != RESIGN else []
         network = self.sides[seat].network
         assert network is not None
         views = f", summed over {len(game.symmetries) + 1} views" * bool(game.symmetries)
-        return Senses(as_played(network, game), inputs, names, chosen, f"move {step + 1}{views}")
+        return Decision(as_played(network, game), inputs, names, chosen, f"move {step + 1}{views}")
 
     def input_names(self) -> list[str]:
         return list(self.game.feature_names)
@@ -85,7 +85,7 @@ class BoardTimeline(Timeline):
         network = self.sides[seat].network
         return ["value"] if network and len(network.topology.outputs) != self.game.moves else list(self.game.notation)
 
-    def action_cells(self, step: int) -> dict[str, Any]:
+    def action_cells(self, step: int) -> dict[str, object]:
         mover = "opening" if step < self.opening else SEAT_NAMES[step % 2]
         return {"mover": mover, "move": self.game.name_of(self.actions[step])}
 

@@ -15,7 +15,7 @@ _MOST_OWN_ROWS = 32
 
 
 class Connections(NamedTuple):
-    """From the weakest to the strongest."""
+    """Some connections of a network, from the weakest to the strongest."""
 
     sources: np.ndarray
     targets: np.ndarray
@@ -58,7 +58,7 @@ def places(topology: Topology) -> np.ndarray:
 
 
 def _layers(topology: Topology) -> list[list[int]]:
-    """The hidden neurons, by the length of the longest path that leads to each."""
+    """Return the hidden neurons, by the length of the longest path that leads to each."""
     depths, outputs, layers = [0] * topology.inputs, set(topology.outputs), defaultdict(list)
     for value, node in enumerate(topology.nodes, topology.inputs):
         depths.append(1 + max((depths[source] for source in node.sources), default=0))

@@ -12,6 +12,7 @@ from PIL import ImageColor
 from evo.viewer.plain import plain_picture
 from evo.viewer.timeline import Timeline
 from sims.errors import UserError, raised_in, suggestion
+from sims.game import Game
 from sims.shapes import Picture, Shape
 
 _LONGEST_GLIDE = 0.25  # of the view, in one real-time step; further than that is a jump, as at a new serve
@@ -25,12 +26,14 @@ def rgba(color: str) -> tuple[int, int, int, int]:
 
 
 class Pictures:
+    """The pictures of one timeline, of which the latest are cached."""
+
     def __init__(self, timeline: Timeline):
         self.timeline = timeline
         self.at = functools.lru_cache(maxsize=128)(self._ask)
 
     def between(self, step: int, share: float) -> Picture:
-        """The picture at `step`, with its shapes only `share` of the way there from the step before."""
+        """Return the picture at `step`, with its shapes only `share` of the way there from the step before."""
         after = self.at(step)
         if share >= 1 or step == 0:
             return after
@@ -61,8 +64,9 @@ class Pictures:
             raise UserError(f"The picture of {game.name} failed at step {step}. {raised_in(error, source)}") from error
 
 
-def picture_of(game: Any, state: Any, **extras: Any) -> Picture:
-    """What the game's `picture` gives, with those of `extras` that it names. Raises if that cannot be drawn."""
+def picture_of(game: Game, state: object, **extras: object) -> Picture:
+    """Return what the game's `picture` gives, with those of `extras` that it names. Raises if that cannot be drawn."""
+    assert game.picture
     named = list(inspect.signature(game.picture).parameters.values())[2:]
     for parameter in named:
         if parameter.name not in extras and parameter.default is parameter.empty:
@@ -71,8 +75,8 @@ def picture_of(game: Any, state: Any, **extras: Any) -> Picture:
     return _checked(game.picture(game.rules, state, **wanted))
 
 
-def _checked(picture: Any) -> Picture:
-    """With plain floats, and without the shapes that are nowhere."""
+def _checked(picture: object) -> Picture:
+    """Return the picture with plain floats, and without shapes that have a NaN or an infinity."""
     if not isinstance(picture, Picture):
         raise TypeError(f"`picture` must return Picture(left, bottom, right, top, shapes), not {picture!r:.40}")
     left, bottom, right, top = map(float, picture[:4])
@@ -91,8 +95,8 @@ def _checked(picture: Any) -> Picture:
     return Picture(left, bottom, right, top, shapes)
 
 
-def _moved(picture: Picture, other: Picture) -> dict[Any, list[int]]:
-    """The positions of the shapes that `other` lacks, by kind and colour."""
+def _moved(picture: Picture, other: Picture) -> dict[tuple[type, str], list[int]]:
+    """Return the positions of the shapes that `other` lacks, by kind and colour."""
     still, groups = set(other.shapes), defaultdict(list)
     for position, shape in enumerate(picture.shapes):
         if shape not in still:

@@ -1,7 +1,6 @@
 """What stands in for the picture of a game that has none."""
 
 import math
-from typing import Any
 
 from evo.viewer.timeline import Timeline
 from sims.board import BoardGame
@@ -30,7 +29,7 @@ def plain_picture(timeline: Timeline, step: int) -> Picture:
 
 
 def _letters(text: str) -> Picture:
-    """As a terminal would show it."""
+    """Return the text on a grid, as a terminal would show it."""
     lines = text.splitlines() or [""]
     shapes: list[Shape] = [
         Text(0.6 * column, -row, letter, 0.9)
@@ -41,7 +40,7 @@ def _letters(text: str) -> Picture:
     return Picture(-2, -len(lines), 0.6 * max(map(len, lines)) + 1.4, 1, shapes)
 
 
-def _numbers(state: Any) -> Picture:
+def _numbers(state: object) -> Picture:
     fields = list(records.flatten(state).items())[:_MOST_NUMBERS]
     shapes: list[Shape] = []
     for index, (name, value) in enumerate(fields):

@@ -1,8 +1,7 @@
 """What the window is showing, and how that changes with time. It knows nothing of pygame."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 from evo.viewer.playlists import Playlist
 from evo.viewer.timeline import Timeline
@@ -50,8 +49,8 @@ class Playback:
     def _swapped(self) -> int:
         return self.playlist.number % 2 if self.playlist.endless else 0
 
-    def tick(self, seconds: float, buttons: Callable[[], Any]) -> None:
-        """`buttons` gives those of the people, for one real-time step."""
+    def tick(self, seconds: float, buttons: Callable[[], Mapping[int, Sequence[float]]]) -> None:
+        """Let time pass. `buttons` gives the people's controls for one real-time step."""
         self._message_left -= seconds
         self.message = self.message if self._message_left > 0 else ""
         if self.paused:
@@ -103,7 +102,7 @@ class Playback:
             self._load()
 
     def next_brain(self) -> None:
-        """One network, then the other, then none."""
+        """Show the next network's brain, or none after the last."""
         seats = [seat for seat in (self._swapped, 1 - self._swapped) if self.timeline.sides[seat].network]
         if not seats:
             return self.say("No network is at hand to show" + " (see --player)" * (not self.playlist.endless))

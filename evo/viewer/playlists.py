@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Protocol
 from evo.evaluation.recording import check_folder, title
 from evo.evaluation.scores import MAX_MATCHES, start_of
 from evo.store.replays import write_replay
+from evo.viewer.board import BoardTimeline
 from evo.viewer.realtime import RealTimeTimeline
 from evo.viewer.timeline import Side, Timeline
+from sims.board import BoardGame
 from sims.errors import notice
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game, RealTimeGame
 
@@ -16,7 +18,7 @@ DEFAULT_FOLDER = Path("replays")
 
 
 class Score(NamedTuple):
-    """Of the matches that were seen to their end, for the first-named player, or for the person."""
+    """The results of the matches that were seen to their end, for the first-named player or the person."""
 
     wins: int
     draws: int
@@ -32,7 +34,7 @@ class Playlist(Protocol):
     def go_on(self) -> None: ...
 
     def finish(self, timeline: Timeline) -> None:
-        """Hear that the match from `match` has been seen to its end."""
+        """Count a match that has been seen to its end."""
 
     def score_line(self) -> str: ...
 
@@ -42,9 +44,8 @@ class Playlist(Protocol):
 def timeline_of(game: Game, sides: Sequence[Side], seed: int, script: Sequence[Any] = ()) -> Timeline:
     if isinstance(game, RealTimeGame):
         return RealTimeTimeline(game, sides, seed, script)
-    from evo.viewer.board import BoardTimeline
-
-    return BoardTimeline(game, sides, seed, script)  # type: ignore[arg-type]
+    assert isinstance(game, BoardGame)
+    return BoardTimeline(game, sides, seed, script)
 
 
 class Series:
@@ -90,7 +91,7 @@ class Series:
         return Score(wins, draws, len(self._outcomes) - wins - draws)
 
     def score_line(self) -> str:
-        """In the order of the seats."""
+        """Return the running score, in the order of the seats."""
         wins, draws, losses = self.score
         first, second = (losses, wins) if self.number % 2 else (wins, losses)
         return f"{first} : {second}" + f"  ({draws} drawn)" * bool(draws)

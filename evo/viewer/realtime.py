@@ -7,7 +7,7 @@ import numpy as np
 
 from evo.engine.realtime.duel import Duel
 from evo.engine.realtime.tracing import packed
-from evo.viewer.timeline import SEAT_NAMES, Senses, Side, Timeline
+from evo.viewer.timeline import SEAT_NAMES, Decision, Side, Timeline
 from sims import draws
 from sims.compiler import records
 from sims.game import RealTimeGame
@@ -56,7 +56,7 @@ class RealTimeTimeline(Timeline):
             fork.warning = f"{other.name} is not at hand, and only repeats its recorded buttons"
         return fork
 
-    def senses(self, step: int, seat: int) -> Senses:
+    def decision(self, step: int, seat: int) -> Decision:
         side, encoding = self.sides[seat], self._encoding
         assert side.network is not None
         seen = np.array([self._seen[step][seat]], np.float32)
@@ -69,7 +69,7 @@ class RealTimeTimeline(Timeline):
         held = zip(outputs, self.actions[step][seat], strict=True)
         notes = ["mirrored"] * mirrored + [f"{side.seat.delay} steps late"] * bool(side.seat.delay)
         note = "a random mistake" if slipped else f"sees the world {', '.join(notes)}" if notes else ""
-        return Senses(side.network, inputs, names, [] if slipped else [output for output, down in held if down], note)
+        return Decision(side.network, inputs, names, [] if slipped else [output for output, down in held if down], note)
 
     def input_names(self) -> list[str]:
         return [*self.game.observation._fields, "noise"]
@@ -77,7 +77,7 @@ class RealTimeTimeline(Timeline):
     def output_names(self, seat: int) -> list[str]:
         return list(self.game.buttons._fields)
 
-    def action_cells(self, step: int) -> dict[str, Any]:
+    def action_cells(self, step: int) -> dict[str, object]:
         return {
             f"buttons.{seat}.{name}": int(held)
             for seat, buttons in zip(SEAT_NAMES, self.actions[step], strict=True)

@@ -44,7 +44,7 @@ class Recordings:
         game = _game_of(path, replay, self._game)
         if replay.game.edited(game):
             notice(f"The game {game.name} has changed since '{path}' was saved.")
-        given = load_players(self._players, game, game.rule_values).named_players
+        given = load_players(self._players, game, game.rule_values).players
         if given and not self._checked_players and not {e.identity for e in given} & {s.identity for s in replay.seats}:
             raise UserError(
                 f"'{given[0].name}' did not play in '{path}', which is {replay.seats[0].name} against "
@@ -81,7 +81,7 @@ def _game_of(path: Path, replay: Replay, given: GameLike) -> Game:
 
 
 def _side(seat: Seat, game: Game, given: Sequence[NamedPlayer]) -> Side:
-    """A replay's own words never lead to a file: its players are those given, and those that come with evoduel."""
+    """Return who sat there, among the players given and those that come with evoduel. A replay opens no file."""
     player = next((named.player for named in given if named.identity == seat.identity), None)
     if player is None and seat.identity.startswith("bot:"):
         player = built_in_bots(game).get(seat.identity.removeprefix("bot:"))

@@ -3,7 +3,6 @@
 import csv
 import io
 from pathlib import Path
-from typing import Any
 
 from evo.progress import Progress
 from evo.store.files import write_atomically
@@ -13,7 +12,7 @@ from sims.compiler import records
 
 
 def write_table(path: Path, timeline: Timeline) -> None:
-    """A row for each step: the state before it, what the players did, and what their networks held."""
+    """Write a row for each step: the state before it, what the players did, and what their networks held."""
     rows = []
     with Progress("Writing") as progress:
         for step in range(timeline.steps):
@@ -28,15 +27,15 @@ def write_table(path: Path, timeline: Timeline) -> None:
     write_atomically(path, text.getvalue().encode())
 
 
-def _brain_cells(timeline: Timeline, step: int, seat: int) -> dict[str, Any]:
+def _brain_cells(timeline: Timeline, step: int, seat: int) -> dict[str, object]:
     network = timeline.sides[seat].network
     if network is None or not timeline.decides(step, seat):
         return {}
-    topology, senses = network.topology, timeline.senses(step, seat)
-    values = values_of(network, senses)
-    cells = {f"input.{name}": value for name, value in zip(timeline.input_names(), senses.inputs, strict=False)}
+    topology, decision = network.topology, timeline.decision(step, seat)
+    values = values_of(network, decision)
+    cells = {f"input.{name}": value for name, value in zip(timeline.input_names(), decision.inputs, strict=False)}
     hidden = (value for value in range(topology.inputs, topology.values) if value not in topology.outputs)
     cells |= {f"neuron.{number}": values[value] for number, value in enumerate(hidden)}
-    outputs = dict(zip(senses.output_names, topology.outputs, strict=True))
+    outputs = dict(zip(decision.output_names, topology.outputs, strict=True))
     cells |= {f"output.{name}": values[outputs[name]] for name in timeline.output_names(seat)}
     return {f"brain.{SEAT_NAMES[seat]}.{name}": value for name, value in cells.items()}

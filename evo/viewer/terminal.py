@@ -8,11 +8,11 @@ from sims.errors import UserError
 
 
 def show_in_terminal(playlist: Playlist) -> None:
-    """One match; or with a person in it, as many as they like."""
+    """Print one match, or with a person in it, as many as they like."""
     try:
         while True:
             timeline = playlist.match()
-            _go_through(timeline)
+            _print_match(timeline)
             playlist.finish(timeline)
             print(f"{timeline.verdict}.")
             if not timeline.people:
@@ -27,7 +27,7 @@ def show_in_terminal(playlist: Playlist) -> None:
         print()
 
 
-def _go_through(timeline: Timeline) -> None:
+def _print_match(timeline: Timeline) -> None:
     assert isinstance(timeline, BoardTimeline)
     game, step = timeline.game, timeline.opening
     print(f"{game.name}: {timeline.sides[0].name} (first) against {timeline.sides[1].name}, {timeline.title}")
@@ -55,7 +55,7 @@ def _ask_for_move(timeline: BoardTimeline) -> int:
 
 
 def _ask(prompt: str) -> str:
-    """Raises EOFError when the person has had enough."""
+    """Return the answer in lower case. Raises EOFError if the person quits."""
     answer = input(prompt).lstrip("\ufeff").strip().lower()
     if answer == "quit":
         raise EOFError

@@ -46,7 +46,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Senses:
+class Decision:
     """What a network was fed for one decision, and what came of it."""
 
     played: Network  # the seat's network, or on a symmetric board a copy for each view, with the outputs summed
@@ -57,7 +57,7 @@ class Senses:
 
 
 class Timeline(ABC):
-    """`actions[i]` leads from `states[i]` to `states[i + 1]`. The `script` is played first, whoever sits there."""
+    """A match so far: `actions[i]` leads from `states[i]` to the next. `script` is played first, whoever sits there."""
 
     real_time: bool
     seconds_per_step: float
@@ -96,7 +96,7 @@ class Timeline(ABC):
     def reach(self, steps: int, *, wait: bool = True) -> None:
         """Play on until there are that many steps, the match is over, or a person is needed.
 
-        Without `wait`, stop as well where a player is still thinking.
+        Without `wait`, stop as well where a player is still searching.
         """
         while self.steps < steps and not self.over and not self.needs_person and (wait or self.ready()):
             self.advance()
@@ -106,14 +106,14 @@ class Timeline(ABC):
         return True
 
     def close(self) -> None:  # noqa: B027
-        """Stop any thinking."""
+        """Stop any search."""
 
     def decides(self, step: int, seat: int) -> bool:
         """Whether `seat` had a say in `actions[step]`."""
         return True
 
     def taken_over(self, step: int, seat: int) -> Self:
-        """The same match up to `step`, and from there with a person in `seat`."""
+        """Return the same match up to `step`, and from there with a person in `seat`."""
         sides = list(self.sides)
         if not sides[seat].person:
             sides[seat] = Side.of_person("your friend" if sides[1 - seat].person else "you")
@@ -137,8 +137,8 @@ class Timeline(ABC):
         """Play one step, with the people's input if it is needed."""
 
     @abstractmethod
-    def senses(self, step: int, seat: int) -> Senses:
-        """Of the network in `seat`, for a step that it decided."""
+    def decision(self, step: int, seat: int) -> Decision:
+        """Return the decision that the network in `seat` took for this step."""
 
     @abstractmethod
     def input_names(self) -> list[str]: ...
@@ -147,8 +147,8 @@ class Timeline(ABC):
     def output_names(self, seat: int) -> list[str]: ...
 
     @abstractmethod
-    def action_cells(self, step: int) -> dict[str, Any]:
-        """`actions[step]` as the columns of a table."""
+    def action_cells(self, step: int) -> dict[str, object]:
+        """Return `actions[step]` as the columns of a table."""
 
     @abstractmethod
     def packed_actions(self) -> np.ndarray: ...

@@ -4,11 +4,10 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import pygame
 
-from evo.viewer.controls import Hands, keys_of, spell
+from evo.viewer.devices import Devices, after_click, keys_of
 from evo.viewer.drawing.frame import Frames, Overlay
 from evo.viewer.playback import Playback
 from sims.shapes import Spot
@@ -22,7 +21,7 @@ _GLYPHS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 
 def has_display() -> bool:
-    """SDL falls back on a driver that shows nothing. That counts only if the user asked for it."""
+    """Return whether a window can be seen. SDL's drivers that show nothing count only if the user asked for one."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
         return False  # SDL's search for one would print errors of its own
     try:
@@ -33,13 +32,13 @@ def has_display() -> bool:
 
 
 def show(playback: Playback) -> None:
-    """Until the window is closed."""
+    """Run the event loop until the window is closed."""
     with _opened(), contextlib.closing(Window(playback)) as window:
         clock = pygame.time.Clock()
         while window.open:
             seconds = min(clock.tick(FRAMES_PER_SECOND) / 1000, _LONGEST_TICK)
             for event in pygame.event.get():
-                window.hear(event)
+                window.handle(event)
             window.update(seconds)
             pygame.display.flip()
 
@@ -61,7 +60,7 @@ def _opened() -> Iterator[None]:
 class Window:
     def __init__(self, playback: Playback):
         self.playback, self.open = playback, True
-        self.frames, self._hands = Frames(playback.timeline), Hands()
+        self.frames, self._devices = Frames(playback.timeline), Devices()
         self._keys_down: set[int] = set()
         self._clicks: list[str] = []
         self._pointer, self._scrubbing = (-1, -1), False
@@ -83,8 +82,8 @@ class Window:
     def close(self) -> None:
         self.playback.timeline.close()
 
-    def hear(self, event: Any) -> None:
-        self._hands.hear(event)
+    def handle(self, event: pygame.event.Event) -> None:
+        self._devices.handle(event)
         if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE):
             self.open = False
         elif event.type == pygame.KEYDOWN:
@@ -104,10 +103,11 @@ class Window:
 
     def update(self, seconds: float) -> None:
         playback = self.playback
-        playback.tick(seconds, lambda: self._hands.buttons(playback.timeline.game, playback.timeline.people))
+        playback.tick(seconds, lambda: self._devices.buttons(playback.timeline.game, playback.timeline.people))
         if self.frames.timeline is not playback.timeline:
             self.frames, self._clicks = Frames(playback.timeline), []
-        screen: Any = pygame.display.get_surface()
+        screen = pygame.display.get_surface()
+        assert screen is not None
         if screen.get_width() >= _SMALLEST[0] and screen.get_height() >= _SMALLEST[1]:
             self.frames.draw(screen, playback.position, self._overlay())
         else:
@@ -119,7 +119,7 @@ class Window:
         playback, repeated = self.playback, key in self._keys_down
         timeline = playback.timeline
         self._keys_down.add(key)
-        if timeline.real_time and not playback.paused and self._hands.uses(key, timeline.game, timeline.people):
+        if timeline.real_time and not playback.paused and self._devices.uses(key, timeline.game, timeline.people):
             return
         if key in _STEP_KEYS:
             playback.seek(playback.step + _STEP_KEYS[key])
@@ -132,7 +132,7 @@ class Window:
             return playback.next_match()
         for spot in self._spots(under_pointer=True)[-1:]:
             legal = self._legal_moves()
-            self._clicks = spell(self._clicks, spot.text, list(legal))
+            self._clicks = after_click(self._clicks, spot.text, list(legal))
             if (name := "".join(self._clicks)) in legal:
                 self._clicks = []
                 playback.move(legal[name])
@@ -151,7 +151,9 @@ class Window:
 
     def _overlay(self) -> Overlay:
         playback, timeline = self.playback, self.playback.timeline
-        hovered = [s for s in self._spots(under_pointer=True) if spell(self._clicks, s.text, list(self._legal_moves()))]
+        hovered = [
+            s for s in self._spots(under_pointer=True) if after_click(self._clicks, s.text, list(self._legal_moves()))
+        ]
         marked = [spot for spot in self._spots() if spot.text in self._clicks or spot in hovered]
         pace = "paused" if playback.paused else f"{playback.speed:g}x"
         status = f"{timeline.title}  ·  step {playback.step}/{timeline.steps}  ·  {pace}"

@@ -1,4 +1,4 @@
-"""report."""
+"""The `report` command."""
 
 import shutil
 import textwrap

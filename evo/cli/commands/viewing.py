@@ -1,4 +1,4 @@
-"""watch, play and replay."""
+"""The `watch`, `play` and `replay` commands."""
 
 import argparse
 import contextlib
@@ -56,7 +56,7 @@ def register(commands: flags.Commands) -> None:
 
 def _watch(arguments: Namespace) -> None:
     if arguments.second is None and not (arguments.out or arguments.terminal):
-        _give_way()
+        _lower_priority()
     chosen = flags.pick(arguments, "first", "second", "seed", "match", "out", "brain", *_SHARED)
     score = evo.watch(rules=flags.rules_of(arguments), **chosen)
     _report(arguments.out, arguments.first, score)
@@ -79,7 +79,7 @@ def _report(out: str | None, name: str, score: tuple[int, int, int]) -> None:
         print(f"Wrote {out}")
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """Take only the processor time that a run in training leaves over."""
     if sys.platform == "win32":
         import ctypes

@@ -16,9 +16,9 @@ _DENSITY = LinearSegmentedColormap.from_list("density", ["#f5f8fb", "#8cc4e6", d
 
 
 def places(survey: Survey) -> Iterator[Chart]:
-    if len(survey.habits.places) != 2:
+    if len(survey.behaviour.places) != 2:
         return
-    (x_name, x), (y_name, y) = survey.habits.places.items()
+    (x_name, x), (y_name, y) = survey.behaviour.places.items()
     finite = np.isfinite(x) & np.isfinite(y)
     counts, x_edges, y_edges = np.histogram2d(x[finite].astype(float), y[finite].astype(float), bins=(56, 36))
     figure = draw.canvas("Where it spends its time")
@@ -35,9 +35,9 @@ def defeats(survey: Survey) -> Iterator[Chart]:
         return
     records = [*survey.bots, survey.itself]
     lost: list[Counter[str]] = [Counter() for _ in records]
-    common = sum(map(Counter, survey.habits.defeats.values()), Counter[str]()).most_common(_MOST_CAUSES)
+    common = sum(map(Counter, survey.behaviour.defeats.values()), Counter[str]()).most_common(_MOST_CAUSES)
     for shares, record in zip(lost, records, strict=True):
-        causes = survey.habits.defeats.get(record.opponent) or {"lost": 1}
+        causes = survey.behaviour.defeats.get(record.opponent) or {"lost": 1}
         for cause, count in causes.items():
             name = cause if not common or cause in dict(common) else "other"
             shares[name] += record.shares(0)[-1] * count / sum(causes.values())
@@ -65,22 +65,22 @@ def defeats(survey: Survey) -> Iterator[Chart]:
     caption = "The causes come from replaying a sample of the losses."
     if common:
         draw.add_legend(axes, bars, names, below=True)
-    elif not survey.habits.defeats:
+    elif not survey.behaviour.defeats:
         caption = "A game with a defeat function gets these losses split by cause."
     yield Chart("defeats", figure, caption)
 
 
 def inputs(survey: Survey) -> Iterator[Chart]:
-    if reliance := survey.habits.reliance:
-        ranked = dict(sorted(reliance.items(), key=lambda item: -item[1])[:_MOST_INPUTS])
+    if importance := survey.behaviour.importance:
+        ranked = dict(sorted(importance.items(), key=lambda item: -item[1])[:_MOST_INPUTS])
         caption = "How often its buttons change when one input is given its value from another moment."
-        caption += f" These are the first {len(ranked)} of {len(reliance)}." * (len(ranked) < len(reliance))
+        caption += f" These are the first {len(ranked)} of {len(importance)}." * (len(ranked) < len(importance))
         yield Chart("inputs", draw.share_bars("Which inputs it depends on", ranked, "decisions changed"), caption)
 
 
 def buttons(survey: Survey) -> Iterator[Chart]:
-    if survey.habits.buttons:
-        figure = draw.share_bars("What it presses", survey.habits.buttons, "share of steps")
+    if survey.behaviour.buttons:
+        figure = draw.share_bars("What it presses", survey.behaviour.buttons, "share of steps")
         yield Chart("buttons", figure, "A button at 0% or 100% is one that it never decides on.")
 
 

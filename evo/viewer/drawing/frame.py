@@ -4,11 +4,11 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pygame
+from pygame import Surface
 
-from evo.viewer.brain import think
+from evo.viewer.brain import explain
 from evo.viewer.drawing import paint
 from evo.viewer.drawing.hud import KeyLines, draw_banner, draw_foot, draw_head
 from evo.viewer.drawing.neurons import BrainView
@@ -42,7 +42,7 @@ class Frames:
         self._panel = functools.lru_cache(maxsize=1)(self._draw_brain)
         self._view = functools.lru_cache(maxsize=2)(self._brain_view)
 
-    def draw(self, surface: Any, position: float, overlay: Overlay) -> None:
+    def draw(self, surface: Surface, position: float, overlay: Overlay) -> None:
         (width, height), timeline = surface.get_size(), self.timeline
         unit = max(0.6, min(width / (640 if overlay.brain is None else 960), height / (600 if overlay.keys else 450)))
         step = min(math.ceil(position), timeline.steps)
@@ -65,8 +65,8 @@ class Frames:
         draw_head(match, timeline, step, overlay.score, unit)
         self._banners(match, timeline.over and position >= timeline.steps, overlay.message, unit)
 
-    def _banners(self, surface: Any, ended: bool, message: str, unit: float) -> None:
-        """A board is never covered: its banners share the line beneath it."""
+    def _banners(self, surface: Surface, ended: bool, message: str, unit: float) -> None:
+        """Draw the warning, the result and the message. On a board, the last two share the line beneath it."""
         timeline, bottom = self.timeline, surface.get_height() - _CAPTION / 2 * unit
         draw_banner(surface, timeline.warning, (_HEAD + 12) * unit, 12 * unit, paint.WARNING)
         if ended and (timeline.real_time or not message):
@@ -76,7 +76,7 @@ class Frames:
         draw_banner(surface, message, bottom, 13 * unit, INK)
 
     def _last_decision(self, step: int, seat: int) -> int | None:
-        """On a board, the other side may have moved since."""
+        """Return the last step before `step` in which the seat decided."""
         return next((at for at in range(step - 1, -1, -1) if self.timeline.decides(at, seat)), None)
 
     def _brain_view(self, seat: int, size: tuple[int, int], unit: float) -> BrainView:
@@ -85,8 +85,8 @@ class Frames:
         at_once = len(network.topology.outputs) if self.timeline.real_time else 1
         return BrainView(network, self.timeline.input_names(), at_once, size, unit)
 
-    def _draw_brain(self, decision: int | None, seat: int, size: tuple[int, int], unit: float) -> Any:
-        view, panel = self._view(seat, size, unit), pygame.Surface(size, depth=32)
-        thought = None if decision is None else think(view.network, self.timeline.senses(decision, seat))
-        view.draw(panel, self.timeline.sides[seat].name, SEAT[seat], thought, self.timeline.output_names(seat))
+    def _draw_brain(self, decision: int | None, seat: int, size: tuple[int, int], unit: float) -> Surface:
+        view, panel = self._view(seat, size, unit), Surface(size, depth=32)
+        explanation = None if decision is None else explain(view.network, self.timeline.decision(decision, seat))
+        view.draw(panel, self.timeline.sides[seat].name, SEAT[seat], explanation, self.timeline.output_names(seat))
         return panel

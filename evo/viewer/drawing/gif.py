@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pygame
@@ -23,7 +22,7 @@ _BYTES_A_FRAME, _BYTES_IN_HAND = 6800, 200_000  # a busier match than this allow
 
 
 def write_gif(path: Path, timeline: Timeline, brain: int | None, speed: float) -> None:
-    """All frames share a palette, and each holds only the pixels that changed, which is what keeps the file small."""
+    """Write a finished match. To keep the file small, all frames share a palette and hold only changed pixels."""
     seconds = timeline.steps * timeline.seconds_per_step / speed
     if seconds > MAX_GIF_SECONDS:
         raise UserError(f"This GIF would run for {seconds:,.0f} s, and the limit is {MAX_GIF_SECONDS}. Raise --speed.")
@@ -52,7 +51,7 @@ def write_gif(path: Path, timeline: Timeline, brain: int | None, speed: float) -
 
 
 def _header(size: tuple[int, int], palette: Image.Image) -> bytes:
-    """Pillow's `save` would hold every frame in memory, so the file is put together from its blocks."""
+    """Return the file's first blocks. Pillow's `save` is not used, as it would hold every frame in memory."""
     canvas, colors = Image.new("P", size), palette.getpalette() or []
     canvas.putpalette(colors + [0] * (3 * 256 - len(colors)))
     return b"".join(GifImagePlugin.getheader(canvas, info={"loop": 0, "optimize": False})[0])
@@ -65,9 +64,9 @@ def _frame(patch: tuple[Image.Image, tuple[int, int]] | None, milliseconds: int)
 
 
 def _palette(samples: list[Image.Image]) -> Image.Image:
-    """Rare colours count for more than their area, as they are the effects and the edges of letters."""
+    """Return a palette that favours rare colours, as they are the effects and the edges of letters."""
     sheet = Image.fromarray(np.concatenate([np.asarray(sample) for sample in samples]))
-    found: Any = sheet.getcolors(sheet.width * sheet.height)
+    found = sheet.getcolors(sheet.width * sheet.height) or []
     counts, colors = np.array([count for count, _ in found]), np.array([color for _, color in found], np.uint8)
     weighted = Image.fromarray(np.repeat(colors, np.ceil(np.sqrt(counts)).astype(int), axis=0)[None])
     common = colors[np.argsort(-counts, kind="stable")[:24]].ravel().tolist()

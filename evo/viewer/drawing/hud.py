@@ -1,9 +1,9 @@
 """What surrounds the scene: names, score, buttons, banners, the timeline and the list of keys."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pygame
+from pygame import Surface
 
 from evo.viewer.drawing.paint import BACKGROUND, EDGE, FAINT, MUTED, box, disc, text, text_width
 from evo.viewer.timeline import Timeline
@@ -12,7 +12,7 @@ from sims.shapes import INK, SEAT
 KeyLines = Sequence[Sequence[tuple[str, str]]]  # lines of (key, what it does)
 
 
-def draw_head(surface: Any, timeline: Timeline, step: int, score: str, unit: float) -> None:
+def draw_head(surface: Surface, timeline: Timeline, step: int, score: str, unit: float) -> None:
     width = surface.get_width()
     clock = f"{step * timeline.seconds_per_step:.1f} s" if timeline.real_time else f"move {step}"
     if timeline.opening and step <= timeline.opening:
@@ -27,7 +27,7 @@ def draw_head(surface: Any, timeline: Timeline, step: int, score: str, unit: flo
             _buttons(surface, names, timeline.actions[step - 1][seat] if step else [False] * len(names), seat, unit)
 
 
-def _buttons(surface: Any, names: Sequence[str], held: Sequence[bool], seat: int, unit: float) -> None:
+def _buttons(surface: Surface, names: Sequence[str], held: Sequence[bool], seat: int, unit: float) -> None:
     width, size, gap = surface.get_width(), 10 * unit, 4 * unit
     wanted = max(text_width(name, size) for name in names) + 20 * unit
     each = min(wanted, (width / 2 - 44 * unit) / len(names))
@@ -38,7 +38,7 @@ def _buttons(surface: Any, names: Sequence[str], held: Sequence[bool], seat: int
         text(surface, name, (x + (each - gap) / 2, 45 * unit), size, BACKGROUND if down else MUTED, room=each - gap)
 
 
-def draw_banner(surface: Any, words: str, y: float, size: float, color: str, bold: bool = False) -> None:
+def draw_banner(surface: Surface, words: str, y: float, size: float, color: str, bold: bool = False) -> None:
     if words:
         width = surface.get_width()
         half = min(text_width(words, size, bold) / 2 + size, width / 2)
@@ -46,8 +46,8 @@ def draw_banner(surface: Any, words: str, y: float, size: float, color: str, bol
         text(surface, words, (width / 2, y), size, color, bold=bold, room=width - size)
 
 
-def draw_foot(surface: Any, done: float, status: str, keys: KeyLines, unit: float) -> Any:
-    """`done` is the share of the timeline that has passed. Returns the timeline's Rect in the frame."""
+def draw_foot(surface: Surface, done: float, status: str, keys: KeyLines, unit: float) -> pygame.Rect:
+    """Draw the timeline, of which the share `done` has passed, and the keys. Return the timeline's Rect."""
     width = surface.get_width()
     surface.fill(EDGE)
     text(surface, status, (width - 14 * unit, 15 * unit), 11 * unit, INK, "midright", room=width / 2 - 44 * unit)

@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pygame
+from pygame import Surface
 
 from evo.nets.network import Network
-from evo.viewer.brain import Thought
+from evo.viewer.brain import Drivers, Explanation
 from evo.viewer.drawing import paint
 from evo.viewer.graph import places, strongest_connections
 from sims.shapes import INK
@@ -36,19 +36,21 @@ class BrainView:
         self._radii = _radii(self._at, topology.outputs, topology.inputs, 9 * unit)
         self._wiring = self._draw_wiring()
 
-    def draw(self, surface: Any, name: str, color: str, thought: Thought | None, outputs: Sequence[str]) -> None:
+    def draw(
+        self, surface: Surface, name: str, color: str, explanation: Explanation | None, outputs: Sequence[str]
+    ) -> None:
         unit, topology = self.unit, self.network.topology
         surface.blit(self._wiring, (0, 0))
         paint.text(
             surface, name, (14 * unit, 18 * unit), 14 * unit, color, "midleft", bold=True, room=self.size[0] * 0.4
         )
-        values = np.nan_to_num(thought.values) if thought else np.zeros(topology.values)
-        drivers = thought.drivers if thought else {}
+        values = np.nan_to_num(explanation.values) if explanation else np.zeros(topology.values)
+        drivers = explanation.drivers if explanation else {}
         driving = {source for found in drivers.values() for source, _ in found}
-        if thought:
-            note = thought.senses.note
+        if explanation:
+            note = explanation.decision.note
             paint.text(surface, note, (self.size[0] - 14 * unit, 18 * unit), 11 * unit, paint.MUTED, "midright")
-            outputs = thought.senses.output_names
+            outputs = explanation.decision.output_names
         for link in self._paths(values, drivers):
             paint.stroke(surface, *self._ends(link), 2 * unit, self._color(link, 1))
         sizes = np.sqrt(np.minimum(np.abs(values), 1))
@@ -72,7 +74,7 @@ class BrainView:
                 paint.text(surface, label, (x + 27 * unit, y), 11 * unit, tone, bold=on, room=50 * unit)
         self._explain(surface, drivers, outputs, color)
 
-    def _explain(self, surface: Any, drivers: dict[int, Any], outputs: Sequence[str], color: str) -> None:
+    def _explain(self, surface: Surface, drivers: Drivers, outputs: Sequence[str], color: str) -> None:
         unit = self.unit
         for row, (output, found) in enumerate(list(drivers.items())[:_DRIVER_ROWS]):
             y = self._foot + (17 + 20 * row) * unit
@@ -81,7 +83,7 @@ class BrainView:
             words = f"← {causes}" if found else "← on by default: no input adds to it"
             paint.text(surface, words, (72 * unit, y), 12 * unit, INK, "midleft", room=self.size[0] - 80 * unit)
 
-    def _paths(self, values: np.ndarray, drivers: dict[int, Any]) -> set[int]:
+    def _paths(self, values: np.ndarray, drivers: Drivers) -> set[int]:
         """For each driver, the chain of connections to its button that carries the most signal."""
         sources, targets, weights = self._links
         signals = np.abs(weights * values[sources])
@@ -107,10 +109,10 @@ class BrainView:
     def _color(self, link: int, strength: float) -> tuple[int, ...]:
         return paint.mix(paint.PANEL, POSITIVE if self._links.weights[link] > 0 else NEGATIVE, strength)
 
-    def _draw_wiring(self) -> Any:
+    def _draw_wiring(self) -> Surface:
         unit, weights, total = self.unit, np.abs(self._links.weights), self.network.topology.connections
         # Drawn at twice the size and shrunk: the faint lines then blend where they cross.
-        large = pygame.Surface((2 * self.size[0], 2 * self.size[1]), depth=32)
+        large = Surface((2 * self.size[0], 2 * self.size[1]), depth=32)
         large.fill(paint.PANEL)
         sparse, strong = len(weights) < 200, np.quantile(weights, 0.97) if len(weights) else 1
         for link, strength in enumerate(np.minimum(weights / strong, 1) ** (1 if sparse else 2)):

@@ -4,10 +4,10 @@ import functools
 import importlib.util
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pygame
+from pygame import Surface
 
 from evo.viewer.pictures import rgba
 
@@ -29,12 +29,12 @@ def mix(color: Color, other: Color, share: float) -> tuple[int, ...]:
 
 
 def faded(color: Color, opacity: float) -> tuple[int, ...]:
-    """In eighths, so that few sprites are made and a GIF needs few colours."""
+    """Return the colour at this opacity, rounded to eighths so that there are few sprites and GIF colours."""
     *shade, alpha = channels(color)
     return (*shade, int(alpha * round(8 * min(max(opacity, 0), 1)) / 8))
 
 
-def disc(surface: Any, centre: Point, radius: float, color: Color, ring: float = 0, shaded: bool = False) -> None:
+def disc(surface: Surface, centre: Point, radius: float, color: Color, ring: float = 0, shaded: bool = False) -> None:
     if radius <= 0 or max(radius, abs(centre[0]), abs(centre[1])) > _FAR:
         return
     if radius > _LARGEST_SPRITE:
@@ -44,7 +44,9 @@ def disc(surface: Any, centre: Point, radius: float, color: Color, ring: float =
     surface.blit(sprite, (round(centre[0]) - sprite.get_width() // 2, round(centre[1]) - sprite.get_height() // 2))
 
 
-def box(surface: Any, left: float, top: float, width: float, height: float, color: Color, rounding: float = 0) -> None:
+def box(
+    surface: Surface, left: float, top: float, width: float, height: float, color: Color, rounding: float = 0
+) -> None:
     limit = surface.get_width() + surface.get_height()
     x0, y0, x1, y1 = (round(min(max(edge, -limit), limit)) for edge in (left, top, left + width, top + height))
     if x1 <= x0 or y1 <= y0:
@@ -63,22 +65,17 @@ def box(surface: Any, left: float, top: float, width: float, height: float, colo
                 surface.blit(sprite, (x, y), (from_x, from_y, r, r))
 
 
-def stroke(surface: Any, start: Point, end: Point, thickness: float, color: Color) -> None:
+def stroke(surface: Surface, start: Point, end: Point, thickness: float, color: Color) -> None:
     if thickness < 0 or max(map(abs, (*start, *end, thickness))) > _FAR:
         return
     *shade, alpha = channels(color)
     if alpha < 255:
         corner, size = np.minimum(start, end) - thickness - 1, np.abs(np.subtract(end, start)) + 2 * thickness + 3
         area = pygame.Rect(*map(int, corner), *map(int, size)).clip(surface.get_rect())
-        layer = surface.subsurface(area).copy() if area else None
-        if layer is not None:
-            stroke(
-                layer,
-                (start[0] - area.x, start[1] - area.y),
-                (end[0] - area.x, end[1] - area.y),
-                thickness,
-                tuple(shade),
-            )
+        if area:
+            layer = surface.subsurface(area).copy()
+            start, end = ((x - area.x, y - area.y) for x, y in (start, end))
+            stroke(layer, start, end, thickness, tuple(shade))
             layer.set_alpha(alpha)
             surface.blit(layer, area)
         return
@@ -97,10 +94,10 @@ def stroke(surface: Any, start: Point, end: Point, thickness: float, color: Colo
 
 
 def text(
-    surface: Any, words: str, at: Point, size: float, color: Color, align: str = "center", *,
+    surface: Surface, words: str, at: Point, size: float, color: Color, align: str = "center", *,
     bold: bool = False, room: float = _FAR,
-) -> Any:  # fmt: skip
-    """`align` is "midleft", "center" or "midright". Words wider than `room` lose their middle. Returns their Rect."""
+) -> pygame.Rect:  # fmt: skip
+    """Draw a line and return its Rect. `align` names a point of that. Text wider than `room` loses its middle."""
     image = _rendered(words, min(max(round(size), 5), 400), channels(color), bold, int(room))
     area = image.get_rect(**{align: tuple(round(min(max(value, -_FAR), _FAR)) for value in at)})
     surface.blit(image, area)
@@ -111,17 +108,17 @@ def text_width(words: str, size: float, bold: bool = False) -> int:
     return int(_font(max(round(size), 5), bold).size(words)[0])
 
 
-def _fill(surface: Any, area: Any, color: tuple[int, ...]) -> None:
+def _fill(surface: Surface, area: pygame.Rect, color: tuple[int, ...]) -> None:
     if color[3] == 255:
         surface.fill(color, area)
     elif area:
-        layer = pygame.Surface(area.size, pygame.SRCALPHA)
+        layer = Surface(area.size, pygame.SRCALPHA)
         layer.fill(color)
         surface.blit(layer, area)
 
 
 @functools.lru_cache(maxsize=1024)
-def _disc_sprite(radius: float, color: tuple[int, ...], ring: float, shaded: bool) -> Any:
+def _disc_sprite(radius: float, color: tuple[int, ...], ring: float, shaded: bool) -> Surface:
     side = 2 * math.ceil(radius) + 2
     y, x = np.ogrid[:side, :side]
     x, y = x + 0.5 - side / 2, y + 0.5 - side / 2
@@ -138,7 +135,7 @@ def _disc_sprite(radius: float, color: tuple[int, ...], ring: float, shaded: boo
 
 
 @functools.lru_cache(maxsize=1024)
-def _rendered(words: str, size: int, color: tuple[int, ...], bold: bool, room: int) -> Any:
+def _rendered(words: str, size: int, color: tuple[int, ...], bold: bool, room: int) -> Surface:
     font, shown = _font(size, bold), "".join(letter for letter in words[:300] if letter.isprintable())
     whole, kept = shown, len(shown)
     while kept > 3 and font.size(shown)[0] > room:
@@ -150,8 +147,8 @@ def _rendered(words: str, size: int, color: tuple[int, ...], bold: bool, room: i
 
 
 @functools.lru_cache(maxsize=64)
-def _font(size: int, bold: bool) -> Any:
-    """Matplotlib's DejaVu is there on every system, and has arrows and most alphabets."""
+def _font(size: int, bold: bool) -> pygame.font.Font:
+    """Return matplotlib's DejaVu, which is there on every system and has arrows and most alphabets."""
     pygame.font.init()
     spec = importlib.util.find_spec("matplotlib")
     folder = Path(spec.origin if spec and spec.origin else "").parent / "mpl-data" / "fonts" / "ttf"

@@ -2,9 +2,9 @@
 
 import functools
 import math
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-import pygame
+from pygame import Surface
 
 from evo.rng import Rng
 from evo.viewer.drawing import paint
@@ -19,7 +19,7 @@ _HORIZON = "#2a1f4d"
 
 
 class Camera(NamedTuple):
-    """From the game's units to pixels."""
+    """The mapping from the game's units to pixels."""
 
     scale: float
     x: float  # the pixel of the origin
@@ -35,13 +35,13 @@ class Camera(NamedTuple):
         return self.x + self.scale * x, self.y - self.scale * y
 
     def corners(self, shape: shapes.Box | shapes.Spot) -> tuple[float, float, float, float]:
-        """Left, top, width and height."""
+        """Return the left, top, width and height."""
         left, top = self.pixel(shape.x - shape.width / 2, shape.y + shape.height / 2)
         return left, top, self.scale * shape.width, self.scale * shape.height
 
 
-def draw_scene(surface: Any, pictures: Pictures, position: float, unit: float) -> Camera:
-    """`position` counts steps, and runs on past the end while the last effects fade."""
+def draw_scene(surface: Surface, pictures: Pictures, position: float, unit: float) -> Camera:
+    """Draw the match at `position`, which counts steps and runs on past the end while the last effects fade."""
     timeline = pictures.timeline
     step = min(math.ceil(position), timeline.steps)
     picture = pictures.between(step, (position - step + 1) / (1 if timeline.real_time else _MOVE_GLIDES_FOR))
@@ -65,7 +65,7 @@ def draw_scene(surface: Any, pictures: Pictures, position: float, unit: float) -
     return camera
 
 
-def _draw(surface: Any, camera: Camera, shape: shapes.Shape, names: list[str], unit: float) -> None:
+def _draw(surface: Surface, camera: Camera, shape: shapes.Shape, names: list[str], unit: float) -> None:
     scale, at = camera.scale, camera.pixel(shape.x, shape.y)
     match shape:
         case shapes.Circle(_, _, radius, color, thickness):
@@ -99,14 +99,14 @@ def _draw(surface: Any, camera: Camera, shape: shapes.Shape, names: list[str], u
                     paint.disc(surface, centre, 0.3 * scale * math.hypot(dx, dy) * length * (1 - along), tone)
 
 
-def _smoke(surface: Any, camera: Camera, flame: shapes.Flame, age: float, step: int) -> None:
+def _smoke(surface: Surface, camera: Camera, flame: shapes.Flame, age: float, step: int) -> None:
     drift, reach = 0.5 * math.sin(2.4 * step) * age, 0.8 + 0.8 * age
     x, y = flame.x + flame.dx * reach - flame.dy * drift, flame.y + flame.dy * reach + flame.dx * drift
     radius = 0.14 * camera.scale * math.hypot(flame.dx, flame.dy) * (1 - 0.7 * age)
     paint.disc(surface, camera.pixel(x, y), radius, paint.faded(flame.color, 0.6 * (1 - age)))
 
 
-def _sparks(surface: Any, camera: Camera, burst: shapes.Burst, age: float, step: int) -> None:
+def _sparks(surface: Surface, camera: Camera, burst: shapes.Burst, age: float, step: int) -> None:
     flown = burst.radius * (1 - (1 - age) ** 3)
     color = paint.faded(burst.color, 1.2 * (1 - age))
     paint.disc(surface, camera.pixel(burst.x, burst.y), 0.7 * camera.scale * flown, color, ring=1 + 3 * (1 - age))
@@ -118,8 +118,8 @@ def _sparks(surface: Any, camera: Camera, burst: shapes.Burst, age: float, step:
 
 
 @functools.lru_cache(maxsize=2)
-def _sky(size: tuple[int, int], starry: bool) -> Any:
-    sky = pygame.Surface(size, depth=32)
+def _sky(size: tuple[int, int], starry: bool) -> Surface:
+    sky = Surface(size, depth=32)
     sky.fill(paint.BACKGROUND)
     for row in range(size[1] * starry):
         sky.fill(paint.mix(paint.BACKGROUND, _HORIZON, (row / size[1]) ** 2), (0, row, size[0], 1))

@@ -43,14 +43,14 @@ def _platform(rules: Rules, t: int) -> list[Shape]:
 
 
 def _lava(level: float) -> list[Shape]:
-    """A ball is out when it is half under."""
+    """Return the lava. A ball is out when it is half under."""
     depth = 400
     layers = ((0.0, "#f97316"), (0.07, "#b91c1c"), (0.3, "#7f1d1d"))
     return [Box(0, level - below - depth / 2, depth, depth, color) for below, color in layers]
 
 
 def _ball(ball: Ball, foe: Ball, seat: int) -> list[Shape]:
-    """A ball whose eyes follow the other."""
+    """Return a ball whose eyes follow the other."""
     angle = math.atan2(foe.y - ball.y, foe.x - ball.x)
     look_x, look_y = math.cos(angle), math.sin(angle)
     shapes: list[Shape] = [Circle(ball.x, ball.y, 0.5, SEAT[seat])]

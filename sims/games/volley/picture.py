@@ -27,7 +27,7 @@ def picture(rules: Rules, state: State, before: State) -> Picture:
 
 
 def _slime(slime: Body, ball: Body, seat: int) -> list[Shape]:
-    """A ball, half sunk in the ground until it jumps, with an eye on the other ball."""
+    """Return a ball, half sunk in the ground until it jumps, with an eye on the other ball."""
     x, y = slime.x + (0.5 - seat) * 0.6 * SLIME_RADIUS, slime.y + 0.52 * SLIME_RADIUS
     gaze = math.atan2(ball.y - y, ball.x - x)
     return [

@@ -7,14 +7,14 @@ import evo
 from evo.reporting import survey as surveying
 from evo.reporting.accuracy import measure_accuracy
 from evo.reporting.board_findings import best_moves, ladder
-from evo.reporting.measures import Record
+from evo.reporting.measures import Matchup
 from sims.catalog import load_game
 
 
 def rungs(*scores):
     matches = [np.full((1, 200, 2), score) for score in scores]
-    records = [Record(f"alphabeta:depth={depth}", played, played) for depth, played in enumerate(matches, 1)]
-    return SimpleNamespace(ladders={"alphabeta:depth": records}, spelling="a", game_argument=None)
+    records = [Matchup(f"alphabeta:depth={depth}", played, played) for depth, played in enumerate(matches, 1)]
+    return SimpleNamespace(ladders={"alphabeta:depth": records}, spec="a", game_argument=None)
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from scripted_runs import GAME, PAPER, ROCK, SCISSORS, player, scripted_run
 
 import evo
 from evo.cli.main import build_parser
-from evo.reporting import habits
+from evo.reporting import behaviour
 from evo.reporting.diagnosis import diagnose
-from evo.reporting.measures import Record, Survey
+from evo.reporting.measures import Matchup, Survey
 from evo.reporting.survey import study
 from evo.store.players import Origin
 
@@ -31,10 +31,10 @@ def noisy_survey(elo, against_bot, rng):
 
     def record(name, chances):
         scores = np.repeat(pair_scores(np.broadcast_to(chances, 12), 200, rng, "winner")[..., None], 2, axis=2)
-        return Record(name, scores, np.ones_like(scores))
+        return Matchup(name, scores, np.ones_like(scores))
 
     return Survey(
-        name="runs/a", spelling="runs/a", method="league", game="pushoff", generation=110, steps=1100,
+        name="runs/a", spec="runs/a", method="league", game="pushoff", generation=110, steps=1100,
         versions=[Origin("", n, 10 * n, 100 * n) for n in range(12)], reference=7,
         bots=[record("center", against_bot)], itself=record("itself", 0.5), table=sampled(from_elo(elo), 200, rng),
     )  # fmt: skip
@@ -96,8 +96,8 @@ def test_a_single_version_is_too_early_and_then_stalled(here):
 
 
 def test_the_original_story_is_explained(here, monkeypatch):
-    monkeypatch.setattr(habits, "_STEPS_WATCHED", 100)
-    monkeypatch.setattr(habits, "_DEFEATS_WATCHED", 2)
+    monkeypatch.setattr(behaviour, "_STEPS_WATCHED", 100)
+    monkeypatch.setattr(behaviour, "_DEFEATS_WATCHED", 2)
     run = evo.train(method="classic", seed=2, generations=40, out="a", workers=1)
     found = diagnosis_of(run, None)
     elsewhere = np.mean([r.score for r in evo.evaluate(run, "a@all", matches=400, seed=9, workers=1)[:-1]])

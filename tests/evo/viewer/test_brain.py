@@ -8,7 +8,7 @@ import evo
 from evo.nets.evaluator import activations
 from evo.nets.network import Network, Node, Topology, cascade, layered
 from evo.rng import Rng
-from evo.viewer.brain import contributions, think
+from evo.viewer.brain import explain, shapley_values
 from evo.viewer.graph import MOST_CONNECTIONS, places, strongest_connections
 from evo.viewer.playlists import timeline_of
 from evo.viewer.timeline import Side
@@ -32,13 +32,13 @@ def test_in_a_linear_network_each_input_contributes_weight_times_value():
     linear = network(layered(5, [], 2, output_activation="identity"))
     inputs = np.array([0.5, -2, 0, 1, 3], np.float32)
     expected = np.stack([linear.weights(0) * inputs, linear.weights(1) * inputs], axis=1)
-    assert contributions(linear, inputs) == pytest.approx(expected, abs=1e-5)
+    assert shapley_values(linear, inputs) == pytest.approx(expected, abs=1e-5)
 
 
 def test_contributions_add_up_to_the_whole_change():
     deep, inputs = network(irregular(12)), Rng(2).normal(13)
     at_rest, now = activations(deep, np.stack([0 * inputs, inputs]))[:, deep.topology.outputs]
-    assert contributions(deep, inputs).sum(axis=0) == pytest.approx(now - at_rest, abs=1e-5)
+    assert shapley_values(deep, inputs).sum(axis=0) == pytest.approx(now - at_rest, abs=1e-5)
 
 
 @pytest.mark.parametrize(("seat", "button"), [(0, "right"), (1, "left")])
@@ -46,10 +46,10 @@ def test_the_driver_of_a_button_is_named_on_both_sides_of_the_mirror(seat, butto
     nodes = (Node((0,)), Node(()), Node(()), Node(()))  # left = 9 * x, which steers to the centre
     steering = Network(Topology(13, nodes, (13, 14, 15, 16)), [0, 0, 0, 0, 9])
     timeline = played(steering, seat, steps=1)
-    thought = think(steering, timeline.senses(0, seat))
-    ((output, drivers),) = thought.drivers.items()
+    explanation = explain(steering, timeline.decision(0, seat))
+    ((output, drivers),) = explanation.drivers.items()
     assert getattr(timeline.actions[0][seat], button)
-    assert thought.senses.output_names[output] == button and drivers == [(0, 1.0)]
+    assert explanation.decision.output_names[output] == button and drivers == [(0, 1.0)]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from viewing import click, driving, hold, post, saved_network, tap, until
 
 import evo
 from evo.store.replays import read_replay
-from evo.viewer.controls import keys_of
+from evo.viewer.devices import keys_of
 from sims.catalog import load_game
 from sims.game import FIRST_WINS
 from sims.shapes import FIRST, Spot

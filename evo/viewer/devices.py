@@ -1,7 +1,6 @@
 """From keys, gamepads and clicks to a person's buttons and moves."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pygame
 
@@ -13,6 +12,8 @@ _TWINS = _ARROWS | {arrow: letter for letter, arrow in _ARROWS.items()}
 _SPARE_KEYS = ("fghqertzcvy34567", "jkluiom;/890[]'\\")
 _DIRECTIONS = {"left": (0, -1), "right": (0, 1), "up": (1, -1), "down": (1, 1)}  # a stick's axis, and its sign
 _DEAD_ZONE = 0.5
+
+_Source = tuple[str | int, ...]
 
 
 def keys_of(game: RealTimeGame, seat: int, alone: bool) -> list[list[str]]:
@@ -27,16 +28,16 @@ def keys_of(game: RealTimeGame, seat: int, alone: bool) -> list[list[str]]:
     return [[name, _TWINS[name]] if alone and _TWINS.get(name, name) not in names else [name] for name in names]
 
 
-class Hands:
+class Devices:
     """The keyboard and the gamepads. A tap that begins and ends between two steps still counts for one."""
 
     def __init__(self) -> None:
-        self._held: set[tuple[Any, ...]] = set()
-        self._tapped: set[tuple[Any, ...]] = set()
+        self._held: set[_Source] = set()
+        self._tapped: set[_Source] = set()
         self._pads: list[int] = []  # in the order in which they were first touched
-        self._open: list[Any] = []  # a gamepad reports only while its object lives
+        self._open: list[pygame.joystick.JoystickType] = []  # a gamepad reports only while its object lives
 
-    def hear(self, event: Any) -> None:
+    def handle(self, event: pygame.event.Event) -> None:
         if event.type in (pygame.KEYDOWN, pygame.KEYUP):
             self._set(("key", event.key), event.type == pygame.KEYDOWN)
         elif event.type in (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP):
@@ -67,7 +68,7 @@ class Hands:
             pressed[seat] = []
             for names in keys_of(game, seat, alone):
                 direction = _ARROWS.get(names[0], names[0])
-                controls: list[tuple[Any, ...]] = [("stick", direction), ("hat", direction)]
+                controls: list[_Source] = [("stick", direction), ("hat", direction)]
                 if direction not in ("left", "right"):
                     controls.append(("button", face_button))
                     face_button += 1
@@ -75,14 +76,14 @@ class Hands:
                 pressed[seat].append(by_pad or any(("key", _code(name)) in down for name in names))
         return pressed
 
-    def _set(self, control: tuple[Any, ...], down: bool) -> None:
+    def _set(self, control: _Source, down: bool) -> None:
         if not down:
             self._held.discard(control)
             return
         self._held.add(control)
         self._tapped.add(control)
         if control[0] == "pad" and control[1] not in self._pads:
-            self._pads.append(control[1])
+            self._pads.append(int(control[1]))
 
 
 def _code(name: str) -> int:
@@ -94,8 +95,8 @@ def _code(name: str) -> int:
         ) from None
 
 
-def spell(clicks: Sequence[str], click: str, legal: Sequence[str]) -> list[str]:
-    """The clicks so far, with one more. One that leads to no legal move starts afresh."""
+def after_click(clicks: Sequence[str], click: str, legal: Sequence[str]) -> list[str]:
+    """Return the clicks so far with one more. A click that leads to no legal move starts afresh."""
     for attempt in ([*clicks, click], [click]):
         if any(name.startswith("".join(attempt)) for name in legal):
             return attempt

@@ -11,7 +11,7 @@ from evo.engine.realtime.duel import Duel
 from evo.nets.evaluator import activations
 from evo.nets.network import Network
 from evo.players import Player
-from evo.reporting.measures import Habits, Record
+from evo.reporting.measures import Behaviour, Matchup
 from evo.rng import Rng
 from sims.errors import UserError, raised_in
 from sims.game import PLAYING, RealTimeGame
@@ -23,10 +23,10 @@ _MATCHES_WATCHED = 200
 _DEFEATS_WATCHED = 40  # likewise
 
 
-def watch_habits(
-    game: RealTimeGame, champion: Player, opponents: Sequence[tuple[Player, Record]], seeds: np.ndarray,
+def measure_behaviour(
+    game: RealTimeGame, champion: Player, opponents: Sequence[tuple[Player, Matchup]], seeds: np.ndarray,
     done: Callable[[float], None],
-) -> Habits:  # fmt: skip
+) -> Behaviour:  # fmt: skip
     """Each record has the champion's matches against that opponent, on `seeds`."""
     seen, pressed, defeats = [], [], {}
     for index, (opponent, record) in enumerate(opponents):
@@ -38,15 +38,15 @@ def watch_habits(
         if game.defeat:
             defeats[record.opponent] = _causes(game, _duels(game, champion, opponent, seeds, record.scores[-1] == 0))
     observations, names = np.array(seen, np.float32), game.observation._fields
-    return Habits(
+    return Behaviour(
         places={name: observations[:, names.index(name)] for name in game.position or ()},
         buttons=dict(zip(game.buttons._fields, np.mean(pressed, axis=0).tolist(), strict=True)),
         defeats=defeats,
-        reliance=reliance(game, champion, observations) if isinstance(champion, Network) else {},
+        importance=importance(game, champion, observations) if isinstance(champion, Network) else {},
     )
 
 
-def reliance(game: RealTimeGame, network: Network, observations: np.ndarray) -> dict[str, float]:
+def importance(game: RealTimeGame, network: Network, observations: np.ndarray) -> dict[str, float]:
     """For each input, the share of decisions that change when it is given its value from another moment.
 
     Inputs are shuffled after the mirror, as the network sees them, so that an unused one changes nothing.
