@@ -25,6 +25,7 @@ from evo.training.method import AnyMethod, Context, method_type
 from evo.training.opponents import opponent_to_tree, restore_opponents
 from evo.training.run_state import RunState
 from evo.training.signals import interruptible
+from evo.training.tensorboard import check_installed
 from sims.errors import notice
 from sims.game import Game
 
@@ -46,13 +47,17 @@ def train(
     workers: int | None = None,
     cluster: Any = None,
     callback: Callback | None = None,
+    tensorboard: bool = False,
 ) -> Run:
     """Train a new run in the folder `out`, for two minutes unless a budget is given.
 
     `config` is a TOML file or a dict. `settings` overrides it with dotted keys, such as `{"rules.kick": 3}`, and the
     other arguments override both. `start` is a player to begin from, and `opponents` are players to train against
-    besides the run's own. Ctrl-C and SIGTERM save the run and raise KeyboardInterrupt.
+    besides the run's own. `tensorboard` writes event files into the run's folder. Ctrl-C and SIGTERM save the run and
+    raise KeyboardInterrupt.
     """
+    if tensorboard:
+        check_installed()
     flags = {"method": method, "seed": seed, "generations": generations, "steps": steps, "minutes": minutes}
     resolved = resolve_config(config, settings or {}, flags | {"workers": workers})
     basics = resolved.basics
@@ -76,7 +81,7 @@ def train(
             )
             run_state = RunState(run, trainer, writer)
             run_state.begin(begun, _lineage(first))
-            return run_generations(run_state, resolved.budget, callback)
+            return run_generations(run_state, resolved.budget, callback, tensorboard)
 
 
 @interruptible()
@@ -91,6 +96,7 @@ def resume(
     workers: int | None = None,
     cluster: Any = None,
     callback: Callback | None = None,
+    tensorboard: bool = False,
 ) -> Run:
     """Go on from a run's last save, exactly as if it had not stopped. A budget replaces all the stored limits.
 
@@ -112,7 +118,7 @@ def resume(
             if config.budget.used(saved.generation, saved.steps, 0) >= 1:
                 notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
             try:
-                return run_generations(run_state, config.budget, callback)
+                return run_generations(run_state, config.budget, callback, tensorboard)
             except MALFORMED as error:  # Some of a method's state is first looked at when it is used.
                 if trainer.context.generation > saved.generation:
                     raise

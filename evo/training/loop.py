@@ -1,5 +1,6 @@
 """The training loop."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from evo.training.budget import Budget
 from evo.training.opponents import resume_command
 from evo.training.run_state import RunState
 from evo.training.signals import StopSignals
+from evo.training.tensorboard import event_log
 
 SECONDS_BETWEEN_SAVES = 3.0
 
@@ -42,9 +44,10 @@ class Interrupted(KeyboardInterrupt):
         self.run = run
 
 
-def run_generations(run_state: RunState, budget: Budget, callback: Callback | None) -> Run:
+def run_generations(run_state: RunState, budget: Budget, callback: Callback | None, tensorboard: bool) -> Run:
     context, began, first_steps = run_state.context, time.monotonic(), run_state.context.arena.steps
-    with StopSignals() as stop, Progress("Training") as progress:
+    events = event_log(run_state.run.path, first_steps) if tensorboard else contextlib.nullcontext(None)
+    with StopSignals() as stop, Progress("Training") as progress, events as log:
         try:
             while not stop.requested:
                 elapsed = time.monotonic() - began
@@ -52,6 +55,8 @@ def run_generations(run_state: RunState, budget: Budget, callback: Callback | No
                     break
                 progress.update(used, _status(run_state, (context.arena.steps - first_steps) / max(elapsed, 1e-9)))
                 report = _generation(run_state)
+                if log:
+                    log(report.metrics)
                 if run_state.unsaved_seconds >= SECONDS_BETWEEN_SAVES:
                     with stop.shielded():
                         run_state.save()

@@ -37,7 +37,7 @@ class Gradients:
             *(array.ctypes.data for array in (*self._passes, *self._temperatures)), *map(len, self._passes[:2]),
             mlp.line, mlp.values[-2], mlp.values[-1], mlp.size, length, *slice_rows(policy),
         )  # fmt: skip
-        self._memory: list[tuple[int, int, object]] = []  # for each thread: its work and scratch memory, and their owner
+        self._memory: list[tuple[int, int, object]] = []  # for each thread: work and scratch memory, and their owner
         self._gradients = aligned_zeros(0, policy.size)
 
     def prepare(self, weights: Weights) -> None:

@@ -1,4 +1,4 @@
-"""One network that learns by PPO: rollout, advantages, minibatches. The method and its attackers are each one of these."""
+"""One network that learns by PPO: rollout, advantages, minibatches. Attackers learn this way too."""
 
 import itertools
 import uuid
@@ -71,7 +71,9 @@ class Learner:
     def start_from(self, source: "Network | Learner | None", rng: Rng) -> None:
         """Begin anew: with random weights, with a network's, or with those of a learner of the same shape."""
         self.updates, self.normalizes = 0, source is None
-        self._set_statistics(source.statistics if isinstance(source, Learner) else normalizer.no_statistics(self.policy.game))
+        self._set_statistics(
+            source.statistics if isinstance(source, Learner) else normalizer.no_statistics(self.policy.game)
+        )
         if isinstance(source, Learner):
             self.average[:], self.reward_statistics = source.average, source.reward_statistics
         else:

@@ -40,7 +40,9 @@ GAME = RealTimeGame(
 
 def outputs_of(xp, policy, parameters, inputs):
     for number, (first, rows, columns, _) in enumerate(policy.mlp.matrices):
-        matrix = parameters[first : first + (rows + 1) * columns].reshape(-1, columns)[:, : policy.mlp.widths[number + 1]]
+        matrix = parameters[first : first + (rows + 1) * columns].reshape(-1, columns)[
+            :, : policy.mlp.widths[number + 1]
+        ]
         inputs = inputs @ matrix[:-1] + matrix[-1]
         if number < len(policy.hidden):
             inputs = xp.clip(inputs, 0, 1 if policy.activation == "clamp" else xp.inf)
@@ -140,7 +142,7 @@ def test_a_first_step_is_orthogonal_in_a_hidden_layer_and_a_sign_elsewhere(width
     left, _, right = np.linalg.svd(hidden[:-1], full_matrices=False)
     singular = left.T @ moved_hidden[:-1] @ right.T / (0.2 * np.sqrt(-(-max(widths) // 16) * 16))
     assert singular == pytest.approx(np.diag(np.diag(singular)), abs=0.01)
-    assert 0.6 < np.diag(singular).min() and np.diag(singular).max() < 1.25
+    assert np.diag(singular).min() > 0.6 and np.diag(singular).max() < 1.25
 
 
 def test_a_gradient_that_is_not_finite_changes_nothing():
