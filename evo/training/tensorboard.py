@@ -18,9 +18,8 @@ def check_installed() -> None:
 @contextlib.contextmanager
 def event_log(run: Path, steps: int) -> Iterator[Log]:
     """Yield a function that writes a row's numbers. Events after `steps`, from before a crash, are hidden."""
-    with import_extra("tensorboardX", "tensorboard").SummaryWriter(
-        str(run / FOLDER), purge_step=steps + 1, flush_secs=5
-    ) as writer:
+    library = import_extra("tensorboardX", "tensorboard")
+    with library.SummaryWriter(str(run / FOLDER), purge_step=steps + 1, flush_secs=5) as writer:
 
         def log(row: Mapping[str, object]) -> None:
             for name, value in row.items():

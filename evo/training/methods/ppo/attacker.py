@@ -28,7 +28,9 @@ class Attacker:
         while self.updates + settings.updates <= settings.attacker_share * (self.updates + self.victim.updates):
             if self.tries == 0 and self.turn % _VETERAN_TURNS == 0:
                 self.learner.start_from(self.victim, rng)
-            report = self.learner.learn([victim] * self.learner.groups, settings.updates, rng)
+            report = self.learner.learn(
+                [self.learner.on_equal_terms(victim)] * self.learner.groups, settings.updates, rng
+            )
             self.updates, self.tries = self.updates + settings.updates, self.tries + settings.updates
             self.score = float(report.points.sum() / report.matches.sum()) if report.matches.any() else self.score
             if self.score >= _SUCCESS or self.tries >= settings.attacker_patience:

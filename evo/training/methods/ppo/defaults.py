@@ -13,7 +13,7 @@ _SHORT_MATCH = 50  # steps
 
 # A short game, such as a hand of cards, is about mixing its actions well, and every step is a decision of its own.
 _SHORT = {"entropy": 0.1, "final_entropy": 0.03, "magnet": 0.2, "draw_cost": 0, "discount": 1}
-_LONG = {"repeat": 3}
+_LONG = {"repeat": 2}
 # In Python a step costs more than learning from it does, so updates are smaller and each sample is used more.
 _IN_PYTHON = {
     "matches": 128, "epochs": 3, "minibatch": 1024, "learning_rate": 0.002, "annealing": 300, "averaging": 30,

@@ -4,6 +4,7 @@ import itertools
 import uuid
 import weakref
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from evo.jit.lanes import LANES, ROW
 from evo.nets.mlp import BLOCK, aligned_zeros
 from evo.nets.network import Network
 from evo.players import Player
+from evo.players.handicap import handicap_of
 from evo.rng import MAX_NUMBERS, Rng
 from evo.training.method import Tree
 from evo.training.methods.ppo import normalizer
@@ -71,10 +73,9 @@ class Learner:
     def start_from(self, source: "Network | Learner | None", rng: Rng) -> None:
         """Begin anew: with random weights, with a network's, or with those of a learner of the same shape."""
         self.updates, self.normalizes = 0, source is None
-        self._set_statistics(
-            source.statistics if isinstance(source, Learner) else normalizer.no_statistics(self.policy.game)
-        )
+        self._set_statistics(normalizer.no_statistics(self.policy.game))
         if isinstance(source, Learner):
+            self._set_statistics(source.statistics)
             self.average[:], self.reward_statistics = source.average, source.reward_statistics
         else:
             self.average[:] = (
@@ -87,6 +88,11 @@ class Learner:
         """Return the player: by default the moving average of the weights, which is steadier than the latest."""
         parameters = self.average if averaged else self.optimizer.parameters
         return self.policy.network(parameters, self._normalization)
+
+    def on_equal_terms(self, player: Player) -> Player:
+        """Return one of the run's own networks deciding as seldom as the learner does, which costs much strength."""
+        own = isinstance(player, Network) and player.topology.hold == self.policy.hold
+        return replace(handicap_of(player), hold=self._plan.hold) if own else player
 
     def learn(self, opponents: Sequence[Player | None], updates: int, rng: Rng, pace: float = 1.0) -> Report:
         """Make some updates. Each group has an opponent, None for self-play. `pace` multiplies the learning rate."""

@@ -193,7 +193,7 @@ def _output_gradients(loss: Any, heads: Any, scratch: int, drawn: int, step: int
 
 
 def _forward(loss: Any, heads: Any, at: int, before: int, work: int, spare: int, scratch: int) -> None:
-    """Run one slice, and leave the loss's gradient at its outputs. `before` is the slice before it in its track, or 0."""
+    """Run one slice, and leave the loss's gradient at its outputs. `before` is its track's previous slice, or 0."""
     line, actions, cells = loss.line, loss.drawn_row - loss.outputs_row, loss.outputs_row - loss.memory_row
     outputs, drawn, rows = work + 4 * loss.first_output, at + loss.drawn_row * ROW, scratch + OUTPUT_ROWS * ROW
     transpose(at, LANES, loss.outputs_row, LANES, work, line)

@@ -58,7 +58,10 @@ class Ppo(Method[Network, PpoSettings]):
         settings, groups = self.settings, self.learner.groups
         strangers = min(int(np.ceil(settings.random_share * groups)), groups)
         members = self.pool.draw(min(int(np.ceil(settings.pool_share * groups)), groups - strangers), rng)
-        others = [*(member.player for member in members), *(random_network(self.game, rng) for _ in range(strangers))]
+        others = [
+            *(self.learner.on_equal_terms(member.player) for member in members),
+            *(random_network(self.game, rng) for _ in range(strangers)),
+        ]
         # Spread out, so that every worker gets some of each kind.
         places = np.arange(len(others)) * groups // max(len(others), 1)
         seated = dict(zip(places.tolist(), others, strict=True))
@@ -94,7 +97,7 @@ class Ppo(Method[Network, PpoSettings]):
 
 
 def random_network(game: RealTimeGame, rng: Rng) -> Network:
-    """Return an opponent with no plan, which may stand still, hold a button or twitch. Self-play alone meets none such."""
+    """Return an opponent with no plan, which may stand still, hold a button or twitch. Self-play meets none such."""
     topology = _linear(game.inputs, game.outputs)
     bias, weight = np.square(rng.uniform(2))
     parameters = rng.normal(topology.size) * np.float32(weight * weight / np.sqrt(game.inputs))

@@ -17,7 +17,7 @@ _BETA1, _BETA2, _EPSILON, _MAX_NORM = np.float32(0.9), np.float32(0.99), np.floa
 _ITERATIONS, _A, _B, _C = 5, np.float32(3.4445), np.float32(-4.775), np.float32(2.0315)
 _ONE = np.float32(1)
 
-# Muon works on X of shape (long, short): the weights, or their transpose. Its routines give X'X, a square, and X times it.
+# Muon works on X of shape (long, short): the weights, or their transpose. Its routines give X'X, a square and XP.
 LAYER = np.dtype(
     [(name, "i8") for name in ("first", "inputs", "columns", "transposed", "long", "short", "gram", "square", "apply")]
 )
@@ -50,7 +50,7 @@ class Optimizer:
             ] = layer[:-1].T
 
     def step(self, gradients: np.ndarray, share: float, rate: float, decay: float) -> bool:
-        """Descend along `share` of the sum of `gradients`' rows. Returns False, and does nothing, if that is not finite."""
+        """Descend along `share` of the sum of `gradients`' rows. If that is not finite, only return False."""
         arrays = self.parameters, self.transposed, self.moments, self.corrections, self._work, gradients
         return math.isfinite(_kernel()(self._layers, *arrays, share, rate, decay))
 

@@ -1,4 +1,4 @@
-"""Rollouts as tasks for `Arena.map`. A task carries its matches with it, so any thread, process or machine can take it."""
+"""Rollouts as tasks for `Arena.map`. A task carries its matches with it, so any worker can take it."""
 
 import contextlib
 import threading

@@ -1,6 +1,7 @@
 """How a rollout's samples are laid out.
 
-A *track* is one side of one group through a rollout, and a *slice* is one decision of it: LANES samples, a field to a row.
+A *track* is one side of one group through a rollout, and a *slice* is one decision of it: LANES samples,
+a field to a row.
 """
 
 from typing import NamedTuple
