@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import itertools
 import typing
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence, Sized
@@ -74,14 +75,18 @@ class Observation:
         """Return where a field is among the numbers. A record or a sequence has all its own."""
         return [at for at, own in enumerate(self.names) if own == name or own.startswith(f"{name}.")]
 
-    @property
+    def __getstate__(self) -> dict[str, object]:
+        return {"root": self.root}  # Generated functions do not pickle.
+
+    @functools.cached_property
     def flatten(self) -> Callable[[Any], tuple[float, ...]]:
         """The function from the game's record to its numbers. It is written out once, as it runs in every step."""
         return _flattener(self.root)
 
-    def build(self, numbers: Sequence[float]) -> Any:
-        """Return the game's record for these numbers. Numbers past this seat's fields are ignored."""
-        return _built(self.root, iter(numbers))
+    @functools.cached_property
+    def build(self) -> Callable[[Sequence[float]], Any]:
+        """The function from numbers to the game's record. Numbers past this seat's fields are ignored."""
+        return _builder(self.root)
 
 
 class _NeedsExample(Exception):
@@ -130,20 +135,34 @@ def _leaves(node: Field | Branch) -> Iterator[Field]:
             yield from _leaves(item)
 
 
-def _built(node: Field | Branch, numbers: Iterator[float]) -> Any:
-    if isinstance(node, Field):
-        return node.type(next(numbers)) if node.type in _NUMBERS else node.members[int(next(numbers))]
-    items = [_built(item, numbers) for item in node.items]
-    if node.type in _SEQUENCES:
-        return np.array(items) if node.type is np.ndarray else node.type(items)
-    return node.type(**{item.name.rpartition(".")[2]: value for item, value in zip(node.items, items, strict=True)})
+@functools.lru_cache(maxsize=64)
+def _builder(root: Branch) -> Callable[[Sequence[float]], Any]:
+    namespace: dict[str, object] = {}
+    positions = itertools.count()
+
+    def named(value: object) -> str:
+        namespace[name := f"value_{len(namespace)}"] = value
+        return name
+
+    def term(node: Field | Branch) -> str:
+        if isinstance(node, Field):
+            number = f"numbers[{next(positions)}]"
+            return f"{named(node.members)}[int({number})]" if node.members else f"{node.type.__name__}({number})"
+        if node.type in _SEQUENCES:
+            return f"{named(np.array if node.type is np.ndarray else node.type)}([{', '.join(map(term, node.items))}])"
+        return (
+            f"{named(node.type)}({', '.join(item.name.rpartition('.')[2] + '=' + term(item) for item in node.items)})"
+        )
+
+    build: Callable[[Sequence[float]], Any] = eval(f"lambda numbers: {term(root)}", namespace)
+    return build
 
 
 def _sized(items: Sized, length: int, name: str) -> Sized:
     if len(items) != length:
         raise UserError(
-            f"The observation '{name}' has {len(items)} items, and had {length} at the start. "
-            "It must keep its length: pad it with zeros, or cut it."
+            f"'{name}' has {len(items)} items, and had {length} at the start. "
+            "It must keep its length: pad it with zeros, or cut it"
         )
     return items
 
@@ -156,14 +175,20 @@ def _flattener(root: Branch) -> Callable[[Any], tuple[float, ...]]:
         if isinstance(node, Field):
             if not node.members:
                 return [source]
-            namespace[table := f"positions_{len(namespace)}"] = {member: at for at, member in enumerate(node.members)}
-            return [f"{table}[{source}]"]
+            # An Enum hashes in Python, so searching a short tuple is quicker than a dict.
+            positions = {member: at for at, member in enumerate(node.members)}
+            namespace[find := f"find_{len(namespace)}"] = (
+                positions.__getitem__ if len(positions) > 16 else node.members.index
+            )
+            return [f"{find}({source})"]
         if node.type in _SEQUENCES:
-            whole = f"sized({source}, {len(node.items)}, {node.name!r})"
+            whole = f"sized({source}, {len(node.items)}, {node.name or 'observation'!r})"
             if all(isinstance(item, Field) and not item.members for item in node.items):
                 return [f"*{whole}"]
             parts = [f"{source if at else whole}[{at}]" for at in range(len(node.items))]
         elif issubclass(node.type, tuple):  # By position, as `observe` may return a plain tuple.
+            if all(isinstance(item, Field) and not item.members for item in node.items):
+                return [f"*sized({source}, {len(node.items)}, {node.name or node.type.__name__!r})"]
             parts = [f"{source}[{at}]" for at in range(len(node.items))]
         else:
             parts = [f"{source}.{item.name.rpartition('.')[2]}" for item in node.items]

@@ -1,9 +1,24 @@
 """A real-time match that runs the game's functions as their author wrote them."""
 
-from collections.abc import Sequence
+import functools
+import inspect
+import math
+import struct
+from collections.abc import Callable, Sequence
+from numbers import Integral, Real
+from typing import Any
 
-from sims.draws import seed_global_random
-from sims.game import PLAYING, RealTimeGame
+import numpy as np
+
+from sims.controls import THRESHOLD, Controls, Kind
+from sims.errors import UserError, raised_in
+from sims.game import DRAW, PLAYING, RealTimeGame
+from sims.user_code import FAILURES, Caller, Hung, Tripwire, guard
+
+MAX_PYTHON_STEPS = 100_000
+
+_LARGEST = float(np.finfo(np.float32).max)
+_GAME_STREAM = 2  # 0 and 1 are the seats' bots'
 
 
 def opening(game: RealTimeGame, seed: int) -> tuple[str, int]:
@@ -11,23 +26,178 @@ def opening(game: RealTimeGame, seed: int) -> tuple[str, int]:
     return ("start", seed) if seed >= 0 else ("practice" if game.practice else "start", ~seed)
 
 
-class PythonMatch:
-    """`random` and `numpy.random` are seeded before every step, so that matches can take turns in one process."""
+def endless(game: RealTimeGame, seed: int, limit: int) -> UserError:
+    return UserError(
+        f"The match of {game.name} with seed {max(seed, ~seed)} did not end within {limit:,} steps. "
+        "Its `outcome` must return DRAW after some number of steps."
+    )
 
-    def __init__(self, game: RealTimeGame, seed: int):
-        self.game, self.seed, self.steps, self.outcome = game, seed, 0, PLAYING
-        role, seed = opening(game, seed)
-        seed_global_random(seed, 2)
-        self.state = getattr(game, role)(game.rules, seed)
 
-    def observe(self, seat: int) -> tuple[float, ...]:
-        """Return the numbers that a seat sees."""
-        return self.game.observations[seat].flatten(self.game.observe(self.game.rules, self.state, seat))
+class _WrongValue(Exception):
+    """A game's function returned something that it must not."""
+
+
+class PythonMatch(Caller):
+    """One match after another. Call its methods inside `sims.user_code.guard()`.
+
+    `observe` is called once for each seat in each state, so that its draws from `random` are the same for any viewer.
+    """
+
+    state: Any
+    seen: tuple[Any, ...]  # each seat's observation, as the game gave it
+    numbers: tuple[tuple[float, ...], ...]  # the same, flat
+
+    def __init__(self, game: RealTimeGame):
+        super().__init__()
+        self.game, self.seed, self.steps, self.outcome, self._role = game, 0, 0, PLAYING, "start"
+        self._builders = [_builder(controls) for controls in game.controls]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_builders": [controls.build for controls in self.game.controls]}
+
+    def begin(self, seed: int) -> None:
+        self.seed, self.steps, self.outcome = seed, 0, PLAYING
+        self._role, seed = opening(self.game, seed)
+        self.enter_seeded(seed, _GAME_STREAM)
+        try:
+            self.take(getattr(self.game, self._role)(self.game.rules, seed))
+        except FAILURES as error:
+            raise self.blame(error) from error
+        self.leave()
 
     def step(self, first: Sequence[float], second: Sequence[float]) -> None:
         """Play one step with each seat's controls, given as numbers."""
         game = self.game
+        if self.steps == MAX_PYTHON_STEPS:
+            raise endless(game, self.seed, MAX_PYTHON_STEPS)
+        self.enter()
+        try:
+            self._role = "step"
+            self.take(game.step(game.rules, self.state, self._builders[0](first), self._builders[1](second)))
+            self._role = "outcome"
+            outcome = game.outcome(game.rules, self.state)
+            if outcome is not PLAYING:
+                outcome = _checked_outcome(outcome)
+        except FAILURES as error:
+            raise self.blame(error) from error
+        self.leave()
+        self.outcome = outcome
         self.steps += 1
-        seed_global_random(self.seed * 1_000_003 + self.steps, 3)
-        self.state = game.step(game.rules, self.state, game.controls[0].build(first), game.controls[1].build(second))
-        self.outcome = game.outcome(game.rules, self.state)
+
+    def take(self, state: Any) -> None:
+        """Make this the state, and observe it."""
+        if state is None:
+            raise _WrongValue("None. It must return the state, also when it changes it in place")
+        self.state, self._role = state, "observe"
+        self.seen, self.numbers = zip(self._observe(0), self._observe(1), strict=True)
+
+    def points(self, role: str, *seat: int) -> float:
+        """Return the game's `margin` or `reward`, or 0 if it has none. Asking does not change the match's draws."""
+        if not (function := getattr(self.game, role)):
+            return 0.0
+        self._role, numpy_state = role, self._numpy.state
+        self.enter()
+        try:
+            value = function(self.game.rules, self.state, *seat)
+            if not _is_finite(value):
+                raise _WrongValue(f"a value that is not finite: {value!r:.60}")
+        except FAILURES as error:
+            raise self.blame(error) from error
+        self._numpy.state = numpy_state
+        return float(value)
+
+    def blame(self, error: BaseException) -> UserError:
+        function = getattr(self.game, self._role)
+        code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+        file = code.co_filename if code else self.game.files[0] if self.game.files else self.game.name
+        if isinstance(error, _WrongValue):
+            cause = f"got from `{self._role}` {error}" + (f" ({file}, line {code.co_firstlineno})" if code else "")
+        else:
+            what = "hangs" if isinstance(error, Hung) else f"raised an error in `{self._role}`"
+            cause = f"{what}: {raised_in(error, file)}"
+        return UserError(f"In the match with seed {max(self.seed, ~self.seed)}, the game {self.game.name} {cause}.")
+
+    def _observe(self, seat: int) -> tuple[Any, tuple[float, ...]]:
+        observation, seen = self.game.observations[seat], self.game.observe(self.game.rules, self.state, seat)
+        try:
+            numbers = observation.flatten(seen)
+        except UserError as error:
+            raise _WrongValue(f"an observation whose {error}") from None
+        except Exception:
+            raise _WrongValue(f"{seen!r:.200}, which does not fit {observation.root.type.__name__}") from None
+        try:
+            if math.hypot(*numbers) < _LARGEST:
+                return seen, numbers
+        except (TypeError, OverflowError):
+            pass
+        for name, number in zip(observation.names, numbers, strict=True):
+            if not _is_finite(number):
+                raise _WrongValue(f"a value that is not finite: {name} is {number!r:.60}")
+        return seen, numbers
+
+
+class Lockstep:
+    """Steps many matches of one game, leaving out the checks and the generators for as long as none is needed."""
+
+    def __init__(self, game: RealTimeGame):
+        self.game, self.hasty, self._tripwire = game, True, Tripwire()
+        self._converters = *map(_builder, game.controls), *(seen.flatten for seen in game.observations)
+
+    def step(self, moves: Sequence[tuple[PythonMatch, Sequence[float], Sequence[float]]]) -> np.ndarray | None:
+        """Step each match with its two seats' controls, and return all their observations, as float32.
+
+        None means that the matches are spoilt, and must be played again up to here. That happens once at most.
+        """
+        numbers: list[float] = []
+        if not self.hasty:
+            for match, first, second in moves:
+                match.step(first, second)
+                numbers += match.numbers[0]
+                numbers += match.numbers[1]
+            return np.array(numbers, np.float32)
+        game, watched, (build_first, build_second, flatten_first, flatten_second) = self.game, guard(), self._converters
+        rules, step, observe, outcome = game.rules, game.step, game.observe, game.outcome
+        self._tripwire.set()
+        try:
+            for match, first, second in moves:
+                watched.caller = match
+                match.state = state = step(rules, match.state, build_first(first), build_second(second))
+                numbers += flatten_first(observe(rules, state, 0))
+                numbers += flatten_second(observe(rules, state, 1))
+                if (ending := outcome(rules, state)) is not PLAYING:
+                    match.outcome = _checked_outcome(ending)
+                if state is None or match.steps == MAX_PYTHON_STEPS:
+                    raise _WrongValue
+                match.steps += 1
+            if math.isfinite(sum(numbers)) and not self._tripwire.tripped:
+                return np.frombuffer(struct.pack(f"={len(numbers)}f", *numbers), np.float32)
+        except Hung as error:
+            raise match.blame(error) from error
+        except FAILURES:
+            pass
+        self.hasty = False
+        return None
+
+
+def _is_finite(value: Any) -> bool:
+    """Whether it is a number that stays finite as a float32."""
+    return isinstance(value, Real | np.bool_) and abs(value) <= _LARGEST
+
+
+def _checked_outcome(outcome: Any) -> int:
+    if isinstance(outcome, bool) or not isinstance(outcome, Integral) or not PLAYING <= int(outcome) <= DRAW:
+        raise _WrongValue(f"{outcome!r:.60}. It must return PLAYING, FIRST_WINS, SECOND_WINS or DRAW")
+    return int(outcome)
+
+
+@functools.lru_cache(maxsize=64)
+def _builder(controls: Controls) -> Callable[[Sequence[float]], Any]:
+    """Return `controls.build`, written out, as it runs in every step."""
+    forms = {Kind.BUTTON: f"n[{{0}}] > {THRESHOLD}", Kind.AXIS: "n[{0}]", Kind.CHOICE: "members[{0}][int(n[{0}])]"}
+    terms = [forms[control.kind].format(at) for at, control in enumerate(controls.fields)]
+    arguments = ", ".join(f"{name}={term}" for name, term in zip(controls.names, terms, strict=True))
+    namespace = {"record": controls.type, "members": [control.members for control in controls.fields]}
+    build: Callable[..., Any] = eval(
+        f"lambda n: {terms[0] if controls.is_bare_enum else f'record({arguments})'}", namespace
+    )
+    return build

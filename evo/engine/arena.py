@@ -29,19 +29,19 @@ class Arena:
         self.game = game
         self.steps = 0  # of all the matches played here
         self.matches = 0
-        self._threads = Threads(workers)
+        self.threads = Threads(workers)
         self._cluster = None
         if cluster is not None:
             import_extra("distributed", "cluster")
             from evo.engine.cluster.engine import ClusterEngine
 
-            self._cluster = ClusterEngine(game, self._threads, cluster)
-        self._engine: Engine = self._cluster or local_engine(game, self._threads)
+            self._cluster = ClusterEngine(game, self.threads, cluster)
+        self._engine: Engine = self._cluster or local_engine(game, self.threads)
 
     @property
     def workers(self) -> int:
         """How many threads play, here or on the cluster."""
-        return self._cluster.threads if self._cluster else self._threads.count
+        return self._cluster.threads if self._cluster else self.threads.count
 
     def play(
         self,
@@ -78,10 +78,10 @@ class Arena:
         the task at one position mostly goes to the same place. Tasks and answers hold arrays, plain values and players.
         """
         in_python = isinstance(self.game, RealTimeGame) and physics_of(self.game).in_python
-        return self._threads.map(lambda task: function(self.game, task), tasks, 1 if in_python else self._threads.count)
+        return self.threads.map(lambda task: function(self.game, task), tasks, 1 if in_python else self.threads.count)
 
     def close(self) -> None:
-        self._threads.close()
+        self.threads.close()
         if self._cluster:
             self._cluster.close()
 

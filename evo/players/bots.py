@@ -13,7 +13,7 @@ from sims.userfiles import load_module
 
 MEMORY_SIZE = 8
 BOARD_EXTRAS = ("legal", "state")
-EXTRAS = ("noise", "memory", *BOARD_EXTRAS)
+EXTRAS = ("noise", "memory", "seat", *BOARD_EXTRAS)
 
 
 @dataclass(frozen=True, eq=False)

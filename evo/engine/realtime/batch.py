@@ -1,7 +1,5 @@
 """Many real-time matches that the caller steps, through the arena's own routines."""
 
-import random
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,16 +11,8 @@ from evo.jit.compiling import Callback, Routine, aligned_rows
 from evo.jit.lanes import LANES, ROW
 from evo.players import Player
 from evo.players.bots import MEMORY_SIZE
-from sims.draws import global_random_kept
-from sims.errors import UserError
 from sims.game import MAX_MATCH_STEPS, RealTimeGame
-
-
-def endless(game: RealTimeGame, seed: int) -> UserError:
-    return UserError(
-        f"The match of {game.name} with seed {max(seed, ~seed)} did not end within {MAX_MATCH_STEPS:,} steps. "
-        "Its `outcome` must return DRAW after some number of steps."
-    )
+from sims.python_match import endless
 
 
 class Agent:
@@ -32,25 +22,17 @@ class Agent:
         self.player, self.game = player, game
         self.controller = controller_of(player, game)
         self.scratch = aligned_rows(self.controller.scratch_rows)
-        self.generators = (random.getstate(), np.random.get_state()) if self.controller.plain else None
+        self._scratch_address = self.scratch.ctypes.data
 
     def decide(self, side: int) -> None:
         """Fill in the controls of the side at this address."""
-        bot = self.controller.plain
-        if bot is None:
-            if self.controller(side, self.scratch.ctypes.data):
-                # Compiled code has no traceback, so ask the same bot in Python.
-                self.controller = controller_of(self.player, self.game, plain=True)
-                self.decide(side)
+        if not self.controller(side, self._scratch_address):
             return
-        with global_random_kept():  # The bot has the global generators to itself.
-            if self.generators:
-                random.setstate(self.generators[0])
-                np.random.set_state(self.generators[1])
-            failed = self.controller(side, self.scratch.ctypes.data)
-            self.generators = random.getstate(), np.random.get_state()
-        if failed and bot.error:
+        if (bot := self.controller.plain) and bot.error:
             raise bot.error
+        # Compiled code has no traceback, so ask the same bot in Python.
+        self.controller = controller_of(self.player, self.game, plain=True)
+        self.decide(side)
 
 
 class Batch:
@@ -115,7 +97,7 @@ class Batch:
         self._rewind()
         outcomes[:] = self._read(self._layout.outcome, 1).view(np.int32)[:, 0]
         if self._words[:, STEP].max() > MAX_MATCH_STEPS:
-            raise endless(self.game, int(self._words[:, SEED].flat[self._words[:, STEP].argmax()]))
+            raise endless(self.game, int(self._words[:, SEED].flat[self._words[:, STEP].argmax()]), MAX_MATCH_STEPS)
 
     def points(self, match: int) -> tuple[float, float, float]:
         """Return side 0's lead in points, and the game's reward for each side."""

@@ -3,13 +3,14 @@
 import functools
 import sys
 import warnings
+from array import array
 from types import FrameType
 from typing import Any
 
 import numba
 import numpy as np
 
-from evo.engine.realtime.layout import CONTROLS, HOLDING, MEMORY, SEAT, SEED, STEP, layout_of
+from evo.engine.realtime.layout import CONTROLS, HOLDING, MEMORY, SEAT, SEED, SKIPPED, STEP, Layout, layout_of
 from evo.jit.addresses import floats, ints
 from evo.jit.compiling import Callback, Routine, Templates, rewriter, rows_at
 from evo.jit.lanes import LANES, cast_record, each_lane, read_record, write_record
@@ -18,9 +19,9 @@ from sims import draws
 from sims.compiler import records
 from sims.compiler.rewrite import NotCompilable, definition
 from sims.controls import Controls, Kind
-from sims.draws import seed_global_random
 from sims.errors import UserError, notice, raised_in
 from sims.game import RealTimeGame
+from sims.user_code import FAILURES, Caller, Hung, guard
 
 # Injected:
 act: Any = None
@@ -91,6 +92,25 @@ def _bot(_: int, side: int, __: int) -> int:
     return int(each_lane(_bot_lane, (side,)))
 
 
+class _Lane(Caller):
+    """What a plain bot keeps for one match, and views of that match's lane."""
+
+    def __init__(self, bot: Bot, layout: Layout, side: int, lane: int):
+        super().__init__()
+        self.bot, self.memory, rows = bot, [0.0] * MEMORY_SIZE, rows_at(side, layout.side)
+        self.words = rows.view(np.int32)[:MEMORY, lane].data
+        self.controls, self.seen = (
+            rows[CONTROLS : layout.observations, lane].data,
+            rows[layout.observations :, lane].data,
+        )
+
+    def blame(self, error: BaseException) -> UserError:
+        what, seed = "hangs" if isinstance(error, Hung) else "raised an error", self.words[SEED]
+        return UserError(
+            f"A bot {what}. {raised_in(error, self.bot.place[0])} (in the match with seed {max(seed, ~seed)})"
+        )
+
+
 class PlainBot:
     """Calls a bot in Python. The arena gives it one match at a time, so it may keep state of its own."""
 
@@ -98,36 +118,51 @@ class PlainBot:
         self.bot, self.game, self._notices, self._layout = bot, game, notices, layout_of(game)
         self.error: BaseException | None = None
         self.callback = Callback(self._decide, self._failed)
-        self._memories: dict[tuple[int, int], list[float]] = {}  # by side and lane
+        self._noise = _noise_routine() if "noise" in bot.extras else None
+        self._sides: dict[int, tuple[memoryview, dict[int, _Lane]]] = {}  # by address: the SKIPPED row, and the lanes
 
     def _failed(self, error: BaseException) -> int:
         self.error = error
         return 1
 
     def _decide(self, _: int, side: int, __: int) -> int:
-        rows, seen = rows_at(side, self._layout.side), self._layout.observations
-        rows[CONTROLS:seen] = 0
-        for lane, (seed, step, seat, skipped, holding) in enumerate(rows[:MEMORY].view(np.int32).T.tolist()):
-            if skipped or holding:
-                continue
-            if step == 0 or (side, lane) not in self._memories:
-                self._memories[side, lane] = [0.0] * MEMORY_SIZE
-                seed_global_random(seed, seat)
-            extras: dict[str, Any] = {"memory": self._memories[side, lane]} if "memory" in self.bot.extras else {}
-            if "noise" in self.bot.extras:
-                extras["noise"] = _noise_routine()(seed, step, seat) / draws.NOISE_STEPS
-            numbers = self._ask(self.game.observations[seat].build(rows[seen:, lane].tolist()), extras, seat)
-            rows[CONTROLS : CONTROLS + len(numbers), lane] = numbers
+        if side not in self._sides:
+            self._sides[side] = rows_at(side, self._layout.side).view(np.int32)[SKIPPED].data, {}
+        skipped, lanes = self._sides[side]
+        with guard():
+            for at, is_skipped in enumerate(skipped.tolist()):
+                if not is_skipped:
+                    if is_new := at not in lanes:
+                        lanes[at] = _Lane(self.bot, self._layout, side, at)
+                    self._decide_lane(lanes[at], is_new)
         if self._notices:  # Held back until now, so that a broken bot gets its error alone.
             notice(self._notices.pop())
         return 0
 
-    def _ask(self, obs: Any, extras: dict[str, Any], seat: int) -> tuple[float, ...]:
+    def _decide_lane(self, lane: _Lane, is_new: bool) -> None:
+        seed, step, seat, _, holding = lane.words.tolist()
+        if step == 0 or is_new:
+            lane.memory = [0.0] * MEMORY_SIZE
+            lane.enter_seeded(seed, seat)
+            lane.leave()
+        if holding:
+            return
+        extras: dict[str, Any] = {"memory": lane.memory} if "memory" in self.bot.extras else {}
+        if "seat" in self.bot.extras:
+            extras["seat"] = seat
+        if self._noise:
+            extras["noise"] = self._noise(seed, step, seat) / draws.NOISE_STEPS
+        lane.enter()
+        numbers = self._ask(lane, self.game.observations[seat].build(lane.seen.tolist()), extras, seat)
+        lane.leave()
+        lane.controls[: len(numbers)] = array("f", numbers)
+
+    def _ask(self, lane: _Lane, obs: Any, extras: dict[str, Any], seat: int) -> tuple[float, ...]:
         controls, memory_before = self.game.controls[seat], list(extras.get("memory", ()))
         try:
             answer = self.bot.function(obs, **extras)
-        except (Exception, SystemExit) as error:
-            raise UserError(f"A bot raised an error. {raised_in(error, self.bot.place[0])}") from error
+        except FAILURES as error:
+            raise lane.blame(error) from error
         try:
             return controls.numbers(answer)
         except UserError:

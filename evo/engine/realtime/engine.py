@@ -7,16 +7,15 @@ import numpy as np
 
 from evo.engine.realtime import scheduler as words
 from evo.engine.realtime.backends import physics_of
-from evo.engine.realtime.batch import endless
 from evo.engine.realtime.roster import Roster, nearest_cache_bytes, roster_of
 from evo.engine.results import Results
 from evo.engine.threads import UNPAUSED, Threads
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
 from evo.players import Player
-from sims.draws import global_random_kept
 from sims.errors import UserError
 from sims.game import RealTimeGame
+from sims.python_match import endless
 
 _GROUPS = 4  # for each thread, unless lanes carry parameters: one group then fills the nearest cache
 _LONG_PAIRING = 256  # matches; lanes are full enough here without carrying parameters
@@ -108,8 +107,7 @@ class RealTimeEngine:
             done(int(books["done"].sum()))
 
         if plain or self._physics.in_python:
-            with global_random_kept():
-                self.threads.run(lambda thread: work(thread, UNPAUSED), 1, stop, waiting)
+            self.threads.run(lambda thread: work(thread, UNPAUSED), 1, stop, waiting)
         else:
             self.threads.share(work, threads, stop, waiting)
         for bot in plain:
@@ -122,7 +120,7 @@ class RealTimeEngine:
         if status == words.GAME_RAISED:
             raise self._physics.failure(self._memory[(thread * groups + group) * rows :], lane)
         if status == words.ENDLESS:
-            raise endless(self.game, int(seeds.flat[match // 2 % seeds.size]))
+            raise endless(self.game, int(seeds.flat[match // 2 % seeds.size]), self._physics.max_steps)
         return planes, (match, side)
 
     def _division(self, matches: int, pairs: int, carrying: int) -> tuple[int, int, int]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from evo.engine.realtime.layout import Layout
 from evo.jit.compiling import Callback, Routine
-from sims.game import RealTimeGame
+from sims.game import MAX_MATCH_STEPS, RealTimeGame
 
 RAISED = -1
 
@@ -21,6 +21,7 @@ class Physics(ABC):
     game: RealTimeGame
     layout: Layout
     in_python: bool  # whether the routines hold the GIL
+    max_steps = MAX_MATCH_STEPS  # a longer match is taken to be endless
     rules: int  # the address to pass as `rules`
     begin: Routine | Callback  # start the match whose seed and seat are in this lane of the first side
     advance: Routine | Callback  # step every lane; returns a bit for each lane whose match is over

@@ -1,0 +1,191 @@
+"""Running a user's Python: with `random` and `numpy.random` to itself, and stopped if it hangs.
+
+with guard():
+    caller.enter()
+    ...  # the user's function
+    caller.leave()
+"""
+
+import ctypes
+import os
+import random
+import signal
+import sys
+import threading
+import time
+import traceback
+from abc import ABC, abstractmethod
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+
+from sims.draws import seed_global_random
+from sims.errors import UserError
+
+HANG_VARIABLE = "EVODUEL_HANG_SECONDS"
+_HANG_SECONDS, _CHECKS = 15.0, 15
+_DEBUGGERS = ("bdb.py", "pydevd.py")
+_WAKE = getattr(signal, "SIGURG", None)  # ignored unless handled, and otherwise of use to raw sockets only
+_MT19937_BYTES = 4 * 625  # the words and the position among them
+
+
+def _bytes_of(generator: random.Random) -> "ctypes.Array[ctypes.c_char]":
+    """Return a view of its state. `getstate` and `setstate` would take as long as a step of a small game."""
+    size = random.Random.__mro__[1].__basicsize__ - object.__basicsize__
+    return (ctypes.c_char * size).from_address(id(generator) + object.__basicsize__)
+
+
+_RANDOM: Any = random.random.__self__  # type: ignore[attr-defined]
+_RANDOM_BYTES = _bytes_of(_RANDOM)
+_get_bit_generator, _set_bit_generator = np.random.get_bit_generator, np.random.set_bit_generator
+
+
+def hang_seconds() -> float:
+    """Return how long one call of a user's function may take."""
+    text = os.environ.get(HANG_VARIABLE) or _HANG_SECONDS
+    try:
+        if 0 < float(text) <= 1e6:
+            return float(text)
+    except ValueError:
+        pass
+    raise UserError(f"{HANG_VARIABLE} must be a number of seconds, above 0 and up to 1000000, not '{text}'.")
+
+
+class Hung(BaseException):
+    """Raised inside a function that takes too long. It is no Exception, so that the user's code does not catch it."""
+
+    def __str__(self) -> str:
+        return f"stopped after {hang_seconds():g} seconds in one call. If it needs longer, set {HANG_VARIABLE}"
+
+
+FAILURES = (Exception, SystemExit, Hung)
+
+
+class Caller(ABC):
+    """One match's caller of a user's functions. It has generators of its own, so matches can take turns."""
+
+    def __init__(self) -> None:
+        self._numpy = np.random.MT19937(0)
+        self._random, self._gauss = _RANDOM_BYTES.raw, None
+
+    @abstractmethod
+    def blame(self, error: BaseException) -> UserError:
+        """Return the message for an error in the call that is under way."""
+
+    def enter(self) -> None:
+        """Give the global generators this caller's state."""
+        _guard.caller = self
+        _guard.calls += 1
+        _RANDOM_BYTES.raw, _RANDOM.gauss_next = self._random, self._gauss
+        _set_bit_generator(self._numpy)
+
+    def enter_seeded(self, seed: int, stream: int) -> None:
+        self.enter()
+        seed_global_random(seed, stream)
+
+    def leave(self) -> None:
+        """Keep the generators' state for the next call."""
+        self._random, self._gauss = _RANDOM_BYTES.raw, _RANDOM.gauss_next
+
+
+class Tripwire:
+    """Generators that nothing should draw from. Setting them is cheaper than entering each of many callers."""
+
+    def __init__(self) -> None:
+        self._numpy, unused = np.random.MT19937(), random.Random()
+        self._random = _bytes_of(unused).raw
+        self._numpy_bytes = (ctypes.c_char * _MT19937_BYTES).from_address(self._numpy.ctypes.state_address)
+        self._untouched = self._numpy_bytes.raw
+
+    def set(self) -> None:
+        _RANDOM_BYTES.raw, _RANDOM.gauss_next = self._random, None
+        _set_bit_generator(self._numpy)
+
+    @property
+    def tripped(self) -> bool:
+        return _RANDOM_BYTES.raw != self._random or self._numpy_bytes.raw != self._untouched
+
+
+class _Guard:
+    """Lets one thread at a time use the global generators, puts them back afterwards, and watches for a hang."""
+
+    def __init__(self) -> None:
+        self.caller: Caller | None = None
+        self.calls = 0
+        self.stuck: UserError | None = None  # for a call that not even `Hung` has ended
+        self._lock, self._thread, self._watching = threading.RLock(), 0, False
+        self._outer: list[tuple[bytes, float | None, np.random.BitGenerator, Caller | None]] = []
+
+    def __enter__(self) -> None:
+        if not self._watching:
+            self._start_watching()
+        self._lock.acquire()
+        self._thread = threading.get_ident()
+        self.calls += 1
+        self._outer.append((_RANDOM_BYTES.raw, _RANDOM.gauss_next, _get_bit_generator(), self.caller))
+
+    def __exit__(self, *_: object) -> None:
+        _RANDOM_BYTES.raw, _RANDOM.gauss_next, bit_generator, self.caller = self._outer.pop()
+        _set_bit_generator(bit_generator)
+        self.stuck = None
+        self._lock.release()
+
+    def _start_watching(self) -> None:
+        hang_seconds()
+        self._watching = True
+        if _WAKE and threading.current_thread() is threading.main_thread() and not signal.getsignal(_WAKE):
+            signal.signal(_WAKE, _wake)
+        threading.Thread(target=self._watch, name="evoduel-watchdog", daemon=True).start()
+
+    def _watch(self) -> None:
+        """Counts its own checks and not the clock, which runs on while the process is suspended."""
+        call, checks, seconds = (0, self.caller), 0, hang_seconds()
+        while _guard is self:
+            time.sleep(seconds / _CHECKS)
+            before, call = call, (self.calls, self.caller)
+            checks = checks + 1 if self._outer and call == before else 0
+            if checks < _CHECKS or not (frame := sys._current_frames().get(self._thread)):
+                continue
+            stack = list(traceback.walk_stack(frame))
+            if any(frame.f_code.co_filename.endswith(_DEBUGGERS) for frame, _ in stack):
+                checks = 0
+            elif checks > _CHECKS + 1 and self.caller and self._thread != threading.main_thread().ident:
+                trace = None
+                for frame, line in stack:
+                    trace = TracebackType(trace, frame, frame.f_lasti, line)
+                self.stuck = self.caller.blame(Hung().with_traceback(trace))
+            elif call == (self.calls, self.caller):
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), ctypes.py_object(Hung))
+                if _WAKE and self._thread == threading.main_thread().ident and signal.getsignal(_WAKE) is _wake:
+                    signal.pthread_kill(self._thread, _WAKE)
+
+
+def _wake(*_: object) -> None:
+    """A thread that sleeps or waits gets `Hung` only once it runs some Python, such as this signal handler."""
+
+
+_guard = _Guard()
+
+
+def guard() -> _Guard:
+    """Return the context in which a user's functions are called."""
+    return _guard
+
+
+def give_up_if_stuck() -> UserError | None:
+    """Return the error for another thread's call that cannot be stopped, if there is one, and go on without it."""
+    if error := _guard.stuck:
+        _RANDOM_BYTES.raw, _RANDOM.gauss_next, bit_generator, _ = _guard._outer[0]
+        _set_bit_generator(bit_generator)
+        _renew()
+    return error
+
+
+def _renew() -> None:
+    global _guard
+    _guard = _Guard()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew)
