@@ -1,0 +1,1 @@
+"""Playing a game that runs as a program of its own, which steps all its arenas at once."""

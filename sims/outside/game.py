@@ -1,0 +1,96 @@
+"""What both kinds of outside game share: rewards decide who wins, and the records are made from a description."""
+
+import enum
+import keyword
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, NamedTuple
+
+from sims.controls import MAX_CONTROLS, MAX_MEMBERS
+from sims.errors import UserError, raised_in
+from sims.game import DRAW, FIRST_WINS, SECOND_WINS, RealTimeGame
+from sims.observations import MAX_OBSERVATIONS
+
+
+class Ending(NamedTuple):
+    """How a match ended. Each pair is (first seat's, second seat's)."""
+
+    rewards: tuple[float, float]  # the totals
+    infos: tuple[Any, Any]  # of the last step
+    truncated: bool = False  # whether a limit cut it short; a program does not say
+
+
+Winner = Callable[[Ending], int]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutsideGame(RealTimeGame):
+    training_defaults: Mapping[str, object] = field(default_factory=dict)
+
+
+def check_winner(winner: object) -> None:
+    if not (winner is None or callable(winner)):
+        raise UserError(f"`winner` must be a function such as def winner(ending), not {winner!r:.60}.")
+
+
+def outcome_of(ending: Ending, winner: Winner | None) -> int:
+    """Return what the user's function says, and without one give the match to the higher total reward."""
+    if winner is None:
+        first, second = ending.rewards
+        return FIRST_WINS if first > second else SECOND_WINS if second > first else DRAW
+    try:
+        outcome = winner(ending)
+    except Exception as error:
+        file = winner.__code__.co_filename if hasattr(winner, "__code__") else "winner"
+        raise UserError(f"`winner` raised an error. {raised_in(error, file)}") from error
+    if isinstance(outcome, bool) or not isinstance(outcome, Integral) or outcome not in (FIRST_WINS, SECOND_WINS, DRAW):
+        raise UserError(f"`winner` returned {outcome!r:.60}. It must return sims.FIRST_WINS, SECOND_WINS or DRAW.")
+    return int(outcome)
+
+
+def record(title: str, fields: Iterable[tuple[object, object]]) -> Any:
+    """Return a NamedTuple class. Each name becomes the nearest identifier that is still free."""
+    named: dict[str, object] = {}
+    for given, annotation in fields:
+        name = re.sub(r"\W+", "_", str(given), flags=re.ASCII).strip("_")
+        name = name if name[:1].isalpha() else f"n{name}"
+        while name in named or keyword.iskeyword(name):
+            name += "_"
+        named[name] = annotation
+    make: Any = NamedTuple
+    return make(title, named.items())
+
+
+def numbers(count: int) -> Any:
+    """Return the annotation for so many floats."""
+    return tuple.__class_getitem__((float,) * count)
+
+
+def choice(name: str, size: int, start: int = 0) -> Any:
+    """Return an IntEnum whose values are those of a discrete space."""
+    if size > MAX_MEMBERS:
+        raise UserError(f"The discrete space '{name}' has {size:,} values, and the limit is {MAX_MEMBERS:,}.")
+    make: Any = enum.IntEnum
+    return make("Choice", [(f"N{at}", start + at) for at in range(size)])
+
+
+def refuse_pixels(name: str, shape: Iterable[int]) -> UserError:
+    return UserError(
+        f"The observation '{name}' is an image of {' x '.join(map(str, shape))}. evoduel's networks are small and "
+        "do not learn from pixels: give numbers instead, such as positions, speeds and distances."
+    )
+
+
+def check_observations(count: int) -> None:
+    if not 1 <= count <= MAX_OBSERVATIONS:
+        raise UserError(
+            f"An agent observes {count:,} numbers, and it must be 1 to {MAX_OBSERVATIONS:,}. evoduel's networks are "
+            "small and do not learn from pixels: give numbers such as positions, speeds and distances."
+        )
+
+
+def check_controls(count: int) -> None:
+    if not 1 <= count <= MAX_CONTROLS:
+        raise UserError(f"An agent's action has {count:,} parts, and it must have 1 to {MAX_CONTROLS}.")

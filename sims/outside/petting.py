@@ -1,0 +1,161 @@
+"""A PettingZoo environment as a real-time game in ordinary Python, whose state holds a live environment."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sims.errors import UserError
+from sims.game import PLAYING
+from sims.outside.game import Ending, OutsideGame, Winner, check_winner, numbers, outcome_of, record
+from sims.outside.spaces import MASK, ActionSpace, ObservationSpace
+
+_DEFAULTS = {"ppo.dense": True, "ppo.repeat": 1, "ppo.discount": 0.99}
+
+
+@dataclass
+class Episode:
+    env: Any  # None once the match is over
+    seen: list[Any] = field(default_factory=lambda: [None, None])
+    totals: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    infos: list[Any] = field(default_factory=lambda: [{}, {}])
+    truncated: bool = False
+    outcome: int = PLAYING
+
+
+class _Seat:
+    """One agent's records. After the environment's own fields come the mask, whose turn it is, and the seat."""
+
+    def __init__(self, env: Any, agent: object, *, masked: bool, in_turns: bool, with_seat: bool):
+        self._observation, self.action = ObservationSpace(env.observation_space(agent)), ActionSpace(env.action_space(agent))
+        flags = len(self.action.all_legal)
+        self.masked, self._in_turns, self._with_seat = bool(flags) and (masked or in_turns), in_turns, with_seat
+        added = [(MASK, numbers(flags))] * self.masked + [("to_move", bool)] * in_turns + [("seat", int)] * with_seat
+        self.observation = record("Observation", self._observation.fields + added)
+        self.buttons = record("Action", self.action.fields)
+
+    def see(self, observation: Any, info: Any, seat: int, to_move: bool) -> Any:
+        """A seat that waits has one legal member in each choice, so it learns nothing from choosing it."""
+        values = self._observation.blank() if observation is None else self._observation.read(observation)
+        if self.masked:
+            values.append(self.action.legal(_mask(observation, info)) if to_move else self.action.first_legal)
+        return self.observation._make(values + [to_move] * self._in_turns + [seat] * self._with_seat)
+
+
+def _mask(observation: Any, info: Any) -> Any:
+    for holder in (observation, info):
+        if isinstance(holder, Mapping) and holder.get(MASK) is not None:
+            return holder[MASK]
+    return None
+
+
+class _Rules:
+    """The game's functions. An environment is used again once its match is over, as making one can be slow."""
+
+    def __init__(self, make: Callable[[], Any], winner: Winner | None):
+        self._make, self._winner, env = make, winner, make()
+        if not hasattr(env, "possible_agents"):
+            raise UserError(f"from_pettingzoo needs a Parallel or an AEC environment, and the function gave {env!r:.60}.")
+        self.agents, self.in_turns, self._spare = list(env.possible_agents), hasattr(env, "agent_iter"), [env]
+        if len(self.agents) != 2:
+            listed = ", ".join(map(str, self.agents[:6]))
+            raise UserError(f"evoduel plays games of two agents, and this environment has {len(self.agents)}: {listed}.")
+        first, second = ((env.observation_space(agent), env.action_space(agent)) for agent in self.agents)
+        self.seats_differ, started = first != second, env.reset(seed=0)
+        masked = self.in_turns or any(_mask(*(each.get(agent) for each in started)) is not None for agent in self.agents)
+        seats = [
+            _Seat(env, agent, masked=masked, in_turns=self.in_turns, with_seat=not self.seats_differ)
+            for agent in self.agents[: 1 + self.seats_differ]
+        ]
+        self.seats = seats[0], seats[-1]
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_spare": []}
+
+    def start(self, _: object, seed: int) -> Episode:
+        episode = Episode(self._spare.pop() if self._spare else self._make())
+        started = episode.env.reset(seed=seed)
+        if self.in_turns:
+            self._look_in_turns(episode)
+        else:
+            self._look(episode, *started)
+        return episode
+
+    def step(self, _: object, episode: Episode, *controls: Any) -> Episode:
+        if (self._take_turn if self.in_turns else self._act_together)(episode, controls):
+            ending = Ending((episode.totals[0], episode.totals[1]), (episode.infos[0], episode.infos[1]), episode.truncated)
+            episode.outcome = outcome_of(ending, self._winner)
+            self._spare.append(episode.env)
+            episode.env = None
+        return episode
+
+    def _act_together(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
+        """Play a step of a Parallel environment, and return whether the match is over."""
+        env, live = episode.env, episode.env.agents
+        actions = {a: own.action.build(c) for a, own, c in zip(self.agents, self.seats, controls, strict=True) if a in live}
+        observations, rewards, terminations, truncations, infos = env.step(actions)
+        self._count(episode, rewards, terminations, truncations)
+        self._look(episode, observations, infos)
+        return all(terminations.get(agent) or truncations.get(agent) for agent in env.agents)
+
+    def _take_turn(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
+        """Play a move of an AEC environment, and return whether the match is over."""
+        env = episode.env
+        seat = self.agents.index(env.agent_selection)
+        env.step(self.seats[seat].action.build(controls[seat]))
+        terminations, truncations = env.terminations, env.truncations
+        self._count(episode, env.rewards, terminations, truncations)
+        finished = [agent for agent in env.agents if terminations[agent] or truncations[agent]]
+        over = len(finished) == len(env.agents)
+        if not over and finished and env.agent_selection in finished:
+            episode.infos[self.agents.index(finished[0])] = env.infos[finished[0]]
+            env.step(None)  # An agent that has finished leaves with this, and the other one plays on.
+        self._look_in_turns(episode, over)
+        return over
+
+    def _count(self, episode: Episode, rewards: Any, terminations: Any, truncations: Any) -> None:
+        for seat, agent in enumerate(self.agents):
+            episode.totals[seat] += float(rewards.get(agent, 0))
+            episode.truncated |= bool(truncations.get(agent) and not terminations.get(agent))
+
+    def _look(self, episode: Episode, observations: Any, infos: Any, mover: object = None) -> None:
+        """An agent that is absent keeps what it saw last."""
+        for seat, (agent, own) in enumerate(zip(self.agents, self.seats, strict=True)):
+            episode.infos[seat] = info = infos.get(agent, episode.infos[seat])
+            if agent in observations or episode.seen[seat] is None:
+                episode.seen[seat] = own.see(observations.get(agent), info, seat, agent == mover or not self.in_turns)
+
+    def _look_in_turns(self, episode: Episode, over: bool = False) -> None:
+        env = episode.env
+        observations = {agent: env.observe(agent) for agent in env.agents}
+        self._look(episode, observations, env.infos, None if over else env.agent_selection)
+
+
+def from_pettingzoo(
+    make: Callable[[], Any], *, name: str, winner: Winner | None = None, version: int = 1
+) -> OutsideGame:
+    """Return the game for a two-agent PettingZoo environment, Parallel or AEC. Each call of `make` gives a new one.
+
+    The first of its `possible_agents` has the first seat. The higher total reward wins, unless `winner` is given:
+    a function from an `Ending` to FIRST_WINS, SECOND_WINS or DRAW.
+    """
+    if not callable(make):
+        raise UserError("from_pettingzoo needs a function that makes the environment, such as lambda: my_game.env().")
+    check_winner(winner)
+    own = _Rules(make, winner)
+    first, second = own.seats
+    return OutsideGame(
+        name=name,
+        version=version,
+        state=Episode,
+        observation=(first.observation, second.observation) if own.seats_differ else first.observation,
+        buttons=(first.buttons, second.buttons) if own.seats_differ else first.buttons,
+        start=own.start,
+        step=own.step,
+        observe=lambda rules, episode, seat: episode.seen[seat],
+        outcome=lambda rules, episode: episode.outcome,
+        reward=lambda rules, episode, seat: episode.totals[seat],
+        margin=lambda rules, episode: episode.totals[0] - episode.totals[1],
+        legal=MASK if first.masked or second.masked else None,
+        symmetric=False,
+        training_defaults=_DEFAULTS,
+    )

@@ -1,0 +1,147 @@
+"""All copies of a program as one row of arenas, which step together and each start their next match by themselves."""
+
+import contextlib
+import itertools
+import weakref
+from typing import NamedTuple
+
+import numpy as np
+
+from sims.errors import UserError
+from sims.outside import protocol
+from sims.outside.connection import Connection, Launch
+from sims.outside.game import Ending, Winner, outcome_of
+from sims.outside.protocol import BadMessage, Codec, Seat
+
+MAX_STEPS = 100_000
+
+
+class Finished(NamedTuple):
+    """A match that has just ended."""
+
+    arena: int
+    outcome: int
+    steps: int
+    rewards: tuple[float, float]
+
+
+class Program:
+    """Agents 2a and 2a + 1 play in arena a. The arrays have a row for each agent, and change with every step."""
+
+    observations: np.ndarray
+    rewards: np.ndarray  # of the latest step
+    totals: np.ndarray  # of the match so far
+    steps: np.ndarray  # likewise
+
+    def __init__(self, launch: Launch, winner: Winner | None):
+        self.launch, self._winner = launch, winner
+        self.user: object = None  # whoever began the matches in flight
+        self._connections: list[Connection] = []
+        self._copies: list[tuple[Connection, Codec, slice]] = []
+        self._seats: tuple[Seat, Seat] | None = None
+        self._just_reset = False
+        weakref.finalize(self, _close, self._connections)
+
+    @property
+    def seats(self) -> tuple[Seat, Seat]:
+        """Only the program knows them, so the first use runs one copy for a moment."""
+        if self._seats is None:
+            self._start(0, 1 if self.launch.command else self.launch.copies)
+            self.stop()
+        assert self._seats
+        return self._seats
+
+    @property
+    def agents(self) -> int:
+        return len(self.steps)
+
+    def reset(self, user: object, seed: int) -> None:
+        """Begin a match in every arena. If the program is not running, it starts with this seed."""
+        if not self._copies:
+            self._start(seed, self.launch.copies)
+        self.user, self._just_reset = user, True
+        self.totals[:] = self.steps[:] = 0
+        self._exchange("reset", [protocol.RESET] * len(self._copies))
+
+    def step(self, controls: np.ndarray) -> list[Finished]:
+        """Play a step in every arena. A match is over when either of its agents is done."""
+        infos = self._exchange("step", [codec.action(controls[agents]) for _, codec, agents in self._copies])
+        self.totals += self.rewards
+        self.steps += 1
+        over = np.flatnonzero(self._done[::2] | self._done[1::2]).tolist()
+        # Many Godot games answer a reset as they do the end of a match, by setting `done`.
+        void, self._just_reset = self._just_reset and 2 * len(over) == self.agents, False
+        finished = []
+        for arena in over:
+            agents = slice(2 * arena, 2 * arena + 2)
+            if not void:
+                ending = Ending(tuple(self.totals[agents].tolist()), tuple(infos[agents]))
+                steps = int(self.steps[2 * arena])
+                finished.append(Finished(arena, outcome_of(ending, self._winner), steps, ending.rewards))
+            self.totals[agents] = self.steps[agents] = 0
+        if void:
+            self.rewards[:] = 0
+        if self.steps.max() > MAX_STEPS:
+            raise UserError(
+                f"A match of {self.launch.name} did not end within {MAX_STEPS:,} steps. "
+                "The program must set an agent's `done` after some number of steps."
+            )
+        return finished
+
+    def stop(self) -> None:
+        """End the copies that were started here. A game that the user started stays connected, for the next use."""
+        self.user = None
+        if self.launch.command:
+            self._copies = []
+            _close(self._connections)
+
+    def _start(self, seed: int, copies: int) -> None:
+        connection, codecs = None, []
+        try:
+            for copy in range(copies):
+                self._connections.append(Connection(self.launch, (seed + copy) % 2**31))
+            for connection in self._connections:
+                connection.accept()
+                connection.send(protocol.HANDSHAKE)
+                connection.send(protocol.ENV_INFO)
+                agents, seats = protocol.read_env_info(connection.receive("env_info"))
+                self._seats = self._seats or seats
+                if seats != self._seats:
+                    raise BadMessage("has other spaces than it had when it was first started")
+                codecs.append(Codec(agents, self._seats))
+        except BaseException as error:
+            raise self._broken_off(connection, error) from None
+        ends = list(itertools.accumulate((codec.agents for codec in codecs), initial=0))
+        self._copies = list(zip(self._connections, codecs, map(slice, ends, ends[1:]), strict=True))
+        self.observations = np.zeros((ends[-1], max(seat.observations for seat in self.seats)), np.float32)
+        self.rewards, self.totals = np.zeros((2, ends[-1]))
+        self.steps, self._done = np.zeros(ends[-1], np.int32), np.zeros(ends[-1], bool)
+
+    def _exchange(self, kind: str, messages: list[bytes]) -> list[object]:
+        """Return each agent's info. All messages go out first, so that the copies work side by side."""
+        connection, infos = None, []
+        try:
+            for (connection, _, _), message in zip(self._copies, messages, strict=True):
+                connection.send(message)
+            for connection, codec, agents in self._copies:
+                codec.read_observations(answer := connection.receive(kind), self.observations[agents])
+                if kind == "step":
+                    infos += codec.read_step(answer, self.rewards[agents], self._done[agents])
+        except BaseException as error:
+            raise self._broken_off(connection, error) from None
+        return infos
+
+    def _broken_off(self, connection: Connection | None, error: BaseException) -> BaseException:
+        """Return what to raise. After half an exchange, no copy is of any more use."""
+        self.user, self._copies = None, []
+        if connection and isinstance(error, BadMessage):
+            error = connection.failure(error)
+        _close(self._connections, patient=False)
+        return error
+
+
+def _close(connections: list[Connection], patient: bool = True) -> None:
+    with contextlib.ExitStack() as stack:  # It closes them all, even if Ctrl-C comes meanwhile.
+        while connections:
+            connections[-1].ask_to_end()
+            stack.callback(connections.pop().close, patient)

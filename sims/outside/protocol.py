@@ -1,0 +1,228 @@
+"""The messages of Godot RL Agents' `Sync` node, version 0.7: four bytes of length, little-endian, and then JSON."""
+
+import itertools
+import json
+import math
+import re
+import struct
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json
+
+from sims.outside.game import check_controls, check_observations, choice, numbers, record, refuse_pixels
+
+MAX_MESSAGE_BYTES = 32 * 2**20
+MAX_AGENTS = 8192
+HANDSHAKE = b'{"type":"handshake","major_version":"0","minor_version":"7"}'
+ENV_INFO, RESET, CLOSE = (b'{"type":"%s"}' % kind for kind in (b"env_info", b"reset", b"close"))
+
+_LARGEST = float(np.finfo(np.float32).max)
+_NOT_FINITE = re.compile(rb"[\[,:]\s*[-+]?(1\.#)?(nan|inf|ind)", re.IGNORECASE)  # as C libraries print them
+
+
+class BadMessage(Exception):
+    """The text goes on from 'The program'."""
+
+
+def framed(message: bytes) -> bytes:
+    return len(message).to_bytes(4, "little") + message
+
+
+def take_message(received: bytearray) -> bytes | None:
+    """Remove the first message from these bytes and return it, or return None if it is not all there yet."""
+    if len(received) < 4:
+        return None
+    if (length := int.from_bytes(received[:4], "little")) > MAX_MESSAGE_BYTES:
+        raise BadMessage(
+            f"announced a message of {length:,} bytes, and the limit is {MAX_MESSAGE_BYTES >> 20} MiB. "
+            "A message must begin with its length, in 4 bytes, little-endian"
+        )
+    if len(received) < 4 + length:
+        return None
+    message = bytes(received[4 : 4 + length])
+    del received[: 4 + length]
+    return message
+
+
+def parsed(message: bytes, kind: str) -> dict[str, Any]:
+    """Return a message, which must be of this type."""
+    try:
+        tree = from_json(message)
+    except ValueError as error:
+        if found := _NOT_FINITE.search(message):
+            near = message[max(0, found.start() - 40) : found.end() + 20]
+            raise BadMessage(f"sent a number that is not finite (NaN or infinity), in {_shown(near)}") from None
+        raise BadMessage(f"sent a malformed message, which is not JSON ({error}): {_shown(message)}") from None
+    if not isinstance(tree, dict) or tree.get("type") != kind:
+        raise BadMessage(f"sent {_shown(message)} where a message of the type '{kind}' was due")
+    return tree
+
+
+def _shown(message: bytes) -> str:
+    return repr(message[:100].decode(errors="replace")) + "..." * (len(message) > 100)
+
+
+Size = Annotated[int, Field(ge=1, le=2**31)]
+
+
+class _Seen(BaseModel):
+    space: Literal["box", "discrete"]
+    size: Size | Annotated[list[Size], Field(min_length=1, max_length=8)]
+
+    @property
+    def shape(self) -> list[int]:
+        return self.size if isinstance(self.size, list) else [self.size]
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape) if self.space == "box" else 1
+
+
+class _Action(BaseModel):
+    action_type: Literal["discrete", "continuous"]
+    size: Size
+
+    @property
+    def count(self) -> int:
+        return self.size if self.action_type == "continuous" else 1
+
+
+class _EnvInfo(BaseModel):
+    n_agents: int
+    observation_space: list[dict[str, _Seen]]
+    action_space: list[dict[str, _Action]]
+    agent_policy_names: list[str] | None = None
+
+
+class Seat(NamedTuple):
+    """What one agent of each match sees and does."""
+
+    seen: dict[str, _Seen]
+    actions: dict[str, _Action]
+    policy: str
+
+    @property
+    def observations(self) -> int:
+        return sum(part.count for part in self.seen.values())
+
+    @property
+    def controls(self) -> int:
+        return sum(part.count for part in self.actions.values())
+
+    def observation_type(self) -> Any:
+        kinds = (numbers(part.count) if part.space == "box" else choice(key, part.shape[0]) for key, part in self.seen.items())
+        return record("Observation", zip(self.seen, kinds, strict=True))
+
+    def buttons_type(self) -> Any:
+        fields = []
+        for key, part in self.actions.items():
+            kind = float if part.action_type == "continuous" else choice(key, part.size)
+            fields += [(f"{key}_{at}" if part.count > 1 else key, kind) for at in range(part.count)]
+        return record("Action", fields)
+
+
+def read_env_info(tree: dict[str, Any]) -> tuple[int, tuple[Seat, Seat]]:
+    """Return the number of agents, and the two seats."""
+    # Older versions of the plugin send one space for all agents.
+    shared = {key: [tree[key]] for key in ("observation_space", "action_space") if isinstance(tree.get(key), dict)}
+    try:
+        info = _EnvInfo.model_validate(tree | shared)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadMessage(f"sent a malformed env_info: {'.'.join(map(str, first['loc'][:4])):.100}: {first['msg']}") from None
+    agents = info.n_agents
+    if agents % 2 or not 2 <= agents <= MAX_AGENTS:
+        raise BadMessage(
+            f"has {agents:,} agent{'s' * (agents != 1)}. evoduel plays two-player games, with agents 0 and 1 in one match, "
+            f"2 and 3 in the next, and so on: it needs an even number of agents, from 2 to {MAX_AGENTS:,}"
+        )
+    lists: list[Sequence[Any]] = [info.observation_space, info.action_space, info.agent_policy_names or [""]]
+    if any(len(each) not in (1, agents) for each in lists):
+        raise BadMessage(f"sent a malformed env_info: it needs spaces and a policy name for each of {agents} agents")
+    seats = [Seat(*(each[agent % len(each)] for each in lists)) for agent in range(agents)]
+    for agent, seat in enumerate(seats):
+        if seat[:2] != seats[agent % 2][:2]:
+            raise BadMessage(f"gives agents {agent % 2} and {agent} different spaces, though they have the same seat")
+    for seat in seats[:2]:
+        for key, part in seat.seen.items():
+            if "2d" in key and len(part.shape) > 1:  # The plugin's mark for a camera.
+                raise refuse_pixels(key, part.shape)
+        check_observations(seat.observations)
+        check_controls(seat.controls)
+    return agents, (seats[0], seats[1])
+
+
+class Codec:
+    """Writes the actions and reads the answers of one program. Every array has a row for each agent."""
+
+    def __init__(self, agents: int, seats: tuple[Seat, Seat]):
+        self.agents, self._seats = agents, seats
+        arena = ",".join("{" + ",".join(itertools.starmap(_action_form, seat.actions.items())) + "}" for seat in seats)
+        self._form = '{"type":"action","action":[' + ",".join([arena] * (agents // 2)) + "]}"
+        width = max(seat.controls for seat in seats)
+        self._sent = np.flatnonzero(np.resize([np.arange(width) < seat.controls for seat in seats], (agents, width)))
+
+    def action(self, controls: np.ndarray) -> bytes:
+        return (self._form % tuple(controls.take(self._sent).tolist())).encode()
+
+    def read_observations(self, tree: dict[str, Any], out: np.ndarray) -> None:
+        given = self._for_each_agent(tree, "obs")
+        for number, seat in enumerate(self._seats):
+            first = 0
+            for key, part in seat.seen.items():
+                try:
+                    values = [agent[key] for agent in given[number::2]]
+                except (KeyError, TypeError):
+                    raise BadMessage(f"sent a malformed message: each agent's 'obs' needs the key {key!r:.60}") from None
+                table = _table(values, part.count, f"the observation {key!r:.60}", range(number, self.agents, 2))
+                if part.space == "discrete" and (wrong := table[~np.isin(table, range(part.shape[0]))]).size:
+                    raise BadMessage(f"sent {wrong[0]:g} for {key!r:.60}, which must be from 0 to {part.shape[0] - 1}")
+                out[number::2, first : first + part.count] = table
+                first += part.count
+
+    def read_step(self, tree: dict[str, Any], rewards: np.ndarray, done: np.ndarray) -> list[Any]:
+        """Return each agent's info."""
+        for key, out in (("reward", rewards), ("done", done)):
+            out[:] = _table(self._for_each_agent(tree, key), 1, f"'{key}'", range(self.agents))[:, 0]
+        infos = tree.get("info")
+        return infos if isinstance(infos, list) and len(infos) == self.agents else [{}] * self.agents
+
+    def _for_each_agent(self, tree: dict[str, Any], key: str) -> list[Any]:
+        if not isinstance(given := tree.get(key), list) or len(given) != self.agents:
+            found = f"{len(given)} entries" if isinstance(given, list) else f"{given!r:.60}" if key in tree else "none"
+            raise BadMessage(f"sent a malformed message: '{key}' needs an entry for each of {self.agents} agents, and has {found}")
+        return given
+
+
+def _action_form(key: str, part: _Action) -> str:
+    value = "%d" if part.action_type == "discrete" else "[" + ",".join(["%.6f"] * part.size) + "]"
+    return json.dumps(key, ensure_ascii=False).replace("%", "%%") + ":" + value
+
+
+def _table(values: list[Any], count: int, what: str, agents: range) -> np.ndarray:
+    """Return `count` finite numbers from each agent's value, as float64. Flat lists and bare numbers are quick."""
+    try:
+        nested = type(values[0]) is list
+        if set(map(len, values)) == {count} if nested else count == 1:
+            flat = itertools.chain.from_iterable(values) if nested else values
+            table = np.frombuffer(struct.pack(f"{len(values) * count}d", *flat)).reshape(-1, count)
+            if np.abs(table).max() <= _LARGEST:
+                return table
+    except (TypeError, OverflowError, struct.error):
+        pass
+    rows = [_leaves(value) for value in values]
+    for agent, row in zip(agents, rows, strict=True):
+        for number in row:
+            if not (isinstance(number, int | float) and abs(number) <= _LARGEST):
+                shown = "null" if number is None else "NaN" if number != number else f"{number!r:.60}"
+                raise BadMessage(f"sent {shown} in {what} of agent {agent}, which is not a finite number")
+        if len(row) != count:
+            raise BadMessage(f"sent {len(row)} numbers in {what} of agent {agent}, and it must have {count}")
+    return np.array(rows, float)
+
+
+def _leaves(value: Any) -> list[Any]:
+    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list) else [value]

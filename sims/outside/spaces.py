@@ -1,0 +1,162 @@
+"""Gymnasium's spaces as the fields of an observation or of a seat's controls."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sims.errors import UserError, import_extra
+from sims.outside.game import check_controls, check_observations, choice, numbers, refuse_pixels
+
+MASK = "action_mask"
+_SMALLEST_IMAGE = 64  # bytes; anything smaller is taken for a board
+
+
+class Part(NamedTuple):
+    """A space that holds no others."""
+
+    name: str
+    path: tuple[str | int, ...]  # the keys that lead to it
+    space: Any
+
+    def within(self, value: Any) -> Any:
+        for key in self.path:
+            value = value[key]
+        return value
+
+
+def parts_of(space: Any, name: str, path: tuple[str | int, ...] = ()) -> Iterator[Part]:
+    spaces = import_extra("gymnasium.spaces", "zoo")
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        for key, inner in space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces):
+            yield from parts_of(inner, key if isinstance(key, str) and not path else f"{name}_{key}", (*path, key))
+    elif isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
+        yield Part(name, path, space)
+    else:
+        raise UserError(
+            f"The space of '{name}' is {space!r:.60}. It must be a Box, Discrete, MultiDiscrete or MultiBinary, "
+            "or a Dict or Tuple of these."
+        )
+
+
+def _choices(part: Part) -> list[Any]:
+    """Return an IntEnum for each number of a Discrete or a MultiDiscrete, and none for the other spaces."""
+    space = part.space
+    if not hasattr(space, "start"):
+        return []
+    sizes, starts = (np.ravel(each).tolist() for each in (getattr(space, "nvec", None) if space.shape else space.n, space.start))
+    return [choice(part.name, size, start) for size, start in zip(sizes, starts, strict=True)]
+
+
+def _size(part: Part) -> int:
+    return math.prod(part.space.shape)
+
+
+class ObservationSpace:
+    """An agent's observation, without its action mask."""
+
+    def __init__(self, space: Any):
+        self._parts = [part for part in parts_of(space, "observation") if part.path[:1] != (MASK,)]
+        for name, _, own in self._parts:
+            is_bytes = own.dtype == np.uint8 and np.max(getattr(own, "high", 0)) == 255
+            if is_bytes and len(own.shape) > 1 and math.prod(own.shape) >= _SMALLEST_IMAGE:
+                raise refuse_pixels(name, own.shape)
+        check_observations(sum(map(_size, self._parts)))
+        self._choices = [_choices(part) for part in self._parts]
+        self.fields = [
+            (part.name, numbers(_size(part)) if not own else tuple.__class_getitem__(tuple(own)) if part.space.shape else own[0])
+            for part, own in zip(self._parts, self._choices, strict=True)
+        ]
+
+    def read(self, observation: Any) -> list[Any]:
+        """Return a value for each field."""
+        values: list[Any] = []
+        for part, choices in zip(self._parts, self._choices, strict=True):
+            flat = np.asarray(part.within(observation)).ravel().tolist()
+            if choices:
+                flat = [kind(value) for kind, value in zip(choices, flat, strict=True)]
+            values.append(flat[0] if choices and not part.space.shape else flat)
+        return values
+
+    def blank(self) -> list[Any]:
+        """Return what an agent sees before it has joined."""
+        firsts = ([next(iter(kind)) for kind in choices] for choices in self._choices)
+        return [
+            own[0] if own and not part.space.shape else own or [0.0] * _size(part)
+            for part, own in zip(self._parts, firsts, strict=True)
+        ]
+
+
+class ActionSpace:
+    """An agent's action: a choice for each discrete number, a button for each binary one, an axis for each of a Box."""
+
+    def __init__(self, space: Any):
+        self._parts = list(parts_of(space, "action"))
+        check_controls(sum(map(_size, self._parts)))
+        self.fields: list[tuple[str, object]] = []
+        self._choice_sizes: list[tuple[Part, list[int]]] = []
+        for part in self._parts:
+            choices = _choices(part)
+            kinds = choices or [float if hasattr(part.space, "low") else bool] * _size(part)
+            self.fields += [(f"{part.name}_{at}" if len(kinds) > 1 else part.name, k) for at, k in enumerate(kinds)]
+            self._choice_sizes += [(part, [len(kind) for kind in choices])] * bool(choices)
+        sizes = [size for _, own in self._choice_sizes for size in own]
+        self._mask_cuts = list(itertools.pairwise(itertools.accumulate(sizes, initial=0)))
+        self.all_legal = [1] * sum(sizes)
+        self.first_legal = [int(at == 0) for size in sizes for at in range(size)]
+        self._build = _builder(space)
+
+    def build(self, controls: tuple[Any, ...]) -> Any:
+        """Return the environment's action."""
+        return self._build(iter(controls))
+
+    def legal(self, mask: Any) -> list[int]:
+        """Return a flag for each member of each choice. A choice with no legal member gets its first."""
+        if mask is None:
+            return self.all_legal
+        by_part = isinstance(mask, Mapping) or (isinstance(mask, tuple) and len(mask) == len(self._parts) > 1)
+        flags = _flat([part.within(mask) for part, _ in self._choice_sizes] if by_part else mask)
+        if len(flags) != len(self.all_legal):
+            raise UserError(
+                f"The {MASK} has {len(flags)} flags. It needs one for each value of each discrete action, "
+                f"which is {len(self.all_legal)}"
+            )
+        for first, end in self._mask_cuts:
+            flags[first] = flags[first] or not any(flags[first:end])
+        return flags
+
+
+def _flat(mask: Any) -> list[Any]:
+    if isinstance(mask, tuple | list):
+        return [flag for inner in mask for flag in _flat(inner)]
+    return list(np.asarray(mask).ravel().tolist())
+
+
+def _builder(space: Any) -> Callable[[Iterator[Any]], Any]:
+    """Return the function that takes this space's controls from an iterator, and makes its action."""
+    if isinstance(inner := getattr(space, "spaces", None), Mapping):
+        by_key = {key: _builder(each) for key, each in inner.items()}
+        return lambda controls: {key: build(controls) for key, build in by_key.items()}
+    if inner is not None:
+        in_order = [_builder(each) for each in inner]
+        return lambda controls: tuple([build(controls) for build in in_order])
+    shape, size = space.shape, math.prod(space.shape)
+    if not hasattr(space, "low"):
+        if not shape:
+            return lambda controls: int(next(controls))
+        return lambda controls: np.fromiter(controls, space.dtype, size).reshape(shape)
+    # An end without a bound is put at 2 from the other one, or at -1 and 1 if both are missing.
+    low, high = space.low.astype(float), space.high.astype(float)
+    low = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high - 2, -1))
+    high = np.where(np.isfinite(high), high, low + 2)
+    centre, reach, whole = (low + high) / 2, (high - low) / 2, space.dtype.kind != "f"
+
+    def scaled(controls: Iterator[Any]) -> np.ndarray:
+        axes = np.fromiter(controls, float, size).reshape(shape)
+        # Half a step more at each end gives every whole number the same share of the axis.
+        values = np.rint(centre + (reach + 0.5) * axes) if whole else centre + reach * axes
+        return np.asarray(np.minimum(np.maximum(values, low), high), space.dtype)
+
+    return scaled
