@@ -26,7 +26,10 @@ class _Seat:
     """One agent's records. After the environment's own fields come the mask, whose turn it is, and the seat."""
 
     def __init__(self, env: Any, agent: object, *, masked: bool, in_turns: bool, with_seat: bool):
-        self._observation, self.action = ObservationSpace(env.observation_space(agent)), ActionSpace(env.action_space(agent))
+        self._observation, self.action = (
+            ObservationSpace(env.observation_space(agent)),
+            ActionSpace(env.action_space(agent)),
+        )
         flags = len(self.action.all_legal)
         self.masked, self._in_turns, self._with_seat = bool(flags) and (masked or in_turns), in_turns, with_seat
         added = [(MASK, numbers(flags))] * self.masked + [("to_move", bool)] * in_turns + [("seat", int)] * with_seat
@@ -54,14 +57,20 @@ class _Rules:
     def __init__(self, make: Callable[[], Any], winner: Winner | None):
         self._make, self._winner, env = make, winner, make()
         if not hasattr(env, "possible_agents"):
-            raise UserError(f"from_pettingzoo needs a Parallel or an AEC environment, and the function gave {env!r:.60}.")
+            raise UserError(
+                f"from_pettingzoo needs a Parallel or an AEC environment, and the function gave {env!r:.60}."
+            )
         self.agents, self.in_turns, self._spare = list(env.possible_agents), hasattr(env, "agent_iter"), [env]
         if len(self.agents) != 2:
             listed = ", ".join(map(str, self.agents[:6]))
-            raise UserError(f"evoduel plays games of two agents, and this environment has {len(self.agents)}: {listed}.")
+            raise UserError(
+                f"evoduel plays games of two agents, and this environment has {len(self.agents)}: {listed}."
+            )
         first, second = ((env.observation_space(agent), env.action_space(agent)) for agent in self.agents)
         self.seats_differ, started = first != second, env.reset(seed=0)
-        masked = self.in_turns or any(_mask(*(each.get(agent) for each in started)) is not None for agent in self.agents)
+        masked = self.in_turns or any(
+            _mask(*(each.get(agent) for each in started)) is not None for agent in self.agents
+        )
         seats = [
             _Seat(env, agent, masked=masked, in_turns=self.in_turns, with_seat=not self.seats_differ)
             for agent in self.agents[: 1 + self.seats_differ]
@@ -82,7 +91,9 @@ class _Rules:
 
     def step(self, _: object, episode: Episode, *controls: Any) -> Episode:
         if (self._take_turn if self.in_turns else self._act_together)(episode, controls):
-            ending = Ending((episode.totals[0], episode.totals[1]), (episode.infos[0], episode.infos[1]), episode.truncated)
+            ending = Ending(
+                (episode.totals[0], episode.totals[1]), (episode.infos[0], episode.infos[1]), episode.truncated
+            )
             episode.outcome = outcome_of(ending, self._winner)
             self._spare.append(episode.env)
             episode.env = None
@@ -91,7 +102,9 @@ class _Rules:
     def _act_together(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
         """Play a step of a Parallel environment, and return whether the match is over."""
         env, live = episode.env, episode.env.agents
-        actions = {a: own.action.build(c) for a, own, c in zip(self.agents, self.seats, controls, strict=True) if a in live}
+        actions = {
+            a: own.action.build(c) for a, own, c in zip(self.agents, self.seats, controls, strict=True) if a in live
+        }
         observations, rewards, terminations, truncations, infos = env.step(actions)
         self._count(episode, rewards, terminations, truncations)
         self._look(episode, observations, infos)

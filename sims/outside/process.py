@@ -35,7 +35,9 @@ class Process:
         except OSError as error:
             if self._guard:
                 self._guard.communicate()
-            place = f" in '{folder or Path.cwd()}'" if os.sep in command[0] and not Path(command[0]).is_absolute() else ""
+            place = (
+                f" in '{folder or Path.cwd()}'" if os.sep in command[0] and not Path(command[0]).is_absolute() else ""
+            )
             raise UserError(
                 f"Cannot start the program '{command[0]}'{place}: {error.strerror}. Check from_program's command."
             ) from error

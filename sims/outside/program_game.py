@@ -78,13 +78,17 @@ class _Rules:
     def step(self, _: object, match: FirstArena, *buttons: Any) -> FirstArena:
         program = self._program
         if program.user != match.token:
-            raise UserError("A program cannot go back to an earlier match, so only one at a time can be stepped by hand")
+            raise UserError(
+                "A program cannot go back to an earlier match, so only one at a time can be stepped by hand"
+            )
         controls = np.zeros((program.agents, max(map(len, buttons))), np.float32)
         for seat, own in enumerate(buttons):
             controls[seat, : len(own)] = own
         ended = [finished for finished in program.step(controls) if finished.arena == 0]
         match.seen = program.observations[:2].tolist()
-        match.totals, match.outcome = (ended[0].rewards, ended[0].outcome) if ended else (program.totals[:2].tolist(), PLAYING)
+        match.totals, match.outcome = (
+            (ended[0].rewards, ended[0].outcome) if ended else (program.totals[:2].tolist(), PLAYING)
+        )
         return match
 
     @functools.cached_property

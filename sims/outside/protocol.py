@@ -113,7 +113,10 @@ class Seat(NamedTuple):
         return sum(part.count for part in self.actions.values())
 
     def observation_type(self) -> Any:
-        kinds = (numbers(part.count) if part.space == "box" else choice(key, part.shape[0]) for key, part in self.seen.items())
+        kinds = (
+            numbers(part.count) if part.space == "box" else choice(key, part.shape[0])
+            for key, part in self.seen.items()
+        )
         return record("Observation", zip(self.seen, kinds, strict=True))
 
     def buttons_type(self) -> Any:
@@ -132,7 +135,9 @@ def read_env_info(tree: dict[str, Any]) -> tuple[int, tuple[Seat, Seat]]:
         info = _EnvInfo.model_validate(tree | shared)
     except ValidationError as error:
         first = error.errors()[0]
-        raise BadMessage(f"sent a malformed env_info: {'.'.join(map(str, first['loc'][:4])):.100}: {first['msg']}") from None
+        raise BadMessage(
+            f"sent a malformed env_info: {'.'.join(map(str, first['loc'][:4])):.100}: {first['msg']}"
+        ) from None
     agents = info.n_agents
     if agents % 2 or not 2 <= agents <= MAX_AGENTS:
         raise BadMessage(
@@ -176,7 +181,9 @@ class Codec:
                 try:
                     values = [agent[key] for agent in given[number::2]]
                 except (KeyError, TypeError):
-                    raise BadMessage(f"sent a malformed message: each agent's 'obs' needs the key {key!r:.60}") from None
+                    raise BadMessage(
+                        f"sent a malformed message: each agent's 'obs' needs the key {key!r:.60}"
+                    ) from None
                 table = _table(values, part.count, f"the observation {key!r:.60}", range(number, self.agents, 2))
                 if part.space == "discrete" and (wrong := table[~np.isin(table, range(part.shape[0]))]).size:
                     raise BadMessage(f"sent {wrong[0]:g} for {key!r:.60}, which must be from 0 to {part.shape[0] - 1}")
@@ -193,7 +200,9 @@ class Codec:
     def _for_each_agent(self, tree: dict[str, Any], key: str) -> list[Any]:
         if not isinstance(given := tree.get(key), list) or len(given) != self.agents:
             found = f"{len(given)} entries" if isinstance(given, list) else f"{given!r:.60}" if key in tree else "none"
-            raise BadMessage(f"sent a malformed message: '{key}' needs an entry for each of {self.agents} agents, and has {found}")
+            raise BadMessage(
+                f"sent a malformed message: '{key}' needs an entry for each of {self.agents} agents, and has {found}"
+            )
         return given
 
 

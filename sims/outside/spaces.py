@@ -46,7 +46,9 @@ def _choices(part: Part) -> list[Any]:
     space = part.space
     if not hasattr(space, "start"):
         return []
-    sizes, starts = (np.ravel(each).tolist() for each in (getattr(space, "nvec", None) if space.shape else space.n, space.start))
+    sizes, starts = (
+        np.ravel(each).tolist() for each in (getattr(space, "nvec", None) if space.shape else space.n, space.start)
+    )
     return [choice(part.name, size, start) for size, start in zip(sizes, starts, strict=True)]
 
 
@@ -66,7 +68,14 @@ class ObservationSpace:
         check_observations(sum(map(_size, self._parts)))
         self._choices = [_choices(part) for part in self._parts]
         self.fields = [
-            (part.name, numbers(_size(part)) if not own else tuple.__class_getitem__(tuple(own)) if part.space.shape else own[0])
+            (
+                part.name,
+                numbers(_size(part))
+                if not own
+                else tuple.__class_getitem__(tuple(own))
+                if part.space.shape
+                else own[0],
+            )
             for part, own in zip(self._parts, self._choices, strict=True)
         ]
 

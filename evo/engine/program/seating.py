@@ -18,7 +18,9 @@ class Side:
         self.controller, self._layout, groups = controller, layout_of(game), -(-game.program.agents // LANES)
         self._rows = aligned_rows(groups * self._layout.side).reshape(groups, -1, LANES)
         self.scratch = aligned_rows(groups * controller.scratch_rows).reshape(groups, controller.scratch_rows, LANES)
-        self._addresses = [(rows.ctypes.data, own.ctypes.data) for rows, own in zip(self._rows, self.scratch, strict=True)]
+        self._addresses = [
+            (rows.ctypes.data, own.ctypes.data) for rows, own in zip(self._rows, self.scratch, strict=True)
+        ]
         self._words = self._rows.view(np.int32)
         self._words[:, SEAT], self._words[:, SKIPPED] = np.arange(LANES) % 2, 1
         self.plays = np.zeros((groups, 1, LANES), bool)
