@@ -21,10 +21,12 @@ from evo.training.methods.ppo import normalizer
 from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic
+from evo.training.methods.ppo.program_rollout import ProgramPlayer
 from evo.training.methods.ppo.rollout import Matches, Plan, Rewards, Task, forget, roll_out
 from evo.training.methods.ppo.samples import slice_rows
 from evo.training.methods.ppo.settings import LearnerSettings
 from sims.errors import UserError
+from sims.outside.program_game import ProgramGame
 
 _WARM_UP_ROLLOUTS = 4  # before the first update, to measure the observations and let the value settle
 _CHUNK = 256  # samples
@@ -65,6 +67,7 @@ class Learner:
         self._name, self._serial = uuid.uuid4().hex, 0
         weakref.finalize(self, forget, self._name)
         self._matches = [Matches()] * self.groups
+        self._in_program = ProgramPlayer(arena.game, self._plan) if isinstance(arena.game, ProgramGame) else None
         self._set_statistics(normalizer.no_statistics(policy.game))
         self.normalizes = True
         self.reward_statistics = np.zeros(2)  # matches, and the sum of the squares of the game's own reward
@@ -123,7 +126,7 @@ class Learner:
         tasks = [
             Task(self._name, cut.start, *common, self._matches[cut], list(opponents[cut]), seeds[cut]) for cut in cuts
         ]
-        rollouts = self.arena.map(roll_out, tasks)
+        rollouts = list(map(self._in_program.play, tasks)) if self._in_program else self.arena.map(roll_out, tasks)
         self._matches = [matches for rollout in rollouts for matches in rollout.matches]
         groups = np.concatenate([rollout.groups for rollout in rollouts])
         self.arena.steps += int(groups["steps"].sum())

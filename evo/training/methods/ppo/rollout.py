@@ -99,14 +99,12 @@ def forget(owner: str) -> None:
             del _players[key]
 
 
-class _GroupPlayer:
-    """Plays a task's groups, and keeps their matches alive for the task that follows."""
+class Actor:
+    """The policy as a controller, which records each decision at the address in `words["slice"]`."""
 
-    def __init__(self, game: RealTimeGame, task: Task):
-        plan = task.plan
-        self.game, self.serial, self.physics = game, task.serial, physics_of(game)
+    def __init__(self, game: RealTimeGame, plan: Plan, hold: int = 1):
         self.policy = policy = ActorCritic(game, plan.hidden, plan.activation, plan.memory, plan.delay)
-        self.rows, layout, tables, mlp = slice_rows(policy), self.physics.layout, codec.codec_of(game), policy.mlp
+        self.rows, tables, mlp = slice_rows(policy), codec.codec_of(game), policy.mlp
         self.parameters, self.normalization = aligned_zeros(policy.size), np.zeros((2, game.inputs), np.float32)
         self.temperatures, work = np.ones(game.outputs, np.float32), work_memory(mlp, LANES)
         scales, products = (
@@ -118,19 +116,33 @@ class _GroupPlayer:
             tables.encode, codec.routine(codec.perturb).address, scales.ctypes.data, tables.decode,
             products.ctypes.data, len(products), work.ctypes.data, mlp.line, mlp.values[-2], *self.rows,
         )  # fmt: skip
-        actor = np.array([words], kernel.ACTOR)
-        acting = Controller(kernel.kernels()[0].address, actor.ctypes.data, plan.memory)
-        acting = with_handicaps(acting, game, plan.delay)
+        self.words, self._owns = np.array([words], kernel.ACTOR), (tables, scales, products, work)
+        acting = Controller(kernel.kernels()[0].address, self.words.ctypes.data, plan.memory)
+        self.controller = with_handicaps(acting, game, plan.delay, hold)  # The memory is its last scratch rows.
+
+    def load(self, task: Task) -> None:
+        self.parameters[:], self.normalization[:] = task.parameters, task.normalization
+        self.temperatures[:] = self.policy.temperatures(task.parameters)
+
+
+class _GroupPlayer:
+    """Plays a task's groups, and keeps their matches alive for the task that follows."""
+
+    def __init__(self, game: RealTimeGame, task: Task):
+        plan = task.plan
+        self.game, self.serial, self.physics = game, task.serial, physics_of(game)
+        self.actor, layout = Actor(game, plan), self.physics.layout
+        acting = self.actor.controller
         size = layout.rows + 2 + 2 * acting.scratch_rows
         self.memory, spare = aligned_zeros(len(task.matches), size, LANES), aligned_rows(size)
         offsets = layout.side, layout.outcome, layout.points, layout.rows, layout.rows + 2, acting.scratch_rows, size
         self.job = (
             self.physics.begin.address, self.physics.advance.address, self.physics.settle.address, self.physics.rules,
-            *(offset * ROW for offset in offsets), spare.ctypes.data, actor.ctypes.data, acting.routine, acting.data,
-            plan.decisions, plan.hold, bool(game.reward), plan.dense and bool(game.reward),
+            *(offset * ROW for offset in offsets), spare.ctypes.data, self.actor.words.ctypes.data, acting.routine,
+            acting.data, plan.decisions, plan.hold, bool(game.reward), plan.dense and bool(game.reward),
         )  # fmt: skip
-        self.tracks = aligned_zeros(2 * len(task.matches), plan.decisions + 1, self.rows.count, LANES)
-        self._owns = tables, scales, products, work, actor, acting, spare
+        self.tracks = aligned_zeros(2 * len(task.matches), plan.decisions + 1, self.actor.rows.count, LANES)
+        self._owns = spare
         self.opponents: dict[int, tuple[Controller, np.ndarray]] = {}  # by group, with the scratch rows
         for rows, matches in zip(self.memory, task.matches, strict=True):
             if matches.rows is not None:
@@ -139,8 +151,8 @@ class _GroupPlayer:
                     self.physics.restore(rows, matches.snapshot or {})
 
     def play(self, task: Task) -> Rollout:
-        self.serial, self.parameters[:], self.normalization[:] = task.serial, task.parameters, task.normalization
-        self.temperatures[:] = self.policy.temperatures(task.parameters)
+        self.serial = task.serial
+        self.actor.load(task)
         counts = [2 if opponent is None else 1 for opponent in task.opponents]
         tracks = self.tracks[: sum(counts)]
         seeds, groups = np.ascontiguousarray(task.seeds), np.zeros(len(counts), kernel.GROUP)
