@@ -6,12 +6,14 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from evo.engine.local import Engine, local_engine
+from evo.engine.program.engine import ProgramEngine
 from evo.engine.realtime.backends import physics_of
 from evo.engine.results import Results
 from evo.engine.threads import Threads
 from evo.players import Player
 from sims.errors import UserError, import_extra
 from sims.game import Game, RealTimeGame
+from sims.outside.program_game import ProgramGame
 
 MAX_BATCH = 50_000_000
 
@@ -31,17 +33,20 @@ class Arena:
         self.matches = 0
         self.threads = Threads(workers)
         self._cluster = None
+        self._program = ProgramEngine(game) if isinstance(game, ProgramGame) else None
+        if cluster is not None and self._program:
+            raise UserError(f"{game.name} runs as a program on this machine, and not on a cluster. Raise its `copies`.")
         if cluster is not None:
             import_extra("distributed", "cluster")
             from evo.engine.cluster.engine import ClusterEngine
 
             self._cluster = ClusterEngine(game, self.threads, cluster)
-        self._engine: Engine = self._cluster or local_engine(game, self.threads)
+        self._engine: Engine = self._cluster or self._program or local_engine(game, self.threads)
 
     @property
     def workers(self) -> int:
         """How many threads play, here or on the cluster."""
-        return self._cluster.threads if self._cluster else self.threads.count
+        return self._cluster.threads if self._cluster else 1 if self._program else self.threads.count
 
     def play(
         self,
@@ -82,6 +87,8 @@ class Arena:
 
     def close(self) -> None:
         self.threads.close()
+        if self._program:
+            self._program.close()
         if self._cluster:
             self._cluster.close()
 
