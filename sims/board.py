@@ -1,21 +1,30 @@
 """The contract of a board game: two players move in turn, and both see everything."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from sims.board_states import State, flatten, is_tuple_of_ints, state_from, words_of
 from sims.compiler import records
 from sims.errors import UserError
-from sims.game import Game
+from sims.game import DRAW, PLAYING, Game
 from sims.observations import MAX_OBSERVATIONS
 
 MAX_MOVES = 1024
 MAX_PLIES = 2000
 MAX_LOOKAHEAD = 12
 RESIGN = -1  # a move that is always legal, and loses
+_NUMBERS = (float, int, Real, np.bool_)
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
-State = Any  # of the game's own type
+
+class WrongAnswer(UserError):
+    """One of a game's functions returned what the contract does not allow."""
 
 
 class BoardRules(NamedTuple):
@@ -36,7 +45,8 @@ class Symmetry(NamedTuple):
 class BoardGame(Game):
     """A game of turns. Seat 0 moves first and the seats alternate, unless `to_move` says whose turn it is.
 
-    A state is a NamedTuple of ints, or of tuples of ints, each of which fits in 64 bits with its sign.
+    A state holds whole numbers of 64 bits with the sign, and keeps the shape that `start` gives it. Only NamedTuples
+    and tuples of ints compile. Nothing is left to chance.
     A move is a number below `moves`. Only `outcome`, `text` and `picture` are asked about a finished game.
     """
 
@@ -46,7 +56,7 @@ class BoardGame(Game):
     features: int  # how many numbers `encode` gives for a position
     start: Callable[..., State]  # (rules) -> state
     legal: Callable[..., bool]  # (rules, state, move) -> whether it may be played; one must be
-    play: Callable[..., State]  # (rules, state, legal move) -> state
+    play: Callable[..., State]  # (rules, state, legal move) -> state; it may change the one that it is given
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
     encode: Callable[..., float]  # (rules, state, feature) -> that input of a network, as the side to move sees it
     to_move: Callable[..., int] | None = None  # (rules, state) -> the seat whose turn it is, 0 or 1
@@ -60,9 +70,8 @@ class BoardGame(Game):
     text: Callable[..., str] | None = None  # (rules, state) -> the board, for a terminal
 
     def __post_init__(self) -> None:
-        leaves = records.flatten(records.blank(self.state)).values() if records.is_record(self.state) else ()
-        if set(map(type, leaves)) != {int}:
-            raise UserError("A board game's state must be a NamedTuple class of ints, or of tuples of ints.")
+        if not isinstance(self.state, type):
+            raise UserError("A board game's state must be a class, such as a NamedTuple of ints.")
         kinds = records.field_types(type(self.rules)) if records.is_record(type(self.rules)) else {}
         if any(kinds.get(name) is not int for name in BoardRules._fields) or set(kinds.values()) - set(records.CASTS):
             raise UserError(
@@ -106,14 +115,56 @@ class BoardGame(Game):
         """What stands between the moves of a position. Names of one length need nothing."""
         return "" if len(set(map(len, self.notation))) == 1 else ","
 
+    @functools.cached_property
+    def initial_state(self) -> State:
+        """The state that gives all others their shape and types. It must not be changed."""
+        return self.start(self.rules)
+
+    @functools.cached_property
+    def state_size(self) -> int:
+        """How many words a state has."""
+        return len(self.words(self.initial_state, "start"))
+
+    @functools.cached_property
+    def state_compiles(self) -> bool:
+        return is_tuple_of_ints(self.initial_state)
+
+    @functools.cached_property
+    def _shape(self) -> list[object]:
+        return flatten(self.initial_state).shape
+
+    def words(self, state: State, role: str = "play") -> list[int]:
+        """Return the words of a state that the function `role` gave."""
+        try:
+            words, shape = flatten(state)
+        except TypeError as error:
+            raise self._wrong(role, state, f"a state of whole numbers, and {error}") from None
+        if shape != self._shape:
+            raise self._wrong(role, state, f"a state with the same fields and lengths as {self.initial_state!r:.200}")
+        if not words or min(words) < -(2**63) or max(words) >= 2**63:
+            raise self._wrong(role, state, "a state of numbers that fit in 64 bits with their sign")
+        return words
+
+    def copy_of(self, state: State) -> State:
+        """Return a state that may be changed without harm to this one."""
+        return state if self.state_compiles else state_from(state, iter(words_of(state)))
+
+    def after(self, state: State, move: int) -> State:
+        """Return the state after a legal move, and leave the given one as it is."""
+        return self.play(self.rules, self.copy_of(state), move)
+
+    def outcome_of(self, state: State) -> int:
+        outcome = self.outcome(self.rules, state)
+        if isinstance(outcome, bool) or not isinstance(outcome, int | np.integer) or not PLAYING <= outcome <= DRAW:
+            raise self._wrong("outcome", outcome, "PLAYING, FIRST_WINS, SECOND_WINS or DRAW", state)
+        return int(outcome)
+
     def seat_of(self, state: State, ply: int) -> int:
         """Return the seat to move in an unfinished position that `ply` moves have led to."""
         if self.to_move is None:
             return ply % 2
         if (seat := self.to_move(self.rules, state)) not in (0, 1):
-            raise UserError(
-                f"`to_move` of {self.name} returned {seat!r:.40} for {state!r:.200}. It must return 0 or 1."
-            )
+            raise self._wrong("to_move", seat, "a seat, 0 or 1", state)
         return int(seat)
 
     def legal_moves(self, state: State) -> list[int]:
@@ -122,7 +173,24 @@ class BoardGame(Game):
 
     def features_of(self, state: State) -> tuple[float, ...]:
         """Return what a network is fed in an unfinished position."""
-        return tuple(float(self.encode(self.rules, state, feature)) for feature in range(self.features))
+        features = [self.encode(self.rules, state, feature) for feature in range(self.features)]
+        for number, feature in enumerate(features):
+            if not (isinstance(feature, _NUMBERS) and abs(float(feature)) <= _FLOAT32_MAX):
+                raise self._wrong("encode", feature, f"a finite number for feature {number}", state)
+        return tuple(map(float, features))
+
+    def evaluation_of(self, state: State) -> float:
+        """Return how good an unfinished position looks for the side to move; 0 if the game does not say."""
+        value = self.evaluate(self.rules, state) if self.evaluate else 0.0
+        if not (isinstance(value, _NUMBERS) and math.isfinite(value)):
+            raise self._wrong("evaluate", value, "a finite number", state)
+        return float(value)
+
+    def _wrong(self, role: str, answer: object, wanted: str, state: State = None) -> WrongAnswer:
+        code = getattr(getattr(self, role), "__code__", None)
+        place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
+        asked = "" if state is None else f" for {state!r:.200}"
+        return WrongAnswer(f"{place}`{role}` of {self.name} returned {answer!r:.200}{asked}. It must return {wanted}.")
 
     def name_of(self, move: int) -> str:
         return "resign" if move == RESIGN else self.notation[move]
@@ -133,14 +201,3 @@ class BoardGame(Game):
     def spell(self, moves: Sequence[int]) -> str:
         """Return the moves as text in the game's notation."""
         return self.separator.join(map(self.name_of, moves))
-
-
-def words_of(state: State) -> tuple[int, ...]:
-    """Return every number in a state, in order."""
-    return tuple(word for item in state for word in (words_of(item) if isinstance(item, tuple) else (item,)))
-
-
-def state_from(like: State, words: Iterator[int]) -> State:
-    """Return the state with these words, given any state of the same game."""
-    items = [state_from(item, words) if isinstance(item, tuple) else next(words) for item in like]
-    return type(like)(*items) if records.is_record(type(like)) else tuple(items)

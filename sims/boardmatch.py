@@ -1,13 +1,15 @@
 """A board match in plain Python: no compiler and no players, and the same openings as the arena."""
 
+import contextlib
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
-from sims.board import RESIGN, BoardGame, State
+from sims.board import RESIGN, BoardGame, WrongAnswer
+from sims.board_states import State, state_from, words_of
 from sims.compiler.scalars import to_int
 from sims.draws import NOISE_STEPS, chance
-from sims.errors import UserError
+from sims.errors import UserError, raised_in
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
 
 OPENING_OVER = -1
@@ -16,6 +18,8 @@ OPENING_OVER = -1
 def opener(game: BoardGame) -> Callable[..., int]:
     """Return `(rules, state, seed, ply)` -> the opening's next move, or OPENING_OVER. The arena compiles it too."""
     moves, legal, play, outcome = game.moves, game.legal, game.play, game.outcome
+    if not game.state_compiles:
+        play = lambda rules, state, move: game.after(state, move)  # noqa: E731
 
     def goes_on(rules: Any, state: State, move: int) -> bool:
         return legal(rules, state, move) and outcome(rules, play(rules, state, move)) == PLAYING
@@ -48,15 +52,26 @@ class BoardMatch:
     def __init__(self, game: BoardGame, seed: int | None = None):
         self.game, self.rules = game, game.rules
         self.seed = 0 if seed is None else to_int(seed)
-        self.states = [game.start(self.rules)]  # the initial position, then the one after each move
         self.moves: list[int] = []  # the opening's too
-        self.outcome = int(game.outcome(self.rules, self.state))
-        # Who was to move in each of `states`. In a finished position it is the seat that did not move last.
-        self.seats = [game.seat_of(self.state, 0) if self.outcome == PLAYING else 0]
-        opening_move = opener(game)
-        while seed is not None and (move := opening_move(self.rules, self.state, self.seed, self.ply)) != OPENING_OVER:
-            self.play(move)
+        with blamed(game, seed):
+            self.states = [game.start(self.rules)]  # the initial position, then the one after each move
+            game.words(self.state, "start")
+            self.outcome = game.outcome_of(self.state)
+            # Who was to move in each of `states`. In a finished position it is the seat that did not move last.
+            self.seats = [game.seat_of(self.state, 0) if self.outcome == PLAYING else 0]
+            next_move = opener(game)
+            while seed is not None and (move := next_move(self.rules, self.state, self.seed, self.ply)) != OPENING_OVER:
+                self.play(move)
         self.opening = self.ply  # how many of the moves were random
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Return what a copy needs. The classes in a user's file have no name to be pickled by, so states are words."""
+        return vars(self) | {"rules": None, "states": list(map(words_of, self.states))}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved)
+        self.rules, self.moves, self.seats = self.game.rules, list(self.moves), list(self.seats)
+        self.states = [state_from(self.game.initial_state, iter(words)) for words in self.states]
 
     @classmethod
     def after(cls, game: BoardGame, moves: str | Iterable[int]) -> Self:
@@ -95,11 +110,13 @@ class BoardMatch:
         return score_of(self.outcome, seat)
 
     def legal_moves(self) -> list[int]:
-        return self.game.legal_moves(self.state) if self.outcome == PLAYING else []
+        with blamed(self.game, self.seed):
+            return self.game.legal_moves(self.state) if self.outcome == PLAYING else []
 
     def observe(self) -> tuple[float, ...]:
         """Return what a network is fed."""
-        return self.game.features_of(self.state)
+        with blamed(self.game, self.seed):
+            return self.game.features_of(self.state)
 
     def move_named(self, name: str) -> int:
         """Return the legal move that a person typed."""
@@ -110,18 +127,21 @@ class BoardMatch:
 
     def play(self, move: int) -> None:
         game, move = self.game, operator.index(move)
-        if self.outcome == PLAYING and move == RESIGN:
-            state, self.outcome = self.state, (SECOND_WINS, FIRST_WINS)[self.seat]
-        elif self.outcome == PLAYING and 0 <= move < game.moves and game.legal(self.rules, self.state, move):
-            if self.ply >= game.longest:
-                raise endless(game)
-            state = game.play(self.rules, self.state, move)
-            self.outcome = int(game.outcome(self.rules, state))
-        else:
-            raise self._refusal(f"'{game.name_of(move)}'" if RESIGN <= move < game.moves else f"number {move}")
-        self.seats.append(game.seat_of(state, self.ply + 1) if self.outcome == PLAYING else 1 - self.seat)
+        with blamed(game, self.seed):
+            if self.outcome == PLAYING and move == RESIGN:
+                state, outcome = self.state, (SECOND_WINS, FIRST_WINS)[self.seat]
+            elif self.outcome == PLAYING and 0 <= move < game.moves and game.legal(self.rules, self.state, move):
+                if self.ply >= game.longest:
+                    raise endless(game)
+                state = game.after(self.state, move)
+                game.words(state)
+                outcome = game.outcome_of(state)
+            else:
+                raise self._refusal(f"'{game.name_of(move)}'" if RESIGN <= move < game.moves else f"number {move}")
+            self.seats.append(game.seat_of(state, self.ply + 1) if outcome == PLAYING else 1 - self.seat)
         self.states.append(state)
         self.moves.append(move)
+        self.outcome = outcome
 
     def text(self) -> str:
         return self.game.text_of(self.state)
@@ -133,13 +153,30 @@ class BoardMatch:
         return UserError(f"Move {self.ply + 1}, {move}, is not legal there. The legal moves are {names}.")
 
 
+@contextlib.contextmanager
+def blamed(game: BoardGame, seed: int | None) -> Iterator[None]:
+    """Turn a failure of the game's functions into a UserError that names the user's line and the match's seed."""
+    try:
+        yield
+    except UserError as error:
+        if isinstance(error, WrongAnswer) and seed is not None:
+            raise UserError(f"{error} The match's seed is {seed}.") from None
+        raise
+    except (Exception, SystemExit) as error:
+        file = game.files[0] if game.files else getattr(game.start, "__code__", blamed.__code__).co_filename
+        match = "" if seed is None else f" in the match with seed {seed}"
+        raise UserError(f"The game {game.name} raised an error{match}. {raised_in(error, file)}") from error
+
+
 def score_of(outcome: int, seat: int) -> float:
     """Return 1 for a win, 0.5 for a draw and 0 for a loss."""
     return 1.0 - seat if outcome == FIRST_WINS else float(seat) if outcome == SECOND_WINS else 0.5
 
 
-def no_move(game: BoardGame) -> UserError:
-    return UserError(f"A position of {game.name} has no legal move, yet its `outcome` is PLAYING. End the game there.")
+def no_move(game: BoardGame, state: State) -> UserError:
+    return WrongAnswer(
+        f"{game.name} has no legal move in {state!r:.200}, yet its `outcome` is PLAYING. End the game there."
+    )
 
 
 def endless(game: BoardGame) -> UserError:

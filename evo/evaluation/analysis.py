@@ -12,9 +12,9 @@ from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts
 from evo.progress import Progress, short_count
 from evo.rng import Rng
-from sims.board import BoardGame, state_from
+from sims.board import BoardGame
+from sims.board_states import state_from
 from sims.boardmatch import BoardMatch
-from sims.compiler import records
 from sims.errors import UserError
 from sims.game import PLAYING
 from sims.userfiles import read_text
@@ -97,5 +97,4 @@ def _boxes(named: NamedPlayer, game: BoardGame) -> list[Analysis]:
     if not isinstance(player := named.player, Matchbox):
         raise UserError(f"Only a matchbox player has boxes, and '{named.name}' is not one.")
     player.check(game)
-    blank = records.blank(game.state)
-    return [analyze_box(player, game, state_from(blank, iter(words))) for words in player.boxes]
+    return [analyze_box(player, game, state_from(game.initial_state, iter(words))) for words in player.boxes]

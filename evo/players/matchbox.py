@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sims.board import RESIGN, BoardGame, State, words_of
-from sims.compiler import records
+from sims.board import RESIGN, BoardGame
+from sims.board_states import State, words_of
 from sims.errors import UserError
 
 Boxes = Mapping[tuple[int, ...], tuple[int, ...]]
@@ -32,5 +32,5 @@ class Matchbox:
 
     def check(self, game: BoardGame) -> None:
         words, box = next(iter(self.boxes.items()), ((), ()))
-        if box and (len(words), len(box)) != (records.size(game.state), game.moves):
+        if box and (len(words), len(box)) != (game.state_size, game.moves):
             raise UserError(f"These matchboxes were not made for {game.name}.")

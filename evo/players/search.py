@@ -65,8 +65,12 @@ class Mcts:
 
 
 def check_network(network: Network, game: BoardGame) -> None:
-    inputs, outputs = network.topology.inputs, len(network.topology.outputs)
-    if network.topology.memory or inputs != game.features or outputs not in (1, game.moves):
+    """Refuse a network that does not fit the game."""
+    topology = network.topology
+    inputs, outputs = topology.inputs, len(topology.outputs)
+    if topology.memory or topology.delay or topology.hold != 1 or topology.temperatures:
+        raise UserError(f"A network with memory, delay, hold or drawn actions cannot play {game.name}, a board game.")
+    if inputs != game.features or outputs not in (1, game.moves):
         raise UserError(
             f"A network with {inputs} inputs and {outputs} outputs cannot play {game.name}, which needs "
             f"{game.features} inputs, and {game.moves} outputs to rate moves or 1 to rate positions."

@@ -15,7 +15,8 @@ from evo.nets.evaluator import activations
 from evo.nets.network import Network
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
-from sims.board import BoardGame, State
+from sims.board import BoardGame
+from sims.board_states import State
 from sims.boardmatch import BoardMatch
 from sims.game import PLAYING
 

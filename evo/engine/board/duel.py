@@ -1,5 +1,8 @@
 """One board match, stepped from Python through the arena's own routines."""
 
+import copy
+from typing import Any
+
 from evo.engine.board.searcher import Searcher
 from evo.players import Player
 from sims.board import BoardGame
@@ -15,6 +18,10 @@ class BoardDuel(BoardMatch):
         super().__init__(game, seed)
         self.players = first, second
         self._searchers = [None if player is None else Searcher(player, game) for player in self.players]
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        super().__setstate__(saved)
+        self._searchers = list(map(copy.copy, self._searchers))  # so that `cancel` stops one duel alone
 
     def think(self) -> int:
         """Return the move of the player whose turn it is, without playing it."""

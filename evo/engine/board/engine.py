@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evo.engine.board import layout
+from evo.engine.board import layout, scheduler
 from evo.engine.board.policies import MovePolicy
 from evo.engine.board.rules import rules_of
 from evo.engine.board.searcher import LongSearchNotice
@@ -54,9 +54,11 @@ class BoardEngine:
     ) -> tuple[np.ndarray, np.ndarray]:
         policies, shape = [*mine, *theirs], (len(mine), len(theirs), seeds.shape[1], 2)
         scores, steps = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
-        play, long_search = ROUTINE_TYPE(rules_of(self.game).play_batch), LongSearchNotice(policies)
+        rules, long_search = rules_of(self.game), LongSearchNotice(policies)
+        play = ROUTINE_TYPE(rules.address(scheduler.play_batch))
         in_python = [policy.python for policy in policies if policy.python]
         threads, job_size = (1, 1) if in_python else self._division(scores.size, any(p.searches for p in policies))
+        threads = 1 if rules.in_python else threads
         addresses = np.array([policy.address for policy in policies], np.int64)
         seeds = np.ascontiguousarray(seeds, np.int32)
         batch = layout.Batch(

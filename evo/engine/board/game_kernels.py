@@ -13,13 +13,15 @@ from evo.engine.board.intrinsics import (
     policy_at,
     scramble,
     store,
+    turn_at,
     unrolled,
     workspace_at,
 )
 from evo.engine.board.layout import CHILD_BYTES, WorkspaceRecord
 from evo.jit.addresses import call, floats, ints, longs
 from evo.jit.lanes import LANES, ROW, attempt, each_lane
-from sims.board import State
+from evo.jit.rows import lanes_set, lowest_bit
+from sims.board_states import State
 from sims.game import PLAYING
 
 # Injected:
@@ -30,10 +32,11 @@ encode: Any = None
 key: Any = None
 order: Any = None
 evaluate: Any = None
+to_move: Any = None
 RULES: State = ()
 STATE: State = ()
 MOVES = FEATURES = STATE_BYTES = 0
-HAS_KEY = False
+HAS_KEY = HAS_TO_MOVE = False
 
 
 def expand(address: int, state: int, children: int) -> int:
@@ -60,12 +63,15 @@ def _expand(address: int, state_address: int, children: int) -> None:
     """Write a child for each legal move, and answer how many there are."""
     work = workspace_at(address)
     rules, state, count = load(RULES, work.rules), load(STATE, state_address), 0
+    work.position = state_address
+    seat = to_move(rules, state) if HAS_TO_MOVE else 0
     for move in range(MOVES):
         if legal(rules, state, move):
             at = children + count * (CHILD_BYTES + STATE_BYTES)
             store(STATE, at + CHILD_BYTES, play(rules, state, move))
             child, after = child_at(at), load(STATE, at + CHILD_BYTES)
             child.move, child.outcome, child.value, child.priority = move, outcome(rules, after), 0.0, 0
+            child.again = HAS_TO_MOVE and child.outcome == PLAYING and to_move(rules, after) == seat
             if work.ordered:
                 child.priority = order(rules, state, move)
                 child.key = key(rules, after) if HAS_KEY and child.outcome == PLAYING else _hash(at + CHILD_BYTES)
@@ -83,11 +89,14 @@ def _hash(state: int) -> int:
 
 
 def _rate(address: int, children: int, count: int) -> None:
-    rules = load(RULES, workspace_at(address).rules)
+    work = workspace_at(address)
+    rules = load(RULES, work.rules)
     for index in range(count):
         at = children + index * (CHILD_BYTES + STATE_BYTES)
         if child_at(at).outcome == PLAYING:
-            child_at(at).value = evaluate(rules, load(STATE, at + CHILD_BYTES))
+            work.position = at + CHILD_BYTES
+            value = evaluate(rules, load(STATE, at + CHILD_BYTES))
+            child_at(at).value = value if child_at(at).again else -value
 
 
 def _playout(address: int, state_address: int, ply: int) -> None:
@@ -95,6 +104,8 @@ def _playout(address: int, state_address: int, ply: int) -> None:
     work = workspace_at(address)
     rules, scratch = load(RULES, work.rules), work.frames
     state = load(STATE, state_address)
+    store(STATE, scratch, state)
+    work.position = scratch
     for _ in range(ply, work.longest):
         move = _random_move(work, rules, state)
         if move < 0:
@@ -123,38 +134,52 @@ def _random_move(work: WorkspaceRecord, rules: object, state: State) -> int:
     return chosen
 
 
-def encode_states(address: int, states: int, _: int) -> int:
+def encode_states(address: int, states: int, count: int) -> int:
     """Fill the first rows with the inputs for a whole row of states, all of which must be unfinished."""
     work = workspace_at(address)
-    if each_lane(_encode_lane, (load(RULES, work.rules), states, work.rows)):
-        work.fault = layout.GAME_FAILED
+    raised = each_lane(_encode_lane, (load(RULES, work.rules), states, work.rows))
+    not_finite = lanes_set(work.rows - ROW) & (1 << count) - 1
+    if raised or not_finite:
+        _fail(work, layout.GAME_FAILED, states, raised - 1 if raised else lowest_bit(not_finite))
     return 0
 
 
+def _fail(work: WorkspaceRecord, fault: int, states: int, lane: int) -> None:
+    if not work.fault:
+        work.fault, work.position = fault, states + lane * STATE_BYTES
+        if states == work.states:
+            work.seed = turn_at(work.turns + lane * layout.TURN_BYTES).seed
+
+
 def _encode_lane(lane: int, rules: object, states: int, rows: int) -> None:
+    floats(rows)[lane - LANES] = 0
     unrolled(_encode_feature, FEATURES, (rules, load_from(STATE, states, lane * (STATE_BYTES // 8)), rows, lane))
 
 
 def _encode_feature(feature: int, rules: object, state: State, rows: int, lane: int) -> None:
-    floats(rows)[feature * LANES + lane] = encode(rules, state, feature)
+    """Write one input, and mark the row before the first if it is not finite. For an int the test folds away."""
+    value = np.float32(encode(rules, state, feature))
+    floats(rows)[feature * LANES + lane] = value
+    floats(rows)[lane - LANES] = floats(rows)[lane - LANES] if abs(value) < np.float32(np.inf) else np.float32(1)
 
 
 def choose_highest(address: int, count: int, _: int) -> int:
     """Choose the legal move with the network's highest output."""
     work = workspace_at(address)
     policy, rules = policy_at(work.policy), load(RULES, work.rules)
-    call(policy.encode, address, work.states, 0)
+    call(policy.encode, address, work.states, count)
     call(policy.forward, policy.program, policy.weights, work.rows)
     best = work.rows - ROW
     for lane in range(LANES):
         ints(work.moves)[lane] = -1
     for move in range(MOVES):
         output = work.rows + longs(policy.outputs)[move]
-        if each_lane(_prefer_lane, (rules, work.states, move, output, best, work.moves)):
-            work.fault = layout.GAME_FAILED
+        raised = each_lane(_prefer_lane, (rules, work.states, move, output, best, work.moves))
+        if raised:
+            _fail(work, layout.GAME_FAILED, work.states, raised - 1)
     for lane in range(count):
-        if ints(work.moves)[lane] < 0 and not work.fault:
-            work.fault = layout.NO_MOVE
+        if ints(work.moves)[lane] < 0:
+            _fail(work, layout.NO_MOVE, work.states, lane)
     return 0
 
 

@@ -45,6 +45,8 @@ class WorkspaceRecord(ctypes.Structure):
     longest: int
     stop: Address  # of a word that another thread sets
     fault: int  # 0, or why it stopped
+    position: Address  # of the state that the game was last asked about
+    seed: int  # of that state's match
 
     # `policy` is asked to fill in `moves`, for up to LANES states and their turns.
     policy: Address
@@ -115,7 +117,9 @@ class Turn(ctypes.Structure):
     seed: int
     ply: int
     opening: int
-    match: int
+    match: Int32
+    seat: Int16  # to move
+    moved: Int16  # a bit for each seat that has moved since the opening
 
 
 @_record
@@ -123,11 +127,12 @@ class Child(ctypes.Structure):
     """A legal move. The state that it leads to follows in memory."""
 
     move: int
-    outcome: int
+    outcome: Int32
+    again: Int32  # whether the same seat moves next
     key: int
     priority: int
     rank: int
-    value: float  # for the side to move there
+    value: float  # for the side that makes the move
 
 
 @_record
@@ -143,7 +148,8 @@ class Node(ctypes.Structure):
     prior: Float32
     move: Int32
     count: Int32
-    proof: Int32  # the points that best play gives, or UNPROVEN
+    proof: Int16  # the points that best play gives, or UNPROVEN
+    again: Int16  # whether the side that moved here is to move
 
 
 @_record
@@ -151,7 +157,7 @@ class Frame(ctypes.Structure):
     """A level of a depth-first search. Its children follow in memory."""
 
     key: int
-    ply: int
+    seat: int  # to move
     height: int  # moves from the root
     depth: int  # moves left to search
     move: int

@@ -39,14 +39,15 @@ def _choose(address: int, count: int, _: int) -> int:
     for lane in range(count):
         turn = turn_at(work.turns + lane * layout.TURN_BYTES)
         work.random_state = intrinsics.scramble(turn.seed << 16 ^ turn.ply ^ 0x5EED << 48) | 1
-        _init_node(work.tree, 0, -1, UNPROVEN)
+        _init_node(work.tree, 0, -1, UNPROVEN, 0)
         copy_state(work.tree + NODE_BYTES, work.states + lane * work.state_bytes, work.state_bytes)
         work.tree_end = work.tree + NODE_BYTES + work.state_bytes
-        ints(work.moves)[lane] = _search(address, turn.ply)
+        work.seed = turn.seed
+        ints(work.moves)[lane] = _search(address, turn.ply, turn.seat)
     return 0
 
 
-def _search(address: int, ply: int) -> int:
+def _search(address: int, ply: int, seat: int) -> int:
     work = workspace_at(address)
     policy, root = policy_at(work.policy), node_at(work.tree)
     deadline = call(policy.clock, 0, 0, 0) + policy.nanoseconds if policy.nanoseconds else 0
@@ -63,41 +64,46 @@ def _search(address: int, ply: int) -> int:
                 return int(move)
             if move == _final_move(work, policy, MAX):
                 return int(move)
-        _simulate(address, ply)
+        _simulate(address, ply, seat)
         work.nodes += 1
         reads_clock = deadline and work.nodes < budget and work.nodes % _SIMULATIONS_BETWEEN_CLOCK_READS == 0
         if reads_clock and call(policy.clock, 0, 0, 0) >= deadline:
             budget = work.nodes
 
 
-def _simulate(address: int, ply: int) -> None:
+def _simulate(address: int, ply: int, seat: int) -> None:
     """Walk down to a node that is new, proven or has no room to grow, and play on from it."""
     work = workspace_at(address)
     policy, at = policy_at(work.policy), work.tree
     while node_at(at).proof == UNPROVEN:
         if node_at(at).count:
             at, ply = _select(work, policy, node_at(at)), ply + 1
-        elif (node_at(at).visits == 0 and at != work.tree) or not _expand(address, at, ply):
+            seat = seat if node_at(at).again else 1 - seat
+        elif (node_at(at).visits == 0 and at != work.tree) or not _expand(address, at, seat):
             break
-    points = node_at(at).proof
-    if points == UNPROVEN:
-        points = _points(call(policy.playout, address, at + NODE_BYTES, ply), ply - 1)
-    _back_up(work, at, points)
+    if node_at(at).proof == UNPROVEN:
+        _back_up(work, at, _points(call(policy.playout, address, at + NODE_BYTES, ply), seat))
+    else:
+        _back_up(work, at, _across(node_at(at), node_at(at).proof))
 
 
-def _points(outcome: int, ply: int) -> int:
-    """Return the points of the side that moves at `ply`."""
+def _across(node: Node, points: int) -> int:
+    """Return the points of the side that moved to a node from those of the side to move there, or the reverse."""
+    return points if node.again else WON - points
+
+
+def _points(outcome: int, seat: int) -> int:
     first = WON if outcome == FIRST_WINS else LOST if outcome == SECOND_WINS else DRAWN
-    return WON - first if ply & 1 else first
+    return WON - first if seat else first
 
 
-def _init_node(at: int, parent: int, move: int, proof: int) -> None:
+def _init_node(at: int, parent: int, move: int, proof: int, again: int) -> None:
     node = node_at(at)
     node.parent, node.move, node.proof, node.count, node.visits, node.points = parent, move, proof, 0, 0, 0
-    node.mean, node.spread, node.prior = _NEVER if proof == LOST else _UNTRIED, 0, 1
+    node.mean, node.spread, node.prior, node.again = _NEVER if proof == LOST else _UNTRIED, 0, 1, again
 
 
-def _expand(address: int, at: int, ply: int) -> bool:
+def _expand(address: int, at: int, seat: int) -> bool:
     """Give a node its children, in the order in which they get their first try: the prior's, or at random."""
     work, node = workspace_at(address), node_at(at)
     policy, size = policy_at(work.policy), work.state_bytes
@@ -117,8 +123,8 @@ def _expand(address: int, at: int, ply: int) -> bool:
             child.value, child.rank = child.value if child.value == child.value else 0.0, 0
             for before in range(index):
                 other = child_at(work.frames + before * (CHILD_BYTES + size))
-                child.rank += other.value <= child.value
-                other.rank += other.value > child.value
+                child.rank += other.value >= child.value
+                other.rank += other.value < child.value
         else:
             other = child_at(work.frames + draw_below(work, index + 1) * (CHILD_BYTES + size))
             child.rank = other.rank
@@ -127,7 +133,8 @@ def _expand(address: int, at: int, ply: int) -> bool:
         source = work.frames + index * (CHILD_BYTES + size)
         child = child_at(source)
         target = node.children + child.rank * (NODE_BYTES + size)
-        _init_node(target, at, child.move, UNPROVEN if child.outcome == PLAYING else _points(child.outcome, ply))
+        proof = UNPROVEN if child.outcome == PLAYING else _points(child.outcome, seat)
+        _init_node(target, at, child.move, proof, child.again)
         copy_state(target + NODE_BYTES, source + CHILD_BYTES, size)
         if policy.rate:  # An evolved network's outputs have no scale, so only their ranks count. The mean is 1.
             node_at(target).prior = count / harmonic / (child.rank + 1)
@@ -155,12 +162,14 @@ def _prove(work: WorkspaceRecord, node: Node) -> None:
         proof = node_at(node.children + index * (NODE_BYTES + work.state_bytes)).proof
         best, all_proven = max(best, proof), all_proven & (proof != UNPROVEN)
     if all_proven or best == WON:
-        node.proof = WON - best
+        node.proof = _across(node, best)
 
 
 def _back_up(work: WorkspaceRecord, at: int, points: int) -> None:
+    """Count a simulation from a node up to the root. `points` are those of the side to move at that node."""
     while at:
         node = node_at(at)
+        points = _across(node, points)
         node.visits += 1
         node.points += points
         visits = np.float32(node.visits)
@@ -170,7 +179,7 @@ def _back_up(work: WorkspaceRecord, at: int, points: int) -> None:
             node.spread = 0 if node.proof == LOST else node.spread
             if node.parent:
                 _prove(work, node_at(node.parent))
-        at, points = node.parent, WON - points
+        at = node.parent
 
 
 def _final_move(work: WorkspaceRecord, policy: PolicyRecord, rule: int) -> int:

@@ -29,10 +29,11 @@ def _choose(address: int, count: int, _: int) -> int:
     work = workspace_at(address)
     policy, root = policy_at(work.policy), frame_at(work.frames)
     for lane in range(count):
-        root.ply, root.height, root.move = turn_at(work.turns + lane * layout.TURN_BYTES).ply, 0, -1
+        turn = turn_at(work.turns + lane * layout.TURN_BYTES)
+        root.seat, root.height, root.move, work.seed = turn.seat, 0, -1, turn.seed
         work.search_number, work.nodes = work.search_number + 1, 1
-        deepest = max(1, min(policy.depth, work.longest - root.ply))
-        # Deepening by two keeps the same side moving last, so one round's best moves suit the next.
+        deepest = max(1, min(policy.depth, work.longest - turn.ply))
+        # Deepening by two mostly keeps the same side moving last, so one round's best moves suit the next.
         root.depth = 2 - deepest % 2 if policy.prunes else deepest
         while root.depth <= deepest:
             root.alpha, root.beta = -2 * WIN, 2 * WIN
@@ -64,7 +65,7 @@ def _search(address: int, frame_address: int, state: int) -> int:
         return 0
     work.ordered = frame.depth > 1 or frame.height == 0
     count = call(policy.expand, address, state, frame_address + FRAME_BYTES)
-    if frame.depth == 1 and policy.rate:
+    if frame.depth == 1 and policy.rate and count:
         call(policy.rate, address, frame_address + FRAME_BYTES, count)
     _try_children(address, frame_address, count)
     bound = AT_LEAST if frame.value >= frame.beta else AT_MOST if frame.value <= frame.alpha else EXACT
@@ -93,15 +94,16 @@ def _try_children(address: int, frame_address: int, count: int) -> None:
         if child.outcome != PLAYING:
             value, proven = _ending(child, frame) * (WIN - frame.height - 1), 1
         elif frame.depth == 1:
-            value = 0.0 if child.value != child.value else min(MAX_EVALUATION, max(-MAX_EVALUATION, -child.value))
+            value = 0.0 if child.value != child.value else min(MAX_EVALUATION, max(-MAX_EVALUATION, child.value))
             value, proven = np.float64(np.float32(value)), 0
         else:
             alpha = max(frame.alpha, frame.value) if policy.prunes else frame.alpha
             alpha -= abs(alpha) * 1e-9 + 1e-50 if takes_ties else 0.0  # less than any gap between float32 values
-            below.alpha, below.beta, below.key, below.move = -frame.beta, -alpha, child.key, -1
-            below.ply, below.height, below.depth = frame.ply + 1, frame.height + 1, frame.depth - 1
+            below.alpha, below.beta = (alpha, frame.beta) if child.again else (-frame.beta, -alpha)
+            below.seat, below.key, below.move = frame.seat if child.again else 1 - frame.seat, child.key, -1
+            below.height, below.depth = frame.height + 1, frame.depth - 1
             call(policy.search, address, frame_address + work.frame_bytes, at + CHILD_BYTES)
-            value, proven = -below.value, below.proven
+            value, proven = below.value if child.again else -below.value, below.proven
         if work.fault:
             break
         frame.proven &= proven
@@ -115,7 +117,7 @@ def _try_children(address: int, frame_address: int, count: int) -> None:
 def _ending(child: layout.Child, frame: Frame) -> int:
     """Return 1 if this move wins the game, -1 if it loses it, and otherwise 0."""
     first = 1 if child.outcome == FIRST_WINS else -1 if child.outcome == SECOND_WINS else 0
-    return -first if frame.ply & 1 else first
+    return -first if frame.seat else first
 
 
 def _rank(frame: Frame, children: int, count: int, stride: int) -> None:
@@ -139,8 +141,8 @@ def _next_child(children: int, count: int, stride: int) -> int:
 def _entry(work: WorkspaceRecord, policy: PolicyRecord, frame: Frame) -> tuple[int, int]:
     """Return the position's slot, and a mark that no other search uses, so that the table needs no clearing."""
     bits = scramble(frame.key)
-    slot = (bits ^ frame.ply & 1) & policy.table_mask
-    return work.entries + slot * layout.ENTRY_BYTES, bits ^ scramble(2 * work.search_number + (frame.ply & 1))
+    slot = (bits ^ frame.seat) & policy.table_mask
+    return work.entries + slot * layout.ENTRY_BYTES, bits ^ scramble(2 * work.search_number + frame.seat)
 
 
 def _probe(work: WorkspaceRecord, policy: PolicyRecord, frame: Frame) -> bool:

@@ -24,7 +24,7 @@ def compiled(template: Callable[[int, int, int], int]) -> int:
 
 
 def rate_positions(address: int, children: int, count: int) -> int:
-    """Give each child the network's one output as its value."""
+    """Value each unfinished child by the network's one output, which is for the side to move there."""
     work = workspace_at(address)
     policy, size = policy_at(work.policy), work.state_bytes
     output = floats(work.rows + longs(policy.outputs)[0])
@@ -35,24 +35,26 @@ def rate_positions(address: int, children: int, count: int) -> int:
             at = children + (first + lane) * (CHILD_BYTES + size)
             if child_at(at).outcome == PLAYING:
                 copy_state(work.leaves + lane * size, at + CHILD_BYTES, size)
-        call(policy.encode, address, work.leaves, 0)
+        call(policy.encode, address, work.leaves, lanes)
         call(policy.forward, policy.program, policy.weights, work.rows)
         for lane in range(lanes):
-            child_at(children + (first + lane) * (CHILD_BYTES + size)).value = output[lane]
+            child = child_at(children + (first + lane) * (CHILD_BYTES + size))
+            if child.outcome == PLAYING:
+                child.value = output[lane] if child.again else -output[lane]
         first += LANES
     return 0
 
 
 def rate_moves(address: int, children: int, count: int) -> int:
-    """Give each child minus the network's output for its move, as the other side moves there."""
+    """Value each child by the network's output for its move."""
     work = workspace_at(address)
     policy = policy_at(work.policy)
     copy_state(work.leaves, work.parent, work.state_bytes)
-    call(policy.encode, address, work.leaves, 0)
+    call(policy.encode, address, work.leaves, 1)
     call(policy.forward, policy.program, policy.weights, work.rows)
     for index in range(count):
         child = child_at(children + index * (CHILD_BYTES + work.state_bytes))
-        child.value = -floats(work.rows + longs(policy.outputs)[child.move])[0]
+        child.value = floats(work.rows + longs(policy.outputs)[child.move])[0]
     return 0
 
 
@@ -63,8 +65,11 @@ def choose_baseline(address: int, count: int, _: int) -> int:
     work.ordered = 0
     for lane in range(count):
         turn = turn_at(work.turns + lane * TURN_BYTES)
+        work.seed = turn.seed
         moves = call(policy.expand, address, work.states + lane * work.state_bytes, work.frames)
-        draw = int(noise(turn.seed, turn.ply, turn.ply & 1) * draws.NOISE_STEPS) if policy.random else 0
+        if work.fault:
+            break
+        draw = int(noise(turn.seed, turn.ply, turn.seat) * draws.NOISE_STEPS) if policy.random else 0
         index = draw * moves // draws.NOISE_STEPS
         ints(work.moves)[lane] = child_at(work.frames + index * (CHILD_BYTES + work.state_bytes)).move
     return 0

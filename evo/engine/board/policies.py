@@ -6,7 +6,7 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from evo.engine.board import layout, mcts, negamax, player_kernels
+from evo.engine.board import game_kernels, layout, mcts, negamax, player_kernels
 from evo.engine.board.python_players import PythonPlayer
 from evo.engine.board.rules import rules_of
 from evo.engine.board.symmetry import as_played
@@ -20,7 +20,6 @@ from evo.players.handicap import Handicapped
 from evo.players.matchbox import Matchbox
 from evo.players.search import FINAL_MOVES, MAX_SIMULATIONS, Mcts, Minimax, check_network
 from sims.board import BoardGame
-from sims.compiler import records
 from sims.errors import UserError
 
 MAX_TREE_BYTES = 256 * 2**20  # for each thread; a full tree stops growing, and the search goes on
@@ -51,7 +50,7 @@ class MovePolicy(layout.PolicyRecord):
         self.to_the_end = isinstance(player, Minimax) and player.depth is None
         match player:
             case Network():
-                self.choose = self.rules.choose_highest
+                self.choose = self.rules.address(game_kernels.choose_highest)
                 self._use_network(player)
             case Minimax():
                 self._use_minimax(player)
@@ -59,12 +58,12 @@ class MovePolicy(layout.PolicyRecord):
                 self._use_mcts(player)
             case Baseline():
                 self.choose = player_kernels.compiled(player_kernels.choose_baseline)
-                self.expand, self.random = self.rules.expand, player.random
+                self.expand, self.random = self.rules.address(game_kernels.expand), player.random
             case Bot() | Matchbox():
                 self.python = PythonPlayer(player, game)
                 self.choose = self.python.callback.address
             case Handicapped():
-                raise UserError(f"Handicapped players cannot play {game.name}, which is a board game.")
+                raise UserError(f"Handicaps are for real-time games, and {game.name} is a board game.")
             case _:
                 assert_never(player)
 
@@ -75,7 +74,8 @@ class MovePolicy(layout.PolicyRecord):
         self._weights = self._program.weights(network.parameters)
         self._outputs = np.array(network.topology.outputs, np.int64) * ROW
         self.scratch = self.scratch._replace(rows=self._program.rows)
-        self.encode, self.forward, self.program = self.rules.encode, forward_routine().address, self._program.address
+        self.encode = self.rules.address(game_kernels.encode_states)
+        self.forward, self.program = forward_routine().address, self._program.address
         self.weights, self.outputs = self._weights.ctypes.data, self._outputs.ctypes.data
 
     def _rate_with(self, network: Network) -> None:
@@ -90,19 +90,20 @@ class MovePolicy(layout.PolicyRecord):
         entries = 1 << min(MAX_TABLE_BITS, 4 + 3 * self.depth // 2) if player.prunes else 0
         self.scratch = Scratch(frames=self.depth + 1, table_bytes=entries * layout.ENTRY_BYTES)
         self.choose, self.search = negamax.routines()
-        self.expand, self.table_mask = self.rules.expand, entries - 1
+        self.expand, self.table_mask = self.rules.address(game_kernels.expand), entries - 1
         # On the way to the end, one value for all unfinished positions prunes far more than an evaluation would.
         if player.evaluation is not None:
             self._rate_with(player.evaluation)
         elif player.depth is not None and game.evaluate:
-            self.rate = self.rules.rate
+            self.rate = self.rules.address(game_kernels.rate)
 
     def _use_mcts(self, player: Mcts) -> None:
         self.simulations, self.cap = player.simulations or MAX_SIMULATIONS, player.cap or 0
         nodes = 1 + self.game.moves * (self.cap or 2 * self.simulations)
-        self.tree_bytes = min(MAX_TREE_BYTES, nodes * (layout.NODE_BYTES + 8 * records.size(self.game.state)))
+        self.tree_bytes = min(MAX_TREE_BYTES, nodes * (layout.NODE_BYTES + 8 * self.game.state_size))
         self.scratch = Scratch(tree_bytes=self.tree_bytes)
-        self.choose, self.expand, self.playout = mcts.choose_routine(), self.rules.expand, self.rules.playout
+        self.choose, self.expand = mcts.choose_routine(), self.rules.address(game_kernels.expand)
+        self.playout = self.rules.address(game_kernels.playout)
         self.exploration, self.final = player.c, FINAL_MOVES.index(player.final)
         if player.seconds:
             self.nanoseconds, self.clock = max(1, round(player.seconds * 1e9)), _CLOCK.address

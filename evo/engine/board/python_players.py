@@ -11,9 +11,9 @@ from evo.jit.compiling import Callback
 from evo.players.bots import MEMORY_SIZE, Bot
 from evo.players.matchbox import Matchbox
 from sims import draws
-from sims.board import RESIGN, BoardGame, State, state_from
-from sims.boardmatch import no_move
-from sims.compiler import records
+from sims.board import RESIGN, BoardGame
+from sims.board_states import State, state_from
+from sims.boardmatch import BoardMatch, blamed, no_move
 from sims.errors import UserError, raised_in
 
 _NUMBERS = (int, float, np.number, np.bool_)
@@ -27,31 +27,47 @@ class PythonPlayer:
         self.error: BaseException | None = None  # for the engine to raise
         self.callback = Callback(self._choose_in_workspace, self._fail)
         self._memories = [[0.0] * MEMORY_SIZE, [0.0] * MEMORY_SIZE]
-        self._blank = records.blank(game.state)
+        # The match that `choose_in` last saw, and the ply up to which the memories have followed it.
+        self._followed: tuple[tuple[int, ...], int] = ((), 0)
         if isinstance(player, Matchbox):
             player.check(game)
 
+    def choose_in(self, match: BoardMatch) -> int:
+        """Return the move in any match. A bot's memory is first brought to what that match would have left in it."""
+        seat, first = match.seat, match.ply
+        if isinstance(self.player, Bot) and "memory" in self.player.extras:
+            line = (match.seed, match.opening, seat, *match.moves)
+            known, ply = self._followed
+            first = ply if known and ply <= match.ply and line[: len(known)] == known else match.opening
+            self._followed = ((), 0)
+        for ply in range(first, match.ply + 1):
+            if match.seats[ply] == seat:
+                move = self.choose(match.states[ply], turn_of(match, ply))
+        self._followed = ((match.seed, match.opening, seat, *match.moves), match.ply + 1)
+        return move
+
     def choose(self, state: State, turn: Turn) -> int:
-        game, seed, ply, seat = self.game, turn.seed, turn.ply, turn.ply % 2
-        legal = tuple(game.legal_moves(state))
-        if not legal:
-            raise no_move(game)
-        if isinstance(self.player, Matchbox):
-            return self.player.draw(state, legal, _noise(seed, ply, seat))
-        bot = self.player
-        if ply - turn.opening < 2:
+        game, player, seed, ply, seat = self.game, self.player, turn.seed, turn.ply, turn.seat
+        with blamed(game, seed):
+            if not (legal := tuple(game.legal_moves(state))):
+                raise no_move(game, state)
+            if isinstance(player, Matchbox):
+                return player.draw(state, legal, _noise(seed, ply, seat))
+            observation = game.features_of(state)
+        if not turn.moved >> seat & 1:
             self._memories[seat] = [0.0] * MEMORY_SIZE
-        noise = _noise(seed, ply, seat) if "noise" in bot.extras else 0.0
-        extras = {"legal": legal, "state": state, "memory": self._memories[seat], "noise": noise}
-        observation = game.features_of(state)
+        extras: dict[str, object] = {"legal": legal, "memory": self._memories[seat]}
+        extras |= {"noise": _noise(seed, ply, seat)} if "noise" in player.extras else {}
+        extras |= {"state": game.copy_of(state)} if "state" in player.extras else {}
         # So that a bot that draws from `random` or `numpy.random` repeats itself for the same match.
         random.seed(seed % 2**32 << 16 | ply)
         np.random.seed([seed % 2**32, ply])
         try:
-            answer = bot.function(observation, **{name: extras[name] for name in bot.extras})
+            answer = player.function(observation, **{name: extras[name] for name in player.extras})
         except (Exception, SystemExit) as error:
-            raise UserError(f"A bot raised an error. {raised_in(error, bot.place[0])}") from error
-        return self._move_from(bot, answer, legal)
+            cause = raised_in(error, player.place[0])
+            raise UserError(f"A bot raised an error in the match with seed {seed}. {cause}") from error
+        return self._move_from(player, answer, legal)
 
     def _move_from(self, bot: Bot, answer: object, legal: tuple[int, ...]) -> int:
         if isinstance(answer, int | np.integer) and not isinstance(answer, bool) and answer in (*legal, RESIGN):
@@ -68,13 +84,19 @@ class PythonPlayer:
     def _choose_in_workspace(self, address: int, count: int, _: int) -> int:
         self._work = work = WorkspaceRecord.from_address(address)
         words = (ctypes.c_int64 * (work.state_bytes // 8)).from_address(work.states)
-        move = self.choose(state_from(self._blank, iter(words)), Turn.from_address(work.turns))
+        move = self.choose(state_from(self.game.initial_state, iter(words)), Turn.from_address(work.turns))
         ctypes.c_int32.from_address(work.moves).value = move
         return 0
 
     def _fail(self, error: BaseException) -> int:
         self.error, self._work.fault = error, BOT_FAILED
         return 0
+
+
+def turn_of(match: BoardMatch, ply: int) -> Turn:
+    """Return the turn that the arena would give a player after this many of the match's moves."""
+    moved = sum(1 << seat for seat in set(match.seats[match.opening : ply]))
+    return Turn(seed=match.seed, ply=ply, opening=match.opening, seat=match.seats[ply], moved=moved)
 
 
 @functools.lru_cache(maxsize=4096)

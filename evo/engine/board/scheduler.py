@@ -6,14 +6,13 @@ asked about a whole row of positions at once.
 
 from typing import Any
 
-import numpy as np
-
 from evo.engine.board import layout
 from evo.engine.board.intrinsics import batch_at, copy_state, load, policy_at, store, turn_at, workspace_at
 from evo.engine.board.layout import MAX_JOB_SIZE, TURN_BYTES, Batch, Turn, WorkspaceRecord
 from evo.jit.addresses import call, fetch_add, floats, ints, longs, peek
 from evo.jit.lanes import LANES, attempt
-from sims.board import RESIGN, State
+from sims.board import RESIGN
+from sims.board_states import State
 from sims.boardmatch import OPENING_OVER
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
 
@@ -25,10 +24,12 @@ QUEUE_LENGTH = MAX_JOB_SIZE + LANES
 start: Any = None
 play: Any = None
 outcome: Any = None
+to_move: Any = None
 opening_move: Any = None
 RULES: State = ()
 STATE: State = ()
 STATE_BYTES = 0
+HAS_TO_MOVE = False
 
 
 def play_batch(address: int, batch: int, _: int) -> int:
@@ -36,6 +37,11 @@ def play_batch(address: int, batch: int, _: int) -> int:
     if attempt(_play_jobs, (address, batch)):
         workspace_at(address).fault = layout.GAME_FAILED
     return 0
+
+
+def _widened(move: int) -> int:
+    """Return an int32 as the 64-bit int that a game's functions take. In Python it stays an int."""
+    return move + 0
 
 
 def _state(work: WorkspaceRecord, queue: int, place: int) -> int:
@@ -70,6 +76,7 @@ def _play_jobs(address: int, batch_address: int) -> None:
 
 def _open(work: WorkspaceRecord, place: int, seed: int) -> None:
     rules, at, ply = load(RULES, work.rules), _state(work, OPENINGS, place), 0
+    work.position, work.seed = at, seed
     store(STATE, at, start(rules))
     while True:
         move = opening_move(rules, load(STATE, at), seed, ply)
@@ -79,12 +86,14 @@ def _open(work: WorkspaceRecord, place: int, seed: int) -> None:
         ply += 1
     turn = turn_at(_turn(work, OPENINGS, place))
     turn.seed, turn.ply, turn.opening = seed, ply, ply
+    turn.seat = to_move(rules, load(STATE, at)) if HAS_TO_MOVE else ply & 1
 
 
-def _enter(work: WorkspaceRecord, queue: int, place: int, state: int, like: Turn, ply: int, match: int) -> None:
+def _enter(work: WorkspaceRecord, queue: int, place: int, state: int, like: int) -> Turn:
+    """Put a state in a queue, and return its turn, which is a copy of the one at `like`."""
     copy_state(_state(work, queue, place), state, STATE_BYTES)
-    turn = turn_at(_turn(work, queue, place))
-    turn.seed, turn.opening, turn.ply, turn.match = like.seed, like.opening, ply, match
+    copy_state(_turn(work, queue, place), like, TURN_BYTES)
+    return turn_at(_turn(work, queue, place))
 
 
 def _play_job(address: int, batch: Batch, sides: tuple[int, int], first: int, count: int) -> None:
@@ -92,10 +101,10 @@ def _play_job(address: int, batch: Batch, sides: tuple[int, int], first: int, co
     rules, scratch = load(RULES, work.rules), work.frames
     side, waiting, others = 0, 0, 0
     for index in range(count):
-        turn = turn_at(_turn(work, OPENINGS, index // 2))
-        queue = (first + index ^ turn.ply) & 1
-        state = _state(work, OPENINGS, index // 2)
-        _enter(work, queue, others if queue else waiting, state, turn, turn.ply, first + index)
+        state, opened = _state(work, OPENINGS, index // 2), _turn(work, OPENINGS, index // 2)
+        queue = (first + index ^ turn_at(opened).seat) & 1
+        turn = _enter(work, queue, others if queue else waiting, state, opened)
+        turn.match, turn.moved = first + index, 0
         waiting, others = waiting + 1 - queue, others + queue
     while waiting + others:
         if waiting == 0:
@@ -109,17 +118,24 @@ def _play_job(address: int, batch: Batch, sides: tuple[int, int], first: int, co
         if work.fault:
             return
         for lane in range(lanes):
-            turn, move = turn_at(work.turns + lane * TURN_BYTES), np.int64(ints(work.moves)[lane])
-            ending = FIRST_WINS if turn.ply & 1 else SECOND_WINS
+            state, turn_address = work.states + lane * STATE_BYTES, work.turns + lane * TURN_BYTES
+            turn, move = turn_at(turn_address), _widened(ints(work.moves)[lane])
+            work.position, work.seed, seat = state, turn.seed, turn.seat
+            ending = FIRST_WINS if seat else SECOND_WINS
             if move != RESIGN:
                 if turn.ply >= work.longest:
                     work.fault = layout.ENDLESS
                     return
-                store(STATE, scratch, play(rules, load(STATE, work.states + lane * STATE_BYTES), move))
+                store(STATE, scratch, play(rules, load(STATE, state), move))
                 ending = outcome(rules, load(STATE, scratch))
             if ending == PLAYING:
-                _enter(work, 1 - side, others, scratch, turn, turn.ply + 1, turn.match)
-                others += 1
+                # Its own queue has room from `waiting` on, up to and including the lane that has just been read.
+                if HAS_TO_MOVE and to_move(rules, load(STATE, scratch)) == seat:
+                    turn, waiting = _enter(work, side, waiting, scratch, turn_address), waiting + 1
+                else:
+                    turn, others = _enter(work, 1 - side, others, scratch, turn_address), others + 1
+                    turn.seat = 1 - seat
+                turn.ply, turn.moved = turn.ply + 1, turn.moved | 1 << seat
             else:
                 score = 1.0 if ending == FIRST_WINS else 0.0 if ending == SECOND_WINS else 0.5
                 floats(batch.scores)[turn.match] = 1 - score if turn.match & 1 else score

@@ -2,19 +2,23 @@
 
 import contextlib
 import ctypes
+import threading
 import time
 from collections.abc import Callable, Iterable
+from typing import Self
 
 import numpy as np
 
 from evo.engine.board import layout
 from evo.engine.board.policies import MovePolicy
+from evo.engine.board.python_players import turn_of
 from evo.engine.board.workspace import NO_LIMIT, Workspace
 from evo.engine.threads import Threads
 from evo.jit.compiling import ROUTINE_TYPE
 from evo.players import Player
 from evo.players.bots import Bot
-from sims.board import BoardGame, words_of
+from sims.board import BoardGame
+from sims.board_states import words_of
 from sims.boardmatch import BoardMatch
 from sims.draws import global_random_kept
 from sims.errors import UserError, notice
@@ -48,6 +52,11 @@ class Searcher:
         self.workspace = Workspace(game, self._stop)
         self.workspace.policy = self.policy.address
         self.workspace.prepare([self.policy])
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Player, BoardGame]]:
+        """Make a copy afresh. All else here is addresses, and no move depends on an earlier search."""
+        return type(self), (self.player, self.policy.game)
 
     def choose(
         self, match: BoardMatch, waiting: Callable[[], None] = lambda: None, node_limit: int = NO_LIMIT, only: int = -1
@@ -58,15 +67,22 @@ class Searcher:
         """
         if match.outcome != PLAYING:
             raise UserError("The game is over, so there is no move to choose.")
-        turn = layout.Turn(match.seed, match.ply, match.opening)
-        if self.policy.python:
-            with global_random_kept() if isinstance(self.player, Bot) else contextlib.nullcontext():
-                return self.policy.python.choose(match.state, turn)
-        work = self.workspace
-        work.fault, work.node_limit, work.only_move, self._stop[0] = 0, node_limit, only, 0
-        work.arrays["states"][0], work.turns = words_of(match.state), ctypes.addressof(turn)
-        choose = ROUTINE_TYPE(self.policy.choose)
-        if self.policy.searches:
+        game, words = self.policy.game, words_of(match.state)
+        if (game.name, game.state_size) != (match.game.name, len(words)):
+            raise UserError(f"This player is for {game.name}, and the match is one of {match.game.name}.")
+        with self._lock:
+            if self.policy.python:
+                with global_random_kept() if isinstance(self.player, Bot) else contextlib.nullcontext():
+                    return self.policy.python.choose_in(match)
+            work, turn = self.workspace, turn_of(match, match.ply)
+            work.fault, work.node_limit, work.only_move, self._stop[0] = 0, node_limit, only, 0
+            work.arrays["states"][0] = words
+            ctypes.memmove(work.turns, ctypes.addressof(turn), layout.TURN_BYTES)
+            return self._run(waiting)
+
+    def _run(self, waiting: Callable[[], None]) -> int:
+        work, choose = self.workspace, ROUTINE_TYPE(self.policy.choose)
+        if self.policy.searches or self.policy.rules.in_python:
             self._on_a_thread(lambda _: choose(work.address, 1, 0), waiting)
         else:
             choose(work.address, 1, 0)

@@ -6,15 +6,23 @@ from typing import NamedTuple
 from evo.engine.board.searcher import Searcher
 from evo.players import Player
 from evo.players.matchbox import Matchbox
-from sims.board import BoardGame, State
-from sims.boardmatch import BoardMatch, endless, score_of
+from sims.board import BoardGame
+from sims.board_states import state_from, words_of
+from sims.boardmatch import BoardMatch, blamed, endless, no_move, score_of
 from sims.game import PLAYING
 
 MAX_POSITIONS = 30_000
 
+Line = tuple[int, ...]  # moves from the initial position
+
+
+class _Key(NamedTuple):
+    words: tuple[int, ...]
+    seat: int
+
 
 class Position(NamedTuple):
-    line: tuple[int, ...]  # one way to get there
+    line: Line  # one way to get there
     scores: dict[int, float]  # what each legal move leads to with best play: 1, 0.5 or 0 for the side that makes it
 
 
@@ -34,32 +42,47 @@ class BestMoves(NamedTuple):
 @functools.lru_cache(maxsize=4)
 def solution(game: BoardGame) -> list[Position] | None:
     """Return every unfinished position, latest first; or None if there are more than MAX_POSITIONS."""
-    rules = game.rules
-    levels: list[dict[State, tuple[int, ...]]] = [{game.start(rules): ()}]
-    moves: dict[State, dict[int, State]] = {}
+    with blamed(game, None):
+        levels, moves = _enumerate(game)
+    if len(moves) > MAX_POSITIONS:
+        return None
+    positions: dict[_Key, Position] = {}
+    for key, line in (item for level in reversed(levels) for item in level.items()):
+        scores = {}
+        for move, after in moves[key].items():
+            if isinstance(after, float):
+                scores[move] = after
+            else:
+                best = max(positions[after].scores.values())
+                scores[move] = best if after.seat == key.seat else 1 - best
+        positions[key] = Position(line, scores)
+    return list(positions.values())
+
+
+def _enumerate(game: BoardGame) -> tuple[list[dict[_Key, Line]], dict[_Key, dict[int, _Key | float]]]:
+    """Return the positions after 0, 1, 2, ... moves, and what each move leads to: another, or the mover's score."""
+    start = game.initial_state
+    levels: list[dict[_Key, Line]] = [{_Key(words_of(start), game.seat_of(start, 0)): ()}]
+    moves: dict[_Key, dict[int, _Key | float]] = {next(iter(levels[0])): {}}
     while level := levels[-1]:
         if len(levels) > game.longest:
             raise endless(game)
-        following: dict[State, tuple[int, ...]] = {}
-        for state, line in level.items():
-            moves[state] = {move: game.play(rules, state, move) for move in game.legal_moves(state)}
-            for move, after in moves[state].items():
-                if after not in following and game.outcome(rules, after) == PLAYING:
-                    following[after] = (*line, move)
-            if len(moves) + len(following) > MAX_POSITIONS:
-                return None
-        levels.append(following)
-    positions: dict[tuple[State, int], Position] = {}
-    for ply in reversed(range(len(levels))):
-        for state, line in levels[ply].items():
-            scores = {}
-            for move, after in moves[state].items():
-                reply = positions.get((after, 1 - ply % 2))
-                scores[move] = (
-                    1 - max(reply.scores.values()) if reply else score_of(game.outcome(rules, after), ply % 2)
-                )
-            positions[state, ply % 2] = Position(line, scores)
-    return list(positions.values())
+        levels.append({})
+        for key, line in level.items():
+            state = state_from(start, iter(key.words))
+            for move in game.legal_moves(state):
+                after = game.after(state, move)
+                if (outcome := game.outcome_of(after)) != PLAYING:
+                    moves[key][move] = score_of(outcome, key.seat)
+                    continue
+                moves[key][move] = reached = _Key(words_of(after), game.seat_of(after, len(line) + 1))
+                levels[-1].setdefault(reached, (*line, move))
+                moves.setdefault(reached, {})
+            if not moves[key]:
+                raise no_move(game, state)
+            if len(moves) > MAX_POSITIONS:
+                return levels, moves
+    return levels, moves
 
 
 def best_move_share(player: Player, game: BoardGame) -> BestMoves | None:
@@ -83,19 +106,19 @@ def worst_score(player: Player, game: BoardGame, seat: int) -> float:
     A matchbox is held to every move that it has a token for; any other player to the one that it picks.
     """
     searcher = Searcher(player, game)
-    known: dict[tuple[State, int], float] = {}
+    known: dict[_Key, float] = {}
 
-    def worst_after(line: tuple[int, ...]) -> float:
+    def worst_after(line: Line) -> float:
         match = BoardMatch.after(game, line)
         if match.outcome != PLAYING:
             return match.score(seat)
-        if (match.state, match.seat) not in known:
+        if (key := _Key(words_of(match.state), match.seat)) not in known:
             moves = match.legal_moves()
             if match.seat == seat and isinstance(player, Matchbox):
                 moves = [move for move, count in zip(moves, player.tokens(match.state, moves), strict=True) if count]
             elif match.seat == seat:
                 moves = [searcher.choose(match)]
-            known[match.state, match.seat] = min((worst_after((*line, move)) for move in moves), default=0.0)
-        return known[match.state, match.seat]
+            known[key] = min((worst_after((*line, move)) for move in moves), default=0.0)
+        return known[key]
 
     return worst_after(())

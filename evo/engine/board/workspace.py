@@ -6,12 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from evo.engine.board import layout
+from evo.engine.board.diagnosis import raise_cause
 from evo.engine.board.policies import MovePolicy
 from evo.engine.board.scheduler import QUEUE_LENGTH, QUEUES
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
-from sims.board import BoardGame, words_of
-from sims.boardmatch import BoardMatch, endless, no_move
+from sims.board import BoardGame
+from sims.board_states import state_from
+from sims.boardmatch import endless
 from sims.compiler import records
 from sims.errors import UserError
 
@@ -25,10 +27,7 @@ class Workspace(layout.WorkspaceRecord):
         self.game, self.address = game, ctypes.addressof(self)
         self.arrays: dict[str, np.ndarray] = {}
         # Networks read whole rows of states, so the unused places must hold one that can occur.
-        try:
-            start = np.array(words_of(BoardMatch(game).state), np.int64)
-        except OverflowError:
-            raise UserError(f"Every number in a state of {game.name} must fit in 64 bits with its sign.") from None
+        start = np.array(game.words(game.initial_state), np.int64)
         turns = np.zeros(QUEUE_LENGTH * layout.TURN_BYTES // 8, np.int64)
         kinds = records.field_types(type(game.rules)).values()
         rules = [np.float64(v).view(np.int64) if k is float else v for k, v in zip(kinds, game.rules, strict=True)]
@@ -36,8 +35,10 @@ class Workspace(layout.WorkspaceRecord):
         self._keep("queues", np.tile(np.concatenate([np.tile(start, QUEUE_LENGTH), turns]), QUEUES))
         self._keep("leaves", np.tile(start, LANES))
         self._keep("states", np.tile(start, (LANES, 1)))
+        self._keep("turns", np.zeros(LANES, np.dtype(layout.Turn)))
         self._keep("moves", np.zeros(LANES, np.int32))
         self._keep("stop", stop)
+        self.position = self.states
         self.state_bytes, self.longest, self.only_move = start.nbytes, game.longest, -1
         self.frame_bytes = layout.FRAME_BYTES + game.moves * (layout.CHILD_BYTES + start.nbytes)
 
@@ -46,7 +47,7 @@ class Workspace(layout.WorkspaceRecord):
         rows, frames, table, tree = map(max, zip(*(policy.scratch for policy in policies), strict=True))
         if len(self.arrays.get("rows", ())) <= rows:
             self._keep("rows", aligned_rows(rows + 1))
-            self.rows += ROW  # The row before a network's holds its best output so far.
+            self.rows += ROW  # The row before a network's is for a flag or a number in each lane.
         for name, size in (("frames", frames * self.frame_bytes), ("entries", table), ("tree", tree)):
             if size and (name not in self.arrays or self.arrays[name].nbytes < size):
                 self._keep(name, np.zeros(size // 8 + 1, np.int64))
@@ -54,12 +55,17 @@ class Workspace(layout.WorkspaceRecord):
 
     def raise_fault(self) -> None:
         """Raise the error that stopped the work, if the game is to blame."""
+        if self.fault not in (layout.ENDLESS, layout.NO_MOVE, layout.GAME_FAILED):
+            return
+        game, words = self.game, (ctypes.c_int64 * self.game.state_size).from_address(self.position)
+        state = state_from(game.initial_state, iter(words))
+        raise_cause(game, state, self.seed)
         if self.fault == layout.ENDLESS:
-            raise endless(self.game)
-        if self.fault == layout.NO_MOVE:
-            raise no_move(self.game)
-        if self.fault == layout.GAME_FAILED:
-            raise UserError(f"The game {self.game.name} raised an error. `evoduel check` on its file shows where.")
+            raise endless(game)
+        raise UserError(
+            f"The game {game.name} raised an error in the match with seed {self.seed}, at {state!r:.200}, and does not "
+            "when it is asked again. Look for chance, or for a number that outgrows 64 bits on its way."
+        )
 
     def _keep(self, name: str, array: np.ndarray) -> None:
         self.arrays[name] = array

@@ -13,7 +13,8 @@ from evo.store.players import player_from_tree, player_to_tree
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method, Tree
 from evo.training.settings import Count, Pairs, Section
-from sims.board import RESIGN, BoardGame, words_of
+from sims.board import RESIGN, BoardGame
+from sims.board_states import words_of
 from sims.boardmatch import BoardMatch
 from sims.errors import UserError
 from sims.game import PLAYING
@@ -90,13 +91,14 @@ class Matchboxes(Method[Matchbox, MatchboxSettings]):
 
     def _move_tokens(self, match: BoardMatch, seat: int) -> None:
         """Reward or punish a seat's moves. A resignation draws no token, so the move before it pays."""
-        drawn = [ply for ply in range(match.opening, match.ply) if ply % 2 == seat and match.moves[ply] != RESIGN]
+        plies = range(match.opening, match.ply)
+        drawn = [ply for ply in plies if match.seats[ply] == seat and match.moves[ply] != RESIGN]
         change = round(2 * match.score(seat) - 1)
         rules, legal = self.game.rules, self.game.legal
         for ply in drawn if change > 0 and self.settings.reward == "every" else drawn[-1:] if change else ():
             state, move = match.states[ply], match.moves[ply]
             if (label := words_of(state)) in self.boxes or len(self.boxes) < MAX_BOXES:
-                box = list(self.boxes.get(label) or (int(legal(rules, state, m)) for m in range(self.game.moves)))
+                box = list(self.boxes.get(label) or (int(bool(legal(rules, state, m))) for m in range(self.game.moves)))
                 box[move] = min(max(0, box[move] + change), self.settings.most_tokens)
                 self.boxes[label] = tuple(box)
 

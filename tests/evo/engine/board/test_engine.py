@@ -1,6 +1,5 @@
 """The board engine against matches stepped in Python."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -177,11 +176,3 @@ def test_search_solves_a_game_that_it_has_never_seen(last_loses):
 def test_a_broken_game_is_named(fault, cause):
     with pytest.raises(UserError, match=cause):
         play([Baseline(True)], [Minimax(2)], range(5), NIM.with_rules({"fault": fault}))
-
-
-def test_a_game_that_does_not_compile_is_refused_with_its_line():
-    def outcome(rules, state):
-        return {}
-
-    with pytest.raises(UserError, match=r"nim does not compile.*test_engine.py, line \d+"):
-        play([Baseline(True)], [Baseline(True)], [0], replace(NIM, outcome=outcome))
