@@ -105,7 +105,7 @@ def _draw(game: Game, state: Any, **extras: Any) -> None:
 
 def _compare_loads(game: Game, again: Game) -> None:
     """The compiled functions are pure, so chance can only get in through a constant that is drawn on loading."""
-    first, second = (_constants(edition) for edition in (game, again))
+    first, second = (_constants(loaded) for loaded in (game, again))
     if game.rules != again.rules:
         first, second = ({(place_of_setting(game, "rules"), "rules"): repr(g.rules)} for g in (game, again))
     for (place, name), value in first.items():

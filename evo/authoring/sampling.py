@@ -34,7 +34,7 @@ class Sampler:
     """Whatever looks wrong in machine code is played again in Python, where it has a line."""
 
     def __init__(self, game: RealTimeGame, seed: int):
-        self.game, self._stream = game, Rng(seed, "check")
+        self.game, self._rng = game, Rng(seed, "check")
         self._referee = Referee(game, records.narrowed(game.rules), in_float32)
         self._layout, self._rules = layout_of(game, records.size(game.state)), records.to_words(self._referee.rules)
         self._rows = aligned_rows(self._layout.rows)
@@ -59,7 +59,7 @@ class Sampler:
         for lane in range(LANES):
             self._begin(lane)
         for step in range(steps):
-            draws = self._stream.uniform(2, *self._buttons.shape, LANES)
+            draws = self._rng.uniform(2, *self._buttons.shape, LANES)
             self._rows[self._buttons] = np.where(
                 draws[0, :, :1] < self._habits[0], draws[1] < self._habits[1], self._rows[self._buttons]
             )
@@ -78,14 +78,14 @@ class Sampler:
         return Sample(before[:, self._seen], before[:, self._buttons], after[:, self._seen])
 
     def _begin(self, lane: int) -> None:
-        seed = int(self._stream.seeds(1)[0])
+        seed = int(self._rng.seeds(1)[0])
         self._words[SEED, lane] = seed = ~seed if self.game.practice and lane % 2 else seed
         if self._physics.begin(*self._group, lane) < 0 or not np.isfinite(self._floats(self._rows[:, lane])).all():
             self._start_in_python(seed)
             raise self._disagreement(opening(self.game, seed)[0])
-        kinds = self._stream.below(len(_CHANGES), 2, 2)
+        kinds = self._rng.below(len(_CHANGES), 2, 2)
         self._habits[:, :, 0, lane] = _CHANGES[kinds[0]], _PRESSING[kinds[1]]
-        self._rows[self._buttons, lane] = self._stream.uniform(*self._buttons.shape) < self._habits[1, :, :, lane]
+        self._rows[self._buttons, lane] = self._rng.uniform(*self._buttons.shape) < self._habits[1, :, :, lane]
 
     def _floats(self, rows: np.ndarray) -> np.ndarray:
         """The rows that hold floats, from an array whose first axis is the rows."""
@@ -97,7 +97,7 @@ class Sampler:
         """The first step with a number that cannot be, some last steps of matches, and some at random."""
         outcomes = after.view(np.int32)[:, self._layout.outcome]
         wrong = ~np.isfinite(self._floats(after.swapaxes(0, 1))).all(axis=0) | (outcomes < PLAYING) | (outcomes > DRAW)
-        anywhere = zip(*(self._stream.below(size, _COMPARED_STEPS) for size in outcomes.shape), strict=True)
+        anywhere = zip(*(self._rng.below(size, _COMPARED_STEPS) for size in outcomes.shape), strict=True)
         return [*np.argwhere(wrong)[:1], *np.argwhere(outcomes)[: _COMPARED_STEPS // 5], *anywhere]
 
     def _start_in_python(self, seed: int) -> Any:

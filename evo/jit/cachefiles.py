@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from evo.jit.internals import cache_folder
 
 _SEAL_BYTES = hashlib.sha256().digest_size
 
@@ -18,7 +18,7 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 @contextlib.contextmanager
 def verified(function: Any) -> Iterator[None]:
     """Around a cached compile: removes the function's damaged files before it, and seals its new ones after it."""
-    folder, pattern = Path(FunctionCache(function).cache_path), f"*.{function.__qualname__}-*.nb[ic]"
+    folder, pattern = cache_folder(function), f"*.{function.__qualname__}-*.nb[ic]"
     for path, _ in _unsealed(folder, pattern):
         path.unlink(missing_ok=True)
     yield

@@ -27,7 +27,7 @@ from sims.compiler.rewrite import NotCompilable, Rewriter
 
 ROUTINE_TYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 _MACHINERY = (
-    "evo.jit.addresses", "evo.jit.compiling", "evo.jit.lanes", "evo.jit.rows", "evo.jit.scalars",
+    "evo.jit.addresses", "evo.jit.compiling", "evo.jit.internals", "evo.jit.lanes", "evo.jit.rows", "evo.jit.scalars",
     "evo.engine.realtime.layout", "evo.nets.program", "sims.game", "sims.compiler.scalars",
 )  # fmt: skip
 _as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")

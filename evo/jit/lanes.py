@@ -11,16 +11,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, pointer_at
+from evo.jit.internals import call_catching, prefer_wide_vectors
 from sims.controls import THRESHOLD
 
 LANES = 16
 ROW = 4 * LANES  # bytes
-
-
-def _raises(context: Any, builder: Any, body: Any, signature: Any, arguments: list[Any]) -> Any:
-    compiled = body.dispatcher.get_compile_result(signature)
-    context.add_linking_libs([compiled.library])
-    return context.call_internal_no_propagate(builder, compiled.fndesc, compiled.signature, arguments)[0].is_error
 
 
 @intrinsic
@@ -29,7 +24,7 @@ def attempt(typing: Any, body: Any, arguments: Any) -> Any:
     body_signature = typing.resolve_function_type(body, tuple(arguments), {})
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _raises(context, builder, body, body_signature, cgutils.unpack_tuple(builder, values[1]))
+        return call_catching(context, builder, body, body_signature, cgutils.unpack_tuple(builder, values[1]))
 
     return types.boolean(body, arguments), emit
 
@@ -40,14 +35,11 @@ def each_lane(typing: Any, body: Any, arguments: Any) -> Any:
     body_signature = typing.resolve_function_type(body, (types.int64, *arguments), {})
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        # LLVM settles for 256-bit vectors on many AVX-512 CPUs. The attribute that says otherwise is not on
-        # llvmlite's list, and would be lost if this function were inlined.
-        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
-        builder.function.attributes.add("noinline")
+        prefer_wide_vectors(builder.function)
         failed = cgutils.alloca_once_value(builder, IR_INT(0))
         with cgutils.for_range(builder, IR_LONG(LANES)) as loop:
             passed = [loop.index, *cgutils.unpack_tuple(builder, values[1])]
-            raised = _raises(context, builder, body, body_signature, passed)
+            raised = call_catching(context, builder, body, body_signature, passed)
             this = builder.select(raised, builder.add(builder.trunc(loop.index, IR_INT), IR_INT(1)), IR_INT(0))
             so_far = builder.load(failed)
             builder.store(builder.select(builder.icmp_signed(">", this, so_far), this, so_far), failed)

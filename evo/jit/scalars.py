@@ -7,9 +7,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.imputils import impl_ret_borrowed
 from numba.extending import lower_builtin, type_callable
 
+from evo.jit.internals import borrowed
 from sims.compiler import scalars
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
@@ -170,7 +170,7 @@ def _type_replace_field(_: Any) -> Any:
 @lower_builtin(scalars.unnamed, types.Any)
 def _lower_retyping(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     value = _convert(context, builder, values[0], signature.args[0], signature.return_type)
-    return impl_ret_borrowed(context, builder, signature.return_type, value)
+    return borrowed(context, builder, signature.return_type, value)
 
 
 @lower_builtin(scalars.replace_field, types.BaseNamedTuple, types.StringLiteral, types.Any)
