@@ -1,7 +1,6 @@
 """The fields of a NamedTuple or a dataclass, read in one way."""
 
 import dataclasses
-import enum
 import typing
 from collections.abc import Mapping
 from typing import TypeGuard, TypeVar
@@ -10,13 +9,11 @@ from sims.compiler import records
 
 Record = TypeVar("Record")
 
+is_enum = records.is_enum
+
 
 def is_record(kind: object) -> TypeGuard[type]:
     return isinstance(kind, type) and (records.is_record(kind) or dataclasses.is_dataclass(kind))
-
-
-def is_enum(kind: object) -> TypeGuard[type[enum.Enum]]:
-    return isinstance(kind, type) and issubclass(kind, enum.Enum)
 
 
 def annotations(kind: type) -> dict[str, object]:
@@ -28,12 +25,12 @@ def annotations(kind: type) -> dict[str, object]:
     try:
         hints = typing.get_type_hints(kind)
     except NameError as error:
-        hints = records.field_types(kind) if records.is_record(kind) else _plain_hints(kind, error)
+        hints = records.annotations(kind) if records.is_record(kind) else _plain_hints(kind, error)
     return {name: hints.get(name) for name in names}
 
 
 def _plain_hints(kind: type, error: NameError) -> dict[str, object]:
-    """A helper file's module is forgotten once it is loaded, but its names live on in the class's own functions."""
+    """Return a dataclass's annotations. A helper's module is forgotten, but its names live on in `__init__`."""
     try:
         return typing.get_type_hints(kind, getattr(vars(kind).get("__init__"), "__globals__", {}))
     except NameError:

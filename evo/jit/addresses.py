@@ -10,9 +10,18 @@ IR_FLOAT, IR_INT, IR_LONG = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 IR_ROUTINE = ir.FunctionType(IR_LONG, [IR_LONG] * 3)
 
 
-def pointer_at(builder: Any, address: Any, kind: Any, index: Any = 0) -> Any:
+def pointer_at(builder: ir.IRBuilder, address: ir.Value, kind: ir.Type, index: ir.Value | int = 0) -> ir.Value:
+    """Emit a pointer to item `index` of an array of `kind` at an address."""
     index = IR_LONG(index) if isinstance(index, int) else index
     return builder.gep(builder.inttoptr(address, kind.as_pointer()), [index], inbounds=True)
+
+
+def keep_apart(access: ir.Instruction, memory: str) -> ir.Instruction:
+    """Promise that a load or a store never meets one of another `memory`. A table is then read in all lanes at once."""
+    module = access.module
+    kind = module.add_metadata([memory, module.add_metadata(["evoduel"]), IR_LONG(0)])
+    access.set_metadata("tbaa", module.add_metadata([kind, kind, IR_LONG(0)]))
+    return access
 
 
 def _pointer_to(element: Any) -> Any:

@@ -4,6 +4,7 @@ import numba
 from llvmlite import binding, ir
 
 from evo.jit.internals import host_cpu_features, llvm_lock
+from evo.jit.interrupts import signals_deferred
 
 HAS_AVX512 = not numba.config.CPU_NAME and bool(binding.get_host_cpu_features().get("avx512f"))
 
@@ -22,6 +23,7 @@ def target_machine() -> binding.TargetMachine:
     )
 
 
+@signals_deferred()
 @llvm_lock
 def machine_code(function: ir.Function) -> int:
     """Compile a function and return its address, which stays valid for good."""

@@ -1,4 +1,4 @@
-"""Checksums for Numba's cache files. It would run damaged machine code without noticing.
+"""Checksums for Numba's cache files, and their pruning. It would run damaged machine code, and keep all for ever.
 
 A file is *sealed* by a SHA-256 at its end, past the point where Numba stops reading.
 """
@@ -6,12 +6,16 @@ A file is *sealed* by a SHA-256 at its end, past the point where Numba stops rea
 import contextlib
 import hashlib
 import os
+import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from evo.jit.internals import cache_folder
 
+UNUSED_SECONDS, MOST_BYTES = 30 * 24 * 3600, 200 * 2**20  # in one folder of the cache
+_OURS = re.compile(r"_[0-9a-f]{20}-\d+\.py")  # a template's key, its line, and Python's version
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 
@@ -22,6 +26,7 @@ def verified(function: Any) -> Iterator[None]:
     for path, _ in _unsealed(folder, pattern):
         path.unlink(missing_ok=True)
     yield
+    _mark_as_used(folder, pattern)
     for path, data in _unsealed(folder, pattern):
         temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
         try:
@@ -29,6 +34,29 @@ def verified(function: Any) -> Iterator[None]:
             temporary.replace(path)
         except OSError:  # It is then compiled again next time.
             temporary.unlink(missing_ok=True)
+        if path.suffix == ".nbi":
+            _prune(folder)
+
+
+def _mark_as_used(folder: Path, pattern: str) -> None:
+    for path in folder.glob(pattern):
+        with contextlib.suppress(OSError):
+            os.utime(path)
+
+
+def _prune(folder: Path) -> None:
+    """Remove the files that have not been used for long, and the least recently used ones beyond the size limit."""
+    files = []
+    for path in folder.glob("*.nb[ic]*"):
+        if _OURS.search(path.name):
+            with contextlib.suppress(OSError):
+                files.append((path.stat(), path))
+    kept = 0
+    for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+        kept += status.st_size
+        if kept > MOST_BYTES or time.time() - status.st_mtime > UNUSED_SECONDS:
+            with contextlib.suppress(OSError):
+                path.unlink()
 
 
 def _unsealed(folder: Path, pattern: str) -> Iterator[tuple[Path, bytes]]:

@@ -5,12 +5,14 @@ changes. So a kernel is a *template*: the functions that it calls are injected a
 with a hash of them and of the machinery itself.
 """
 
+import contextlib
 import ctypes
 import functools
+import gc
 import hashlib
 import importlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -20,33 +22,55 @@ import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 import evo.jit.scalars  # noqa: F401  (teaches Numba the primitives)
+from evo.jit import tables
 from evo.jit.cachefiles import verified
 from evo.jit.failures import summary
+from evo.jit.internals import InlinedCompiler, UnrollingCompiler, optimised_ir
+from evo.jit.interrupts import signals_deferred
 from evo.jit.lanes import ROW
-from sims.compiler.rewrite import NotCompilable, Rewriter
+from evo.jit.records import Enums, constructor, machine_value
+from sims.compiler.records import Constructor
+from sims.compiler.refusals import NotCompilable
+from sims.compiler.rewrite import Rewriter, described
+from sims.compiler.tables import Table
 
 ROUTINE_TYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 _MACHINERY = (
-    "evo.jit.addresses", "evo.jit.compiling", "evo.jit.internals", "evo.jit.lanes", "evo.jit.rows", "evo.jit.scalars",
-    "evo.engine.realtime.layout", "evo.nets.program", "sims.game", "sims.compiler.scalars",
+    *(f"evo.jit.{name}" for name in ("addresses", "compiling", "internals", "lanes", "loops", "records", "rows")),
+    "evo.jit.scalars", "evo.jit.tables", "evo.engine.realtime.layout", "evo.nets.program", "sims.compiler.scalars",
 )  # fmt: skip
 _as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
 _lock = threading.RLock()
 _compiled: dict[str, Any] = {}
 
 
-def inlined(function: Any, *, checked: bool = False) -> Any:
-    """A function for other compiled code to absorb. With `checked`, a bad index or a division by zero raises."""
-    errors = "python" if checked else "numpy"
+def inlined(function: Any, *, checked: bool = False, unrolled: bool = False) -> Any:
+    """Return a function for other compiled code to absorb. With `checked`, a bad index or a division by zero raises."""
+    pipeline = UnrollingCompiler if unrolled else InlinedCompiler
     return numba.njit(
-        function, forceinline=True, error_model=errors, boundscheck=checked, no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
+        function, forceinline=True, error_model="python" if checked else "numpy", boundscheck=checked,
+        no_cpython_wrapper=True, no_cfunc_wrapper=True, pipeline_class=pipeline,
     )  # fmt: skip
 
 
-def rewriter(*, narrow: bool = True, lists: bool = True, checked: bool = False) -> Rewriter:
-    """A float32 pass whose copies are ready to be injected into a template."""
-    return Rewriter(functools.partial(inlined, checked=checked), narrow=narrow, lists=lists)
+class MachineRewriter(Rewriter):
+    """A float32 pass whose copies are ready to be injected into a template. `enums` are held as positions."""
+
+    def __init__(self, *, narrow: bool = True, lists: bool = True, checked: bool = False, enums: Enums = frozenset()):
+        super().__init__(narrow=narrow, lists=lists)
+        self.checked, self.enums = checked, enums
+        self._hash.update(repr(sorted(described(tuple(kind)) for kind in enums)).encode())
+
+    def finish(self, copy: FunctionType, short_loops: bool) -> Any:
+        return inlined(copy, checked=self.checked, unrolled=short_loops)
+
+    def constant(self, value: Any) -> Any:
+        if isinstance(value, Constructor):
+            return constructor(value.record, self.enums)
+        return tables.reader(value, self.enums) if isinstance(value, Table) else machine_value(value, self.enums)
+
+
+rewriter = MachineRewriter
 
 
 class Templates:
@@ -73,12 +97,11 @@ class Templates:
             self.namespace[template.__name__] = self.helper(template)
 
     def routine(self, template: Any) -> "Routine":
-        """A C function of three 64-bit integers that returns one."""
-        copy = self._copy(template)
-        return Routine(_compile(copy, _as_routine), copy)
+        """Return a C function of three 64-bit integers that returns one."""
+        return Routine(_compile(self._copy(template), _as_routine))
 
     def function(self, template: Any, signature: Any) -> Any:
-        """A function that Python calls with arrays. It releases the GIL."""
+        """Return a function that Python calls with arrays. It releases the GIL."""
         return _compile(self._copy(template), functools.partial(numba.njit, signature, nogil=True, error_model="numpy"))
 
 
@@ -86,22 +109,35 @@ def _compile(function: Any, decorator: Callable[..., Any]) -> Any:
     with _lock:
         if function.__qualname__ not in _compiled:
             try:
-                try:
-                    with verified(function):
-                        kernel = decorator(cache=True)(function)
-                except (OSError, RuntimeError):  # The disk is full, or no folder is writable.
-                    kernel = decorator(cache=False)(function)
+                with signals_deferred(), _no_garbage_collection():
+                    try:
+                        with verified(function):
+                            kernel = decorator(cache=True)(function)
+                    except (OSError, RuntimeError):  # The disk is full, or no folder is writable.
+                        kernel = decorator(cache=False)(function)
             except (NumbaError, UnsupportedBytecodeError) as error:
                 raise NotCompilable(summary(error)) from error
             _compiled[function.__qualname__] = kernel
         return _compiled[function.__qualname__]
 
 
+@contextlib.contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The compiler makes millions of objects that live on, and each collection would visit them all."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Routine:
     """Machine code that both Python and other machine code can call."""
 
-    def __init__(self, compiled: Any, source: Any):
-        self.compiled, self._source = compiled, source
+    def __init__(self, compiled: Any):
+        self.compiled = compiled
         self.address: int = compiled.address
         self._function = ROUTINE_TYPE(self.address)
 
@@ -109,10 +145,8 @@ class Routine:
         return int(self._function(a, b, c))
 
     def listing(self) -> str:
-        """The optimised LLVM IR. Code from the disk cache has none, and is compiled again for it."""
-        with _lock:
-            fresh = _as_routine(cache=False)(self._source) if self.compiled.cache_hits else self.compiled
-            return str(fresh.inspect_llvm())
+        """Return the optimised LLVM IR."""
+        return optimised_ir(self.compiled)
 
 
 class Callback:
@@ -140,7 +174,7 @@ def rows_at(address: int, rows: int) -> np.ndarray:
 
 
 def aligned_rows(rows: int) -> np.ndarray:
-    """Zeroed rows that start on a row boundary, as vector loads need. Shape (rows, LANES)."""
+    """Return zeroed rows that start on a row boundary, as vector loads need. Shape (rows, LANES)."""
     raw = np.zeros((rows + 1) * ROW, np.uint8)
     skip = -raw.ctypes.data % ROW
     return raw[skip : skip + rows * ROW].view(np.float32).reshape(rows, ROW // 4)

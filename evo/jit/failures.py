@@ -7,15 +7,19 @@ from pathlib import Path
 import numba
 
 import sims
+from evo.jit.records import OWN_REASON
+from sims.compiler.refusals import Obstacle
 
 _MACHINERY = (Path(__file__).resolve().parents[1], Path(numba.__file__).resolve().parent)
 _SYMBOLS = {
     "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "and_": "&", "or_": "|",
     "xor": "^", "lshift": "<<", "rshift": ">>", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!=",
     "to_float": "float", "to_int": "int", "getitem": "[]", "static_getitem": "[]", "setitem": "[] =",
-    "replace_field": "_replace", "getiter": "for", "neg": "-", "absolute": "abs",
+    "replace_field": "_replace", "getiter": "for", "neg": "-", "absolute": "abs", "item_at": "[]", "same": "is",
+    "value_of": ".value", "joined": "*", "mapped": "for",
 }  # fmt: skip
 _CAUSES = (
+    (OWN_REASON + "(.*)", "{0}"),
     (r"Unknown attribute '(\w+)' of type (?:Optional\w*\()?(\w+)", "{1} has no field '{0}' (methods do not compile)"),
     (r"Cannot unify (.+?) and (.+?) for '(\w+)", "'{2}' is {0} on one path and {1} on another"),
     (r"(?:Cannot unify|Can't unify return type)", "its paths give values of different types"),
@@ -29,19 +33,17 @@ _CAUSES = (
 )  # fmt: skip
 
 
-def summary(error: Exception) -> str:
-    """The innermost place in a game or a bot, with its text, and the cause."""
+def summary(error: Exception) -> Obstacle:
+    """Return the innermost place in a game or a bot, with its text, and the cause."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     found = re.findall(r'File "(.+?)", line (\d+)| (?:at|from) (\S.*?\.py) \((\d+)\)', text)
     places = [(a or c, int(b or d)) for a, b, c, d in found if _is_users(a or c)]
     if not places:
-        return (
-            "A function returns the wrong kind of value, perhaps None on one of its paths. `evoduel check` shows where."
-            if "write_record" in text
-            else f"The code does not compile: {_cause(text)}"
-        )
+        if "write_record" in text:
+            return Obstacle("", 0, "A function returns the wrong kind of value, or a tuple of another length.")
+        return Obstacle("", 0, f"The code does not compile: {_cause(text)}")
     path, line = str(Path(places[0][0]).resolve()), places[0][1]
-    return f"{path}, line {line}: '{linecache.getline(path, line).strip()[:80]}' does not compile: {_cause(text)}"
+    return Obstacle(path, line, f"'{linecache.getline(path, line).strip()[:80]}' does not compile: {_cause(text)}")
 
 
 def _cause(text: str) -> str:

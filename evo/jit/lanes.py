@@ -5,14 +5,14 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, pointer_at
+from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, keep_apart, pointer_at
 from evo.jit.internals import call_catching, prefer_wide_vectors
-from sims.controls import THRESHOLD
+from evo.jit.loops import forbid_unrolling
+from evo.jit.records import assembled, leaves
 
 LANES = 16
 ROW = 4 * LANES  # bytes
@@ -50,14 +50,6 @@ def each_lane(typing: Any, body: Any, arguments: Any) -> Any:
     return types.int64(body, arguments), emit
 
 
-def forbid_unrolling(module: Any, back_edge: Any) -> None:
-    """LLVM would unroll a short loop before its vectoriser saw it."""
-    hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
-    loop = ir.MDValue(module, [hint], name=str(len(module.metadata)))
-    loop.operands = (loop, hint)
-    back_edge.set_metadata("llvm.loop", loop)
-
-
 def _leaf_pointers(builder: Any, base: Any, first: Any, stride: int) -> Iterator[Any]:
     for field in itertools.count():
         yield pointer_at(builder, base, IR_FLOAT, builder.add(first, IR_LONG(field * stride)))
@@ -65,35 +57,19 @@ def _leaf_pointers(builder: Any, base: Any, first: Any, stride: int) -> Iterator
 
 @intrinsic(prefer_literal=True)
 def read_record(typing: Any, like: Any, base: Any, first: Any, stride: Any) -> Any:
-    """A record of the type of `like`, from the 32-bit words at `first`, `first + stride`, ... from `base`."""
+    """Return a record of the type of `like`, from the 32-bit words at `first`, `first + stride`, ... from `base`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointers = _leaf_pointers(builder, values[1], values[2], stride.literal_value)
 
         def read(kind: Any) -> Any:
-            if isinstance(kind, types.BaseTuple):
-                return context.make_tuple(builder, kind, [read(item) for item in kind])
-            if isinstance(kind, types.Integer):
-                return builder.load(builder.bitcast(next(pointers), IR_INT.as_pointer()))
-            word = builder.load(next(pointers))
-            return builder.fcmp_ordered(">", word, IR_FLOAT(0.5)) if isinstance(kind, types.Boolean) else word
+            word = IR_INT if isinstance(kind, types.Integer) else IR_FLOAT
+            value = keep_apart(builder.load(builder.bitcast(next(pointers), word.as_pointer())), "row")
+            return builder.fcmp_ordered(">", value, IR_FLOAT(0.5)) if isinstance(kind, types.Boolean) else value
 
-        return read(like)
+        return assembled(context, builder, like, read)
 
     return like(like, types.int64, types.int64, stride), emit
-
-
-@intrinsic
-def as_buttons(typing: Any, like: Any, outputs: Any) -> Any:
-    """A tuple of a seat's numbers as the game's record of buttons and axes."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        items = zip(cgutils.unpack_tuple(builder, values[1]), like, strict=True)
-        down = IR_FLOAT(THRESHOLD)
-        fields = [builder.fcmp_ordered(">", item, down) if kind == types.boolean else item for item, kind in items]
-        return context.make_tuple(builder, like, fields)
-
-    return like(like, outputs), emit
 
 
 @intrinsic
@@ -114,15 +90,13 @@ def cast_record(typing: Any, like: Any, items: Any) -> Any:
 
 
 def _float_leaves(context: Any, builder: Any, value: Any, kind: Any) -> list[Any]:
-    if isinstance(kind, types.BaseTuple):
-        items = zip(cgutils.unpack_tuple(builder, value), kind, strict=True)
-        return [leaf for item in items for leaf in _float_leaves(context, builder, *item)]
-    return [context.cast(builder, value, kind, types.float32)] if isinstance(kind, types.Float) else []
+    floats = (leaf for leaf in leaves(builder, value, kind) if isinstance(leaf[1], types.Float))
+    return [context.cast(builder, *leaf, types.float32) for leaf in floats]
 
 
 @intrinsic
 def total(typing: Any, record: Any) -> Any:
-    """The sum of a record's floats, which is finite only if they all are. It adds in pairs, to wait less."""
+    """Return the sum of a record's floats, which is finite only if they all are. It adds in pairs, to wait less."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         terms = _float_leaves(context, builder, values[0], record) or [IR_FLOAT(0)]
@@ -136,8 +110,8 @@ def total(typing: Any, record: Any) -> Any:
 @intrinsic
 def any_nan(typing: Any, record: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        leaves = _float_leaves(context, builder, values[0], record)
-        return functools.reduce(builder.or_, (builder.fcmp_unordered("uno", x, x) for x in leaves), cgutils.false_bit)
+        floats = _float_leaves(context, builder, values[0], record)
+        return functools.reduce(builder.or_, (builder.fcmp_unordered("uno", x, x) for x in floats), cgutils.false_bit)
 
     return types.boolean(record), emit
 
@@ -162,7 +136,7 @@ def write_record(typing: Any, like: Any, base: Any, first: Any, stride: Any, rec
                 return
             value = context.cast(builder, value, kind, wanted)
             value = builder.uitofp(value, IR_FLOAT) if isinstance(wanted, types.Boolean) else value
-            builder.store(value, builder.bitcast(next(pointers), value.type.as_pointer()))
+            keep_apart(builder.store(value, builder.bitcast(next(pointers), value.type.as_pointer())), "row")
 
         write(values[4], record, like)
         return context.get_dummy_value()

@@ -9,7 +9,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, pointer_at
-from evo.jit.lanes import LANES, ROW, forbid_unrolling
+from evo.jit.lanes import LANES, ROW
+from evo.jit.loops import forbid_unrolling
 
 IR_ROW = ir.VectorType(IR_FLOAT, LANES)
 

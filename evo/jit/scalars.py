@@ -9,45 +9,35 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from evo.jit.addresses import IR_FLOAT, IR_INT
 from evo.jit.internals import borrowed
+from evo.jit.records import NUMBERS, as_int, convert, enum_of
 from sims.compiler import scalars
-
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_NUMBERS = (types.Integer, types.Float, types.Boolean)
 
 
 def _as_float(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return context.cast(builder, value, kind, types.float32)
 
 
-def _as_int(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if not isinstance(kind, types.Float):
-        return context.cast(builder, value, kind, types.int32)
-    # Converting a float that is out of range is undefined in LLVM.
-    value, low, high = _as_float(context, builder, value, kind), _FLOAT(-scalars.INT_LIMIT), _FLOAT(scalars.INT_LIMIT)
-    value = builder.select(builder.fcmp_ordered(">", value, low), value, low)
-    return builder.fptosi(builder.select(builder.fcmp_ordered("<", value, high), value, high), _INT)
-
-
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
-        signature = ir.FunctionType(_FLOAT, [_FLOAT] * len(values))
-        return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", [_FLOAT], signature), values)
+        signature = ir.FunctionType(IR_FLOAT, [IR_FLOAT] * len(values))
+        return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", [IR_FLOAT], signature), values)
 
     return emit
 
 
 def _power_of_two(builder: Any, exponent: Any) -> Any:
-    return builder.bitcast(builder.shl(builder.add(exponent, _INT(127)), _INT(23)), _FLOAT)
+    return builder.bitcast(builder.shl(builder.add(exponent, IR_INT(127)), IR_INT(23)), IR_FLOAT)
 
 
 def _exponent_of(builder: Any, value: Any) -> Any:
-    return builder.sub(builder.ashr(builder.bitcast(value, _INT), _INT(23)), _INT(127))
+    return builder.sub(builder.ashr(builder.bitcast(value, IR_INT), IR_INT(23)), IR_INT(127))
 
 
 def _teach(primitive: Any, cast: Any, result: Any, emit: Callable[..., Any], arity: int = 1) -> None:
     def typer(*kinds: Any) -> Any:
-        return result if all(isinstance(kind, _NUMBERS) for kind in kinds) else None
+        return result if all(isinstance(kind, NUMBERS) for kind in kinds) else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return emit(builder, *(cast(context, builder, *pair) for pair in zip(values, signature.args, strict=True)))
@@ -59,7 +49,7 @@ def _teach(primitive: Any, cast: Any, result: Any, emit: Callable[..., Any], ari
 def _teach_sign(primitive: Any, on_int: Callable[..., Any], on_float: Callable[..., Any]) -> None:
     def typer(value: Any) -> Any:
         kind = types.float32 if isinstance(value, types.Float) else types.int32
-        return kind(kind) if isinstance(value, _NUMBERS) else None
+        return kind(kind) if isinstance(value, NUMBERS) else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return (on_float if signature.return_type == types.float32 else on_int)(builder, values[0])
@@ -69,12 +59,14 @@ def _teach_sign(primitive: Any, on_int: Callable[..., Any], on_float: Callable[.
 
 
 def _absolute(builder: Any, value: Any) -> Any:
-    return builder.select(builder.icmp_signed("<", value, _INT(0)), builder.neg(value), value)
+    return builder.select(builder.icmp_signed("<", value, IR_INT(0)), builder.neg(value), value)
 
 
 def _teach_binary(operation: Any, primitive: Any) -> None:
     def signature_for(typing: Any, left: Any, right: Any) -> Any:
-        if not (isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS)):
+        if (enum_of(left) or enum_of(right)) and (left != right or operation not in (operator.eq, operator.ne)):
+            return None
+        if not (isinstance(left, NUMBERS) and isinstance(right, NUMBERS)):
             return typing.resolve_function_type(operation, (left, right), {})
         kind = types.int64 if operation in scalars.COMPARISONS else types.int32
         if operation is operator.truediv or isinstance(left, types.Float) or isinstance(right, types.Float):
@@ -95,7 +87,7 @@ def _teach_binary(operation: Any, primitive: Any) -> None:
             return _WRAPPING[operation](builder, left, right)
         result = context.get_function(operation, signature)(builder, values)
         if kind == signature.args[1] == types.int32 and operation is operator.floordiv:
-            return builder.select(builder.icmp_signed("==", right, _INT(-1)), builder.neg(left), result)
+            return builder.select(builder.icmp_signed("==", right, IR_INT(-1)), builder.neg(left), result)
         return result
 
     type_callable(primitive)(lambda typing: lambda left, right: signature_for(typing, left, right))
@@ -103,11 +95,11 @@ def _teach_binary(operation: Any, primitive: Any) -> None:
 
 
 def _shift_left(builder: Any, value: Any, count: Any) -> Any:
-    return builder.select(builder.icmp_unsigned("<", count, _INT(32)), builder.shl(value, count), _INT(0))
+    return builder.select(builder.icmp_unsigned("<", count, IR_INT(32)), builder.shl(value, count), IR_INT(0))
 
 
 def _shift_right(builder: Any, value: Any, count: Any) -> Any:
-    return builder.ashr(value, builder.select(builder.icmp_unsigned("<", count, _INT(32)), count, _INT(31)))
+    return builder.ashr(value, builder.select(builder.icmp_unsigned("<", count, IR_INT(32)), count, IR_INT(31)))
 
 
 # Numba's own leave an overflow, or a shift by 32 or more, undefined.
@@ -117,18 +109,9 @@ _WRAPPING: dict[Any, Any] = {
 }  # fmt: skip
 
 
-def _convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
-    if isinstance(wanted, types.BaseTuple) and kind != wanted:
-        items = zip(cgutils.unpack_tuple(builder, value), kind, wanted, strict=True)
-        return context.make_tuple(builder, wanted, [_convert(context, builder, *item) for item in items])
-    if wanted == types.int32:
-        return _as_int(context, builder, value, kind)
-    return context.cast(builder, value, kind, wanted)
-
-
 def _converts(kind: Any, wanted: Any) -> bool:
     if not isinstance(wanted, types.BaseTuple):
-        return isinstance(kind, _NUMBERS)
+        return isinstance(kind, NUMBERS)
     shaped = isinstance(kind, types.BaseTuple) and len(kind) == len(wanted) and all(map(_converts, kind, wanted))
     return shaped and getattr(kind, "instance_class", None) is getattr(wanted, "instance_class", None)
 
@@ -156,6 +139,77 @@ def _type_unnamed(_: Any) -> Any:
     return lambda items: types.Tuple(list(items)) if isinstance(items, types.BaseTuple) else items
 
 
+@type_callable(scalars.joined)
+def _type_joined(_: Any) -> Any:
+    def typer(pieces: Any) -> Any:
+        tuples = all(isinstance(piece, types.BaseTuple) for piece in pieces)
+        return types.Tuple([types.unliteral(item) for piece in pieces for item in piece]) if tuples else None
+
+    return typer
+
+
+@lower_builtin(scalars.joined, types.Any)
+def _lower_joined(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    items = [
+        item for piece in cgutils.unpack_tuple(builder, values[0]) for item in cgutils.unpack_tuple(builder, piece)
+    ]
+    return borrowed(context, builder, signature.return_type, context.make_tuple(builder, signature.return_type, items))
+
+
+def _calls(typing: Any, function: Any, columns: Any, extras: Any) -> list[Any]:
+    """Return the signature of each call that `mapped` makes."""
+    rows = ((types.int32, *row, *extras) for row in zip(*columns, strict=False))
+    return [typing.resolve_function_type(function, tuple(map(types.unliteral, row)), {}) for row in rows]
+
+
+@type_callable(scalars.mapped)
+def _type_mapped(typing: Any) -> Any:
+    def typer(function: Any, columns: Any, extras: Any) -> Any:
+        if not all(isinstance(column, types.BaseTuple) for column in columns):
+            return None
+        return types.Tuple([call.return_type for call in _calls(typing, function, columns, extras)])
+
+    return typer
+
+
+@lower_builtin(scalars.mapped, types.Any, types.Any, types.Any)
+def _lower_mapped(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    columns = [cgutils.unpack_tuple(builder, column) for column in cgutils.unpack_tuple(builder, values[1])]
+    extras, results = cgutils.unpack_tuple(builder, values[2]), []
+    for at, call in enumerate(_calls(context.typing_context, *signature.args)):
+        arguments = IR_INT(at), *(column[at] for column in columns), *extras
+        results.append(context.get_function(signature.args[0], call)(builder, arguments))
+    return context.make_tuple(builder, signature.return_type, results)
+
+
+@type_callable(scalars.same)
+def _type_same(_: Any) -> Any:
+    def typer(left: Any, right: Any) -> Any:
+        if isinstance(left, NUMBERS) and isinstance(right, NUMBERS):
+            kind = types.float32 if types.float32 in (left, right) else types.int64
+            return types.boolean(kind, kind)
+        return types.boolean if left == right else None
+
+    return typer
+
+
+@lower_builtin(scalars.same, types.Any, types.Any)
+def _lower_same(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if enum_of(signature.args[0]):
+        return builder.icmp_signed("==", *(builder.extract_value(value, 0) for value in values))
+    return context.get_function(operator.is_, signature)(builder, values)
+
+
+@type_callable(scalars.as_outcome)
+def _type_as_outcome(_: Any) -> Any:
+    return lambda value: types.int32 if isinstance(value, types.Boolean) else value
+
+
+@lower_builtin(scalars.as_outcome, types.Any)
+def _lower_as_outcome(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return IR_INT(scalars.NO_OUTCOME) if isinstance(signature.args[0], types.Boolean) else values[0]
+
+
 @type_callable(scalars.replace_field)
 def _type_replace_field(_: Any) -> Any:
     def typer(record: Any, name: Any, value: Any) -> Any:
@@ -169,7 +223,7 @@ def _type_replace_field(_: Any) -> Any:
 @lower_builtin(scalars.alike, types.Any)
 @lower_builtin(scalars.unnamed, types.Any)
 def _lower_retyping(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    value = _convert(context, builder, values[0], signature.args[0], signature.return_type)
+    value = convert(context, builder, values[0], signature.args[0], signature.return_type)
     return borrowed(context, builder, signature.return_type, value)
 
 
@@ -177,16 +231,16 @@ def _lower_retyping(context: Any, builder: Any, signature: Any, values: Any) -> 
 def _lower_replace_field(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     record, name, kind = signature.args
     index = record.fields.index(name.literal_value)
-    return builder.insert_value(values[0], _convert(context, builder, values[2], kind, record[index]), index)
+    return builder.insert_value(values[0], convert(context, builder, values[2], kind, record[index]), index)
 
 
 _teach(scalars.to_float, _as_float, types.float32, lambda _, value: value)
-_teach(scalars.to_int, _as_int, types.int32, lambda _, value: value)
+_teach(scalars.to_int, as_int, types.int32, lambda _, value: value)
 _teach(scalars.sqrt, _as_float, types.float32, _llvm("sqrt"))
 _teach(scalars.round_down, _as_float, types.float32, _llvm("floor"))
 _teach(scalars.round_even, _as_float, types.float32, _llvm("rint"))
 _teach(scalars.copysign, _as_float, types.float32, _llvm("copysign"), arity=2)
-_teach(scalars.power_of_two, _as_int, types.float32, _power_of_two)
+_teach(scalars.power_of_two, as_int, types.float32, _power_of_two)
 _teach(scalars.exponent_of, _as_float, types.int32, _exponent_of)
 _teach_sign(scalars.neg, ir.IRBuilder.neg, ir.IRBuilder.fneg)
 _teach_sign(scalars.absolute, _absolute, _llvm("fabs"))

@@ -1,10 +1,13 @@
-"""A game's records: NamedTuples of floats, ints, bools and further records, seen as flat lists of numbers."""
+"""A game's records: NamedTuples of floats, ints, bools, Enums, tuples and records, seen as flat lists of numbers."""
 
+import enum
 import inspect
 import itertools
+import re
 import typing
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,58 +17,137 @@ from sims.errors import UserError
 
 CASTS: dict[Any, Any] = {float: to_float, int: to_int, bool: bool}
 # A user's helper module is forgotten once it is loaded, and with it the names in annotations that are strings.
-_field_types: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
+_annotations: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
+_supported: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
-def is_record(kind: Any) -> bool:
+class OpenLength(UserError):
+    """An annotation such as `tuple[float, ...]` does not say how many numbers there are."""
+
+
+def is_record(kind: object) -> bool:
     return isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields")
 
 
-def field_types(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Each field's annotation: float, int, bool, a record, or a fixed-length `tuple[...]` of these.
-
-    `names` is a second place to look up an annotation that is a string.
-    """
-    if record not in _field_types:
-        hints = _hints(record, names)
-        kinds = {name: hints.get(name, float) for name in record._fields}
-        for name, kind in kinds.items():
-            if not _is_supported(kind, names, record):
-                raise UserError(
-                    f"{record.__name__}.{name} is annotated as {inspect.formatannotation(kind)}. A field must be "
-                    "float, int, bool, another NamedTuple, or a tuple with each item listed, as tuple[float, float]."
-                )
-        _field_types[record] = kinds
-    return _field_types[record]
+def is_enum(kind: object) -> typing.TypeGuard[type[enum.Enum]]:
+    return isinstance(kind, type) and issubclass(kind, enum.Enum)
 
 
-def _hints(record: Any, names: Mapping[str, Any] | None) -> dict[str, Any]:
-    try:
-        return typing.get_type_hints(record)
-    except NameError:
+def annotations(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Return each field's annotation, or float. `names` is a second place to look up one that is a string."""
+    if record not in _annotations:
         try:
-            return typing.get_type_hints(record, localns=dict(names or {}))
-        except NameError as error:
-            raise UserError(f"In the annotations of {record.__name__}, {error}.") from None
+            hints = typing.get_type_hints(record)
+        except NameError:
+            try:
+                hints = typing.get_type_hints(record, localns=dict(names or {}))
+            except NameError as error:
+                raise UserError(f"In the annotations of {record.__name__}, {error}.") from None
+        _annotations[record] = {name: hints.get(name, float) for name in record._fields}
+    return _annotations[record]
 
 
-def _is_supported(kind: Any, names: Mapping[str, Any] | None, owner: Any) -> bool:
-    if typing.get_origin(kind) is tuple:
-        return bool(items := typing.get_args(kind)) and all(_is_supported(item, names, owner) for item in items)
-    return kind in CASTS or (is_record(kind) and kind is not owner and bool(field_types(kind, names)))
+def parts(kind: Any, names: Mapping[str, Any] | None = None) -> list[Any]:
+    """Return an annotation and, once each, all those within it."""
+    found = [kind]
+    for part in found:
+        inner = annotations(part, names).values() if is_record(part) else typing.get_args(part)
+        found += [item for item in inner if item is not ... and item not in found]
+    return found
+
+
+def unsupported_fields(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, str]:
+    """Return a message for each of a record's own fields that compiled code cannot hold."""
+
+    def is_supported(kind: Any) -> bool:
+        if _is_tuple(kind):
+            return all(item is ... or is_supported(item) for item in typing.get_args(kind))
+        if is_record(kind):
+            return record not in parts(kind, names)
+        return kind in CASTS or (is_enum(kind) and (issubclass(kind, int) or not issubclass(kind, enum.Flag | float)))
+
+    return {
+        name: f"{record.__name__}.{name} is annotated as {spelled(kind)}. To compile, a field must be float, int, "
+        "bool, an Enum, another NamedTuple, or a tuple of these, as tuple[float, ...]."
+        for name, kind in annotations(record, names).items()
+        if not is_supported(kind)
+    }
+
+
+def spelled(kind: Any) -> str:
+    """Return an annotation as its author wrote it, without the names of modules."""
+    return re.sub(r"[\w<>]+\.(?!\.)", "", inspect.formatannotation(kind))
+
+
+def field_types(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Return each field's annotation. Raises UserError if compiled code cannot hold the record."""
+    if record not in _supported:
+        for part in filter(is_record, parts(record, names)):
+            for message in unsupported_fields(part, names).values():
+                raise UserError(message)
+        _supported.add(record)
+    return _annotations[record]
+
+
+def _is_tuple(kind: Any) -> bool:
+    return (typing.get_origin(kind) or kind) is tuple
+
+
+def item_types(kind: Any, length: int | None = None) -> list[Any]:
+    """Return the annotation of each item of a record or a tuple. A bare `tuple` holds floats."""
+    if is_record(kind):
+        return list(field_types(kind).values())
+    items = typing.get_args(kind) or (float, ...)
+    if items[-1] is ... and length is None:
+        raise OpenLength(f"List each item of {spelled(kind)}, as in tuple[int, int].")
+    return [items[0]] * (length or 0) if items[-1] is ... else list(items)
+
+
+def _rebuilt(kind: Any, items: Iterator[Any]) -> Any:
+    return kind(*items) if is_record(kind) else tuple(items)
+
+
+def cast(kind: Any, value: Any, *, deep: bool = True) -> Any:
+    """Return a value as a field with this annotation holds it. Unless `deep`, a record is taken to be cast already."""
+    if kind in CASTS:
+        return CASTS[kind](value)
+    if type(value) is kind and kind is not tuple and not (deep and is_record(kind)):
+        return value
+    if is_enum(kind):
+        return _member(kind, to_int(value)) if issubclass(kind, int) else value
+    pairs = zip(item_types(kind, len(value)), value, strict=True)
+    return _rebuilt(kind, (cast(item, part, deep=deep) for item, part in pairs))
+
+
+def _member(kind: type[enum.Enum], value: int) -> Any:
+    """An IntEnum's field may hold any int, as in Python."""
+    try:
+        return kind(value)
+    except ValueError:
+        return value
+
+
+@dataclass(frozen=True)
+class Constructor:
+    """Builds a record from a tuple and casts its fields, so that every branch of a function builds the same type."""
+
+    record: Any
+
+    def __call__(self, items: tuple[Any, ...]) -> Any:
+        return cast(self.record, items, deep=False)
 
 
 def build(kind: Any, values: Iterator[Any]) -> Any:
-    """A record of type `kind` from flat `values`, each cast to its field's 32-bit type."""
+    """Return a record from flat `values`, each cast to its field's 32-bit type. An Enum is its member's position."""
     if kind in CASTS:
         return CASTS[kind](next(values))
-    if is_record(kind):
-        return kind(*(build(item, values) for item in field_types(kind).values()))
-    return tuple(build(item, values) for item in typing.get_args(kind))
+    if is_enum(kind):
+        return tuple(kind)[int(next(values))]
+    return _rebuilt(kind, (build(item, values) for item in item_types(kind)))
 
 
 def flatten(value: Any, name: str = "") -> dict[str, Any]:
-    """Every number in a record, in order, under a dotted name such as 'first.x'."""
+    """Return every number or Enum member in a record, in order, under a dotted name such as 'first.x'."""
     if not isinstance(value, tuple):
         return {name: value}
     labels = getattr(value, "_fields", range(len(value)))
@@ -76,36 +158,60 @@ def flatten(value: Any, name: str = "") -> dict[str, Any]:
     }
 
 
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    """Return the same record, with `function` applied to every number and Enum member in it."""
+    if not isinstance(value, tuple):
+        return function(value)
+    return _rebuilt(type(value), (map_leaves(function, item) for item in value))
+
+
 def narrowed(record: Any) -> Any:
-    """The same record with float32 and int32 fields."""
-    return build(type(record), iter(flatten(record).values()))
+    """Return the same record with float32 and int32 fields."""
+    return cast(type(record), record)
 
 
 def to_words(record: Any) -> np.ndarray:
-    """The bits of a record, 32 to a field: float32 (bools as 0.0 or 1.0) or int32. Shape (fields,)."""
-    leaves = flatten(narrowed(record)).values()
-    return np.array([leaf if type(leaf) is int else np.float32(leaf).view(np.int32) for leaf in leaves], np.int32)
+    """Return the bits of a record, 32 to a field. Shape (fields,).
 
+    A bool is the float 0.0 or 1.0, an IntEnum is its value, and any other Enum is its member's position.
+    """
 
-def blank(kind: Any) -> Any:
-    """A narrowed record of zeros."""
-    return build(kind, itertools.repeat(0))
+    def word(leaf: Any) -> int:
+        if isinstance(leaf, bool | np.floating):
+            return int(np.float32(leaf).view(np.int32))
+        return to_int(leaf) if isinstance(leaf, int) else tuple(type(leaf)).index(leaf)
 
-
-def size(kind: Any) -> int:
-    """How many numbers a record holds."""
-    return len(flatten(blank(kind)))
+    return np.array([word(leaf) for leaf in flatten(narrowed(record)).values()], np.int32)
 
 
 def from_words(kind: Any, words: np.ndarray) -> Any:
-    """The reverse of `to_words`."""
-    like, floats = flatten(blank(kind)).values(), words.view(np.float32)
-    return build(kind, (words[i] if type(leaf) is int else floats[i] for i, leaf in enumerate(like)))
+    """The reverse of `to_words`. In place of its type, `kind` may be a record that has the same lengths."""
+    pairs = zip(words.tolist(), words.view(np.float32), strict=True)
+
+    def leaf(like: Any) -> Any:
+        whole, number = next(pairs)
+        if isinstance(like, enum.Enum):
+            return _member(type(like), whole) if isinstance(like, int) else tuple(type(like))[whole]
+        return whole if type(like) is int else type(like)(number)
+
+    return map_leaves(leaf, blank(kind) if isinstance(kind, type) else kind)
+
+
+def blank(kind: Any) -> Any:
+    """Return a narrowed record of zeros and first members."""
+    return build(kind, itertools.repeat(0))
+
+
+def blank_like(record: Any) -> Any:
+    """Return `blank` of a record's type, with this record's lengths where the annotations leave them open."""
+    return map_leaves(lambda old: next(iter(type(old))) if is_enum(type(old)) else type(old)(0), narrowed(record))
+
+
+def size(kind: Any) -> int:
+    """Return how many numbers a record holds."""
+    return len(flatten(blank(kind)))
 
 
 def for_machine(record: Any) -> Any:
-    """A narrowed record whose ints are int32 objects, from which a compiler takes its types."""
-    if not isinstance(record, tuple):
-        return np.int32(record) if type(record) is int else record
-    items = map(for_machine, record)
-    return type(record)(*items) if is_record(type(record)) else tuple(items)
+    """Return a narrowed record whose ints are int32 objects, from which a compiler takes its types."""
+    return map_leaves(lambda leaf: np.int32(leaf) if type(leaf) is int else leaf, record)

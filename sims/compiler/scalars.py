@@ -4,6 +4,7 @@
 version with the same bits.
 """
 
+import enum
 import math
 import operator
 from collections.abc import Callable
@@ -14,15 +15,21 @@ import numpy as np
 INT_LIMIT = 2147483520.0  # the largest float32 below 2**31
 _INTEGERS = (int, np.integer, np.bool_)
 _NUMBERS = (*_INTEGERS, float, np.floating)
+NO_OUTCOME = -2  # what a bool becomes when `outcome` returns it
+
+
+def number(value: Any) -> Any:
+    """Return a plain Enum's value, which stands for its member among numbers, or else the value itself."""
+    return value.value if isinstance(value, enum.Enum) else value
 
 
 def to_float(value: Any) -> Any:
-    return np.float32(value)
+    return np.float32(number(value))
 
 
 def to_int(value: Any) -> int:
     """Integers wrap. Floats are cut towards zero and held within range, and NaN gives the lowest value."""
-    if isinstance(value, _INTEGERS):
+    if isinstance(value := number(value), _INTEGERS):
         return (int(value) + 2**31) % 2**32 - 2**31
     return int(min(value, INT_LIMIT) if value > -INT_LIMIT else -INT_LIMIT)
 
@@ -33,7 +40,9 @@ def _binary(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def narrowed(left: Any, right: Any) -> Any:
         if not (type(left) is type(right) is np.float32):
             if not (isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS)):
-                return operation(left, right)
+                if type(left) is type(right) or (number(left) is left and number(right) is right):
+                    return operation(left, right)
+                return narrowed(number(left), number(right))
             if operation is not operator.truediv and isinstance(left, _INTEGERS) and isinstance(right, _INTEGERS):
                 return operation(int(left), int(right)) if compares else _on_integers(operation, left, right)
             left, right = np.float32(left), np.float32(right)
@@ -105,6 +114,38 @@ def unnamed(items: Any) -> Any:
     return items
 
 
+def joined(pieces: Any) -> Any:
+    """Return the items of all these tuples as one tuple."""
+    return tuple(item for piece in pieces for item in piece)
+
+
+def mapped(function: Any, columns: Any, extras: Any) -> Any:
+    """Return `function(i, *row, *extras)` for each row of these tuples."""
+    return tuple(function(at, *row, *extras) for at, row in enumerate(zip(*columns, strict=False)))
+
+
+def item_at(items: Any, index: Any) -> Any:
+    """`items[index]`. Compiled, it chooses among a tuple's items without a branch."""
+    return items[number(index)]
+
+
+def same(left: Any, right: Any) -> bool:
+    """`left is right`, where an IntEnum's member may have become its number."""
+    whole = isinstance(number(left), _INTEGERS) and isinstance(number(right), _INTEGERS)
+    return bool(BINARY[operator.eq](left, right)) if whole else left is right
+
+
+def value_of(member: Any) -> Any:
+    """`member.value`, where an IntEnum's member may have become its number."""
+    value = member if type(member) is int else member.value
+    return np.float32(value) if isinstance(value, float) else value
+
+
+def as_outcome(value: Any) -> Any:
+    """Keep a bool apart from the ints that `outcome` returns on other paths."""
+    return NO_OUTCOME if isinstance(value, bool | np.bool_) else value
+
+
 def replace_field(record: Any, name: str, value: Any) -> Any:
     """`record._replace(name=value)`, keeping the field's type."""
     return record._replace(**{name: _cast_like(getattr(record, name), value)})
@@ -113,10 +154,12 @@ def replace_field(record: Any, name: str, value: Any) -> Any:
 def _cast_like(old: Any, value: Any) -> Any:
     if type(old) is tuple:
         return tuple(_cast_like(*pair) for pair in zip(old, value, strict=True))
-    if isinstance(old, tuple):
+    if isinstance(old, tuple | enum.Enum):
         return value
     return bool(value) if isinstance(old, bool) else to_int(value) if isinstance(old, _INTEGERS) else to_float(value)
 
 
 UNARY = (to_float, to_int, neg, absolute, sqrt, round_down, round_even, power_of_two, exponent_of, alike, unnamed)
-PRIMITIVES = frozenset({*BINARY.values(), *UNARY, copysign, replace_field})
+PRIMITIVES = frozenset(
+    {*BINARY.values(), *UNARY, copysign, joined, mapped, item_at, same, value_of, as_outcome, replace_field}
+)

@@ -2,13 +2,16 @@
 
 import ast
 import builtins
+import enum
 import inspect
 import operator
+import re
 from collections.abc import Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
-from sims.errors import UserError, suggestion
+from sims.compiler.refusals import DRAW_IT, KEEP_IT_IN_STATE, SOURCES_OF_CHANCE, USE_A_RECORD, NotCompilable, Obstacle
+from sims.errors import suggestion
 
 UNKNOWN: Any = object()  # the value of something that is only known at run time
 
@@ -20,39 +23,43 @@ OPERATORS: dict[type, Any] = {
     ast.NotEq: operator.ne,
 }  # fmt: skip
 _MAX_EXPONENT = 64
-
-
-class NotCompilable(UserError):
-    """A function uses something outside the subset of Python that evoduel compiles."""
+_KEYS = (int, float, str, tuple, enum.Enum, type(None))
 
 
 def definition(function: Any) -> ast.FunctionDef:
-    """The function's syntax tree, with the line numbers of its file."""
-    code = getattr(function, "__code__", None)
-    if not isinstance(function, FunctionType) or code is None:
-        raise NotCompilable(f"{getattr(function, '__name__', type(function).__name__)} is not a plain function")
+    """Return the function's syntax tree, with the line numbers of its file."""
+    if not isinstance(function, FunctionType):
+        name = getattr(function, "__name__", type(function).__name__)
+        raise NotCompilable(f"'{name}' does not compile, as it is not a plain function; use def")
+    code = function.__code__
+
+    def refuse(message: str) -> NotCompilable:
+        return NotCompilable(Obstacle(code.co_filename, code.co_firstlineno, message))
+
     if code.co_name == "<lambda>":
-        raise NotCompilable(f"{code.co_filename}, line {code.co_firstlineno}: a lambda does not compile; use def")
+        raise refuse("a lambda does not compile; use def")
     try:
         lines, first = inspect.getsourcelines(code)
         # The `if` makes an indented definition parse.
         indented = lines[0][0].isspace()
         node: Any = ast.parse("if 1:\n" * indented + "".join(lines)).body[0]
     except (OSError, SyntaxError) as error:
-        raise NotCompilable(f"{code.co_filename}: the source of {function.__name__} is not available") from error
+        raise refuse(f"the source of {function.__name__} is not available") from error
     node = ast.increment_lineno(node.body[0] if indented else node, first - 1 - indented)
     if not isinstance(node, ast.FunctionDef):
-        raise NotCompilable(f"{code.co_filename}, line {first}: {function.__name__} is not a plain function")
+        raise refuse(f"{function.__name__} is not a plain function")
     return node
 
 
 class Scope:
+    """The names of one function: its locals, and the values of all the others."""
+
     def __init__(self, function: FunctionType):
         self.tree, self.filename = definition(function), function.__code__.co_filename
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         self.outer = vars(builtins) | function.__globals__ | {name: cell.cell_contents for name, cell in cells}
         self.locals: set[str] = set()
-        self.unrolled: dict[str, Any] = {}  # the variables of a generator, while one of its items is written out
+        self.known: dict[str, Any] = {}  # locals with a known value: a generator's, while one item is written out
         for node in ast.walk(self.tree):
             if isinstance(node, ast.arg):
                 self.locals.add(node.arg)
@@ -62,10 +69,37 @@ class Scope:
                 self.locals.add(node.name)
 
     def refuse(self, node: Any, what: str, fix: str = "") -> NotCompilable:
-        return NotCompilable(f"{self.filename}, line {node.lineno}: {what} does not compile" + f"; {fix}" * bool(fix))
+        """Return the error for something at this node's line."""
+        return NotCompilable(Obstacle(self.filename, node.lineno, f"{what} does not compile" + f"; {fix}" * bool(fix)))
+
+    def refuse_global(self, node: ast.AST, value: Any) -> NotCompilable:
+        """Return the error for a global that has no compiled form."""
+        source, owner = ast.unparse(node), getattr(value, "__self__", None)
+        words = re.findall("[a-z]+", f"{source} {getattr(value, '__module__', '')} {type(owner)}")
+        if SOURCES_OF_CHANCE.intersection(words):
+            return self.refuse(node, f"'{source}'", DRAW_IT)
+        if isinstance(owner, list | dict | set):
+            reads = value.__name__ in ("get", "items", "keys", "values", "index", "count")
+            return self.refuse(node, f"'{source}'", "read a table as TABLE[key]" if reads else KEEP_IT_IN_STATE)
+        if isinstance(value, type) and value.__module__ != "builtins":
+            return self.refuse(node, f"the class '{source}'", USE_A_RECORD)
+        return self.refuse(node, f"'{source}'" if callable(value) else f"'{source}' (of type {type(value).__name__})")
+
+    def _undefined(self, node: Any, name: str, names: list[str]) -> NotCompilable:
+        hint = suggestion(name, names)
+        hint = f"; d{hint[1:]}" if hint.startswith("Did") else ""
+        message = f"the undefined name '{ast.unparse(node)}' is used here{hint}"
+        return NotCompilable(Obstacle(self.filename, node.lineno, message, is_mistake=True))
+
+    def items(self, node: ast.AST) -> tuple[Any, ...] | range | None:
+        """Return what a loop over this gives, if that is known."""
+        value = self.constant(node)
+        if isinstance(value, tuple | list | enum.EnumType):
+            return tuple(value)
+        return value if isinstance(value, range) else None
 
     def constant(self, node: ast.AST) -> Any:
-        """The value of a literal, a global, a part of a global, or arithmetic on such whole numbers; else UNKNOWN."""
+        """Return the value of a literal, a global, a part of one, or arithmetic on such whole numbers; else UNKNOWN."""
         if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
             return UNKNOWN
         match node:
@@ -76,7 +110,7 @@ class Scope:
             case ast.Attribute(owner, name):
                 return self._attribute(node, self.constant(owner), name)
             case ast.Subscript(table, key) if isinstance(found := self.constant(table), Mapping):
-                return found.get(self.constant(key), UNKNOWN)
+                return found.get(at, UNKNOWN) if isinstance(at := self.constant(key), _KEYS) else UNKNOWN
             case ast.UnaryOp(ast.USub(), operand) if type(value := self.constant(operand)) in (int, float):
                 return -value
             case ast.BinOp(left, operation, right):
@@ -89,24 +123,22 @@ class Scope:
         return UNKNOWN
 
     def _name(self, node: ast.AST, name: str) -> Any:
-        if name in self.unrolled or name in self.locals:
-            return self.unrolled.get(name, UNKNOWN)
+        if name in self.known or name in self.locals:
+            return self.known.get(name, UNKNOWN)
         if name not in self.outer:
-            raise self.refuse(node, f"the undefined name '{name}'", _nearest(name, [*self.locals, *self.outer]))
+            raise self._undefined(node, name, [*self.locals, *self.outer])
         return self.outer[name]
 
     def _attribute(self, node: ast.AST, owner: Any, name: str) -> Any:
         if isinstance(owner, ModuleType) and not hasattr(owner, name):
-            raise self.refuse(node, f"the undefined name '{ast.unparse(node)}'", _nearest(name, dir(owner)))
+            raise self._undefined(node, name, dir(owner))
         # A record's field is read at run time, when it has the type that its annotation gives.
         if owner is UNKNOWN or isinstance(owner, tuple) or (type(owner) in (int, float, str)):
             return UNKNOWN
-        return getattr(owner, name, UNKNOWN)
-
-
-def _nearest(name: str, names: list[str]) -> str:
-    hint = suggestion(name, names)
-    return f"d{hint[1:]}" if hint.startswith("Did") else ""
+        value = getattr(owner, name, UNKNOWN)
+        if isinstance(getattr(type(owner), name, None), property) and repr(getattr(owner, name)) != repr(value):
+            raise self.refuse(node, f"'{ast.unparse(node)}', which changes each time that it is read,", DRAW_IT)
+        return value
 
 
 def _whole_number(operation: ast.operator, left: Any, right: Any) -> Any:
@@ -121,7 +153,8 @@ def _whole_number(operation: ast.operator, left: Any, right: Any) -> Any:
 
 def _called(function: Any, arguments: list[Any]) -> Any:
     kinds = set(map(type, arguments))
-    wanted = {int} if function is range else {str} if function is float else {tuple, list} if function is len else set()
+    sized = {tuple, list, enum.EnumType}
+    wanted = {int} if function is range else {str} if function is float else sized if function is len else set()
     try:
         return function(*arguments) if kinds and kinds <= wanted else UNKNOWN
     except (TypeError, ValueError):

@@ -1,63 +1,80 @@
 """A real-time game's scalar functions as machine code over a group."""
 
-import functools
-from collections.abc import Callable
-from typing import Any
+import weakref
+from collections.abc import Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evo.engine.realtime.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, Layout, layout_of
 from evo.engine.realtime.physics import RAISED, Physics
 from evo.jit.addresses import ints
-from evo.jit.compiling import Routine, Templates, rewriter
-from evo.jit.lanes import LANES, ROW, any_nan, as_buttons, attempt, each_lane, read_record, total, write_record
+from evo.jit.compiling import MachineRewriter, Routine, Templates
+from evo.jit.interrupts import between_passes
+from evo.jit.lanes import LANES, ROW, any_nan, attempt, each_lane, read_record, total, write_record
+from evo.jit.records import Enums, constructor, from_numbers, machine_value, observation_numbers
 from evo.jit.rows import lanes_set
 from evo.players.bots import MEMORY_SIZE
+from evo.progress import Progress
 from sims.compiler import records
-from sims.compiler.scope import NotCompilable
+from sims.compiler.refusals import NotCompilable
+from sims.compiler.rewrite import described
+from sims.compiler.scalars import number
+from sims.compiler.subset import ROLES, obstacles
+from sims.compiler.variants import Variant
 from sims.errors import UserError, raised_in
 from sims.game import DRAW, PLAYING, RealTimeGame
 from sims.match import in_float32
 from sims.python_match import opening
 
-# Injected: the game's functions, a record of each of its types, and its layout.
+# Injected: the game's functions, those between its records and numbers, an example of each type, and its layout.
 start: Any = None
 practice: Any = None
-observe: Any = None
+observe_first: Any = None
+observe_second: Any = None
 step: Any = None
 outcome: Any = None
 margin: Any = None
 reward: Any = None
-RULES = STATE = OBSERVATION = PRESS = OUTPUTS = ()
+as_state: Any = None
+first_numbers: Any = None
+second_numbers: Any = None
+first_controls: Any = None
+second_controls: Any = None
+RULES = STATE = SEEN = PRESSED = ()
 ROWS = Layout(0, 0, 0, 0, 0, 0)
 
+WORD = np.int32(0)
 _NOT_FINITE = -1  # in place of an outcome: it ends the match, and `settle` then fails
+_MOST_REMEMBERED = 64
+
+
+class _Machine(NamedTuple):
+    """What a game compiles to, whatever the values of its rules."""
+
+    state: Any  # an example, which has the lengths that the annotations leave open
+    layout: Layout
+    routines: list[Routine]
+
+
+_machines: dict[object, _Machine | NotCompilable] = {}
+_rule_words: weakref.WeakKeyDictionary[RealTimeGame, np.ndarray] = weakref.WeakKeyDictionary()
 
 
 class CompiledPhysics(Physics):
-    """Raises NotCompilable for a game that is outside the compiled subset."""
+    """Raises NotCompilable for a game that is outside the compiled subset. Either answer is remembered."""
 
     in_python = False
     advance: Routine
 
     def __init__(self, game: RealTimeGame):
-        kinds = (type(game.rules), game.state, game.observation, game.buttons)
-        if not all(map(records.is_record, kinds)):
-            raise NotCompilable("only NamedTuples compile, as the rules, the state, the observation and the buttons")
-        try:
-            self.game, self.layout = game, layout_of(game, records.size(game.state))
-            self._rule_words = records.to_words(game.rules)
-            for kind in kinds:
-                records.field_types(kind)
-        except UserError as error:
-            raise NotCompilable(str(error)) from None
-        self.rules = self._rule_words.ctypes.data
-        optional = game.practice or game.start, game.margin or _nothing, game.reward or _no_reward
-        functions = game.start, game.observe, game.step, game.outcome, *optional
-        self.begin, self.advance, self.settle = _compile(functions, kinds, self.layout)
+        self._state, self.layout, (self.begin, self.advance, self.settle) = _machine_of(game)
+        if game not in _rule_words:
+            _rule_words[game] = records.to_words(game.rules)
+        self.game, self.rules = game, _rule_words[game].ctypes.data
 
     def state(self, rows: np.ndarray, lane: int) -> Any:
-        return records.from_words(self.game.state, self.state_words(rows, lane))
+        return records.from_words(self._state, self.state_words(rows, lane))
 
     def state_words(self, rows: np.ndarray, lane: int) -> np.ndarray:
         return rows.view(np.int32)[self.layout.state : self.layout.rows, lane].copy()
@@ -78,17 +95,25 @@ class CompiledPhysics(Physics):
             return in_float32(getattr(game, role))(records.narrowed(game.rules), *arguments)
 
         def flaw(role: str, value: Any) -> str | None:
-            wrong = (
-                f"{name} is {n}" if name else str(n) for name, n in records.flatten(value).items() if not np.isfinite(n)
-            )
+            numbers = (item for item in records.flatten(value).items() if isinstance(item[1], float | np.floating))
+            wrong = (f"{name} is {n}" if name else str(n) for name, n in numbers if not np.isfinite(n))
             return next((f"got from `{role}` a value that is not finite: {text}" for text in wrong), None)
 
+        def flaw_seen(state: Any, seat: int) -> str | None:
+            seen = ask("observe", state, seat)
+            for field, value in zip(game.observations[seat].fields, records.flatten(seen).values(), strict=False):
+                if field.members and value not in field.members:
+                    return f"got {value} from `observe` as {field.name}, which is no member of {field.type.__name__}"
+            return flaw("observe", seen)
+
         def flaw_of(role: str, state: Any) -> str | None:
-            seen = flaw("observe", ask("observe", state, 0)) or flaw("observe", ask("observe", state, 1))
-            if role != "step" or (ending := ask("outcome", state)) == PLAYING:
+            seen = flaw_seen(state, 0) or flaw_seen(state, 1)
+            ending = number(ask("outcome", state)) if role == "step" else PLAYING
+            if isinstance(ending, bool | np.bool_) or not PLAYING <= ending <= DRAW:
+                shown = f"the bool {ending}" if isinstance(ending, bool | np.bool_) else ending
+                return f"got {shown} from `outcome`, which must return PLAYING, FIRST_WINS, SECOND_WINS or DRAW"
+            if ending == PLAYING:
                 return seen and (flaw(role, state) or seen)
-            if not PLAYING <= ending <= DRAW:
-                return f"got {ending} from `outcome`, which must return PLAYING, FIRST_WINS, SECOND_WINS or DRAW"
             points = [("margin", ())] * bool(game.margin) + [("reward", (0,)), ("reward", (1,))] * bool(game.reward)
             flaws = (flaw(role, state), seen, *(flaw(name, ask(name, state, *seat)) for name, seat in points))
             return next(filter(None, flaws), None)
@@ -100,26 +125,83 @@ class CompiledPhysics(Physics):
         state = self.state(rows, lane)
         if not words[layout.outcome]:  # The step itself raised, and stored nothing.
             sides = [rows[side + CONTROLS :, lane] for side in (0, layout.side)][:: -1 if words[SEAT] else 1]
-            state = ask("step", state, *(own.build(side) for own, side in zip(game.controls, sides, strict=True)))
+            pressed = (own.build(side) for own, side in zip(game.controls, sides, strict=True))
+            state = ask("step", state, *(records.cast(type(each), each) for each in pressed))
         return flaw_of("step", state)
 
 
-@functools.lru_cache(maxsize=64)
-def _compile(functions: tuple[Callable[..., Any], ...], kinds: tuple[type, ...], layout: Layout) -> list[Routine]:
-    copies = rewriter()
-    names = ("start", "observe", "step", "outcome", "practice", "margin", "reward")
-    injected = dict(zip(names, map(copies.function, functions), strict=True))
-    blanks = dict(zip(("RULES", "STATE", "OBSERVATION", "PRESS"), map(records.blank, kinds), strict=True))
-    blanks = {name: records.for_machine(blank) for name, blank in blanks.items()}
-    blanks["OBSERVATION"] = _all_floats(blanks["OBSERVATION"])
-    blanks["OUTPUTS"] = _all_floats(blanks["PRESS"])
-    templates = Templates(__name__, f"{copies.fingerprint}{blanks}", ROWS=layout, **injected, **blanks)
+def positional_enums(game: RealTimeGame) -> Enums:
+    """Return the Enums in a game's types that are not ints."""
+    kinds = type(game.rules), game.state, *(own.type for own in game.controls)
+    parts = [part for kind in kinds for part in records.parts(kind)]
+    parts += [field.type for seen in game.observations for field in seen.fields]
+    return frozenset(part for part in parts if records.is_enum(part) and not issubclass(part, int))
+
+
+def _machine_of(game: RealTimeGame) -> _Machine:
+    rules = tuple(records.flatten(game.rules))  # Its tuples may have any length.
+    functions = tuple(getattr(game, role) for role in ROLES)
+    key = functions, type(game.rules), rules, game.state, game.observations, game.controls
+    if not all(isinstance(function, Hashable) for function in functions):
+        raise NotCompilable(*obstacles(game))
+    if key not in _machines:
+        if len(_machines) == _MOST_REMEMBERED:
+            del _machines[next(iter(_machines))]
+        try:
+            _machines[key] = _compile(game)
+        except NotCompilable as error:
+            _machines[key] = NotCompilable(*error.obstacles)
+    if isinstance(found := _machines[key], NotCompilable):
+        raise NotCompilable(*found.obstacles)
+    return found
+
+
+def _examples(game: RealTimeGame) -> tuple[Any, Any]:
+    """Return blank rules and a blank state."""
+    try:
+        try:
+            return records.blank_like(game.rules), records.blank(game.state)
+        except records.OpenLength:
+            first = in_float32(game.start)(records.narrowed(game.rules), 0)
+            return records.blank_like(game.rules), records.blank_like(records.cast(game.state, first))
+    except Exception as error:  # If it fails as Python too, it is reported there.
+        raise NotCompilable(f"The rules or the first state do not fit their annotations: {error}") from error
+
+
+def _compile(game: RealTimeGame) -> _Machine:
+    if found := obstacles(game):
+        raise NotCompilable(*found)
+    rules, state = _examples(game)
+    layout, enums = layout_of(game, len(records.flatten(state))), positional_enums(game)
+    width, copies = layout.side - layout.observations, MachineRewriter(enums=enums)
+    functions = {
+        "start": game.start, "practice": game.practice or game.start, "step": game.step,
+        "outcome": Variant(game.outcome, is_outcome=True), "margin": game.margin or _nothing,
+        "reward": game.reward or _no_reward,
+    }  # fmt: skip
+    injected = {name: copies.function(function) for name, function in functions.items()}
+    injected |= {
+        "as_state": constructor(game.state, enums),
+        "RULES": machine_value(records.for_machine(rules), enums),
+        "STATE": machine_value(records.for_machine(state), enums),
+        "SEEN": (np.float32(0),) * width,
+        "PRESSED": (np.float32(0),) * (layout.observations - CONTROLS),
+    }
+    key = [described((rules, state)), repr(layout)]
+    for seat, name in enumerate(("first", "second")):
+        fields, pressed = tuple(f.type for f in game.observations[seat].fields), records.blank(game.controls[seat].type)
+        injected[f"observe_{name}"] = copies.function(Variant(game.observe, ((2, seat),) * game.seats_differ))
+        injected[f"{name}_numbers"] = observation_numbers(fields, width)
+        injected[f"{name}_controls"] = from_numbers(pressed, enums)
+        key.append(described((pressed, *map(records.blank, fields))))
+    key += [injected[name].__qualname__ for name in (*functions, "observe_first", "observe_second")]
+    templates = Templates(__name__, f"{copies.fingerprint}{key}", ROWS=layout, **injected)
     templates.helpers(_publish, _begin_lane, _advance_lane, _settle_lane)
-    return [templates.routine(template) for template in (_begin, _advance, _settle)]
-
-
-def _all_floats(blank: Any) -> Any:
-    return tuple(map(_all_floats, blank)) if isinstance(blank, tuple) else np.float32(0)
+    routines: list[Routine] = []
+    with Progress(f"Compiling {game.name}") as progress, between_passes(lambda: progress.update(len(routines) / 3)):
+        for template in (_begin, _advance, _settle):
+            routines.append(templates.routine(template))
+    return _Machine(state, layout, routines)
 
 
 def _nothing(rules: Any, state: Any) -> float:
@@ -135,11 +217,12 @@ def _publish(lane: int, group: int, rules: Any, state: Any, swapped: bool) -> bo
 
     The seats are constants, so a game may index by them.
     """
-    first, second = observe(rules, state, np.int32(0)), observe(rules, state, np.int32(1))
+    first = first_numbers(observe_first(rules, state, np.int32(0)))
+    second = second_numbers(observe_second(rules, state, np.int32(1)))
     write_record(STATE, group, ROWS.state * LANES + lane, LANES, state)
     at = ROWS.observations * LANES + lane
-    write_record(OBSERVATION, group, at, LANES, second if swapped else first)
-    write_record(OBSERVATION, group, at + ROWS.side * LANES, LANES, first if swapped else second)
+    write_record(SEEN, group, at, LANES, second if swapped else first)
+    write_record(SEEN, group, at + ROWS.side * LANES, LANES, first if swapped else second)
     return bool(abs(total((first, second))) < np.float32(np.inf))
 
 
@@ -153,28 +236,26 @@ def _begin_lane(lane: int, group: int, rules: Any) -> None:
         words[(side + STEP) * LANES + lane] = 0
         for cell in range(MEMORY_SIZE):
             words[(side + MEMORY) * LANES + lane * MEMORY_SIZE + cell] = 0
-    if seed < 0:
-        finite = _publish(lane, group, rules, practice(rules, np.int32(~seed)), seat == 1)
-    else:
-        finite = _publish(lane, group, rules, start(rules, seed), seat == 1)
-    if not finite:
+    state = as_state(practice(rules, np.int32(~seed))) if seed < 0 else as_state(start(rules, seed))
+    if not _publish(lane, group, rules, state, seat == 1):
         raise ValueError
 
 
 def _advance_lane(lane: int, group: int, rules: Any) -> None:
-    words = ints(group)
-    swapped = words[SEAT * LANES + lane] == 1
-    mine = read_record(OUTPUTS, group, CONTROLS * LANES + lane, LANES)
-    theirs = read_record(OUTPUTS, group, (ROWS.side + CONTROLS) * LANES + lane, LANES)
+    """All memory is read and written as records, which LLVM knows to be apart from the game's tables."""
+    swapped = read_record(WORD, group, SEAT * LANES + lane, LANES) == 1
+    mine = read_record(PRESSED, group, CONTROLS * LANES + lane, LANES)
+    theirs = read_record(PRESSED, group, (ROWS.side + CONTROLS) * LANES + lane, LANES)
     # Choosing between floats is quicker than choosing between the buttons that they stand for.
-    first, second = as_buttons(PRESS, theirs if swapped else mine), as_buttons(PRESS, mine if swapped else theirs)
+    first, second = first_controls(theirs if swapped else mine), second_controls(mine if swapped else theirs)
     state = read_record(STATE, group, ROWS.state * LANES + lane, LANES)
-    state = step(rules, state, first, second)
+    state = as_state(step(rules, state, first, second))
     ending = np.int32(outcome(rules, state))
     finite = _publish(lane, group, rules, state, swapped)
-    words[ROWS.outcome * LANES + lane] = ending if finite else np.int32(_NOT_FINITE)
-    steps = words[STEP * LANES + lane] + 1
-    words[STEP * LANES + lane] = words[(ROWS.side + STEP) * LANES + lane] = steps
+    write_record(WORD, group, ROWS.outcome * LANES + lane, LANES, ending if finite else np.int32(_NOT_FINITE))
+    steps = read_record(WORD, group, STEP * LANES + lane, LANES) + 1
+    write_record(WORD, group, STEP * LANES + lane, LANES, steps)
+    write_record(WORD, group, (ROWS.side + STEP) * LANES + lane, LANES, steps)
 
 
 def _settle_lane(lane: int, group: int, rules: Any) -> None:

@@ -1,0 +1,247 @@
+"""A game's records and Enums in machine code, and their way to and from flat numbers.
+
+An IntEnum is its member's value. Another Enum that a game's fields hold is a record of its member's position, so
+that whatever would treat it as a number fails to compile.
+"""
+
+import collections
+import enum
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.errors import TypingError
+from numba.extending import intrinsic
+
+from evo.jit.addresses import IR_FLOAT, IR_INT
+from sims.compiler import records
+from sims.compiler.scalars import INT_LIMIT, to_int
+from sims.controls import THRESHOLD, Control, Kind
+
+NUMBERS = (types.Integer, types.Float, types.Boolean)
+OWN_REASON = "Cannot compile: "  # marks our own sentence within Numba's report
+
+Enums = frozenset[type[enum.Enum]]  # those that are held as positions
+_MACHINE_TYPES = {float: types.float32, int: types.int32, bool: types.boolean}
+
+
+@functools.cache
+def _member_record(kind: type[enum.Enum]) -> Any:
+    record: Any = collections.namedtuple(kind.__name__, "position_")  # type: ignore[misc]
+    record.enum_ = kind
+    return record
+
+
+def enum_of(kind: types.Type) -> type[enum.Enum] | None:
+    """Return the Enum whose members have this machine type, if there is one."""
+    return getattr(getattr(kind, "instance_class", None), "enum_", None)
+
+
+def _is_positional(kind: type[enum.Enum], enums: Enums) -> bool:
+    return kind in enums or not (issubclass(kind, str) or all(isinstance(each.value, int | float) for each in kind))
+
+
+def machine_value(value: Any, enums: Enums, *, in_record: bool = False) -> Any:
+    """Return a constant with its Enum members as machine code holds them."""
+    if isinstance(value, enum.Enum):
+        if _is_positional(type(value), enums):
+            return _member_record(type(value))(np.int32(tuple(type(value)).index(value)))
+        plain = np.float32(value.value) if isinstance(value.value, float) else value.value
+        return np.int32(to_int(value)) if in_record else plain
+    if not isinstance(value, tuple):
+        return value
+    is_record = records.is_record(type(value))
+    items = [machine_value(item, enums, in_record=in_record or is_record) for item in value]
+    return type(value)(*items) if is_record else tuple(items)
+
+
+def as_int(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: types.Type) -> ir.Value:
+    """Emit `sims.compiler.scalars.to_int`."""
+    if not isinstance(kind, types.Float):
+        return context.cast(builder, value, kind, types.int32)
+    # Converting a float that is out of range is undefined in LLVM.
+    value, low, high = context.cast(builder, value, kind, types.float32), IR_FLOAT(-INT_LIMIT), IR_FLOAT(INT_LIMIT)
+    value = builder.select(builder.fcmp_ordered(">", value, low), value, low)
+    return builder.fptosi(builder.select(builder.fcmp_ordered("<", value, high), value, high), IR_INT)
+
+
+def convert(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, wanted: types.Type) -> ir.Value:
+    """Emit the cast of a number, or of each item of a tuple."""
+    if isinstance(wanted, types.BaseTuple) and kind != wanted:
+        items = zip(cgutils.unpack_tuple(builder, value), kind, wanted, strict=True)
+        return context.make_tuple(builder, wanted, [convert(context, builder, *item) for item in items])
+    if wanted == types.int32:
+        return as_int(context, builder, value, kind)
+    return context.cast(builder, value, kind, wanted)
+
+
+def leaf_types(kind: types.Type) -> list[types.Type]:
+    """Return the type of each number and Enum member in a record."""
+    is_branch = isinstance(kind, types.BaseTuple) and not enum_of(kind)
+    return [leaf for item in kind for leaf in leaf_types(item)] if is_branch else [kind]
+
+
+def leaves(builder: ir.IRBuilder, value: ir.Value, kind: types.Type) -> Iterator[tuple[ir.Value, types.Type]]:
+    """Emit each number in a record, with its type. A member that is held as a position gives that."""
+    if isinstance(kind, types.BaseTuple):
+        for item in zip(cgutils.unpack_tuple(builder, value), kind, strict=True):
+            yield from leaves(builder, *item)
+    else:
+        yield value, kind
+
+
+def assembled(
+    context: Any, builder: ir.IRBuilder, kind: types.Type, leaf: Callable[[types.Type], ir.Value]
+) -> ir.Value:
+    """Emit a record of this type, whose numbers `leaf` emits in their order."""
+    if isinstance(kind, types.BaseTuple):
+        return context.make_tuple(builder, kind, [assembled(context, builder, item, leaf) for item in kind])
+    return leaf(kind)
+
+
+def chosen(builder: ir.IRBuilder, index: ir.Value, options: Sequence[ir.Value]) -> ir.Value:
+    """Emit `options[index]` with no branch and no memory, so that it runs in lanes."""
+    value = options[0]
+    for at, option in enumerate(options[1:], 1):
+        value = builder.select(builder.icmp_signed("==", index, index.type(at)), option, value)
+    return value
+
+
+def _refuse(reason: str) -> TypingError:
+    return TypingError(OWN_REASON + reason)
+
+
+def _field_type(annotation: Any, given: types.Type, enums: Enums, name: str) -> types.Type:
+    """Return the machine type of a field that is given a value of this type."""
+    if annotation in _MACHINE_TYPES or (records.is_enum(annotation) and not _is_positional(annotation, enums)):
+        if isinstance(given, NUMBERS):
+            return _MACHINE_TYPES.get(annotation, types.int32)
+    elif records.is_enum(annotation):
+        if enum_of(given) is annotation:
+            return given
+    elif isinstance(given, types.BaseTuple) and not enum_of(given):
+        record = annotation if records.is_record(annotation) else None
+        items = records.item_types(annotation, len(given))
+        if len(items) != len(given):
+            raise _refuse(f"{name} takes {len(items)} values, and is given {len(given)}")
+        if record is None or getattr(given, "instance_class", record) is record:
+            names = [f"{record.__name__}.{field}" for field in record._fields] if record else [name] * len(items)
+            kinds = [_field_type(item, part, enums, own) for item, part, own in zip(items, given, names, strict=True)]
+            return types.BaseTuple.from_types(kinds, record)
+    raise _refuse(f"{name} must be {records.spelled(annotation)}, and is given {given}")
+
+
+@functools.cache
+def constructor(record: Any, enums: Enums) -> Any:
+    """Return the machine version of `records.Constructor(record)`."""
+
+    @intrinsic
+    def build(typing: Any, items: Any) -> Any:
+        kind = _field_type(record, items, enums, record.__name__)
+        return kind(items), lambda context, builder, _, values: convert(context, builder, values[0], items, kind)
+
+    return build
+
+
+def _position(builder: ir.IRBuilder, value: ir.Value, kind: type[enum.Enum]) -> ir.Value:
+    """Emit the position of the member that has this value, both as floats, or NaN."""
+    position = IR_FLOAT(float("nan"))
+    for at, member in enumerate(kind):
+        position = builder.select(builder.fcmp_ordered("==", value, IR_FLOAT(member.value)), IR_FLOAT(at), position)
+    return position
+
+
+def _floats(width: int) -> types.Type:
+    return types.UniTuple(types.float32, width)
+
+
+@functools.cache
+def observation_numbers(fields: tuple[Any, ...], width: int) -> Any:
+    """Return the machine function from an observation with fields of these types to `width` floats."""
+
+    @intrinsic
+    def numbers(typing: Any, seen: Any) -> Any:
+        kinds = leaf_types(seen)
+        fits = (
+            enum_of(kind) is field or (isinstance(kind, NUMBERS) and issubclass(field, int | float))
+            for kind, field in zip(kinds, fields, strict=False)
+        )
+        if len(kinds) != len(fields) or not all(fits):
+            raise _refuse("`observe` must return the game's observation, with the same lengths each time")
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            row = [context.cast(builder, *leaf, types.float32) for leaf in leaves(builder, values[0], seen)]
+            for at, (field, kind) in enumerate(zip(fields, kinds, strict=True)):
+                if records.is_enum(field) and not enum_of(kind):
+                    row[at] = _position(builder, row[at], field)
+            return context.make_tuple(builder, _floats(width), row + [IR_FLOAT(0)] * (width - len(row)))
+
+        return _floats(width)(seen), emit
+
+    return numbers
+
+
+@functools.cache
+def control_numbers(controls: tuple[Control, ...], width: int) -> Any:
+    """Return the machine version of `Controls.numbers`, which gives NaN for what is no value of its control."""
+
+    @intrinsic
+    def numbers(typing: Any, answer: Any) -> Any:
+        kinds = leaf_types(answer)
+        fits = (
+            isinstance(kind, NUMBERS) or (control.members and enum_of(kind) is type(control.members[0]))
+            for kind, control in zip(kinds, controls, strict=False)
+        )
+        if len(kinds) != len(controls) or not all(fits):
+            raise _refuse("a bot must return a value for each control, on every path")
+
+        def number(context: Any, builder: Any, control: Control, leaf: tuple[Any, Any]) -> Any:
+            if control.kind is Kind.BUTTON:
+                return builder.uitofp(context.cast(builder, *leaf, types.boolean), IR_FLOAT)
+            value = context.cast(builder, *leaf, types.float32)
+            if control.kind is Kind.CHOICE:
+                whole = as_int(context, builder, value, types.float32)
+                exact = builder.fcmp_ordered("==", builder.sitofp(whole, IR_FLOAT), value)
+                known = builder.and_(exact, builder.icmp_unsigned("<", whole, IR_INT(len(control.members))))
+                return builder.select(known, value, IR_FLOAT(float("nan")))
+            value = builder.select(builder.fcmp_ordered("<", value, IR_FLOAT(-1)), IR_FLOAT(-1), value)
+            return builder.select(builder.fcmp_ordered(">", value, IR_FLOAT(1)), IR_FLOAT(1), value)
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            pairs = zip(controls, leaves(builder, values[0], answer), strict=True)
+            row = [number(context, builder, *pair) for pair in pairs]
+            return context.make_tuple(builder, _floats(width), row + [IR_FLOAT(0)] * (width - len(row)))
+
+        return _floats(width)(answer), emit
+
+    return numbers
+
+
+def from_numbers(like: Any, enums: Enums) -> Any:
+    """Return the machine function from floats to a record or a member such as `like`. Further floats are ignored."""
+    kind = numba.typeof(machine_value(records.for_machine(like), enums, in_record=True))
+
+    @intrinsic
+    def build(typing: Any, numbers: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            pairs = zip(cgutils.unpack_tuple(builder, values[0]), records.flatten(like).values(), strict=False)
+
+            def leaf(wanted: types.Type) -> ir.Value:
+                number, example = next(pairs)
+                if wanted == types.boolean:
+                    return builder.fcmp_ordered(">", number, IR_FLOAT(THRESHOLD))
+                value = convert(context, builder, number, types.float32, wanted)
+                if not isinstance(example, enum.Enum) or _is_positional(type(example), enums):
+                    return value
+                return chosen(builder, value, [IR_INT(to_int(member)) for member in type(example)])
+
+            return assembled(context, builder, kind, leaf)
+
+        return kind(numbers), emit
+
+    return build
