@@ -123,7 +123,7 @@ def test_it_compiles_where_nothing_can_be_written(build, here, monkeypatch, fail
         ("Settings.table['bonus'] = x", "deterministic"),
         ("Count(1).n = x", "_replace"),
         ("x = x * 1103515245 % 2**31", "32 bits"),
-        ("x = sum(i for i in range(x))", "over a constant tuple or range"),
+        ("x = tuple(i for i in range(x))[0]", "over a constant range"),
     ],
 )
 def test_what_does_not_compile_is_one_sentence_with_the_line(build, here, line, cause):
