@@ -1,10 +1,9 @@
-"""The export itself: finds the format, checks the player and the file, and writes."""
+"""The `export` function, which finds the format, checks the player and the file, and writes."""
 
 import importlib
 import pkgutil
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from evo.engine.board.symmetry import as_played
 from evo.exporting.plan import MARK, Plan
 from evo.loading.players import GameLike, NamedPlayer, load_players, single
 from evo.nets.network import Network
-from evo.players.handicap import Handicapped
+from evo.players.handicap import handicap_of
 from evo.store.files import check_writable, write_atomically
 from sims.board import BoardGame
 from sims.errors import UserError, choose
@@ -22,7 +21,7 @@ from sims.game import Game
 DEFAULT_FORMAT = "python"
 
 
-def export(player: Any, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None) -> Path:
+def export(player: object, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None) -> Path:
     """Write a network as one file for Python, C, JavaScript ("js"), C# ("csharp") or ONNX, and return its path.
 
     The format follows from the suffix of `out` unless it is given. With no `out`, the file is player.py or its like.
@@ -37,6 +36,7 @@ def export(player: Any, out: str | Path | None = None, *, format: str | None = N
 
 
 def formats() -> dict[str, ModuleType]:
+    """Return each format's module, by name."""
     package = evo.exporting.formats
     names = (module.name for module in pkgutil.iter_modules(package.__path__))
     return {name: importlib.import_module(f"{package.__name__}.{name}") for name in names}
@@ -53,7 +53,7 @@ def _format(name: str | None, out: str | Path | None) -> ModuleType:
 
 
 def _refuse_other_files(path: Path) -> None:
-    """A slip must not cost the user a game file or a bot."""
+    """Refuse to replace anything but an earlier export, as a slip must not cost the user a game file or a bot."""
     try:
         if not path.exists() or not path.stat().st_size:
             return
@@ -66,8 +66,8 @@ def _refuse_other_files(path: Path) -> None:
 
 
 def _plan(named: NamedPlayer, game: Game, path: Path) -> Plan:
-    eased = named.player if isinstance(named.player, Handicapped) else Handicapped(named.player)
-    network = eased.player
+    handicap = handicap_of(named.player)
+    network = handicap.player
     if not isinstance(network, Network):
         raise UserError(
             f"'{named.name}' is not a network, and only networks can be exported. "
@@ -86,4 +86,4 @@ def _plan(named: NamedPlayer, game: Game, path: Path) -> Plan:
         raise UserError(f"'{named.name}' has a weight that is NaN or infinite.")
     if isinstance(game, BoardGame):
         network = as_played(network, game)
-    return Plan(named.name, path.stem, game, network, eased.delay, eased.mistakes)
+    return Plan(named.name, path.stem, game, network, handicap.delay, handicap.mistakes)

@@ -49,7 +49,7 @@ class Plan:
         return list(map(harmless, self.game.notation if self.on_board else self.game.buttons._fields))
 
     def header(self, usage: str) -> list[str]:
-        """The lines that open the file. `usage` is the format's own example."""
+        """Return the lines that open the file. `usage` is the format's own example."""
         timing, fields = self._board_terms() if self.on_board else self._real_time_terms()
         topology = self.network.topology
         ending = f"The network has {len(topology.nodes):,} neurons and {topology.connections:,} connections."
@@ -91,7 +91,7 @@ class Plan:
 
 
 def harmless(text: str) -> str:
-    """`text` without any character that could end or continue a comment or a docstring, in any of the languages."""
+    """Return `text` without any character that could end or continue a comment or a docstring, in any language."""
     return "".join(letter if letter.isalnum() or letter in _HARMLESS else "_" for letter in text.replace("\\", "/"))
 
 

@@ -30,9 +30,9 @@ def test_the_python_file_plays_the_same_matches_compiled(cli, caplog):
     hidden = Node((0, 5, 13), "neat_softplus"), Node((1, 2, 11, 12), "neat_sin", "median"), Node((3, 7), "clamp", "max")
     evo.save(network_for(Topology(14, (*hidden, *[Node((0, 14, 15, 16))] * 4), (17, 18, 19, 20))), "a.safetensors")
     cli.ok("export", "a.safetensors:mistakes=0.2,delay=2", "--out", "a.py")
-    game, named_players = load_players(["a.safetensors:mistakes=0.2,delay=2", "a.py:delay=2", "center"])
+    game, players = load_players(["a.safetensors:mistakes=0.2,delay=2", "a.py:delay=2", "center"])
     with Arena(game, 1) as arena:
-        results = arena.play([e.player for e in named_players[:2]], [named_players[2].player], np.arange(100))
+        results = arena.play([e.player for e in players[:2]], [players[2].player], np.arange(100))
     np.testing.assert_array_equal(results.steps[0], results.steps[1])
     assert len(np.unique(results.steps)) > 20
     assert "plain Python" not in caplog.text
@@ -82,8 +82,8 @@ def test_the_stand_ins_for_bit_operations_hold_for_every_exponent():
 def test_a_board_network_as_a_python_file_plays_the_same_games(here):
     network = network_for(layered(18, (4,), 9, output_activation="identity"))
     path = evo.export(network, "a.py", game="tictactoe")
-    game, named_players = load_players([network, path, "random"], "tictactoe")
+    game, players = load_players([network, path, "random"], "tictactoe")
     with Arena(game, 1) as arena:
-        results = arena.play([e.player for e in named_players[:2]], [named_players[2].player], np.arange(50))
+        results = arena.play([e.player for e in players[:2]], [players[2].player], np.arange(50))
     np.testing.assert_array_equal(results.steps[0], results.steps[1])
     np.testing.assert_array_equal(results.scores[0], results.scores[1])
