@@ -1,116 +1,322 @@
-"""Runs an exported file with its language's own tools."""
+"""Runs an exported file with its language's own tools, and records what the arena does in the same steps."""
 
+import functools
+import importlib
+import os
+import re
 import shutil
 import subprocess
 import sys
+from string import Template
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-SUFFIXES = {"python": ".py", "c": ".c", "js": ".mjs", "csharp": ".cs", "onnx": ".onnx"}
+from evo.engine.realtime.batch import Batch
+from evo.players.bots import Baseline
+from sims import draws
+from sims.controls import THRESHOLD, Kind
 
-# Each driver reads rows of float32 from cases.bin: an observation, then the noise or a legal flag for each move.
-_C = """
-#include <stdio.h>
-#include "PLAYER"
-int main(void) {
-    FILE *file = fopen("cases.bin", "rb");
-    float row[WIDTH];
-#ifdef EVO_MOVES
-    while (fread(row, sizeof row, 1, file)) {
-        bool legal[EVO_MOVES];
-        for (int i = 0; i < EVO_MOVES; i++) legal[i] = row[EVO_OBSERVATIONS + i] > 0;
-        printf("%d\\n", act(row, legal));
-    }
-#else
-    static Delayed player;
-    while (fread(row, sizeof row, 1, file)) {
-        bool buttons[EVO_BUTTONS];
-        if (LATE) delayed_act(&player, row, row[WIDTH - 1], buttons); else act(row, row[WIDTH - 1], buttons);
-        for (int i = 0; i < EVO_BUTTONS; i++) printf("%d ", buttons[i]);
-    }
-#endif
-}
+# A runner is a format, or another tool for one.
+SUFFIXES = {
+    "python": ".py", "c": ".c", "js": ".mjs", "csharp": ".cs", "onnx": ".onnx", "gdscript": ".gd", "lua": ".lua",
+    "gml": ".gml",
+}  # fmt: skip
+OTHER_TOOLS = {"clang": ".c", "c++": ".c", "luajit": ".lua"}
+RUNNERS = SUFFIXES | OTHER_TOOLS
+IN_DOUBLES = ("gdscript", "lua", "luajit", "gml")
+
+# All that the GML export may use, as GameMaker's manual describes it. Anything else is a ReferenceError.
+GML_BUILT_INS = """
+const global = {}, infinity = Infinity, { floor, exp, log: ln } = Math;
+let epsilon = 0.00001;
+const math_get_epsilon = () => epsilon, math_set_epsilon = value => { epsilon = value; };
+const array_length = array => array.length, array_create = (size, value) => Array(size).fill(value);
+const array_push = (array, value) => { array.push(value); };
+const array_delete = (array, index, number) => { array.splice(index, number); };
+"""
+
+# A driver reads lines of cases.txt, and prints a line for each.
+# A real-time case is the step's number, the seat, the noise and the observation. It prints the answers of `act`, and
+# then those of an `Agent`, which is new in step 0. A board's is a flag for each move and the observation.
+_PYTHON = """
+import runpy
+player = runpy.run_path("$file")
+for line in open("cases.txt"):
+    row = list(map(float, line.split()))
+    if $moves:
+        print(player["act"](row[$moves:], [move for move in range($moves) if row[move]]))
+        continue
+    agent, seat = player["$agent"]() if row[0] == 0 else agent, int(row[1])
+    print(*player["act"](row[3:], row[2]$seat), *agent.act(row[3:], row[2]$seat))
 """
 _JS = """
-import { readFileSync } from "node:fs";
-import * as exported from "./PLAYER";
-const all = new Float32Array(new Uint8Array(readFileSync("cases.bin")).buffer);
-const player = LATE ? new exported.Delayed() : exported;
-for (let at = 0; at < all.length; at += WIDTH) {
-    const obs = Array.from(all.slice(at, at + INPUTS)), rest = Array.from(all.slice(at + INPUTS, at + WIDTH));
-    if (exported.MOVES) console.log(String(player.act(obs, rest.flatMap((flag, move) => flag ? [move] : []))));
-    else console.log(player.act(obs, rest[0]).map(Number).join(" "));
+let agent;
+for (const line of readFileSync("cases.txt", "utf8").trim().split("\\n")) {
+    const row = line.split(" ").map(Number), seat = row[1], obs = row.slice($moves || 3);
+    if ($moves) { console.log(String(act(obs, [...Array($moves).keys()].filter(move => row[move])))); continue; }
+    if (row[0] === 0) agent = new $agent();
+    console.log([...act(obs, row[2]$seat), ...agent.act(obs, row[2]$seat)].join(" "));
+}
+"""
+_C = """
+#include <stdio.h>
+#include <stdlib.h>
+#include "$file"
+int main(void) {
+    FILE *file = fopen("cases.txt", "r");
+    static char line[1 << 16];
+    while (fgets(line, sizeof line, file)) {
+        float row[2048] = {0};
+        char *at = line;
+        for (int i = 0; *at != '\\n'; i++) row[i] = strtof(at, &at);
+#if $moves
+        bool legal[EVO_MOVES];
+        for (int i = 0; i < EVO_MOVES; i++) legal[i] = row[i] > 0;
+        printf("%d", act(row + EVO_MOVES, legal));
+#else
+        static $agent agent;
+        const int seat = (int)row[1], counts[] = {$counts};
+        $button buttons[2][EVO_BUTTONS];
+        if (row[0] == 0) memset(&agent, 0, sizeof agent);
+        act(row + 3, row[2]$seat, buttons[0]);
+        ${c_agent}_act(&agent, row + 3, row[2]$seat, buttons[1]);
+        for (int i = 0; i < 2 * counts[seat]; i++) printf("%.9g ", (double)buttons[i / counts[seat]][i % counts[seat]]);
+#endif
+        puts("");
+    }
+    return 0;
 }
 """
 _CSHARP = """
 using System; using System.IO; using System.Linq;
 class Driver { static void Main() {
-    var file = new BinaryReader(File.OpenRead("cases.bin"));
 #if !BOARD
-    var player = new CLASS.Delayed();
+    $name.$agent agent = null;
 #endif
-    while (file.BaseStream.Position < file.BaseStream.Length) {
-        var row = Enumerable.Range(0, WIDTH).Select(_ => file.ReadSingle()).ToArray();
-        var obs = row.Take(INPUTS).ToArray();
+    foreach (var line in File.ReadLines("cases.txt")) {
+        var row = line.Split(' ').Select(text => (float)double.Parse(text)).ToArray();
 #if BOARD
-        Console.WriteLine(CLASS.Act(obs, row.Skip(INPUTS).Select(flag => flag > 0).ToArray()));
+        Console.WriteLine($name.Act(row.Skip($moves).ToArray(), row.Take($moves).Select(flag => flag > 0).ToArray()));
 #else
-        var buttons = Convert.ToBoolean(LATE) ? player.Act(obs, row[INPUTS]) : CLASS.Act(obs, row[INPUTS]);
-        Console.WriteLine(string.Join(" ", buttons.Select(pressed => pressed ? 1 : 0)));
+        float[] obs = row.Skip(3).ToArray(); int seat = (int)row[1];
+        if (row[0] == 0) agent = new $name.$agent();
+        $button[] both = $name.Act(obs, row[2]$seat).Concat(agent.Act(obs, row[2]$seat)).ToArray();
+        Console.WriteLine(string.Join(" ", both.Select(value => Convert.ToDouble(value).ToString("G17"))));
 #endif
     }
 } }
 """
-_PYTHON = """
-import array, runpy
-exported, values = runpy.run_path("PLAYER"), array.array("f", open("cases.bin", "rb").read()).tolist()
-act = exported["Delayed"]().act if LATE else exported["act"]
-for at in range(0, len(values), WIDTH):
-    obs, rest = values[at : at + INPUTS], values[at + INPUTS : at + WIDTH]
-    if "MOVES" in exported:
-        print(act(obs, [move for move, flag in enumerate(rest) if flag]))
-    else:
-        print(*map(int, act(obs, rest[0])))
+_LUA = """
+setmetatable(_G, {__newindex = function(_, name) error("a global: " .. name) end})
+local player, agent = dofile("$file"), nil
+for line in io.lines("cases.txt") do
+    local row, obs, legal, words = {}, {}, {}, {}
+    for word in line:gmatch("%S+") do row[#row + 1] = tonumber(word) end
+    for i = ($moves > 0 and $moves or 3) + 1, #row do obs[#obs + 1] = row[i] end
+    for move = 0, $moves - 1 do if row[move + 1] > 0 then legal[#legal + 1] = move end end
+    if $moves > 0 then words[1] = tostring(player.act(obs, legal)) else
+        local seat = row[2]
+        if row[1] == 0 then agent = player.Agent() end
+        local held = row[1] % 2 == 0 and agent.act(obs, row[3]$seat) or agent:act(obs, row[3]$seat)
+        for _, value in ipairs(player.act(obs, row[3]$seat)) do words[#words + 1] = tostring(value) end
+        for _, value in ipairs(held) do words[#words + 1] = tostring(value) end
+    end
+    print(table.concat(words, " "))
+end
 """
+_GDSCRIPT = """
+extends SceneTree
+func _init():
+    call_deferred("quit")
+    var player = load("$file")
+    var file = File.new()
+    var agent
+    file.open("cases.txt", File.READ)
+    for line in file.get_as_text().split("\\n", false):
+        var row = Array(line.split_floats(" "))
+        var obs = row.slice($moves if $moves else 3, row.size() - 1)
+        var seat = int(row[1])
+        var answers = []
+        if $moves:
+            for move in range($moves):
+                if row[move] > 0:
+                    answers.append(move)
+            answers = [player.act(obs, answers)]
+        else:
+            agent = player.Agent.new() if row[0] == 0 else agent
+            answers = player.act(obs, row[2]$seat) + agent.act(obs, row[2]$seat)
+        var words = PoolStringArray()
+        for answer in answers:
+            words.append("%.9f" % answer if answer is float else str(answer))
+        print(words.join(" "))
+"""
+_WARNINGS = ["-O2", "-march=native", "-ffp-contract=fast", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
-def answers(path, observations, extra, *, late=False, class_name="Player"):
-    """The file's buttons for observations and `extra` noises, or its moves where `extra` is a mask of legal ones."""
-    board = extra.ndim == 2
-    if path.suffix == ".onnx":
-        session = _onnx_session(path)
-        return session.run(None, {"obs": observations, "legal" if board else "noise": extra})[0]
-    rows = np.column_stack([observations, extra]).astype(np.float32)
-    rows.tofile(path.with_name("cases.bin"))
-    fields = {"WIDTH": rows.shape[1], "INPUTS": observations.shape[1], "LATE": int(late), "CLASS": class_name}
-    # The flags invite a fused multiply-add in C and 64-bit arithmetic in Mono, and keep evoduel from Python.
-    warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-    driver, commands = {
-        ".py": (_PYTHON, [[sys.executable, "-I", "-S", "driver.py"]]),
-        ".c": (_C, [["gcc", "-O3", "-march=native", *warnings, "driver.c", "-o", "driver"], ["./driver"]]),
-        ".mjs": (_JS, [["node", "driver.mjs"]]),
-        ".cs": (_CSHARP, [
-            ["mcs", "-warnaserror", f"-d:{'BOARD' if board else 'REAL_TIME'}", "driver.cs", path.name],
-            ["mono", "-O=-float32", "driver.exe"],
-        ]),
-    }[path.suffix]  # fmt: skip
-    for name, value in (fields | {"PLAYER": path.name}).items():
-        driver = driver.replace(name, str(value))
-    path.with_name(f"driver{path.suffix}").write_text(driver, encoding="utf-8")
-    for tool, *arguments in commands:
-        program = shutil.which(tool[2:], path=path.parent) if tool.startswith("./") else shutil.which(tool)
-        if program is None:
-            pytest.skip(f"{tool} is not installed")
-        done = subprocess.run([program, *arguments], cwd=path.parent, capture_output=True, text=True, timeout=120)
-        assert done.returncode == 0, done.stdout + done.stderr
-    numbers = np.array(done.stdout.split(), int)
-    return numbers if board else numbers.reshape(len(rows), -1).astype(bool)
+class Steps(NamedTuple):
+    """One player's side of some whole matches, with a row for each step."""
+
+    step: np.ndarray  # its number in its match
+    seat: np.ndarray
+    noise: np.ndarray
+    obs: np.ndarray  # padded with zeros to the wider seat's, as are the controls
+    controls: np.ndarray | None = None  # the arena's
 
 
-def _onnx_session(path):
-    onnx, runtime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
+def tool(name):
+    """The path of a program. Where it is missing the test is skipped, unless .ci/run has promised it."""
+    if path := shutil.which(name):
+        return path
+    (pytest.fail if os.environ.get("EVODUEL_ALL_TOOLS") else pytest.skip)(f"{name} is not installed")
+
+
+def library(name):
+    """Likewise for a module."""
+    return importlib.import_module(name) if os.environ.get("EVODUEL_ALL_TOOLS") else pytest.importorskip(name)
+
+
+def run(folder, program, *arguments):
+    """The program's output."""
+    path = shutil.which(program[2:], path=folder) if program.startswith("./") else tool(program)
+    environment = os.environ | {"LC_ALL": "C"}
+    done = subprocess.run([path, *arguments], cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0 and "SCRIPT ERROR" not in done.stderr, (done.stdout[-1000:] + done.stderr)[:4000]
+    return done.stdout
+
+
+def gml_as_js(source):
+    """GML differs from JavaScript here only in how it marks a constructor."""
+    assert not re.search(r"\de[-+]?\d", re.sub("//.*", "", source)), "GML has no exponents"
+    return GML_BUILT_INS + source.replace(") constructor {", ") { const self = this;")
+
+
+@functools.cache
+def record(game, player, steps, opponent=Baseline(random=True)):  # noqa: B008
+    """At least so many steps of the arena's matches, in both seats."""
+    size, first, matches = 16, 0, []
+    widths = max(map(len, game.observations)), max(map(len, game.controls))
+    while sum(map(len, matches)) < steps:
+        batch, outcomes, rows = (
+            Batch(game, size, (player, opponent)),
+            np.zeros(size, np.int32),
+            [[] for _ in range(size)],
+        )
+        batch.reset(np.arange(first, first + size), np.arange(size) % 2)
+        while not outcomes.all():
+            obs, controls = (np.empty((size, width), np.float32) for width in widths)
+            batch.observe(0, obs)
+            batch.decide(0, controls)
+            batch.decide(1)
+            for match in np.flatnonzero(outcomes == 0).tolist():
+                rows[match].append((first + match, len(rows[match]), match % 2, *obs[match], *controls[match]))
+            batch.step(outcomes)
+        matches, first = matches + rows, first + size
+    while sum(map(len, matches[:-1])) >= steps:
+        matches.pop()
+    table = np.concatenate(matches)
+    seed, step, seat = table[:, :3].astype(int).T
+    obs, controls = np.split(table[:, 3:].astype(np.float32), [widths[0]], axis=1)
+    for number, own in enumerate(game.controls):
+        buttons = np.ix_(seat == number, [at for at, each in enumerate(own.fields) if each.kind is Kind.BUTTON])
+        controls[buttons] = controls[buttons] > THRESHOLD
+        controls[seat == number, len(own) :] = obs[seat == number, len(game.observations[number]) :] = 0
+    noise = np.array(list(map(draws.noise, seed.tolist(), step.tolist(), seat.tolist())), np.float32)
+    return Steps(step, seat, noise, obs, controls)
+
+
+def controls_of(runner, path, game, steps, *, agent="Agent", name="Player", delay=0, hold=1):
+    """The answers of `act` and of an `Agent`, each as the arena's numbers. `delay` and `hold` are for ONNX alone."""
+    if runner == "onnx":
+        return _model_controls(onnx_session(path), steps, delay, hold)
+    cases = zip(*(column.tolist() for column in steps[:4]), strict=True)
+    lines = _drive(
+        runner,
+        path,
+        [[step, seat, noise, *obs[: len(game.observations[seat])]] for step, seat, noise, obs in cases],
+        {
+            "seat": ", seat" * game.seats_differ,
+            "button": "bool" if all(own.only_buttons for own in game.controls) else "float",
+            "counts": ", ".join(str(len(own)) for own in game.controls),
+            "agent": agent,
+            "c_agent": agent.lower(),
+            "name": name,
+        },
+    )
+    numbers = np.zeros((2, len(lines), max(map(len, game.controls))), np.float32)
+    for row, (words, seat) in enumerate(zip(lines, steps.seat, strict=True)):
+        kinds = [control.kind for control in game.controls[seat].fields] * 2
+        for word, kind in zip(words, kinds, strict=True):
+            if path.suffix not in (".c", ".cs"):  # Their arrays have one type.
+                assert (word in ("true", "false")) == (kind is Kind.BUTTON) and (word.isdigit() or kind != Kind.CHOICE)
+        values = [{"true": 1, "false": 0}.get(word, word) for word in words]
+        numbers[:, row, : len(kinds) // 2] = np.array(list(map(float, values))).reshape(2, -1)
+    return numbers
+
+
+def moves_of(runner, path, obs, legal):
+    if runner == "onnx":
+        return onnx_session(path).run(None, {"obs": obs, "legal": legal})[0]
+    lines = _drive(runner, path, np.column_stack([legal, obs]).tolist(), {"moves": legal.shape[1]})
+    return np.array([int(word) for (word,) in lines])
+
+
+def onnx_session(path):
+    onnx, runtime = library("onnx"), library("onnxruntime")
     onnx.checker.check_model(path, full_check=True)
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1
     return runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def _drive(runner, path, rows, fields):
+    """The words of each line that the driver prints."""
+    path.with_name("cases.txt").write_text("".join(" ".join(map(repr, row)) + "\n" for row in rows))
+    defaults = {"moves": 0, "seat": "", "agent": "Agent", "c_agent": "", "name": "Player", "button": "", "counts": ""}
+    reads = 'import { readFileSync } from "node:fs";\n'
+    imports = f'import * as player from "./$file";\n{reads}const {{ act, $agent }} = player;\n'
+    script, c = path.with_name("driver" + {".gml": ".mjs"}.get(path.suffix, path.suffix)), ["driver.c", "-o", "driver"]
+    # The flags invite a fused multiply-add in C and 64-bit arithmetic in Mono, and keep evoduel from Python.
+    driver, *commands = {
+        "python": (_PYTHON, [sys.executable, "-I", "-S", "driver.py"]),
+        "c": (_C, ["gcc", *_WARNINGS, *c], ["./driver"]),
+        "clang": (_C, ["clang", "-std=c99", *_WARNINGS, *c], ["./driver"]),
+        "c++": (_C, ["g++", *_WARNINGS, *c], ["./driver"]),
+        "js": (imports + _JS, ["node", "driver.mjs"]),
+        "gml": (reads + _JS, ["node", "driver.mjs"]),
+        "csharp": (
+            _CSHARP,
+            ["mcs", "-warnaserror", "-nowarn:219", *["-d:BOARD"] * ("moves" in fields), "driver.cs", path.name],
+            ["mono", "-O=-float32", "driver.exe"],
+        ),
+        "lua": (_LUA, ["lua5.4", "driver.lua"]),
+        "luajit": (_LUA, ["luajit", "driver.lua"]),
+        "gdscript": (_GDSCRIPT, ["godot3-server", "-s", "driver.gd"]),
+    }[runner]  # fmt: skip
+    source = gml_as_js(path.read_text(encoding="utf-8")) if runner == "gml" else ""
+    script.write_text(source + Template(driver).substitute(defaults | fields, file=path.name), encoding="utf-8")
+    printed = [run(path.parent, *command) for command in commands][-1].lower().splitlines()
+    lines = [line.split() for line in printed if line.strip() and not line.startswith("godot")]
+    assert len(lines) == len(rows)
+    return lines
+
+
+def _model_controls(session, steps, delay, hold):
+    """A model has no wrapper: its user keeps the old observations, the held controls and the memory."""
+    shapes = {port.name: port.shape for port in session.get_inputs()}
+
+    def ask(rows, seen, memory):
+        given = {"obs": steps.obs[seen], "noise": steps.noise[rows], "seat": steps.seat[rows], "memory": memory}
+        return session.run(None, {name: given[name] for name in shapes})
+
+    rows = np.arange(len(steps.step))
+    memory = np.zeros((len(rows), shapes.get("memory", [0, 0])[1]), np.float32)
+    alone = np.concatenate([ask(part, part, memory[part])[0] for part in np.array_split(rows, len(rows) // 500 + 1)])
+    held = np.zeros_like(alone)
+    for step in range(0, steps.step.max() + 1, hold):
+        now = rows[steps.step == step]
+        held[now], *carried = ask(now, now - min(step, delay), memory[now - hold * (step > 0)] * (step > 0))
+        if carried:
+            memory[now] = carried[0]
+    return np.array([alone, held[rows - steps.step % hold]], np.float32)

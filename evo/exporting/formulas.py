@@ -1,50 +1,26 @@
-"""Activations as formulas, read from their Python source, so that no format has to write them again.
-
-A formula is a few assignments and a result. Every value in it is a float32 or a condition.
-"""
+"""Reads Python functions into the intermediate form, so that no format has to write them again."""
 
 import ast
 import builtins
 import functools
+import math
+from collections.abc import Callable
 from types import ModuleType
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from evo.exporting import arithmetic
+from evo.exporting.expressions import Assignment, Call, Expression, Formula, Item, Loop, Operation, Type, apply
 from sims.compiler import elementary, scalars
 from sims.compiler.rewrite import definition
 
-
-class Operation(NamedTuple):
-    """`operator` is one of ARITHMETIC or COMPARISONS, "negate", "select" (condition, then, otherwise) or "floor"."""
-
-    operator: str
-    operands: tuple["Expression", ...]
-
-
-class Call(NamedTuple):
-    formula: "Formula"
-    arguments: tuple["Expression", ...]
-
-
-Expression = float | str | Operation | Call  # a constant, a variable, ...
-
-
-class Formula(NamedTuple):
-    name: str
-    parameters: tuple[str, ...]
-    assignments: tuple[tuple[str, Expression], ...]
-    result: Expression
-
-
-ARITHMETIC: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
-COMPARISONS: dict[type, str] = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-# The aggregations that combine their terms two at a time, from the left.
-FOLDS = {
-    "product": arithmetic.times, "max": arithmetic.larger, "min": arithmetic.smaller, "maxabs": arithmetic.farther,
+_OPERATORS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",
+    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
 }  # fmt: skip
-_STAND_INS: dict[Any, Any] = {
+_TYPES: dict[str, Type] = {"float": "float", "int": "int", "Floats": "list"}
+_BUILT_IN: dict[object, str] = {scalars.round_down: "floor", math.exp: "exp", math.log: "log"}
+_STAND_INS: dict[object, Callable[..., float]] = {
     abs: arithmetic.magnitude,
     max: arithmetic.larger,
     min: arithmetic.smaller,
@@ -53,35 +29,37 @@ _STAND_INS: dict[Any, Any] = {
 }
 
 
+def call(function: Callable[..., float], *arguments: Expression) -> Call:
+    return Call(formula_of(getattr(function, "portable", function)), arguments)
+
+
 @functools.cache
-def formula_of(function: Any) -> Formula:
-    function = getattr(function, "portable", function)
+def formula_of(function: Callable[..., float]) -> Formula:
     tree, reader = definition(function), _Reader(function)
     *statements, last = tree.body[1:] if ast.get_docstring(tree) else tree.body
-    assignments = tuple(pair for statement in statements for pair in reader.assignments(statement))
     if not isinstance(last, ast.Return) or last.value is None:
         raise reader.refusal(last)
     # An activation and the function that it wraps may share a name.
     name = "math_" * (function.__module__ == elementary.__name__) + function.__name__.lstrip("_")
-    return Formula(name, tuple(argument.arg for argument in tree.args.args), assignments, reader.value(last.value))
-
-
-def is_condition(expression: Expression) -> bool:
-    return isinstance(expression, Operation) and expression.operator in COMPARISONS.values()
+    parameters = {each.arg: _TYPES[getattr(each.annotation, "id", "float")] for each in tree.args.args}
+    return Formula(function, name, parameters, reader.block(statements), reader.value(last.value))
 
 
 class _Reader:
-    def __init__(self, function: Any):
+    def __init__(self, function: Callable[..., float]):
         self.function = function
         self.outer = vars(builtins) | function.__globals__
 
     def refusal(self, node: ast.AST) -> NotImplementedError:
         return NotImplementedError(f"{self.function.__name__}: exports have no form for '{ast.unparse(node)}'")
 
-    def assignments(self, statement: ast.stmt) -> list[tuple[str, Expression]]:
+    def block(self, statements: list[ast.stmt]) -> tuple[Assignment | Loop, ...]:
+        return tuple(part for statement in statements for part in self._statement(statement))
+
+    def _statement(self, statement: ast.stmt) -> list[Assignment | Loop]:
         match statement:
             case ast.Assign([ast.Name(name)], value):
-                return [(name, self.value(value))]
+                return [Assignment(name, self.value(value))]
             case ast.Assign([ast.Tuple(targets)], value):
                 names = [ast.unparse(target) for target in targets]
                 items = [_item(value, index) for index in range(len(names))]
@@ -89,42 +67,43 @@ class _Reader:
                 for index, item in enumerate(items):
                     if any(getattr(node, "id", None) in names[:index] for node in ast.walk(item)):
                         raise self.refusal(statement)
-                return [(name, self.value(item)) for name, item in zip(names, items, strict=True)]
+                return [Assignment(name, self.value(item)) for name, item in zip(names, items, strict=True)]
+            case ast.For(ast.Name(counter), ast.Call(ast.Name("range"), [*start, ast.Name(stop)]), body):
+                return [Loop(counter, ast.literal_eval(start[0]) if start else 0, stop, self.block(body))]
         raise self.refusal(statement)
 
     def value(self, node: ast.expr) -> Expression:
         match node:
             case ast.Name(name) if name in self.function.__code__.co_varnames:
                 return name
-            case ast.Constant() | ast.Name() | ast.Attribute():
-                return float(np.float32(self._object(node)))
+            case ast.Constant() | ast.Name() | ast.Attribute() if isinstance(number := self._object(node), int | float):
+                return float(np.float32(number))
+            case ast.Subscript(ast.Name(source), ast.Name(index) | ast.Constant(int(index))):
+                return Item(source, index)
             case ast.UnaryOp(ast.USub(), operand):
                 inner = self.value(operand)
-                return -inner if isinstance(inner, float) else Operation("negate", (inner,))
+                return -inner if isinstance(inner, float) else apply("negate", inner)
             case ast.BinOp(ast.Constant(2), ast.Pow(), ast.Constant(int(exponent))):
                 return 2.0**exponent
             case ast.BinOp(base, ast.Pow(), ast.Constant(2)):
-                return Operation("*", (self.value(base),) * 2)
-            case ast.BinOp(left, operator, right) if type(operator) in ARITHMETIC:
-                return Operation(ARITHMETIC[type(operator)], (self.value(left), self.value(right)))
+                return apply("*", self.value(base), self.value(base))
+            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+                return apply(_OPERATORS[type(operator)], self.value(left), self.value(right))
             case ast.BinOp(ast.Call(ast.Name("int"), [whole]), ast.BitAnd(), ast.Constant(1)):
-                return Operation("!=", (Call(formula_of(arithmetic.parity), (self.value(whole),)), 0.0))
-            case ast.Compare(left, [operator], [right]) if type(operator) in COMPARISONS:
-                return Operation(COMPARISONS[type(operator)], (self.value(left), self.value(right)))
+                # NaN and infinity count as even, as they do in the arena.
+                return apply("==", call(arithmetic.modulo, self.value(whole), 2.0), 1.0)
+            case ast.Compare(left, [comparison], [right]) if type(comparison) in _OPERATORS:
+                return apply(_OPERATORS[type(comparison)], self.value(left), self.value(right))
             case ast.IfExp(test, then, otherwise):
-                return Operation("select", (self.value(test), self.value(then), self.value(otherwise)))
-            case ast.Call(callee, arguments, []):
-                return self._call(self._object(callee), tuple(map(self.value, arguments)))
+                return apply("select", self.value(test), self.value(then), self.value(otherwise))
+            case ast.Call(callee, arguments, []) if callable(function := self._object(callee)):
+                operands = tuple(map(self.value, arguments))
+                if function in _BUILT_IN:
+                    return Operation(_BUILT_IN[function], operands)
+                return operands[0] if function is float else call(_STAND_INS.get(function, function), *operands)
         raise self.refusal(node)
 
-    def _call(self, callee: Any, arguments: tuple[Expression, ...]) -> Expression:
-        if callee is float:
-            return arguments[0]
-        if callee is scalars.round_down:
-            return Operation("floor", arguments)
-        return Call(formula_of(_STAND_INS.get(callee, callee)), arguments)
-
-    def _object(self, node: ast.expr) -> Any:
+    def _object(self, node: ast.expr) -> object:
         match node:
             case ast.Constant(value):
                 return value
@@ -136,7 +115,7 @@ class _Reader:
 
 
 def _item(node: ast.expr, index: int) -> ast.expr:
-    """Item `index` of a tuple, or of a choice between tuples."""
+    """Return item `index` of a tuple, or of a choice between tuples."""
     if isinstance(node, ast.IfExp):
         return ast.IfExp(node.test, _item(node.body, index), _item(node.orelse, index))
     return node.elts[index] if isinstance(node, ast.Tuple) else ast.Subscript(node, ast.Constant(index))

@@ -9,6 +9,7 @@ import numpy as np
 
 import evo.exporting.formats
 from evo.engine.board.symmetry import as_played
+from evo.exporting import plain_onnx
 from evo.exporting.plan import MARK, Plan
 from evo.loading.players import GameLike, NamedPlayer, load_players, single
 from evo.nets.network import Network
@@ -16,22 +17,28 @@ from evo.players.handicap import handicap_of
 from evo.store.files import check_writable, write_atomically
 from sims.board import BoardGame
 from sims.errors import UserError, choose
-from sims.game import Game
+from sims.game import Game, RealTimeGame
 
 DEFAULT_FORMAT = "python"
 
 
-def export(player: object, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None) -> Path:
-    """Write a network as one file for Python, C, JavaScript ("js"), C# ("csharp") or ONNX, and return its path.
+def export(
+    player: object, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None,
+    plain: bool = False,
+) -> Path:  # fmt: skip
+    """Write a network as one file that needs nothing from evoduel, and return its path.
 
-    The format follows from the suffix of `out` unless it is given. With no `out`, the file is player.py or its like.
+    `format` is python, c, js, csharp, gdscript, lua, gml or onnx, and follows from the suffix of `out` unless it is
+    given. With no `out`, the file is player.py or its like. `plain` ONNX is the network alone, for game engines.
     """
-    writer = _format(format, out)
+    writer = _format("onnx" if plain and format is None and out is None else format, out)
+    if plain and writer is not formats()["onnx"]:
+        raise UserError("--plain is for ONNX only. Leave it out, or give --format onnx.")
     path = Path(f"player{writer.SUFFIXES[0]}" if out is None else out)
-    check_writable(path)
+    loaded = load_players([single(player)], game)
+    check_writable(path, loaded.files)
     _refuse_other_files(path)
-    chosen, (named,) = load_players([single(player)], game)
-    write_atomically(path, writer.render(_plan(named, chosen, path)))
+    write_atomically(path, (plain_onnx if plain else writer).render(_plan(loaded.players[0], loaded.game, path)))
     return path
 
 
@@ -71,19 +78,19 @@ def _plan(named: NamedPlayer, game: Game, path: Path) -> Plan:
     if not isinstance(network, Network):
         raise UserError(
             f"'{named.name}' is not a network, and only networks can be exported. "
-            "Name a run of hillclimb, league, classic or neat, a player saved from one, or champion."
+            "Name a run that trained one, a player saved from such a run, or a shipped player."
         )
-    on_board, outputs = isinstance(game, BoardGame), len(network.topology.outputs)
-    if isinstance(game, BoardGame) and outputs == 1 < game.moves:
+    if not np.isfinite(network.parameters).all():
+        raise UserError(f"'{named.name}' has a weight that is NaN or infinite.")
+    topology = network.topology
+    if isinstance(game, RealTimeGame) and topology.fits(game):
+        handicaps = handicap.delay, handicap.hold, handicap.mistakes, handicap.temperature
+        return Plan(named.name, path.stem, game, network, *handicaps)
+    if isinstance(game, BoardGame) and len(topology.outputs) == 1 < game.moves:
         raise UserError(
             f"'{named.name}' rates positions for a search, which needs the rules of {game.name}, and an export has "
             "none. Export a network that rates moves: train it with --set rules.lookahead=0."
         )
-    wanted = game.moves if isinstance(game, BoardGame) else game.outputs
-    if network.topology.inputs - game.inputs not in (0, int(not on_board)) or outputs != wanted:
-        raise UserError(f"'{named.name}' does not fit {game.name}. Name its game with --game.")
-    if not np.isfinite(network.parameters).all():
-        raise UserError(f"'{named.name}' has a weight that is NaN or infinite.")
-    if isinstance(game, BoardGame):
-        network = as_played(network, game)
-    return Plan(named.name, path.stem, game, network, handicap.delay, handicap.mistakes)
+    if isinstance(game, BoardGame) and (topology.inputs, len(topology.outputs)) == (game.inputs, game.moves):
+        return Plan(named.name, path.stem, game, as_played(network, game))
+    raise UserError(f"'{named.name}' does not fit {game.name}. Name its game with --game.")

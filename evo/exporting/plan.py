@@ -1,14 +1,18 @@
 """What every format is given: the player, and the words that explain it."""
 
+import functools
 import inspect
 import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
+from evo.exporting.expressions import Setting
 from evo.nets.network import Network
 from evo.version import VERSION
 from sims.board import BoardGame
-from sims.encoding import Encoding, Input
+from sims.controls import Controls, Kind
+from sims.game import RealTimeGame
+from sims.observations import Observation
 
 MARK = "Exported by evoduel"  # in every file, so that a later export may replace it
 _HARMLESS = " .,:;=@+-_/()[]'"
@@ -18,76 +22,105 @@ _HARMLESS = " .,:;=@+-_/()[]'"
 class Plan:
     name: str  # the player, as typed
     stem: str  # the name of the file, without its suffix
-    game: Any  # a RealTimeGame or a BoardGame
+    game: RealTimeGame | BoardGame
     network: Network
     delay: int = 0
+    hold: int = 1
     mistakes: float = 0.0
+    temperature: float = 1.0
 
     @property
     def on_board(self) -> bool:
         return isinstance(self.game, BoardGame)
 
-    @property
-    def encoding(self) -> Encoding:
-        if self.on_board:
-            inputs, moves = tuple(Input("", at, 1.0, 1.0) for at in range(self.game.inputs)), self.game.moves
-            return Encoding(inputs, (), self.game.notation, None, tuple(range(moves)), (1.0,) * moves)
-        return self.game.encoding
+    @functools.cached_property
+    def seats(self) -> list[tuple[Observation, Controls]]:
+        """What a seat sees and does. It has two entries if the seats differ, and none for a board."""
+        if isinstance(self.game, BoardGame):
+            return []
+        return list(zip(self.game.observations, self.game.controls, strict=True))[: 1 + self.game.seats_differ]
 
     @property
-    def takes_noise(self) -> bool:
-        return bool(self.network.topology.inputs > self.game.inputs)
+    def observations(self) -> int:
+        """The length of the longest `obs`."""
+        return max((len(seen) for seen, _ in self.seats), default=self.game.inputs)
 
     @property
-    def observations(self) -> list[str]:
-        """Their names, for remarks. A board's are explained in the header."""
-        return [""] * self.game.inputs if self.on_board else list(map(harmless, self.game.observation._fields))
+    def controls(self) -> int:
+        """The length of the longest answer."""
+        return max((len(controls) for _, controls in self.seats), default=1)
 
     @property
-    def answers(self) -> list[str]:
-        """The names of the buttons, or of the moves."""
-        return list(map(harmless, self.game.notation if self.on_board else self.game.buttons._fields))
+    def only_buttons(self) -> bool:
+        return all(controls.only_buttons for _, controls in self.seats)
 
-    def header(self, usage: str) -> list[str]:
-        """Return the lines that open the file. `usage` is the format's own example."""
-        timing, fields = self._board_terms() if self.on_board else self._real_time_terms()
-        topology = self.network.topology
+    @functools.cached_property
+    def settings(self) -> dict[str, Setting]:
+        settings = [Setting("OBSERVATIONS", self.observations)]
+        if isinstance(self.game, BoardGame):
+            settings += [Setting("MOVES", self.game.moves)]
+        else:
+            settings += [
+                Setting("BUTTONS", self.controls),
+                Setting("DELAY", self.delay, "it sees this many steps late; only Agent applies it"),
+                Setting("HOLD", self.hold, "it decides once in this many steps; only Agent applies it"),
+                Setting("MISTAKES", float(self.mistakes), "the share of decisions that are random"),
+            ]
+        if self.network.topology.temperatures:
+            remark = "0 takes the likeliest action, and 1 draws as in training"
+            settings += [Setting("TEMPERATURE", float(self.temperature), remark)]
+        return {setting.name: setting for setting in settings}
+
+    def header(self, usage: str, terms: dict[str, str] | None = None) -> list[str]:
+        """Return the lines that open the file: its `terms`, which are those of `act` unless given, and its `usage`."""
+        topology, terms = self.network.topology, terms or self.terms
         ending = f"The network has {len(topology.nodes):,} neurons and {topology.connections:,} connections."
-        if rules := ", ".join(f"{harmless(name)}={value:g}" for name, value in self.game.rule_values.items()):
+        if rules := ", ".join(f"{name}={value:g}" for name, value in self.game.rule_values.items()):
             ending += f" It was trained with these rules: {rules}."
         return [
-            *_wrapped(f"{MARK} {VERSION}: {harmless(self.name)}, a player of {harmless(self.game.name)}."),
+            *_wrapped(f"{MARK} {VERSION}: {self.name}, a player of {self.game.name}."),
             "",
-            *_wrapped(timing),
+            *_wrapped(self._timing()),
             "",
-            *(line for name, text in fields.items() for line in _wrapped(text, f"  {name:9}")),
+            *(line for name, text in terms.items() for line in _wrapped(text, f"  {name:9}")),
             "",
             *usage.splitlines(),
             "",
             *_wrapped(ending),
         ]
 
-    def _real_time_terms(self) -> tuple[str, dict[str, str]]:
+    @property
+    def terms(self) -> dict[str, str]:
+        """What `act` takes and gives, by name."""
         game = self.game
-        timing = (
-            f"Call act once in every step of the game, {game.steps_per_second:g} times a second, and hold the buttons "
-            "until the next call. It keeps no state."
-        )
-        if self.delay:
-            timing += f" This player sees {self.delay} steps late: act must get the observation from that long ago."
-        return timing, {
-            "obs": f"{game.inputs} numbers, neither scaled nor mirrored: {', '.join(self.observations)}",
+        if isinstance(game, BoardGame):
+            explained = " ".join((inspect.getdoc(game.encode) or "").split())
+            return {
+                "obs": f"the {game.inputs} numbers of the game's encode, as the side to move sees them. {explained}",
+                "legal": "the moves that may be played",
+                "move": f"one of those. Moves are numbered from 0, in this order: {', '.join(game.notation)}",
+            }
+        return {
+            "obs": self._by_seat(_describe_observation(seen) for seen, _ in self.seats),
             "noise": "a new random number for each step, uniform in [0, 1), with 24 random bits or more",
-            "buttons": f"{game.outputs} answers, true where pressed: {', '.join(self.answers)}",
+            **({"seat": "0 for the first player, and 1 for the second"} if game.seats_differ else {}),
+            "buttons": self._by_seat(_describe_controls(controls) for _, controls in self.seats),
         }
 
-    def _board_terms(self) -> tuple[str, dict[str, str]]:
-        explained = harmless(" ".join((inspect.getdoc(self.game.encode) or "").split()))
-        return "Call act whenever it is this player's turn. It keeps no state.", {
-            "obs": f"the {self.game.inputs} numbers of the game's encode, as the side to move sees them. {explained}",
-            "legal": "the moves that may be played",
-            "move": f"one of those. Moves are numbered from 0, in this order: {', '.join(self.answers)}",
-        }
+    def _by_seat(self, texts: Iterable[str]) -> str:
+        return " ".join(f"In seat {seat}, {text}." if self.seats[1:] else text for seat, text in enumerate(texts))
+
+    def _timing(self) -> str:
+        if isinstance(self.game, BoardGame):
+            return "Ask it whenever it is this player's turn. It keeps no state."
+        memory = self.network.topology.memory
+        traits = [f"sees {self.delay} steps late"] * bool(self.delay)
+        traits += [f"decides once in {self.hold} steps"] * (self.hold > 1)
+        traits += [f"carries a memory of {memory} numbers from one decision to the next"] * bool(memory)
+        return (
+            f"Ask it once in every step of the game, {self.game.steps_per_second:g} times a second, and keep its "
+            "answer until the next step." + f" This player {', and '.join(traits)}." * bool(traits)
+        )
 
 
 def harmless(text: str) -> str:
@@ -95,5 +128,23 @@ def harmless(text: str) -> str:
     return "".join(letter if letter.isalnum() or letter in _HARMLESS else "_" for letter in text.replace("\\", "/"))
 
 
+def _numbered(names: Iterable[str]) -> str:
+    return f" ({', '.join(f'{position} {name}' for position, name in enumerate(names))})"
+
+
+def _describe_observation(seen: Observation) -> str:
+    names = (field.name + _numbered(m.name for m in field.members) * bool(field.members) for field in seen.fields)
+    return f"{len(seen)} numbers, neither scaled nor mirrored: {', '.join(names)}"
+
+
+def _describe_controls(controls: Controls) -> str:
+    if controls.only_buttons:
+        return f"{len(controls)} answers, true where pressed: {', '.join(controls.names)}"
+    notes = {Kind.BUTTON: " (a button)", Kind.AXIS: " (from -1 to 1)"}
+    names = (each.name + notes.get(each.kind, _numbered(m.name for m in each.members)) for each in controls.fields)
+    return f"a list of {len(controls)}: {', '.join(names)}"
+
+
 def _wrapped(text: str, label: str = "") -> list[str]:
-    return textwrap.wrap(text, 112, initial_indent=label, subsequent_indent=" " * len(label), break_on_hyphens=False)
+    indent = " " * len(label)
+    return textwrap.wrap(harmless(text), 112, initial_indent=label, subsequent_indent=indent, break_on_hyphens=False)

@@ -1,202 +1,270 @@
-"""What the formats that are source code share. A language is a subclass that fills in the templates."""
+"""Prints a decision as source code. A language is a subclass that fills in the templates."""
 
 import math
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from string import Template
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, assert_never
 
 import numpy as np
 
-from evo.exporting.formulas import ARITHMETIC, FOLDS, Call, Expression, Formula, Operation, formula_of, is_condition
-from evo.exporting.plan import Plan
-from evo.nets.functions import ACTIVATIONS
+from evo.exporting import arithmetic
+from evo.exporting.decision import decision_of
+from evo.exporting.expressions import (
+    Assignment,
+    Call,
+    Expression,
+    Formula,
+    Gathered,
+    Item,
+    Loop,
+    Operation,
+    Setting,
+    Table,
+    Type,
+    Variable,
+    is_condition,
+)
+from evo.exporting.formulas import formula_of
+from evo.exporting.plan import Plan, harmless
+from sims.compiler import elementary
+from sims.controls import Controls, Kind
+
+# Where the last bit is lost anyway, a language's own functions are quicker.
+_IN_DOUBLES: dict[object, Callable[..., float]] = {
+    elementary.exp: arithmetic.held_exp,
+    elementary.log: arithmetic.held_log,
+}
 
 
 class Entry(NamedTuple):
     """The templates that differ between real-time games and board games."""
 
     usage: str  # an example for the header
-    settings: str  # the constants at the top
     act: str  # what the user calls
 
 
 class Source:
-    """Writes one file. In the templates, `v` holds the inputs and then the neurons."""
+    """Writes one file. The defaults suit a language with C's syntax."""
 
+    DOUBLES = False  # whether it has no way to round to float32
+    FIRST = 0  # the first position in a list
     COMMENT = "// "
-    PREFIX = ""  # of every function and table, where the language has no modules
-    VALUE = "v[$index]"
-    ROUNDED = "$value"  # a value rounded to float32, where the language computes in more bits
-    SELECT = "$condition ? $then : $otherwise"
-    ASSIGN = "$name = $value;"
-    TERMS = "v, $sources, $weights"  # the arguments through which an aggregation gets its terms
     INDENT = ""  # of the definitions within the file
+    GAP = "\n\n"  # between two definitions
 
-    REAL_TIME: ClassVar[Entry]
-    BOARD: ClassVar[Entry]
+    # How each kind of name is spelt.
+    FUNCTION_NAME = "$name"
+    TABLE_NAME = "$name"
+    SETTING_NAME = "$name"
+    VARIABLE = "$name"  # a step of the decision
+    LOCAL = "$name"  # a parameter, or a variable of a formula
+
+    TYPES: ClassVar[dict[Type, str]] = {}
+    OPERATORS: ClassVar[dict[str, str]]  # $a, $b, $c: "floor", "exp" and "log", and any that differ from _OPERATORS
+    ANSWERS: ClassVar[dict[Kind, str]] = {}  # $a: a control's number as the caller gets it, where lists mix types
     INFINITY: ClassVar[str]
     NAN: ClassVar[str]
-    PARAMETER: ClassVar[str]  # $name
-    DECLARE: ClassVar[str]  # $kind (float or bool), $name, $value
+    LIST = "[$items]"
+
+    PARAMETER = "$name"  # also $type
+    SEAT = ", seat"  # the further parameter where the seats differ
+    CHECK_SEAT = ""  # a line that refuses any but 0 and 1
+    ASSIGN = "$name = $value;"
+    DECLARE: ClassVar[str]  # $type, $name, $value
+    STEP = ""  # likewise, for a step of the decision, if that is not DECLARE
+    GATHER = ""  # likewise, for a list of variables, if that is not STEP
+    TABLE: ClassVar[str]  # $name, $value
+    SETTING: ClassVar[str]  # $type, $name, $value
+    LOOP: ClassVar[str]  # $counter, $start, $stop, $body
     FUNCTION: ClassVar[str]  # $name, $parameters, $body, $result
-    TABLE: ClassVar[str]  # $kind (float or int), $name, $items
-    HELPERS: ClassVar[dict[str, str]]  # $name: "floor", "sum", "median", and "fold" with $combine
-    OUTPUTS: ClassVar[str]  # $body, $results: the function that runs the network
+    DECIDE = ""  # likewise, if that is not FUNCTION
+    REAL_TIME: ClassVar[Entry]
+    BOARD: ClassVar[Entry]
     FILE: ClassVar[str]  # $header, $settings, $definitions, $act
+
+    _OPERATORS: ClassVar = {"select": "($a ? $b : $c)", "negate": "(-$a)", "read": "$a"}
 
     def __init__(self, plan: Plan):
         self.plan = plan
-        self._functions: dict[str, str] = {}  # callees first
-        self._tables: list[str] = []
-        self._body: list[str] = []
-        self._source_tables: dict[tuple[int, ...], str] = {}
+        self.functions: dict[str, str] = {}  # by name, callees first
+        self.lines: list[str] = []  # of the decision
+        self._tables: dict[Table, str] = {}
+        self._gathered: dict[Gathered, str] = {}
 
     def render(self) -> bytes:
-        network = self._outputs()
-        definitions = self.joined(filter(None, [*self._functions.values(), "\n".join(self._tables), network]))
-        fields = self.fields(definitions)
-        usage, settings, act = (fill(part, **fields) for part in (self.BOARD if self.plan.on_board else self.REAL_TIME))
-        header = "\n".join(f"{self.COMMENT}{line}".rstrip() for line in self.plan.header(usage))
-        parts = {"settings": settings, "definitions": definitions, "act": act}
-        indented = {name: textwrap.indent(part, self.INDENT) for name, part in parts.items()}
-        return fill(self.FILE, header=header, **indented, **fields).encode()
+        decide, fields = self._decide(), self.fields()
+        tables = [self.fill(self.TABLE, name=name, value=self._table(table)) for table, name in self._tables.items()]
+        usage, act = (self.fill(part, **fields) for part in (self.BOARD if self.plan.on_board else self.REAL_TIME))
+        parts = {
+            "settings": "\n".join(map(self.setting, self.plan.settings.values())),
+            "definitions": textwrap.indent(
+                self.GAP.join(filter(None, [*self.functions.values(), "\n".join(tables), decide])), self.INDENT
+            ),
+            "header": "\n".join(f"{self.COMMENT}{line}".rstrip() for line in self.plan.header(usage)),
+        }
+        return self.fill(self.FILE, act=act, **parts, **fields).encode()
 
-    def fields(self, definitions: str) -> dict[str, Any]:
-        """What FILE and the entries may name."""
-        plan = self.plan
-        sizes = {"observations": plan.game.inputs, "answers": len(plan.answers)}
-        return sizes | {"delay": plan.delay, "mistakes": self.number(plan.mistakes)}
+    def fill(self, template: str, /, **fields: object) -> str:
+        return Template(template).substitute(fields)
 
-    def joined(self, definitions: Iterable[str]) -> str:
-        return "\n\n".join(definitions)
+    def fields(self) -> dict[str, object]:
+        """Return what FILE and the entries may name."""
+        plan, differ = self.plan, len(self.plan.seats) > 1
+        size = plan.controls + plan.network.topology.memory
+        return {
+            "results": size,  # how many a decision has
+            "start": "" if plan.on_board else self._table_name(Table((0.0,) * size), "START"),  # `last`, at first
+            "seat_parameter": self.SEAT * differ,
+            "seat_argument": ", seat" * differ,
+            "seat": self.fill(self.LOCAL, name="seat") if differ else "0",
+            "check_seat": f"    {self.CHECK_SEAT}\n" * differ,
+            "answer": self.by_seat([self._answer(controls) for _, controls in plan.seats]) if self.ANSWERS else "",
+        }
+
+    def by_seat(self, texts: list[str]) -> str:
+        """Return an expression that picks the seat's own."""
+        if len(set(texts)) < 2:
+            return "".join(texts[:1])
+        return self._operator("select", f"{self.fill(self.LOCAL, name='seat')} == 0", *texts)
+
+    def setting(self, setting: Setting) -> str:
+        whole = isinstance(setting.value, int)
+        value = setting.value if whole else self.literal(setting.value)
+        line = self.fill(self.SETTING, type="int" if whole else "float", name=self.expression(setting), value=value)
+        return self.remarked(line, setting.remark)
+
+    def remarked(self, line: str, remark: str) -> str:
+        return f"{line}  {self.COMMENT or '# '}{harmless(remark)}" if remark else line
 
     def literal(self, value: float) -> str:
-        """A finite float32 in a table of floats."""
+        """Return a finite float32 in the fewest digits that give it back."""
+        if value.is_integer() and abs(value) <= 2**32:
+            return f"{value:.1f}"
         shortest = str(np.float32(value))
         return shortest if np.float32(float(shortest)) == np.float32(value) else f"{np.float32(value):.9g}"
 
     def number(self, value: float) -> str:
-        """A float32 in an expression."""
+        """Return a float32 for an expression."""
         if not math.isfinite(value):
             return self.NAN if math.isnan(value) else "-" * (value < 0) + self.INFINITY
         text = self.literal(value)
-        exact = text.endswith("f") or float(text) == float(np.float32(value))
-        return text if exact else fill(self.ROUNDED, value=text)
+        return text if self.DOUBLES or text.endswith("f") or float(text) == value else self._operator("read", text)
 
-    def table(self, kind: str, name: str, items: list[str]) -> str:
-        """Define a constant list, and return its name."""
-        lines = textwrap.wrap(", ".join(items) + ",", 108, break_on_hyphens=False)
-        short = len(lines) == 1 and len(lines[0]) < 76
-        text = lines[0].rstrip(",") if short else "\n" + textwrap.indent("\n".join(lines), "    ") + "\n"
-        self._tables.append(fill(self.TABLE, kind=kind, name=self.PREFIX.upper() + name, items=text))
-        return self.PREFIX.upper() + name
+    def expression(self, expression: Expression) -> str:
+        match expression:
+            case float():
+                return self.number(expression)
+            case int():
+                return str(expression)
+            case str():
+                return self.fill(self.LOCAL, name=expression)
+            case Variable(name):
+                return self.fill(self.VARIABLE, name=name)
+            case Setting(name):
+                return self.fill(self.SETTING_NAME, name=name, Name=name.title())
+            case Item(source, index):
+                position = index + self.FIRST if isinstance(index, int) else index
+                return f"{self.expression(source)}[{self.expression(position)}]"
+            case Table():
+                return self._table_name(expression, f"WEIGHTS_{len(self._tables)}")
+            case Gathered():
+                return self._gather(expression)
+            case Operation(operator, operands):
+                return self._operator(operator, *map(self.expression, operands))
+            case Call(formula, operands):
+                return f"{self.define(formula)}({', '.join(map(self.bare, operands))})"
+            case _:
+                assert_never(expression)
 
-    def sources(self, name: str, sources: tuple[int, ...]) -> str:
-        """Define which values a neuron reads, and return the name of that."""
-        return self.table("int", name.upper(), [str(source) for source in sources])
+    def bare(self, expression: Expression) -> str:
+        """Return an expression that stands alone, and so needs no parentheses around it."""
+        text = self.expression(expression)
+        if isinstance(expression, Operation) and self._template(expression.operator)[:2] in ("($", "(-"):
+            return text[1:-1]
+        return text
 
-    def results(self, expressions: list[str]) -> str:
-        return ",\n".join(expressions) + ","
-
-    def expression(self, expression: Expression, nested: bool = False) -> str:
-        if isinstance(expression, str):
-            return expression
-        if isinstance(expression, float):
-            return self.number(expression)
-        if isinstance(expression, Call):
-            return f"{self._define(expression.formula)}({', '.join(map(self.expression, expression.arguments))})"
-        operator, operands = expression
-        if operator == "floor":
-            return f"{self._helper('floor', 'round_down')}({self.expression(operands[0])})"
-        parts = [self.expression(operand, nested=not is_condition(operand)) for operand in operands]
-        if operator == "select":
-            text = fill(self.SELECT, condition=parts[0], then=parts[1], otherwise=parts[2])
-        else:
-            text = f"-{parts[0]}" if operator == "negate" else f" {operator} ".join(parts)
-        if operator in ARITHMETIC.values() and self.ROUNDED != Source.ROUNDED:
-            return fill(self.ROUNDED, value=text)
-        return f"({text})" if nested else text
-
-    def _define(self, formula: Formula) -> str:
-        name = self.PREFIX + formula.name
-        if name not in self._functions:
-            declared, body = set(formula.parameters), ""
-            for variable, value in formula.assignments:
-                template = self.ASSIGN if variable in declared else self.DECLARE
-                kind = "bool" if is_condition(value) else "float"
-                body += f"    {fill(template, kind=kind, name=variable, value=self.expression(value))}\n"
-                declared.add(variable)
-            parameters = ", ".join(fill(self.PARAMETER, name=parameter) for parameter in formula.parameters)
-            result = self.expression(formula.result)
-            self._functions[name] = fill(self.FUNCTION, name=name, parameters=parameters, body=body, result=result)
+    def define(self, formula: Formula) -> str:
+        """Write a formula as a function, once, and return its name."""
+        if self.DOUBLES and formula.function in _IN_DOUBLES:
+            formula = formula_of(_IN_DOUBLES[formula.function])
+        name = self.fill(self.FUNCTION_NAME, name=formula.name)
+        if name not in self.functions:
+            body = self._block(formula.body, set(formula.parameters))
+            self.functions[name] = self._function(
+                self.FUNCTION, name, formula.parameters, body, self.bare(formula.result)
+            )
         return name
 
-    def _helper(self, kind: str, name: str, **fields: str) -> str:
-        self._functions.setdefault(self.PREFIX + name, fill(self.HELPERS[kind], name=self.PREFIX + name, **fields))
-        return self.PREFIX + name
+    def step(self, name: str, value: str, kind: Type = "float", remark: str = "") -> str:
+        """Add a line to the decision, and return how its variable is spelt."""
+        name, template = self.expression(Variable(name)), self.GATHER * (kind == "list") or self.STEP or self.DECLARE
+        self.lines.append(self.remarked(self.fill(template, type=self.TYPES.get(kind), name=name, value=value), remark))
+        return name
 
-    def _outputs(self) -> str:
-        plan, encoding, topology = self.plan, self.plan.encoding, self.plan.network.topology
+    def _decide(self) -> str:
+        steps, results = decision_of(self.plan, doubles=self.DOUBLES)
+        for name, value, remark in steps:
+            self.step(name, self.bare(value), _type_of(value), remark)
+        parameters: dict[str, Type] = {"obs": "list"}
+        parameters |= {"legal": "list"} if self.plan.on_board else {"noise": "float", "seat": "int", "last": "list"}
+        name, result = self.fill(self.FUNCTION_NAME, name="decide"), self._list(map(self.expression, results.operands))
+        return self._function(self.DECIDE or self.FUNCTION, name, parameters, self.lines, _indented(result).lstrip())
 
-        def seen(index: int) -> str:
-            return fill(self.ROUNDED, value=f"obs[{index}]")
-
-        def either(mirrored: Expression, straight: Expression) -> Expression:
-            return straight if mirrored == straight else Operation("select", ("mirrored", mirrored, straight))
-
-        scales = [either(each.mirrored_scale, each.scale) for each in encoding.inputs]
-        outputs = [self.value(position) for position in topology.outputs]
-        results = [
-            either(outputs[twin], output) for twin, output in zip(encoding.mirrored_outputs, outputs, strict=True)
-        ]
-        if any(isinstance(choice, Operation) for choice in (*scales, *results)):
-            self._body.append(fill(self.DECLARE, kind="bool", name="mirrored", value=f"{seen(encoding.mirror_on)} < 0"))
-        for index, (scale, name) in enumerate(zip(scales, plan.observations, strict=True)):
-            self._assign(index, seen(index) if scale == 1 else Operation("*", (seen(index), scale)), name)
-        if plan.takes_noise:
-            self._assign(plan.game.inputs, fill(self.ROUNDED, value="noise"))
-        for index, node in enumerate(topology.nodes):
-            self._assign(topology.inputs + index, Call(formula_of(ACTIVATIONS[node.activation]), (self._total(index),)))
-        return fill(
-            self.OUTPUTS,
-            values=topology.values,
-            body=textwrap.indent("\n".join(self._body), "    "),
-            results=textwrap.indent(self.results([self.expression(result) for result in results]), "        "),
+    def _function(self, template: str, name: str, parameters: dict[str, Type], body: list[str], result: str) -> str:
+        declared = ", ".join(
+            self.fill(self.PARAMETER, type=self.TYPES.get(kind), name=self.expression(each))
+            for each, kind in parameters.items()
         )
+        lines = "".join(f"{_indented(line)}\n" for line in body)
+        return self.fill(template, name=name, parameters=declared, body=lines, result=result)
 
-    def value(self, position: int) -> str:
-        return fill(self.VALUE, index=position)
+    def _block(self, statements: Iterable[Assignment | Loop], declared: set[str]) -> list[str]:
+        lines = []
+        for statement in statements:
+            match statement:
+                case Loop(counter, start, stop, body):
+                    inner = _indented("\n".join(self._block(body, set(declared))))
+                    counter, stop = self.expression(counter), self.expression(stop)
+                    lines.append(self.fill(self.LOOP, counter=counter, start=start + self.FIRST, stop=stop, body=inner))
+                case Assignment(name, value):
+                    template, kind = self.ASSIGN if name in declared else self.DECLARE, self.TYPES.get(_type_of(value))
+                    lines.append(self.fill(template, type=kind, name=self.expression(name), value=self.bare(value)))
+                    declared.add(name)
+        return lines
 
-    def _assign(self, position: int, value: Expression, remark: str = "") -> None:
-        line = fill(self.ASSIGN, name=self.value(position), value=self.expression(value))
-        self._body.append(f"{line}  {self.COMMENT or '# '}{remark}" if remark else line)
+    def _template(self, operator: str) -> str:
+        return self.OPERATORS.get(operator) or self._OPERATORS.get(operator) or f"($a {operator} $b)"
 
-    def _total(self, index: int) -> Expression:
-        """What a neuron gives to its activation."""
-        network = self.plan.network
-        node, bias = network.topology.nodes[index], float(network.bias(index))
-        if not node.sources:
-            return float(np.float32(bias) + np.float32(node.gain) * (node.aggregation == "product"))
-        if node.sources not in self._source_tables:
-            self._source_tables[node.sources] = self.sources(f"sources_{len(self._source_tables)}", node.sources)
-        literals = [self.literal(weight) for weight in network.weights(index).tolist()]
-        weights = self.table("float", f"WEIGHTS_{network.topology.inputs + index}", literals)
-        terms = fill(self.TERMS, sources=self._source_tables[node.sources], weights=weights, count=len(literals))
-        combined: Expression
-        if node.aggregation in ("sum", "mean"):
-            start = self.number(bias if node.aggregation == "sum" else 0.0)
-            combined = f"{self._helper('sum', 'weighted_sum')}({start}, {terms})"
-            if node.aggregation == "sum":
-                return combined
-            combined = Operation("/", (combined, float(len(literals))))
-        elif node.aggregation == "median":
-            combined = f"{self._helper('median', 'weighted_median')}({terms})"
-        else:
-            combine = self._define(formula_of(FOLDS[node.aggregation]))
-            combined = f"{self._helper('fold', f'weighted_{node.aggregation}', combine=combine)}({terms})"
-        return Operation("+", (bias, Operation("*", (float(np.float32(node.gain)), combined))))
+    def _operator(self, operator: str, *operands: str) -> str:
+        return self.fill(self._template(operator), **dict(zip("abc", operands, strict=False)))
+
+    def _list(self, items: Iterable[str]) -> str:
+        lines = textwrap.wrap(", ".join(items), 108, break_on_hyphens=False, break_long_words=False)
+        short = len(lines) == 1 and len(lines[0]) < 76
+        return self.fill(self.LIST, items=lines[0] if short else "\n" + _indented("\n".join(lines)))
+
+    def _table(self, table: Table) -> str:
+        return self._list(map(self.literal, table.numbers))
+
+    def _table_name(self, table: Table, name: str) -> str:
+        return self._tables.setdefault(table, self.fill(self.TABLE_NAME, name=name))
+
+    def _gather(self, gathered: Gathered) -> str:
+        if gathered not in self._gathered:
+            items = self._list(map(self.expression, gathered.operands))
+            self._gathered[gathered] = self.step(f"values{len(self._gathered)}", items, "list")
+        return self._gathered[gathered]
+
+    def _answer(self, controls: Controls) -> str:
+        numbers = (self.expression(Item("numbers", at)) for at in range(len(controls)))
+        items = (self.fill(self.ANSWERS[each.kind], a=a) for each, a in zip(controls.fields, numbers, strict=True))
+        return self.fill(self.LIST, items=", ".join(items))
 
 
-def fill(template: str, /, **fields: Any) -> str:
-    return Template(template).substitute(fields)
+def _type_of(value: Expression) -> Type:
+    return "bool" if is_condition(value) else "float"
+
+
+def _indented(text: str) -> str:
+    return textwrap.indent(text, "    ")

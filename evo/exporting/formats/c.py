@@ -16,56 +16,59 @@ $header
 
 $settings
 
-// A fused multiply-add rounds differently, and so does -ffast-math.
-#if defined(__clang__)
-#pragma STDC FP_CONTRACT OFF
-#elif defined(__GNUC__)
-#pragma GCC push_options
-#pragma GCC optimize("fp-contract=off")
-#elif defined(_MSC_VER)
-#pragma fp_contract(off)
-#endif
+// A fused multiply-add rounds differently. Some compiler flags overrule the pragmas against it, but none a volatile.
+static inline float evo_rounded(float x) {
+    volatile float stored = x;
+    return stored;
+}
+
+static inline float evo_floor(float x) {
+    const float whole = x > -8388608.0f && x < 8388608.0f ? (float)(long)x : x;
+    return whole > x ? whole - 1 : whole;
+}
 
 $definitions
 
 $act
-
-#if defined(__clang__)
-#pragma STDC FP_CONTRACT DEFAULT
-#elif defined(__GNUC__)
-#pragma GCC pop_options
-#endif
 """
 
 _REAL_TIME = Entry(
     usage="""\
-Compile this file with your game, or include it in one of its source files.
+Include this file in one of your source files.
 
-    act(obs, noise, buttons);
-    delayed_act(&player, obs, noise, buttons);  // EVO_DELAY steps late, with Delayed player = {0}""",
-    settings="""\
-#define EVO_OBSERVATIONS $observations
-#define EVO_BUTTONS $answers
-#define EVO_DELAY $delay  // in steps; only delayed_act applies it
-#define EVO_MISTAKES $mistakes  // the share of steps with random buttons""",
+    Agent agent = {0};  // at the start of each match
+    agent_act(&agent, obs, noise$seat_argument, buttons);  // buttons is an array of $button
+    act(obs, noise$seat_argument, buttons);  // one decision by itself: no delay, hold or memory""",
     act="""\
-void act(const float obs[EVO_OBSERVATIONS], float noise, bool buttons[EVO_BUTTONS]) {
-    float out[EVO_BUTTONS];
-    evo_outputs(obs, noise, out);
-    for (int i = 0; i < EVO_BUTTONS; i++)
-        buttons[i] = noise < EVO_MISTAKES ? ((long)(noise * 16777216.0f) >> i & 1) == 1 : out[i] > 0.5f;
+void act(const float *obs, float noise$seat_parameter, $button *buttons) {
+    float numbers[$results];
+    evo_decide(obs, noise, $seat, $start, numbers);
+    for (int i = 0; i < $control_count; i++) buttons[i] = numbers[i]$pressed;
 }
 
-// What the player remembers when it sees EVO_DELAY steps late. Zero it at the start of each match.
+// All that the player keeps during a match.
 typedef struct {
-    float seen[EVO_DELAY + 1][EVO_OBSERVATIONS];
     long steps;
-} Delayed;
+    float numbers[$results];
+    float seen[EVO_DELAY + 1][EVO_OBSERVATIONS];
+} Agent;
 
-void delayed_act(Delayed *player, const float obs[EVO_OBSERVATIONS], float noise, bool buttons[EVO_BUTTONS]) {
-    const long now = player->steps++, then = now > EVO_DELAY ? now - EVO_DELAY : 0;
-    memcpy(player->seen[now % (EVO_DELAY + 1)], obs, sizeof player->seen[0]);
-    act(player->seen[then % (EVO_DELAY + 1)], noise, buttons);
+#if defined(act) && !defined(agent_act)
+static inline  // Another player in this program may have the same name for it.
+#endif
+void agent_act(Agent *agent, const float *obs, float noise$seat_parameter, $button *buttons) {
+    const long now = agent->steps++, then = now > EVO_DELAY ? now - EVO_DELAY : 0;
+    memcpy(agent->seen[now % (EVO_DELAY + 1)], obs, sizeof(float) * $observation_count);
+    if (now % EVO_HOLD == 0)
+        evo_decide(agent->seen[then % (EVO_DELAY + 1)], noise, $seat, agent->numbers, agent->numbers);
+    for (int i = 0; i < $control_count; i++) buttons[i] = agent->numbers[i]$pressed;
+}
+
+// Other names for the same.
+typedef Agent Delayed;
+
+void delayed_act(Delayed *player, const float *obs, float noise$seat_parameter, $button *buttons) {
+    agent_act(player, obs, noise$seat_argument, buttons);
 }""",
 )
 
@@ -74,74 +77,49 @@ _BOARD = Entry(
 Compile this file with your game, or include it in one of its source files.
 
     int move = act(obs, legal);  // legal has a bool for each move; the answer is -1 if none is true""",
-    settings="""\
-#define EVO_OBSERVATIONS $observations
-#define EVO_MOVES $answers""",
     act="""\
 int act(const float obs[EVO_OBSERVATIONS], const bool legal[EVO_MOVES]) {
-    float ratings[EVO_MOVES];
-    int best = -1;
-    evo_outputs(obs, 0.0f, ratings);
-    for (int move = 0; move < EVO_MOVES; move++)
-        if (legal[move] && (best < 0 || ratings[move] > ratings[best])) best = move;
-    return best;
+    float flags[EVO_MOVES], best;
+    for (int move = 0; move < EVO_MOVES; move++) flags[move] = legal[move];
+    evo_decide(obs, flags, &best);
+    return (int)best;
 }""",
 )
 
 
 class C(Source):
-    REAL_TIME, BOARD = _REAL_TIME, _BOARD
-    PREFIX = "evo_"
-    TERMS = "v, $count, $sources, $weights"
+    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    FUNCTION_NAME, TABLE_NAME, SETTING_NAME = "evo_$name", "EVO_$name", "EVO_$name"
+    TYPES: ClassVar = {"float": "float ", "bool": "bool ", "int": "int ", "list": "const float *"}
+    OPERATORS: ClassVar = {"floor": "evo_floor($a)", "*": "evo_rounded($a * $b)", "/": "evo_rounded($a / $b)"}
     INFINITY, NAN = "INFINITY", "NAN"
-    PARAMETER = "float $name"
-    DECLARE = "$kind $name = $value;"
+    LIST = "{$items}"
+    PARAMETER, SEAT = "$type$name", ", int seat"
+    DECLARE = "$type$name = $value;"
+    GATHER = "const float $name[] = $value;"
+    TABLE = "static const float $name[] = $value;"
+    SETTING = "#define $name $value"
+    LOOP = "for (int $counter = $start; $counter < $stop; $counter++) {\n$body\n}"
     FUNCTION = "static float $name($parameters) {\n$body    return $result;\n}"
-    TABLE = "static const $kind $name[] = {$items};"
-    HELPERS: ClassVar = {
-        "floor": """\
-static float $name(float x) {
-    const float whole = x > -8388608.0f && x < 8388608.0f ? (float)(long)x : x;
-    return whole > x ? whole - 1 : whole;
-}""",
-        "sum": """\
-static float $name(float total, const float *v, int count, const int *sources, const float *weights) {
-    for (int i = 0; i < count; i++) total += weights[i] * v[sources[i]];
-    return total;
-}""",
-        "fold": """\
-static float $name(const float *v, int count, const int *sources, const float *weights) {
-    float result = weights[0] * v[sources[0]];
-    for (int i = 1; i < count; i++) result = $combine(result, weights[i] * v[sources[i]]);
-    return result;
-}""",
-        "median": """\
-static float $name(const float *v, int count, const int *sources, const float *weights) {
-    float low = -INFINITY, high = INFINITY;
-    for (int i = 0; i < count; i++) {
-        const float term = weights[i] * v[sources[i]];
-        int below = 0, above = 0;
-        for (int j = 0; j < count; j++) {
-            below += weights[j] * v[sources[j]] < term;
-            above += weights[j] * v[sources[j]] > term;
-        }
-        if (below <= (count - 1) / 2 && term > low) low = term;
-        if (above <= (count - 1) / 2 && term < high) high = term;
-    }
-    return count % 2 ? low : (low + high) * 0.5f;
-}""",
-    }
-    OUTPUTS = """\
-static void evo_outputs(const float *obs, float noise, float *out) {
-    float v[$values];
-    (void)noise;  // Not every network reads it.
-$body
-    const float results[] = {
-$results
-    };
+    DECIDE = """\
+static void $name($parameters, float *out) {
+$body    const float results[] = $result;
     memcpy(out, results, sizeof results);
 }"""
-    FILE = _FILE
+
+    def __init__(self, plan: Plan):
+        super().__init__(plan)
+        unread = "(void)obs;" if plan.on_board else "(void)obs, (void)seat, (void)last;"
+        self.lines.append(self.remarked(unread, "Not every network reads these."))
+
+    def fields(self) -> dict[str, object]:
+        seats = self.plan.seats
+        return super().fields() | {
+            "button": "bool" if self.plan.only_buttons else "float",
+            "pressed": " > 0" * self.plan.only_buttons,
+            "observation_count": self.by_seat([str(len(seen)) for seen, _ in seats]),
+            "control_count": self.by_seat([str(len(controls)) for _, controls in seats]),
+        }
 
     def literal(self, value: float) -> str:
         return super().literal(value) + "f"

@@ -1,13 +1,18 @@
 """One static C# class, named after the file, for Unity, Godot or plain .NET."""
 
 import re
-from typing import Any, ClassVar
+import textwrap
+from typing import ClassVar
 
+from evo.exporting.expressions import ARITHMETIC, Setting
 from evo.exporting.plan import Plan
 from evo.exporting.source import Entry, Source
 
 SUFFIXES = (".cs",)
-_TAKEN = ("Act", "Buttons", "Delay", "Delayed", "Mistakes", "Moves", "Observations", "System")
+_TAKEN = (
+    "Act", "Agent", "Buttons", "Delay", "Delayed", "Hold", "Mistakes", "Moves", "Observations", "START", "System",
+    "Temperature",
+)  # fmt: skip
 
 _FILE = """\
 $header
@@ -24,106 +29,93 @@ $act
 
 _REAL_TIME = Entry(
     usage="""\
-    bool[] buttons = $name.Act(obs, noise);
-    bool[] buttons = player.Act(obs, noise);  // Delay steps late, with player = new $name.Delayed()""",
-    settings="""\
-public const int Observations = $observations;
-public const int Buttons = $answers;
-public const int Delay = $delay;  // in steps; only Delayed applies it
-public static float Mistakes = $mistakes;  // the share of steps with random buttons""",
+    var agent = new $name.Agent();  // a new one for each match
+    $button[] buttons = agent.Act(obs, noise$seat_argument);
+    $button[] buttons = $name.Act(obs, noise$seat_argument);  // one decision by itself: no delay, hold or memory""",
     act="""\
-public static bool[] Act(float[] obs, float noise) {
-    float[] results = outputs(obs, noise);
-    var buttons = new bool[Buttons];
-    for (int i = 0; i < Buttons; i++)
-        buttons[i] = noise < Mistakes ? ((int)(noise * 16777216f) >> i & 1) == 1 : results[i] > 0.5f;
-    return buttons;
-}
-
-// The player, seeing `delay` steps late. Make a new one for each match.
-public sealed class Delayed {
-    readonly System.Collections.Generic.Queue<float[]> seen = new System.Collections.Generic.Queue<float[]>();
-    readonly int delay;
-
-    public Delayed(int delay = Delay) {
-        this.delay = delay;
+    static $button[] answer(float[] numbers, int seat) {
+$check_seat        var buttons = new $button[$control_count];
+        for (int i = 0; i < buttons.Length; i++) buttons[i] = numbers[i]$pressed;
+        return buttons;
     }
 
-    public bool[] Act(float[] obs, float noise) {
-        seen.Enqueue((float[])obs.Clone());
-        if (seen.Count > delay + 1) seen.Dequeue();
-        return $name.Act(seen.Peek(), noise);
+    public static $button[] Act(float[] obs, float noise$seat_parameter) {
+        return answer(decide(obs, noise, $seat, $start), $seat);
     }
-}""",
+
+    // All that the player keeps during a match.
+    public class Agent {
+        readonly System.Collections.Generic.Queue<float[]> seen = new System.Collections.Generic.Queue<float[]>();
+        readonly int delay, hold;
+        long steps;
+        float[] numbers = $start;
+
+        public Agent(int delay = Delay, int hold = Hold) {
+            this.delay = delay;
+            this.hold = hold;
+        }
+
+        public $button[] Act(float[] obs, float noise$seat_parameter) {
+            seen.Enqueue((float[])obs.Clone());
+            if (seen.Count > delay + 1) seen.Dequeue();
+            if (steps++ % hold == 0) numbers = decide(seen.Peek(), noise, $seat, numbers);
+            return answer(numbers, $seat);
+        }
+    }
+
+    // Another name for the same.
+    public sealed class Delayed : Agent {
+        public Delayed(int delay = Delay) : base(delay) {}
+    }""",
 )
 
 _BOARD = Entry(
     usage="""\
     int move = $name.Act(obs, legal);  // legal has a bool for each move; the answer is -1 if none is true""",
-    settings="""\
-public const int Observations = $observations;
-public const int Moves = $answers;""",
     act="""\
-public static int Act(float[] obs, bool[] legal) {
-    float[] ratings = outputs(obs, 0f);
-    int best = -1;
-    for (int move = 0; move < Moves; move++)
-        if (legal[move] && (best < 0 || ratings[move] > ratings[best])) best = move;
-    return best;
-}""",
+    public static int Act(float[] obs, bool[] legal) {
+        return (int)decide(obs, System.Array.ConvertAll(legal, flag => flag ? 1f : 0f))[0];
+    }""",
 )
 
 
 class CSharp(Source):
-    REAL_TIME, BOARD = _REAL_TIME, _BOARD
+    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
     INDENT = "    "
-    ROUNDED = "(float)($value)"
-    INFINITY, NAN = "float.PositiveInfinity", "float.NaN"
-    PARAMETER = "float $name"
-    DECLARE = "$kind $name = $value;"
-    FUNCTION = "static float $name($parameters) {\n$body    return $result;\n}"
-    TABLE = "static readonly $kind[] $name = {$items};"
-    HELPERS: ClassVar = {
-        "floor": "static float $name(float x) {\n    return (float)System.Math.Floor(x);\n}",
-        "sum": """\
-static float $name(float total, float[] v, int[] sources, float[] weights) {
-    for (int i = 0; i < sources.Length; i++) total = (float)(total + (float)(weights[i] * v[sources[i]]));
-    return total;
-}""",
-        "fold": """\
-static float $name(float[] v, int[] sources, float[] weights) {
-    float result = (float)(weights[0] * v[sources[0]]);
-    for (int i = 1; i < sources.Length; i++) result = $combine(result, (float)(weights[i] * v[sources[i]]));
-    return result;
-}""",
-        "median": """\
-static float $name(float[] v, int[] sources, float[] weights) {
-    var terms = new float[sources.Length];
-    for (int i = 0; i < terms.Length; i++) terms[i] = weights[i] * v[sources[i]];
-    System.Array.Sort(terms);
-    int half = terms.Length / 2;
-    return terms.Length % 2 == 1 ? terms[half] : (float)((float)(terms[half - 1] + terms[half]) * 0.5f);
-}""",
+    SETTING_NAME = "$Name"
+    TYPES: ClassVar = {"float": "float", "bool": "bool", "int": "int", "list": "float[]"}
+    OPERATORS: ClassVar = {"floor": "(float)System.Math.Floor($a)"} | {
+        operator: f"(float)($a {operator} $b)" for operator in ARITHMETIC
     }
-    OUTPUTS = """\
-static float[] outputs(float[] obs, float noise) {
-    var v = new float[$values];
-$body
-    return new float[] {
-$results
-    };
-}"""
-    FILE = _FILE
+    INFINITY, NAN = "float.PositiveInfinity", "float.NaN"
+    LIST = "new float[] {$items}"
+    PARAMETER, SEAT = "$type $name", ", int seat"
+    CHECK_SEAT = '    if (seat != 0 && seat != 1) throw new System.ArgumentException("seat must be 0 or 1");'
+    DECLARE = "$type $name = $value;"
+    TABLE = "static readonly float[] $name = $value;"
+    SETTING = "public const $type $name = $value;"
+    LOOP = "for (int $counter = $start; $counter < $stop; $counter++) {\n$body\n}"
+    FUNCTION = "static float $name($parameters) {\n$body    return $result;\n}"
+    DECIDE = "static float[] $name($parameters) {\n$body    return $result;\n}"
 
-    def fields(self, definitions: str) -> dict[str, Any]:
-        return super().fields(definitions) | {"name": class_name(self.plan.stem)}
+    def fields(self) -> dict[str, object]:
+        return super().fields() | {
+            "name": class_name(self.plan.stem),
+            "button": "bool" if self.plan.only_buttons else "float",
+            "pressed": " > 0" * self.plan.only_buttons,
+            "control_count": self.by_seat([str(len(controls)) for _, controls in self.plan.seats]),
+        }
+
+    def setting(self, setting: Setting) -> str:
+        # The game may change these while it runs.
+        return textwrap.indent(super().setting(setting).replace("const float", "static float"), self.INDENT)
 
     def literal(self, value: float) -> str:
         return super().literal(value) + "f"
 
 
 def class_name(stem: str) -> str:
-    """'easy-bot' -> 'EasyBot'. The capital keeps it from being a keyword."""
+    """Return 'EasyBot' for 'easy-bot'. The capital keeps it from being a keyword."""
     name = "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", stem))
     return name if name[:1].isalpha() and name not in _TAKEN else f"Player{name}"
 

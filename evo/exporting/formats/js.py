@@ -2,8 +2,10 @@
 
 from typing import ClassVar
 
+from evo.exporting.expressions import ARITHMETIC
 from evo.exporting.plan import Plan
 from evo.exporting.source import Entry, Source
+from sims.controls import Kind
 
 SUFFIXES = (".mjs", ".js")
 
@@ -21,79 +23,58 @@ $act
 
 _REAL_TIME = Entry(
     usage="""\
-    const buttons = act(obs, noise);  // obs is an array
-    const buttons = player.act(obs, noise);  // DELAY steps late, with player = new Delayed()""",
-    settings="""\
-export const DELAY = $delay;  // in steps; only Delayed applies it
-export const MISTAKES = $mistakes;  // the share of steps with random buttons""",
+    const agent = new Agent();  // a new one for each match
+    const buttons = agent.act(obs, noise$seat_argument);  // obs is an array
+    const buttons = act(obs, noise$seat_argument);  // one decision by itself: no delay, hold or memory""",
     act="""\
-export function act(obs, noise = Math.random()) {
-    const mistake = f32(noise) < MISTAKES, coins = f32(noise) * 16777216;
-    return outputs(obs, noise).map((output, button) => mistake ? (coins >> button & 1) === 1 : output > 0.5);
+function answer(numbers, seat) {
+$check_seat    return $answer;
 }
 
-// The player, seeing `delay` steps late. Make a new one for each match.
-export class Delayed {
-    constructor(delay = DELAY) {
-        this.delay = delay;
-        this.seen = [];
+export function act(obs, noise = Math.random()$seat_parameter) {
+    return answer(decide(obs, noise, $seat, $start), $seat);
+}
+
+// All that the player keeps during a match.
+export class Agent {
+    constructor(delay = DELAY, hold = HOLD) {
+        Object.assign(this, { delay, hold, steps: 0, seen: [], numbers: $start });
     }
 
-    act(obs, noise) {
+    act(obs, noise = Math.random()$seat_parameter) {
         if (this.seen.push(Array.from(obs)) > this.delay + 1) this.seen.shift();
-        return act(this.seen[0], noise);
+        if (this.steps++ % this.hold === 0) this.numbers = decide(this.seen[0], noise, $seat, this.numbers);
+        return answer(this.numbers, $seat);
     }
-}""",
+}
+
+export const Delayed = Agent;""",
 )
 
 _BOARD = Entry(
     usage="""    const move = act(obs, legal);  // legal is an array of move numbers""",
-    settings="""export const MOVES = $answers;""",
     act="""\
 export function act(obs, legal) {
-    const ratings = outputs(obs, 0);
-    return Array.from(legal).sort((a, b) => a - b).reduce((best, move) => ratings[move] > ratings[best] ? move : best);
+    const flags = new Float32Array(MOVES);
+    for (const move of Array.from(legal)) flags[move] = 1;
+    return decide(obs, flags)[0];
 }""",
 )
 
 
 class JavaScript(Source):
-    REAL_TIME, BOARD = _REAL_TIME, _BOARD
-    ROUNDED = "f32($value)"
-    INFINITY, NAN = "Infinity", "NaN"
-    PARAMETER = "$name"
-    DECLARE = "let $name = $value;"
-    FUNCTION = "function $name($parameters) {\n$body    return $result;\n}"
-    TABLE = "const $name = new ${kind}32Array([$items]);"
-    HELPERS: ClassVar = {
-        "floor": "const $name = Math.floor;",
-        "sum": """\
-function $name(total, v, sources, weights) {
-    for (let i = 0; i < sources.length; i++) total = f32(total + f32(weights[i] * v[sources[i]]));
-    return total;
-}""",
-        "fold": """\
-function $name(v, sources, weights) {
-    return weights.map((weight, i) => weight * v[sources[i]]).reduce((result, term) => $combine(result, term));
-}""",
-        "median": """\
-function $name(v, sources, weights) {
-    const terms = weights.map((weight, i) => weight * v[sources[i]]).sort(), half = terms.length >> 1;
-    return terms.length % 2 ? terms[half] : f32(f32(terms[half - 1] + terms[half]) * 0.5);
-}""",
+    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    OPERATORS: ClassVar = {"floor": "Math.floor($a)", "read": "f32($a)", "==": "($a === $b)", "!=": "($a !== $b)"} | {
+        operator: f"f32($a {operator} $b)" for operator in ARITHMETIC
     }
-    OUTPUTS = """\
-function outputs(obs, noise) {
-    const v = new Float32Array($values);
-$body
-    return [
-$results
-    ];
-}"""
-    FILE = _FILE
-
-    def table(self, kind: str, name: str, items: list[str]) -> str:
-        return super().table(kind.title(), name, items)
+    ANSWERS: ClassVar = {Kind.BUTTON: "$a > 0", Kind.AXIS: "$a", Kind.CHOICE: "$a"}
+    INFINITY, NAN = "Infinity", "NaN"
+    CHECK_SEAT = 'if (seat !== 0 && seat !== 1) throw new RangeError("seat must be 0 or 1");'
+    DECLARE, STEP = "let $name = $value;", "const $name = $value;"
+    TABLE = "const $name = new Float32Array($value);"
+    SETTING = "export const $name = $value;"
+    LOOP = "for (let $counter = $start; $counter < $stop; $counter++) {\n$body\n}"
+    FUNCTION = "function $name($parameters) {\n$body    return $result;\n}"
 
 
 def render(plan: Plan) -> bytes:

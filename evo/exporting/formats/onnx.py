@@ -1,158 +1,205 @@
-"""An ONNX model, for a batch of observations.
+"""An ONNX model of the whole decision, for a batch of observations.
 
 A matrix product may add in any order and fuse its multiplications, so the sums are a Mul and a CumSum instead.
 """
 
 import itertools
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from evo.exporting.formulas import FOLDS, Call, Expression, formula_of
+from evo.exporting import arithmetic
+from evo.exporting.decision import decision_of
+from evo.exporting.expressions import (
+    Assignment,
+    Call,
+    Expression,
+    Formula,
+    Gathered,
+    Item,
+    Loop,
+    Operation,
+    Setting,
+    Table,
+    Variable,
+    leaves,
+)
+from evo.exporting.graph import Graph, Port
 from evo.exporting.plan import Plan
-from evo.nets.functions import ACTIVATIONS
-from evo.nets.network import Node
-from evo.version import VERSION
-from sims.draws import NOISE_STEPS
-from sims.errors import import_extra
 
 SUFFIXES = (".onnx",)
-_OPSET, _IR_VERSION = 15, 8  # old enough for the runtimes in game engines
-_REAL_TIME_USAGE = """\
-The model is act. Its inputs are obs, float32 [batch, observations], and noise, float32 [batch].
-Its output is buttons, bool [batch, buttons]."""
-_BOARD_USAGE = """\
-The model is act. Its inputs are obs, float32 [batch, observations], and legal, bool [batch, moves].
-Its output is move, int64 [batch]."""
+_OPSET = 15
 _OPERATORS = {
     "+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "<": "Less", "<=": "LessOrEqual", ">": "Greater",
     ">=": "GreaterOrEqual", "==": "Equal", "negate": "Neg", "select": "Where", "floor": "Floor",
 }  # fmt: skip
 
-
-class _Graph:
-    """Tensors are known by their names. Unless said otherwise, their shape is (batch, some width)."""
-
-    def __init__(self, onnx: Any):
-        self.onnx = onnx
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-
-    def constant(self, value: Any, kind: type = np.float32) -> str:
-        self.constants.append(self.onnx.numpy_helper.from_array(np.array(value, kind), f"c{len(self.constants)}"))
-        return str(self.constants[-1].name)
-
-    def apply(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
-        name = name or f"t{len(self.nodes)}"
-        spare = [f"{name}_positions"] * (operator == "TopK")
-        self.nodes.append(self.onnx.helper.make_node(operator, inputs, [name, *spare], **attributes))
-        return name
-
-    def pick(self, tensor: str, positions: Any) -> str:
-        """Along the second axis, which a single position removes."""
-        return self.apply("Gather", tensor, self.constant(positions, np.int64), axis=1)
-
-    def widened(self, tensor: str) -> str:
-        """With one more axis, of length 1."""
-        return self.apply("Unsqueeze", tensor, self.constant([-1], np.int64))
-
-    def call(self, function: Any, *arguments: str) -> str:
-        return self._evaluate(Call(formula_of(function), arguments), {name: name for name in arguments})
-
-    def _evaluate(self, expression: Expression, variables: dict[str, str]) -> str:
-        if isinstance(expression, str):
-            return variables[expression]
-        if isinstance(expression, float):
-            return self.constant(expression)
-        operands = [self._evaluate(operand, variables) for operand in expression[1]]
-        if isinstance(expression, Call):
-            inner = dict(zip(expression.formula.parameters, operands, strict=True))
-            for name, value in expression.formula.assignments:
-                inner[name] = self._evaluate(value, inner)
-            return self._evaluate(expression.formula.result, inner)
-        if expression.operator == "!=":
-            return self.apply("Not", self.apply("Equal", *operands))
-        return self.apply(_OPERATORS[expression.operator], *operands)
+# By name: a tensor's name, a length or a position, or a table of constants with a column for each step of a group.
+Scope = dict[str, Any]
 
 
 def render(plan: Plan) -> bytes:
-    onnx = import_extra("onnx", "onnx")
-    graph, helper, kinds = _Graph(onnx), onnx.helper, onnx.TensorProto
-
-    def port(name: str, kind: int, *widths: int) -> Any:
-        return helper.make_tensor_value_info(name, kind, ["batch", *widths])
-
+    graph, memory = _DecisionGraph(), plan.network.topology.memory
+    inputs, scope = [Port("obs", np.float32, plan.observations)], {"obs": "obs"}
     if plan.on_board:
-        _move(graph, plan)
-        given, answer = port("legal", kinds.BOOL, plan.game.moves), port("move", kinds.INT64)
+        inputs.append(Port("legal", np.bool_, plan.game.outputs))
+        scope["legal"] = graph.cast("legal", np.float32)
     else:
-        _buttons(graph, plan)
-        given, answer = port("noise", kinds.FLOAT), port("buttons", kinds.BOOL, plan.game.outputs)
-    inputs = [port("obs", kinds.FLOAT, plan.game.inputs), given]
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "act", inputs, [answer], graph.constants),
-        opset_imports=[helper.make_opsetid("", _OPSET)],
-        ir_version=_IR_VERSION,
-        producer_name="evoduel",
-        producer_version=VERSION,
-        doc_string="\n".join(plan.header(_BOARD_USAGE if plan.on_board else _REAL_TIME_USAGE)),
-    )
-    return bytes(model.SerializeToString())
-
-
-def _move(graph: _Graph, plan: Plan) -> None:
-    apply, constant = graph.apply, graph.constant
-    # Even a legal move rated NaN or minus infinity must beat the illegal ones.
-    ratings = graph.call(FOLDS["max"], constant(np.finfo(np.float32).min), _outputs(graph, plan, "obs"))
-    apply("ArgMax", apply("Where", "legal", ratings, constant(-np.inf)), axis=1, keepdims=0, name="move")
-
-
-def _buttons(graph: _Graph, plan: Plan) -> None:
-    apply, constant, encoding = graph.apply, graph.constant, plan.encoding
-    noise = graph.widened("noise")
-    mirrored = apply("Less", graph.pick("obs", [encoding.mirror_on or 0]), constant(0))
-    scales = np.array([(each.mirrored_scale, each.scale) for each in encoding.inputs], np.float32).T
-    inputs = apply("Mul", "obs", apply("Where", mirrored, *map(constant, scales)))
-    outputs = _outputs(graph, plan, apply("Concat", inputs, noise, axis=1) if plan.takes_noise else inputs)
-    outputs = apply("Where", mirrored, graph.pick(outputs, encoding.mirrored_outputs), outputs)
-    shifted = apply("Floor", apply("Mul", noise, constant(NOISE_STEPS / 2 ** np.arange(plan.game.outputs))))
-    coins = apply("Mod", shifted, constant(2), fmod=1)
-    chosen = apply("Where", apply("Less", noise, constant(plan.mistakes)), coins, outputs)
-    apply("Greater", chosen, constant(0.5), name="buttons")
-
-
-def _outputs(graph: _Graph, plan: Plan, inputs: str) -> str:
-    network, topology = plan.network, plan.network.topology
-    # A column of ones comes first, for the biases.
-    values = graph.apply("Pad", inputs, graph.constant([0, 1, 0, 0], np.int64), graph.constant(1))
-    for node, group in itertools.groupby(range(len(topology.nodes)), topology.nodes.__getitem__):
-        layer = list(group)
-        biases, weights = network.parameters[layer], np.array([network.weights(index) for index in layer]).T
-        totals = _totals(graph, values, node, biases, weights)
-        values = graph.apply("Concat", values, graph.call(ACTIVATIONS[node.activation], totals), axis=1)
-    return graph.pick(values, [1 + position for position in topology.outputs])
-
-
-def _totals(graph: _Graph, values: str, node: Node, biases: np.ndarray, weights: np.ndarray) -> str:
-    """What a layer of like neurons gives to its activation. `weights` is (sources, neurons)."""
-    apply, constant, count = graph.apply, graph.constant, len(node.sources)
-    columns = [1 + source for source in node.sources]
-    if node.aggregation == "sum" or not count:
-        starts = biases + np.float32(node.gain) * (node.aggregation == "product")
-        columns, weights = [0, *columns], np.vstack([starts, weights])
-    terms = apply("Mul", graph.widened(graph.pick(values, columns)), constant(weights))  # (batch, terms, neurons)
-    if node.aggregation in ("sum", "mean") or not count:
-        combined = graph.pick(apply("CumSum", terms, constant(1, np.int64)), len(columns) - 1)
-        if node.aggregation == "sum" or not count:
-            return combined
-        combined = apply("Div", combined, constant(count))
-    elif node.aggregation == "median":
-        ordered = apply("TopK", terms, constant([count], np.int64), axis=1, largest=0)
-        combined = graph.pick(ordered, count // 2)
-        if count % 2 == 0:
-            combined = apply("Mul", apply("Add", graph.pick(ordered, count // 2 - 1), combined), constant(0.5))
+        inputs.append(Port("noise", np.float32))
+        scope["noise"] = graph.widened("noise")
+    if len(plan.seats) > 1:
+        inputs.append(Port("seat", np.int64))
+        scope["seat"] = graph.widened(graph.cast("seat", np.float32))
+    if memory:
+        inputs.append(Port("memory", np.float32, memory))
+        scope["last"] = graph.padded("memory", plan.controls)
+    steps, results = decision_of(plan)
+    for group in _groups(steps):
+        graph.add(group, scope)
+    answer = graph.gather(results.operands[: plan.controls])
+    if plan.on_board:
+        outputs, answer = [Port("move", np.int64)], graph.pick(answer, 0)
     else:
-        combined = graph.pick(terms, 0)
-        for index in range(1, count):
-            combined = graph.call(FOLDS[node.aggregation], combined, graph.pick(terms, index))
-    return apply("Add", constant(biases), apply("Mul", constant(node.gain), combined))
+        outputs = [Port("buttons", np.bool_ if plan.only_buttons else np.float32, plan.controls)]
+    graph.cast(answer, outputs[0].type, name=outputs[0].name)
+    if memory:
+        outputs.append(Port("next_memory", np.float32, memory))
+        graph.apply("Identity", graph.gather(results.operands[plan.controls :]), name="next_memory")
+    return graph.model(inputs, outputs, _OPSET, plan.header(_usage(plan, inputs, outputs)))
+
+
+def _usage(plan: Plan, inputs: list[Port], outputs: list[Port]) -> str:
+    lines = [f"Inputs: {'; '.join(map(str, inputs))}.", f"Outputs: {'; '.join(map(str, outputs))}."]
+    lines += ["Pad the shorter seat's obs with zeros."] * (len({len(seen) for seen, _ in plan.seats}) > 1)
+    lines += ["memory is zeros at a match's start, and then the last next_memory."] * bool(plan.network.topology.memory)
+    lines += ["A model keeps no state, so the delay and the hold are up to you."] * bool(plan.delay or plan.hold > 1)
+    return "\n".join(lines)
+
+
+def _groups(steps: list[Assignment]) -> Iterator[list[Assignment]]:
+    """Split the steps into runs that one set of operators can compute side by side, such as a layer's neurons."""
+    for _, alike in itertools.groupby(steps, lambda step: _outline(step.value)):
+        group: dict[Variable, Assignment] = {}
+        for step in alike:
+            if any(isinstance(leaf, Variable) and leaf in group for leaf in leaves(step.value)):
+                yield list(group.values())
+                group = {}
+            group[Variable(step.name)] = step
+        yield list(group.values())
+
+
+def _outline(expression: Expression) -> Hashable:
+    """Return the expression without what may differ within a group."""
+    match expression:
+        case float() | Variable() | Table():
+            return type(expression)
+        case Item(source):
+            return Item, source
+        case Operation(head, operands) | Call(head, operands):
+            return head, *map(_outline, operands)
+    return expression
+
+
+class _DecisionGraph(Graph):
+    """Unless said otherwise, a tensor's shape is (batch, steps of a group)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._places: dict[Variable, tuple[str, int]] = {}  # a tensor and a column
+        self._widths: dict[str, int] = {}
+
+    def pick(self, tensor: str, positions: int | Sequence[int]) -> str:
+        """Gather along the second axis, which a single position removes."""
+        return self.apply("Gather", tensor, self.constant(positions, np.int64), axis=1)
+
+    def widened(self, tensor: str) -> str:
+        """Add a last axis, of length 1."""
+        return self.apply("Unsqueeze", tensor, self.constant([-1], np.int64))
+
+    def padded(self, tensor: str, columns: int, value: float = 0.0) -> str:
+        """Put columns of `value` in front."""
+        return self.apply("Pad", tensor, self.constant([0, columns, 0, 0], np.int64), self.constant(value))
+
+    def gather(self, variables: Iterable[Variable]) -> str:
+        places = [self._places[variable] for variable in variables]
+        tensors = list(dict.fromkeys(tensor for tensor, _ in places))
+        firsts = dict(zip(tensors, itertools.accumulate((self._widths[t] for t in tensors), initial=0), strict=False))
+        joined = self.apply("Concat", *tensors, axis=1) if tensors[1:] else tensors[0]
+        columns = [firsts[tensor] + column for tensor, column in places]
+        return joined if columns == list(range(sum(self._widths[t] for t in tensors))) else self.pick(joined, columns)
+
+    def add(self, group: list[Assignment], scope: Scope) -> None:
+        tensor = self._evaluate([step.value for step in group], scope)
+        if all(isinstance(leaf, float) for leaf in leaves(group[0].value)):  # Constants have no batch axis.
+            tensor = self.apply("Add", self.pick(self.padded("obs", 1), [0]), tensor)
+        self._widths[tensor] = len(group)
+        self._places |= {Variable(step.name): (tensor, column) for column, step in enumerate(group)}
+
+    def _evaluate(self, group: Sequence[Any], scope: Scope) -> Any:
+        """`group` has an expression for each step, all with one outline."""
+        match group[0]:
+            case float():
+                return self.constant(group)
+            case int(count):
+                return count
+            case str(name):
+                return scope[name]
+            case Setting(_, value):
+                return self.constant(value)
+            case Variable():
+                return self.gather(group)
+            case Gathered(variables):
+                return self.gather(variables)
+            case Table():
+                return np.array([table.numbers for table in group]).T
+            case Item(source):
+                rows = [scope.get(item.index, item.index) for item in group]
+                is_tensor = isinstance(scope[source], str)
+                return self.pick(scope[source], rows) if is_tensor else self.constant(scope[source][rows[0]])
+        operands = [self._evaluate(column, scope) for column in zip(*(each.operands for each in group), strict=True)]
+        match group[0]:
+            case Call(formula):
+                return self._call(formula, operands)
+            case Operation("read"):
+                return operands[0]
+            case Operation("/", (1.0, _)):  # ONNX Runtime would turn 1 / a * b into b / a, which rounds differently.
+                return self.apply("Div", self.constant(-1), self.apply("Neg", operands[1]))
+            case Operation("!="):
+                return self.apply("Not", self.apply("Equal", *operands))
+        return self.apply(_OPERATORS[group[0].operator], *operands)
+
+    def _call(self, formula: Formula, operands: list[Any]) -> str:
+        if formula.function is arithmetic.weighted_sum:
+            return self._weighted_sum(*operands)
+        if formula.function is arithmetic.sorted_term:
+            return self._sorted_term(*operands)
+        scope = dict(zip(formula.parameters, operands, strict=True))
+        self._run(formula.body, scope)
+        return str(self._evaluate([formula.result], scope))
+
+    def _run(self, statements: Iterable[Assignment | Loop], scope: Scope) -> None:
+        for statement in statements:
+            match statement:
+                case Assignment(name, value):
+                    scope[name] = self._evaluate([value], scope)
+                case Loop(counter, start, stop, body):
+                    for position in range(start, scope[stop]):
+                        scope[counter] = position
+                        self._run(body, scope)
+
+    def _weighted_sum(self, start: str, values: str, weights: np.ndarray, count: int) -> str:
+        """The start is the weight of one more value, which is 1."""
+        rows = self.constant(np.vstack([self.constants[start], weights]))
+        terms = self.apply("Mul", self.widened(self.padded(values, 1, 1.0)), rows)  # (batch, terms, steps)
+        return self.pick(self.apply("CumSum", terms, self.constant(1, np.int64)), count)
+
+    def _sorted_term(self, values: str, weights: np.ndarray, count: int, place: int) -> str:
+        """An odd-even transposition sort, which leaves a NaN where it is, as the arena's sort does."""
+        terms, positions = self.apply("Mul", self.widened(values), self.constant(weights)), np.arange(count)
+        for turn in range(count):
+            signs = 1 - 2 * ((positions + turn) % 2)  # 1 for the lower of a pair
+            partners = self.pick(terms, (positions + signs).clip(0, count - 1).tolist())
+            theirs, own = (self.apply("Mul", tensor, self.constant(signs[:, None])) for tensor in (partners, terms))
+            terms = self.apply("Where", self.apply("Less", theirs, own), partners, terms)
+        return self.pick(terms, place)

@@ -1,10 +1,13 @@
-"""A Python module, which is also a bot file. It stays within the subset that the arena compiles."""
+"""A Python module, which is also a bot file. It stays within the subset that the arena compiles where it can."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
+from evo.exporting import arithmetic
+from evo.exporting.expressions import ARITHMETIC, Formula
 from evo.exporting.plan import Plan
 from evo.exporting.source import Entry, Source
+from sims.controls import Kind
+from sims.observations import Field, Observation
 
 SUFFIXES = (".py",)
 
@@ -12,7 +15,8 @@ _FILE = '''\
 """$header
 """
 
-${imports}from array import array
+$imports
+
 $settings
 
 
@@ -25,8 +29,12 @@ def already_f32(x):
     return float(x)
 
 
-# Evoduel compiles a bot in float32, and takes this in place of f32. Nothing else reads it.
+# Evoduel compiles a bot in float32, and takes `portable` in a function's place. Nothing else reads it.
 f32.portable = already_f32
+
+
+def round_down(x):
+    return float(math.floor(x)) if abs(x) < 8388608 else x
 
 
 $definitions
@@ -37,110 +45,116 @@ $act
 
 _REAL_TIME = Entry(
     usage="""\
-    buttons = act(obs, noise)
-    buttons = player.act(obs, noise)  # DELAY steps late, with player = Delayed()
+    agent = Agent()  # a new one for each match
+    buttons = agent.act(obs, noise$seat_argument)
+    buttons = act(obs, noise$seat_argument)  # one decision by itself: no delay, hold or memory
 
-Evoduel takes this file as a PLAYER. There, give the delay as FILE.py:delay=N.""",
-    settings="""\
-from collections import deque
-
-DELAY = $delay  # in steps; only Delayed applies it
-MISTAKES = $mistakes  # the share of steps with random buttons""",
+Evoduel takes this file as a PLAYER. There, repeat a delay or a hold, as in FILE.py:delay=6,hold=2.""",
     act='''\
-def pressed(output, noise, button):
-    if f32(noise) < f32(MISTAKES):
-        return (int(f32(noise) * 16777216) >> button) & 1 == 1
-    return output > 0.5
+def answer(numbers, seat):
+$check_seat    return $answer
 
 
-def act(obs, noise):
-    out = outputs(obs, noise)
-    return (
-$presses
-    )
+$stateless
 
 
-class Delayed:
-    """The player, seeing `delay` steps late. Make a new one for each match."""
+class Agent:
+    """All that the player keeps during a match."""
 
-    def __init__(self, delay=DELAY):
-        self.seen = deque(maxlen=delay + 1)
+    def __init__(self, delay=DELAY, hold=HOLD):
+        self.hold, self.steps, self.seen, self.numbers = hold, 0, deque(maxlen=delay + 1), $start
 
-    def act(self, obs, noise):
-        self.seen.append(tuple(obs))
-        return act(self.seen[0], noise)''',
+    def act(self, obs, noise$seat_parameter):
+        self.seen.append(tuple($obs))
+        if self.steps % self.hold == 0:
+            self.numbers = decide(self.seen[0], noise, $seat, self.numbers)
+        self.steps += 1
+        return answer(self.numbers, $seat)
+
+
+Delayed = Agent''',
 )
+
+_ACT = """\
+def act(obs, noise$seat_parameter):
+    return answer(decide($obs, noise, $seat, $start), $seat)"""
+
+_ACT_WITH_MEMORY = '''\
+def act(obs, noise$seat_parameter, memory=None):
+    """Evoduel gives a bot a list that lasts for a match, `memory`."""
+    numbers = decide($obs, noise, $seat, [*(memory or ()), *$start])
+    if memory is not None:
+        memory[:] = numbers
+    return answer(numbers, $seat)'''
 
 _BOARD = Entry(
     usage="""\
     move = act(obs, legal)  # legal is a list of move numbers
 
 Evoduel takes this file as a PLAYER.""",
-    settings="\nMOVES = $answers",
     act="""\
 def act(obs, legal):
-    return max(sorted(legal), key=outputs(obs, 0.0).__getitem__)""",
+    allowed = set(legal)
+    return int(decide(obs, [move in allowed for move in range(MOVES)])[0])""",
 )
+
+_FLAT = '''\
+def flat(obs):
+    """Return the numbers of the game's own record, or of a list that is flat already."""
+    if isinstance(obs, enum.Enum):
+        return [list(type(obs)).index(obs)]
+    if dataclasses.is_dataclass(obs):
+        obs = [getattr(obs, field.name) for field in dataclasses.fields(obs)]
+    return [number for part in obs for number in flat(part)] if hasattr(obs, "__iter__") else [obs]'''
+
+_QUICK_SUM = '''\
+def quick_sum(total, values, weights, count):
+    """The same as weighted_sum, and quicker: an array rounds all that is put into it."""
+    cell = array("f", (total,))
+    for term in array("f", filter(None, map(operator.mul, weights, values))):
+        cell[0] += term
+    return cell[0]
+
+
+quick_sum.portable = weighted_sum'''
 
 
 class Python(Source):
-    COMMENT = ""
-    REAL_TIME, BOARD = _REAL_TIME, _BOARD
-    VALUE = "v$index"
-    ROUNDED = "f32($value)"
-    SELECT = "$then if $condition else $otherwise"
-    ASSIGN = DECLARE = "$name = $value"
-    TERMS = "$sources, $weights"
-    INFINITY, NAN = "math.inf", "math.nan"
-    PARAMETER = "$name"
-    FUNCTION = "def $name($parameters):\n$body    return $result"
-    TABLE = '$name = tuple(array("f", [$items]))'
-    HELPERS: ClassVar = {
-        "floor": """\
-def $name(x):
-    return float(math.floor(x)) if abs(x) < 8388608 else x""",
-        "sum": """\
-def $name(total, values, weights):
-    for value, weight in zip(values, weights):
-        total = f32(total + f32(weight * value))
-    return total""",
-        "fold": """\
-def $name(values, weights):
-    result = f32(weights[0] * values[0])
-    for i in range(1, len(values)):
-        result = $combine(result, f32(weights[i] * values[i]))
-    return result""",
-        "median": """\
-def $name(values, weights):
-    low, high = -math.inf, math.inf
-    for value, weight in zip(values, weights):
-        term, below, above = f32(weight * value), 0, 0
-        for other, other_weight in zip(values, weights):
-            below += int(f32(other_weight * other) < term)
-            above += int(f32(other_weight * other) > term)
-        low = max(low, term) if below <= (len(values) - 1) // 2 else low
-        high = min(high, term) if above <= (len(values) - 1) // 2 else high
-    return low if len(values) % 2 else f32(f32(low + high) * 0.5)""",
+    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    COMMENT, GAP = "", "\n\n\n"
+    OPERATORS: ClassVar = {"floor": "round_down($a)", "read": "f32($a)", "select": "($b if $a else $c)"} | {
+        operator: f"f32($a {operator} $b)" for operator in ARITHMETIC
     }
-    OUTPUTS = "def outputs(obs, noise):\n$body\n    return (\n$results\n    )"
-    FILE = _FILE
+    ANSWERS: ClassVar = {Kind.BUTTON: "$a > 0", Kind.AXIS: "$a", Kind.CHOICE: "int($a)"}
+    INFINITY, NAN = "math.inf", "math.nan"
+    LIST = "($items,)"
+    CHECK_SEAT = 'assert seat in (0, 1), "seat must be 0 or 1"'
+    ASSIGN = DECLARE = SETTING = "$name = $value"
+    TABLE = '$name = tuple(array("f", $value))'
+    LOOP = "for $counter in range($start, $stop):\n$body"
+    FUNCTION = "def $name($parameters):\n$body    return $result"
 
-    def fields(self, definitions: str) -> dict[str, Any]:
-        return super().fields(definitions) | {
-            "imports": "import math\n" * ("math." in definitions),
-            "mistakes": self.literal(self.plan.mistakes),
-            "presses": "\n".join(
-                f"        pressed(out[{index}], noise, {index}),  # {name}"
-                for index, name in enumerate(self.plan.answers)
-            ),
-        }
+    def define(self, formula: Formula) -> str:
+        name = super().define(formula)
+        if formula.function is not arithmetic.weighted_sum:
+            return name
+        self.functions["quick_sum"] = _QUICK_SUM
+        return "quick_sum"
 
-    def joined(self, definitions: Iterable[str]) -> str:
-        return "\n\n\n".join(definitions)
+    def fields(self) -> dict[str, object]:
+        plan, records = self.plan, not all(_is_flat(seen) for seen, _ in self.plan.seats)
+        if records:
+            self.functions["flat"] = _FLAT
+        modules = ["dataclasses", "enum"] * records + ["math"] + ["operator"] * ("quick_sum" in self.functions)
+        imports = [*(f"import {module}" for module in modules), "from array import array"]
+        imports += ["from collections import deque"] * (not plan.on_board)
+        fields = super().fields() | {"imports": "\n".join(imports), "obs": "flat(obs)" if records else "obs"}
+        return fields | {"stateless": self.fill(_ACT_WITH_MEMORY if plan.network.topology.memory else _ACT, **fields)}
 
-    def sources(self, name: str, sources: Sequence[int]) -> str:
-        self._body.append(f"{name} = ({', '.join(map(self.value, sources))}{',' * (len(sources) == 1)})")
-        return name
+
+def _is_flat(seen: Observation) -> bool:
+    """Whether what the game gives a bot is a sequence of numbers."""
+    return issubclass(seen.root.type, tuple) and all(isinstance(i, Field) and not i.members for i in seen.root.items)
 
 
 def render(plan: Plan) -> bytes:

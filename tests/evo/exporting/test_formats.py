@@ -1,29 +1,29 @@
-"""Every format, run with its own tools, against the arena's evaluator."""
+"""Every format, run with its own tools, against the arena."""
 
+import enum
 import functools
 from collections import namedtuple
-from dataclasses import replace
+from dataclasses import make_dataclass, replace
 
 import numpy as np
 import pytest
-from exported import SUFFIXES, answers
+from exported import IN_DOUBLES, RUNNERS, SUFFIXES, Steps, controls_of, library, moves_of, record, run
+from mixed_controls import MIRRORED, TWO_SEATS, network_for
 
 import evo
 from evo.engine.board.symmetry import as_played
-from evo.engine.realtime.duel import Duel
 from evo.exporting.launch import formats
 from evo.nets.evaluator import activations
 from evo.nets.functions import ACTIVATIONS, AGGREGATIONS
 from evo.nets.network import Network, Node, Topology, cascade, layered
 from evo.players.bots import built_in_bots
-from evo.players.handicap import Handicapped
+from evo.players.handicap import Handicapped, handicap_of
 from evo.rng import Rng
-from sims import draws
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
 
 GAME = load_game("pushoff")
-every_format = pytest.mark.parametrize("kind", SUFFIXES)
+every_format = pytest.mark.parametrize("runner", SUFFIXES)
 
 
 def random_network(topology, seed=0):
@@ -58,15 +58,13 @@ def reference(network, game, cases):
 
 @functools.cache
 def recorded():
-    bots = built_in_bots(GAME)
-    moments = [moment for seed in range(3) for moment in Duel(GAME, bots["center"], bots["random"], seed).trace()]
-    seen = np.array([observation for moment in moments for observation in moment.seen], np.float32)
-    return np.column_stack([seen, Rng(0, "noise").below(draws.NOISE_STEPS, len(seen)) / draws.NOISE_STEPS])
+    steps = record(GAME, built_in_bots(GAME)["center"], 800)
+    return np.column_stack([steps.obs, steps.noise])
 
 
 def knife_edges(network, game, per_button=40):
     """Pairs of all but equal cases on either side of a press. One wrong last bit flips many of them."""
-    cases = recorded().astype(np.float32)
+    cases = recorded()
     pressed, rng, starts = reference(network, game, cases), Rng(0, "edges"), []
     for button in range(game.outputs):
         off, on = np.flatnonzero(~pressed[:, button]), np.flatnonzero(pressed[:, button])
@@ -85,7 +83,7 @@ def knife_edges(network, game, per_button=40):
 
 def centred(network, game):
     """The same network with each output's bias moved so that its button is pressed about half the time."""
-    cases, topology = recorded().astype(np.float32), network.topology
+    cases, topology = recorded(), network.topology
     inputs = np.column_stack([game.encoding.encode(cases[:, :-1]), cases[:, -1]])[:, : topology.inputs]
     parameters = network.parameters.copy()
     for output in topology.outputs:
@@ -94,13 +92,29 @@ def centred(network, game):
     return Network(topology, parameters)
 
 
-def test_every_format_is_tested():
-    assert set(formats()) == set(SUFFIXES)
+def pressed_by(runner, network, game, cases, stem="player", name="Player"):
+    """The buttons of the exported `act`, for rows of an observation and the noise."""
+    path = evo.export(network, f"{stem}{RUNNERS[runner]}", game=game).absolute()
+    zeros = np.zeros(len(cases), int)
+    return controls_of(runner, path, game, Steps(zeros, zeros, cases[:, -1], cases[:, :-1]), name=name)[0]
 
 
-@every_format
-@pytest.mark.parametrize("shape", ["layered", "cascade", "neat"])
-def test_the_same_buttons_to_the_last_bit(here, kind, shape):
+def repeats_the_arena(runner, player, game, **options):
+    """Check an `Agent` in every step, and return the answers of `act` with the arena's steps."""
+    steps, handicap = record(game, player, 300), handicap_of(player)
+    assert sum(len(np.unique(column)) > 1 for column in steps.controls.T) >= 3 and set(steps.seat) == {0, 1}
+    path = evo.export(player, f"player{RUNNERS[runner]}", game=game).absolute()
+    alone, held = controls_of(runner, path, game, steps, delay=handicap.delay, hold=handicap.hold, **options)
+    assert_same(runner, held, steps.controls)
+    return alone, steps
+
+
+def assert_same(runner, given, expected):
+    np.testing.assert_allclose(given, expected, rtol=0, atol=1e-5 * (runner in IN_DOUBLES))
+
+
+@functools.cache
+def on_knife_edges(shape):
     network = {
         "layered": lambda: random_network(layered(13, (16,), 4, output_activation="identity")),
         "cascade": lambda: random_network(cascade(14, 6, 4, "tanh", "identity")),
@@ -108,30 +122,97 @@ def test_the_same_buttons_to_the_last_bit(here, kind, shape):
     }[shape]()
     game = with_buttons(len(network.topology.outputs))
     network = centred(network, game)
-    cases = knife_edges(network, game)
-    path = evo.export(network, here / f"player{SUFFIXES[kind]}", game=game)
-    np.testing.assert_array_equal(answers(path, cases[:, :-1], cases[:, -1]), reference(network, game, cases))
+    return network, game, knife_edges(network, game)
 
 
-@every_format
-def test_delay_and_mistakes_repeat_a_match_of_the_arena(here, kind):
+def test_every_format_is_tested():
+    assert set(formats()) == set(SUFFIXES)
+
+
+@pytest.mark.parametrize(
+    ("runner", "shape"),
+    [(runner, shape) for runner in SUFFIXES if runner not in IN_DOUBLES for shape in ("layered", "cascade", "neat")]
+    + [("clang", "layered"), ("clang", "neat")],
+)
+def test_in_float32_the_same_buttons_to_the_last_bit(here, runner, shape):
+    network, game, cases = on_knife_edges(shape)
+    np.testing.assert_array_equal(pressed_by(runner, network, game, cases), reference(network, game, cases))
+
+
+@pytest.mark.parametrize("runner", IN_DOUBLES)
+def test_in_doubles_every_kind_of_neuron(here, runner):
+    (network, game, _), cases = on_knife_edges("neat"), recorded()[::4]
+    assert (pressed_by(runner, network, game, cases) == reference(network, game, cases)).mean() >= 0.999
+
+
+BUSY_PLAYERS = {
+    game: Handicapped(
+        network_for(game, memory=3, draws=True, noise=True), delay=2, hold=3, mistakes=0.2, temperature=0.8
+    )
+    for game in (MIRRORED, TWO_SEATS)
+}
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("game", BUSY_PLAYERS, ids=lambda game: game.name)
+def test_an_agent_draws_remembers_waits_and_errs_as_in_the_arena(here, runner, game):
+    alone, steps = repeats_the_arena(runner, BUSY_PLAYERS[game], game)
+    # `act` keeps no state, so it always decides as at the start.
+    assert_same(runner, alone[steps.step == 0], steps.controls[steps.step == 0])
+    assert (alone != steps.controls).any()
+
+
+@pytest.mark.parametrize("runner", ["python", "c", "js", "csharp"])
+def test_delayed_is_another_name_for_agent(here, runner):
     player = Handicapped(centred(random_network(layered(14, (5,), 4)), GAME), delay=6, mistakes=0.3)
-    duel, seen, late, pressed = Duel(GAME, player, built_in_bots(GAME)["center"], 5), [], [], []
-    while not duel.outcome:
-        seen.append(duel.observe(0))
-        moment = duel.step()
-        late.append(moment.seen[0])
-        pressed.append(moment.buttons[0])
-    noise = np.array([draws.noise(5, step, 0) for step in range(len(seen))], np.float32)
-    assert len(seen) > 20 and (noise < 0.3).any()
-    path = evo.export(player, here / f"player{SUFFIXES[kind]}")
-    # A model has no wrapper: its user keeps the old observations.
-    given = np.array(late if kind == "onnx" else seen, np.float32)
-    np.testing.assert_array_equal(answers(path, given, noise, late=True), pressed)
+    repeats_the_arena(runner, player, GAME, agent="Delayed")
+
+
+def test_a_network_keeps_the_delay_and_hold_of_its_training_and_can_take_its_likeliest_action(here):
+    network = network_for(MIRRORED, draws=True, delay=3, hold=2)
+    repeats_the_arena("python", network, MIRRORED)
+    alone, steps = repeats_the_arena("python", Handicapped(network, temperature=0), MIRRORED)
+    np.testing.assert_array_equal(alone, steps.controls)
+
+
+@pytest.mark.parametrize("runner", ["lua", "luajit", "gdscript"])
+def test_a_large_network_fits_the_limits_of_the_language(here, runner):
+    network, cases = centred(network_for(GAME, (128, 128)), GAME), recorded()[1::40]
+    np.testing.assert_array_equal(pressed_by(runner, network, GAME, cases), reference(network, GAME, cases))
+
+
+MIXES = (0, 1), (1, 1), (0, 4), (1, 4), (2, 3), (3, 4), (4, 4)  # where the NaN is among how many numbers
 
 
 @every_format
-def test_a_board_network_takes_its_best_legal_move_and_the_lowest_of_equals(here, kind):
+def test_infinity_and_nan_flow_through_the_neurons_as_in_the_arena(here, runner):
+    nodes = [Node((source,), "neat_cube") for source in (10, 13, 14, 15)]
+    nodes += [Node((16,), "identity"), Node((16, 17), "identity")]  # infinity, and infinity minus itself
+    odd, numbers = 18, (1, 2, 3, 4)
+    nodes += [Node((source,), activation) for activation in ACTIVATIONS for source in (odd - 1, odd)]
+    for aggregation in AGGREGATIONS[1:]:
+        nodes += [Node((*numbers[:at], odd, *numbers[at:end]), "identity", aggregation) for at, end in MIXES]
+    # Each output tells apart NaN, and the two signs, for some of these.
+    probes = [Node((position,), "identity") for position in range(odd + 1, 13 + len(nodes)) for _ in range(2)]
+    nodes += [probe._replace(activation="clamp") for probe in probes]
+    first = 13 + len(nodes) - len(probes)
+    nodes += [Node(tuple(range(first + at, first + len(probes), 5)), "identity") for at in range(5)]
+    topology = Topology(13, tuple(nodes), tuple(range(first + len(probes), 13 + len(nodes))))
+    network = Network(topology, np.r_[np.zeros(len(nodes)), np.ones(topology.connections)])
+    network.weights(0)[:], network.weights(5)[1] = 5, -1
+    for index in range(first - 13, first - 13 + len(probes)):
+        network.parameters[index], network.weights(index)[:] = 0.4, (-1) ** index * 0.1
+    for index in range(len(nodes) - 5, len(nodes)):
+        network.weights(index)[:] = 0.03
+    game = replace(GAME, buttons=make_dataclass("Axes", [(f"a{n}", float) for n in range(5)]), mirror=None, scale={})
+    cases = recorded()[::40]
+    values = activations(network, cases[:, :-1])
+    assert np.isnan(values[:, odd]).all() and (np.abs(values[:, topology.outputs]) < 1).all()
+    assert_same(runner, pressed_by(runner, network, game, cases), values[:, topology.outputs])
+
+
+@every_format
+def test_a_board_network_takes_its_best_legal_move_and_the_lowest_of_equals(here, runner):
     game, rng, seen, legal = load_game("hexapawn"), Rng(0, "moves"), [], []
     network = random_network(layered(game.inputs, (6,), game.moves))  # Clamped outputs tie often.
     for _ in range(30):
@@ -145,18 +226,35 @@ def test_a_board_network_takes_its_best_legal_move_and_the_lowest_of_equals(here
     ratings = activations(played, seen)[:, played.topology.outputs]
     masked = np.where(legal, ratings, -1)
     assert ((masked == masked.max(axis=1, keepdims=True)).sum(axis=1) > 1).any()
-    path = evo.export(network, here / f"player{SUFFIXES[kind]}", game=game)
-    np.testing.assert_array_equal(answers(path, seen, legal), masked.argmax(axis=1))
+    path = evo.export(network, here / f"player{SUFFIXES[runner]}", game=game)
+    np.testing.assert_array_equal(moves_of(runner, path, seen, legal), masked.argmax(axis=1))
 
 
 @every_format
-def test_names_stay_inside_comments_and_identifiers(here, kind):
-    name = '*/ """ \' \n\r\u2028\x85\0 </script> $header coding: utf-7 Жук ??/\n#error \\'
-    game = replace(GAME, name=name)
-    network = centred(random_network(layered(13, (), 4, output_activation="identity")), GAME)
-    named = replace(evo.load(network), name=name)
-    path = evo.export(named, here / f"9 my-class {{;{SUFFIXES[kind]}", game=game)
-    assert "Жук".encode() in path.read_bytes() and b"</script>" not in path.read_bytes()
-    cases = recorded()[::9].astype(np.float32)
-    pressed = answers(path, cases[:, :-1], cases[:, -1], class_name="Player9MyClass")
-    np.testing.assert_array_equal(pressed, reference(network, GAME, cases))
+def test_names_stay_inside_comments_and_identifiers(here, runner):
+    name = '*/ """ \' \n\r\u2028\x85\0 </script> $header coding: utf-7 Жук ??/\n#error ]] --[[ \\'
+    choice = enum.Enum("Choice", [name, "end", "func"])
+    game = replace(GAME, name=name, buttons=make_dataclass("Pad", [("var", choice), ("self_", bool)]), mirror=None)
+    network = network_for(game, ())
+    named, cases = replace(evo.load(network), name=name), recorded()[::9]
+    given = pressed_by(runner, named, game, cases, "9 my-class {;", "Player9MyClass")
+    written = (here / f"9 my-class {{;{SUFFIXES[runner]}").read_bytes()
+    assert "Жук".encode() in written and b"</script>" not in written
+    outputs = activations(network, game.encoding.encode(cases[:, :-1]))[:, network.topology.outputs]
+    np.testing.assert_array_equal(given, np.column_stack([outputs[:, :3].argmax(axis=1), outputs[:, 3] > 0.5]))
+
+
+def test_the_parser_of_gdscript_4_takes_every_kind_of_file(here):
+    parser, board = library("gdtoolkit.parser").parser, load_game("hexapawn")
+    players = [*BUSY_PLAYERS.items(), on_knife_edges("neat")[1::-1]]
+    for game, player in [*players, (board, random_network(layered(board.inputs, (), board.moves)))]:
+        tree = parser.parse(evo.export(player, "player.gd", game=game).read_text(encoding="utf-8"))
+        assert "act" in [node.children[0].children[0].children[0] for node in tree.children if "static" in node.data]
+
+
+def test_two_c_players_link_into_one_program_under_names_of_their_own(here):
+    for name in ("easy", "hard"):
+        evo.export(random_network(layered(13, (), 4)), f"{name}.c")
+        run(here, "gcc", "-c", "-Wall", "-Werror", f"-Dact={name}_act", f"-Ddelayed_act={name}_late", f"{name}.c")
+    (here / "main.c").write_text("int main(void) { return 0; }")
+    run(here, "gcc", "main.c", "easy.o", "hard.o")

@@ -1,0 +1,190 @@
+"""One decision of a player as a list of steps. This is "How a network decides" of docs/formats.md, for every format.
+
+A real-time decision reads `obs`, `noise`, `seat` and `last`, the results of the decision before. Its results are a
+number for each control, and then the memory. A board's reads `obs` and a flag for each move, `legal`, and gives a move.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.exporting import arithmetic
+from evo.exporting.expressions import (
+    Assignment,
+    Expression,
+    Gathered,
+    Item,
+    Table,
+    Variable,
+    apply,
+    leaves,
+    select,
+)
+from evo.exporting.formulas import call
+from evo.exporting.plan import Plan
+from evo.nets import functions
+from sims.controls import THRESHOLD, Kind
+from sims.draws import DRAW_INCREMENT, DRAW_MULTIPLIER, NOISE_STEPS
+from sims.encoding import Head, Input
+from sims.game import RealTimeGame
+
+_FOLDS = {
+    "product": arithmetic.weighted_product, "max": arithmetic.weighted_max, "min": arithmetic.weighted_min,
+    "maxabs": arithmetic.weighted_maxabs,
+}  # fmt: skip
+_CAN_OVERFLOW = {"product", "neat_square", "neat_cube", "neat_exp", "neat_inv"}
+
+
+class Decision(NamedTuple):
+    steps: list[Assignment]
+    results: Gathered
+
+
+def decision_of(plan: Plan, *, doubles: bool = False) -> Decision:
+    """With `doubles`, it has the further steps that a language without float32 needs."""
+    builder = _Builder(plan, doubles)
+    results = Gathered(tuple(builder.real_time(plan.game) if isinstance(plan.game, RealTimeGame) else builder.board()))
+    # Compilers warn of a variable that nothing reads.
+    needed, steps = set(leaves(results)), []
+    for step in reversed(builder.steps):
+        if Variable(step.name) in needed:
+            needed.update(leaf for leaf in leaves(step.value) if isinstance(leaf, Variable))
+            steps.append(step)
+    return Decision(steps[::-1], results)
+
+
+class _Builder:
+    def __init__(self, plan: Plan, doubles: bool):
+        self.plan, self.doubles = plan, doubles
+        self.steps: list[Assignment] = []
+
+    def let(self, name: str, value: Expression, remark: str = "") -> Variable:
+        self.steps.append(Assignment(name, value, remark))
+        return Variable(name)
+
+    def let_each(self, name: str, values: Sequence[Expression], remarks: Sequence[str] = ()) -> list[Variable]:
+        return [self.let(f"{name}{at}", value, "".join(remarks[at : at + 1])) for at, value in enumerate(values)]
+
+    def board(self) -> list[Variable]:
+        seen = [apply("read", Item("obs", at)) for at in range(self.plan.game.inputs)]
+        ratings = self.network(self.let_each("v", seen))
+        return [self.let("move", call(arithmetic.best_legal, Gathered(tuple(ratings)), "legal", len(ratings)))]
+
+    def real_time(self, game: RealTimeGame) -> list[Variable]:
+        plan, encoding, topology = self.plan, game.encoding, self.plan.network.topology
+        given = apply("read", "noise")
+        noise = self.let("chance", call(arithmetic.to_24_bits, given) if self.doubles else given)
+        mirrored = self.let("mirrored", apply("<", _observed(encoding.mirror_on or 0), 0.0))
+        inputs = [_for_seat(each.seat, _input(each, mirrored)) for each in encoding.inputs]
+        inputs += [noise] * topology.takes_noise(game)
+        inputs += [Item("last", plan.controls + cell) for cell in range(topology.memory)]
+        fed = self.let_each("v", inputs, encoding.input_names)
+        outputs = self.network(fed)
+        actions, updates = outputs[: topology.actions], outputs[topology.actions :]
+        cells = zip(fed[len(fed) - topology.memory :], updates, updates[topology.memory :], strict=False)
+        memory = self.let_each("memory", [call(functions.gated_update, *cell) for cell in cells])
+        return [*self.controls(game, self.actions(game, actions, noise, mirrored)), *memory]
+
+    def network(self, inputs: list[Variable]) -> list[Variable]:
+        """Add a step for each neuron, and return the outputs."""
+        topology, values = self.plan.network.topology, list(inputs)
+        gathered: dict[tuple[int, ...], Gathered] = {}
+        used = {name for node in topology.nodes for name in (node.activation, node.aggregation)}
+        for index, node in enumerate(topology.nodes):
+            if node.sources not in gathered:
+                gathered[node.sources] = Gathered(tuple(values[source] for source in node.sources))
+            value = call(functions.ACTIVATIONS[node.activation], self.total(index, gathered[node.sources]))
+            if self.doubles and used & _CAN_OVERFLOW:
+                value = call(arithmetic.overflowed, value)
+            values.append(self.let(f"v{len(values)}", value))
+        return [values[position] for position in topology.outputs]
+
+    def total(self, index: int, sources: Gathered) -> Expression:
+        """Return what a neuron gives to its activation."""
+        network = self.plan.network
+        node, bias, count = network.topology.nodes[index], float(network.bias(index)), len(sources.operands)
+        if not count:
+            return float(np.float32(bias) + np.float32(node.gain) * (node.aggregation == "product"))
+        terms = sources, Table(tuple(network.weights(index).tolist())), count
+        combined: Expression
+        if node.aggregation == "sum":
+            return call(arithmetic.weighted_sum, bias, *terms)
+        if node.aggregation == "mean":
+            combined = apply("/", call(arithmetic.weighted_sum, 0.0, *terms), float(count))
+        elif node.aggregation == "median":
+            low, high = (call(arithmetic.sorted_term, *terms, place) for place in ((count - 1) // 2, count // 2))
+            combined = low if count % 2 else apply("*", apply("+", low, high), 0.5)
+        else:
+            combined = call(_FOLDS[node.aggregation], *terms)
+        return apply("+", bias, apply("*", float(np.float32(node.gain)), combined))
+
+    def actions(
+        self, game: RealTimeGame, outputs: list[Variable], noise: Variable, mirrored: Variable
+    ) -> list[Variable]:
+        """Return the outputs after the draws and the mirror, or a mistake's in their place."""
+        encoding, settings = game.encoding, self.plan.settings
+        heads = [head for head in encoding.heads for _ in range(head.size)]
+        bits = self.let("bits", apply("floor", apply("*", noise, float(NOISE_STEPS))))
+        units = self.let_each("unit", [call(arithmetic.uniform_draw, bits, *jump) for jump in _jumps(len(heads))])
+        if temperatures := self.plan.network.topology.temperatures:
+            drawn = []
+            for output, head, unit, temperature in zip(outputs, heads, units, temperatures, strict=True):
+                scale = apply("*", float(np.float32(temperature)), apply("read", settings["TEMPERATURE"]))
+                shape = functions.gumbel_noise if head.kind is Kind.CHOICE else functions.logistic_noise
+                drawn.append(apply("+", output, apply("*", scale, call(shape, unit))))
+            outputs = self.let_each("drawn", drawn)
+        mistake, actions = self.let("mistake", apply("<", noise, apply("read", settings["MISTAKES"]))), []
+        for at, (head, unit) in enumerate(zip(heads, units, strict=True)):
+            twin: Expression = outputs[encoding.mirrored_outputs[at]]
+            twin = apply("negate", twin) if encoding.mirrored_signs[at] < 0 else twin
+            coin = call(arithmetic.random_button, bits, 2.0**head.control)
+            random = coin if head.kind is Kind.BUTTON else apply("-", apply("*", unit, 2.0), 1.0)
+            actions.append(select(mistake, random, select(mirrored, twin, outputs[at])))
+        return self.let_each("action", actions, encoding.output_names)
+
+    def controls(self, game: RealTimeGame, actions: list[Variable]) -> list[Variable]:
+        controls: list[Expression] = [0.0] * self.plan.controls
+        for head in game.encoding.heads:
+            controls[head.control] = _for_seat(head.seat, self.control(head, actions), controls[head.control])
+        return self.let_each("control", controls)
+
+    def control(self, head: Head, actions: list[Variable]) -> Expression:
+        own = actions[head.first : head.first + head.size]
+        if head.kind is Kind.BUTTON:
+            return select(apply(">", own[0], THRESHOLD), 1.0, 0.0)
+        if head.kind is Kind.AXIS:
+            return call(functions.axis, own[0])
+        legal: Expression = Table((1.0,) * head.size)
+        if head.legal is not None:
+            flags = [_for_seat(head.seat, _observed(head.legal + member)) for member in range(head.size)]
+            legal = Gathered(tuple(self.let(f"legal{at}", flag) for at, flag in enumerate(flags, head.first)))
+        return call(arithmetic.larger, 0.0, call(arithmetic.best_legal, Gathered(tuple(own)), legal, head.size))
+
+
+def _observed(position: int) -> Expression:
+    return apply("read", Item("obs", position))
+
+
+def _for_seat(seat: int | None, value: Expression, otherwise: Expression = 0.0) -> Expression:
+    """The other seat's `obs` may be shorter, so `value` must not be evaluated there."""
+    return value if seat is None else select(apply("==", "seat", float(seat)), value, otherwise)
+
+
+def _input(each: Input, mirrored: Variable) -> Expression:
+    scale = select(mirrored, each.mirrored_scale, each.scale)
+    if each.source is None:
+        return scale
+    if each.member is not None:
+        return select(apply("==", _observed(each.source), float(each.member)), scale, 0.0)
+    return _observed(each.source) if scale == 1 else apply("*", _observed(each.source), scale)
+
+
+def _jumps(count: int) -> list[tuple[float, float]]:
+    """Return the multiplier and the increment that take the generator to each of its next draws at once."""
+    multiplier, increment, jumps = 1, 0, []
+    for _ in range(count):
+        multiplier = multiplier * DRAW_MULTIPLIER % NOISE_STEPS
+        increment = (increment * DRAW_MULTIPLIER + DRAW_INCREMENT) % NOISE_STEPS
+        jumps.append((float(multiplier), float(increment)))
+    return jumps

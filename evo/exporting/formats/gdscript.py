@@ -1,0 +1,89 @@
+"""A GDScript file in the syntax that Godot 3 and Godot 4 share."""
+
+import re
+from typing import ClassVar
+
+from evo.exporting.plan import Plan
+from evo.exporting.source import Entry, Source
+from sims.controls import Kind
+
+SUFFIXES = (".gd",)
+
+_FILE = """\
+$header
+
+$settings
+
+
+# An inner class cannot call the functions of the file, so those that Agent needs are in a class too.
+class EvoNetwork:
+$definitions
+
+$act
+"""
+
+_REAL_TIME = Entry(
+    usage="""\
+    var agent = Opponent.Agent.new()  # a new one for each match; Opponent is what preload gives for this file
+    var buttons = agent.act(obs, noise$seat_argument)  # obs is an Array
+    var buttons = Opponent.act(obs, noise$seat_argument)  # one decision by itself: no delay, hold or memory""",
+    act="""\
+    static func evo_answer(numbers$seat_parameter):
+$check_seat        return $answer
+
+
+static func act(obs, noise$seat_parameter):
+    return EvoNetwork.evo_answer(EvoNetwork.evo_decide(obs, noise, $seat, EvoNetwork.$start)$seat_argument)
+
+
+# All that the player keeps during a match.
+class Agent:
+    var delay = DELAY
+    var hold = HOLD
+    var _steps = 0
+    var _seen = []
+    var _numbers = EvoNetwork.$start
+
+    func act(obs, noise$seat_parameter):
+        _seen.append(Array(obs).duplicate())
+        while _seen.size() > delay + 1:
+            _seen.pop_front()
+        if _steps % hold == 0:
+            _numbers = EvoNetwork.evo_decide(_seen[0], noise, $seat, _numbers)
+        _steps += 1
+        return EvoNetwork.evo_answer(_numbers$seat_argument)""",
+)
+
+_BOARD = Entry(
+    usage="""\
+    var move = Opponent.act(obs, legal)  # legal is an Array of move numbers; Opponent is what preload gives""",
+    act="""
+static func act(obs, legal):
+    var flags = []
+    for _move in range(MOVES):
+        flags.append(0.0)
+    for move in legal:
+        flags[int(move)] = 1.0
+    return int(EvoNetwork.evo_decide(obs, flags)[0])""",
+)
+
+
+class GDScript(Source):
+    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    DOUBLES, COMMENT, INDENT = True, "# ", "    "
+    FUNCTION_NAME = "evo_$name"  # clamp and tanh are taken
+    OPERATORS: ClassVar = {
+        "floor": "floor($a)", "exp": "exp($a)", "log": "log($a)", "read": "float($a)", "select": "($b if $a else $c)",
+    }  # fmt: skip
+    ANSWERS: ClassVar = {Kind.BUTTON: "$a > 0", Kind.AXIS: "$a", Kind.CHOICE: "int($a)"}
+    INFINITY, NAN = "INF", "NAN"
+    CHECK_SEAT = '    assert(seat == 0 or seat == 1, "seat must be 0 or 1")'
+    ASSIGN, DECLARE = "$name = $value", "var $name = $value"
+    TABLE = SETTING = "const $name = $value"
+    LOOP = "for $counter in range($start, $stop):\n$body"
+    FUNCTION = "static func $name($parameters):\n$body    return $result"
+
+
+def render(plan: Plan) -> bytes:
+    # Godot's editor indents with tabs, and its parser refuses a mixture.
+    return re.sub(rb"(?m)^(?:    )+", lambda spaces: b"\t" * (len(spaces[0]) // 4), GDScript(plan).render())
