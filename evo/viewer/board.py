@@ -8,13 +8,14 @@ import numpy as np
 
 from evo.engine.board.duel import BoardDuel
 from evo.engine.board.symmetry import as_played
-from evo.viewer.timeline import SEAT_NAMES, Decision, Side, Timeline
+from evo.nets.evaluator import activations
+from evo.viewer.timeline import Decision, Output, Side, Timeline
 from sims.board import RESIGN, BoardGame, words_of
 
 _WAIT = 0.003  # seconds that a frame waits for a move
 
 
-class BoardTimeline(Timeline):
+class BoardTimeline(Timeline[int]):
     """A board match, whose actions are moves. Steps count from the initial position, the opening included."""
 
     game: BoardGame
@@ -67,27 +68,27 @@ class BoardTimeline(Timeline):
         return fork
 
     def decides(self, step: int, seat: int) -> bool:
-        return step >= self.opening and step % 2 == seat
+        return step >= self.opening and self.duel.seats[step] == seat
 
     def decision(self, step: int, seat: int) -> Decision:
-        game, names, move = self.game, self.output_names(seat), self.actions[step]
-        inputs = np.array(game.features_of(self.states[step]), np.float32)
-        chosen = [move] if len(names) == game.moves and move != RESIGN else []
-        network = self.sides[seat].network
+        game, names, network = self.game, self.output_names(seat), self.sides[seat].network
         assert network is not None
+        played, own = as_played(network, game), list(network.topology.outputs)
+        everything = activations(played, np.array([game.features_of(self.states[step])], np.float32))[0]
+        values = everything[: network.topology.values].copy()
+        values[own] = everything[list(played.topology.outputs)]
+        chosen = self.actions[step] if len(names) == game.moves else None
+        outputs = {index: Output(name, values[own[index]], int(index == chosen)) for index, name in names.items()}
         views = f", summed over {len(game.symmetries) + 1} views" * bool(game.symmetries)
-        return Decision(as_played(network, game), inputs, names, chosen, f"move {step + 1}{views}")
+        return Decision(played, values, outputs, f"move {step + 1}{views}")
 
-    def input_names(self) -> list[str]:
-        return list(self.game.feature_names)
+    def input_names(self, seat: int) -> dict[int, str]:
+        return dict(enumerate(self.game.feature_names))
 
-    def output_names(self, seat: int) -> list[str]:
+    def output_names(self, seat: int) -> dict[int, str]:
         network = self.sides[seat].network
-        return ["value"] if network and len(network.topology.outputs) != self.game.moves else list(self.game.notation)
-
-    def action_cells(self, step: int) -> dict[str, object]:
-        mover = "opening" if step < self.opening else SEAT_NAMES[step % 2]
-        return {"mover": mover, "move": self.game.name_of(self.actions[step])}
+        rates_positions = network and len(network.topology.outputs) != self.game.moves
+        return dict(enumerate(["value"] if rates_positions else self.game.notation))
 
     def packed_actions(self) -> np.ndarray:
         return np.array(self.actions, np.int32)

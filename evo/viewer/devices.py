@@ -1,89 +1,128 @@
-"""From keys, gamepads and clicks to a person's buttons and moves."""
+"""From the keyboard and gamepads to a person's controls."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import pygame
+from pygame._sdl2 import controller
 
+from evo.viewer.keys import ARROWS, Binding, bindings_of
+from sims.controls import THRESHOLD, Control, Kind
 from sims.errors import UserError
 from sims.game import RealTimeGame
 
-_ARROWS = {"a": "left", "d": "right", "w": "up", "s": "down"}
-_TWINS = _ARROWS | {arrow: letter for letter, arrow in _ARROWS.items()}
-_SPARE_KEYS = ("fghqertzcvy34567", "jkluiom;/890[]'\\")
 _DIRECTIONS = {"left": (0, -1), "right": (0, 1), "up": (1, -1), "down": (1, 1)}  # a stick's axis, and its sign
-_DEAD_ZONE = 0.5
+_DEAD_ZONE = 0.15
+_FULL_TILT = 32767  # in a controller's events
 
-_Source = tuple[str | int, ...]
+
+class _Source(NamedTuple):
+    """A key, or a button or one direction of a gamepad."""
+
+    part: str  # "key", "button", "hat", "stick" or "right stick"
+    which: int | str
+    pad: int | None = None
 
 
-def keys_of(game: RealTimeGame, seat: int, alone: bool) -> list[list[str]]:
-    """For each button, the names of its keys. Someone who plays alone may use the arrows and W A S D alike."""
-    if len(game.keys) > seat:
-        names = [name.lower() for name in game.keys[seat]]
-    else:
-        spare = iter(_SPARE_KEYS[seat])
-        names = [(b if seat else _TWINS[b]) if b in _DIRECTIONS else next(spare) for b in game.buttons._fields]
-    if len(names) != game.outputs:
-        raise UserError(f"The `keys` of {game.name} must name a key for each of: {', '.join(game.buttons._fields)}.")
-    return [[name, _TWINS[name]] if alone and _TWINS.get(name, name) not in names else [name] for name in names]
+class _Press(NamedTuple):
+    strength: float  # from 0 to 1
+    order: int  # later presses have higher ones
 
 
 class Devices:
     """The keyboard and the gamepads. A tap that begins and ends between two steps still counts for one."""
 
     def __init__(self) -> None:
-        self._held: set[_Source] = set()
-        self._tapped: set[_Source] = set()
+        self._held: dict[_Source, _Press] = {}
+        self._tapped: dict[_Source, _Press] = {}
+        self._order = itertools.count(1)
         self._pads: list[int] = []  # in the order in which they were first touched
-        self._open: list[pygame.joystick.JoystickType] = []  # a gamepad reports only while its object lives
+        self._open: list[object] = []  # a gamepad reports only while its object lives
+        self._chosen: dict[tuple[int, int], float] = {}  # by seat and control
 
     def handle(self, event: pygame.event.Event) -> None:
-        if event.type in (pygame.KEYDOWN, pygame.KEYUP):
-            self._set(("key", event.key), event.type == pygame.KEYDOWN)
-        elif event.type in (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP):
-            self._set(("pad", event.instance_id, "button", event.button), event.type == pygame.JOYBUTTONDOWN)
-        elif event.type == pygame.JOYAXISMOTION:
-            for name, (axis, sign) in _DIRECTIONS.items():
-                if axis == event.axis:
-                    self._set(("pad", event.instance_id, "stick", name), event.value * sign > _DEAD_ZONE)
-        elif event.type == pygame.JOYHATMOTION:
-            for name, (axis, sign) in _DIRECTIONS.items():  # A hat's y points up, and a stick's down.
-                self._set(("pad", event.instance_id, "hat", name), event.value[axis] * (1 - 2 * axis) == sign)
-        elif event.type == pygame.JOYDEVICEADDED:
-            self._open.append(pygame.joystick.Joystick(event.device_index))
-        elif event.type == pygame.JOYDEVICEREMOVED:
-            self._held = {control for control in self._held if control[:2] != ("pad", event.instance_id)}
-            self._pads = [pad for pad in self._pads if pad != event.instance_id]
+        match event.type:
+            case pygame.KEYDOWN | pygame.KEYUP:
+                self._switch(_Source("key", event.key), event.type == pygame.KEYDOWN)
+            case pygame.JOYBUTTONDOWN | pygame.JOYBUTTONUP:
+                self._switch(_Source("button", event.button, event.instance_id), event.type == pygame.JOYBUTTONDOWN)
+            case pygame.JOYHATMOTION:
+                for way, (axis, sign) in _DIRECTIONS.items():  # A hat's y points up, and a stick's down.
+                    self._switch(_Source("hat", way, event.instance_id), event.value[axis] * (1 - 2 * axis) == sign)
+            case pygame.JOYAXISMOTION:
+                self._tilt("stick", event.instance_id, event.axis, event.value)
+            case pygame.CONTROLLERAXISMOTION:  # Only SDL's table of controllers tells a right stick from a trigger.
+                axis = event.axis - pygame.CONTROLLER_AXIS_RIGHTX
+                self._tilt("right stick", event.instance_id, axis, event.value / _FULL_TILT)
+            case pygame.JOYDEVICEADDED:
+                self._open.append(pygame.joystick.Joystick(event.device_index))
+                controller.init()
+                if controller.is_controller(event.device_index):
+                    self._open.append(controller.Controller(event.device_index))
+            case pygame.JOYDEVICEREMOVED:
+                self._held = {source: press for source, press in self._held.items() if source.pad != event.instance_id}
+                self._pads = [pad for pad in self._pads if pad != event.instance_id]
 
     def uses(self, key: int, game: RealTimeGame, seats: Sequence[int]) -> bool:
-        names = (name for seat in seats for names in keys_of(game, seat, len(seats) == 1) for name in names)
-        return key in map(_code, names)
+        bindings = (binding for seat in seats for binding in bindings_of(game, seat, len(seats) == 1))
+        return any(key == _code(name) for binding in bindings for name in binding.keys)
 
-    def buttons(self, game: RealTimeGame, seats: Sequence[int]) -> dict[int, list[bool]]:
-        """For one step. With two people, the first gamepad to be touched is the first seat's."""
-        down, self._tapped, alone = self._held | self._tapped, set(), len(seats) == 1
-        pressed: dict[int, list[bool]] = {}
+    def controls(self, game: RealTimeGame, seats: Sequence[int]) -> dict[int, list[float]]:
+        """Return each seat's controls for one step. Of two gamepads, the first to be touched is the first seat's."""
+        down, self._tapped, alone = self._tapped | self._held, {}, len(seats) == 1
+        numbers: dict[int, list[float]] = {}
         for seat in seats:
-            pads, face_button = self._pads if alone else self._pads[seat : seat + 1], 0
-            pressed[seat] = []
-            for names in keys_of(game, seat, alone):
-                direction = _ARROWS.get(names[0], names[0])
-                controls: list[_Source] = [("stick", direction), ("hat", direction)]
-                if direction not in ("left", "right"):
-                    controls.append(("button", face_button))
-                    face_button += 1
-                by_pad = any(("pad", pad, *control) in down for pad in pads for control in controls)
-                pressed[seat].append(by_pad or any(("key", _code(name)) in down for name in names))
-        return pressed
+            fields, pads = game.controls[seat].fields, self._pads if alone else self._pads[seat : seat + 1]
+            presses: list[dict[float, _Press]] = [{} for _ in fields]
+            for binding, sources in _sources(fields, bindings_of(game, seat, alone), pads):
+                presses[binding.control][binding.value] = max(down.get(source, _Press(0, 0)) for source in sources)
+            numbers[seat] = [self._number(seat, at, control, presses[at]) for at, control in enumerate(fields)]
+        return numbers
 
-    def _set(self, control: _Source, down: bool) -> None:
-        if not down:
-            self._held.discard(control)
-            return
-        self._held.add(control)
-        self._tapped.add(control)
-        if control[0] == "pad" and control[1] not in self._pads:
-            self._pads.append(int(control[1]))
+    def _number(self, seat: int, at: int, control: Control, presses: dict[float, _Press]) -> float:
+        """A choice takes the member pressed last. With none down: the member that has no key, or else no change."""
+        if control.kind is Kind.AXIS:
+            return sum(value * press.strength for value, press in presses.items())
+        down = {press.order: value for value, press in presses.items() if press.strength > THRESHOLD}
+        if control.kind is Kind.BUTTON:
+            return float(bool(down))
+        at_rest = next((n for n in range(len(control.members)) if n not in presses), self._chosen.get((seat, at), 0))
+        self._chosen[seat, at] = down[max(down)] if down else at_rest
+        return self._chosen[seat, at]
+
+    def _switch(self, source: _Source, down: bool) -> None:
+        self._set(source, float(down))
+        if down:
+            self._tapped[source] = self._held[source]
+
+    def _tilt(self, stick: str, pad: int, axis: int, value: float) -> None:
+        for way, (own, sign) in _DIRECTIONS.items():
+            if own == axis:
+                self._set(_Source(stick, way, pad), min((value * sign - _DEAD_ZONE) / (1 - _DEAD_ZONE), 1))
+
+    def _set(self, source: _Source, strength: float) -> None:
+        before = self._held.pop(source, None)  # A key that repeats, or a stick that trembles, is no new press.
+        if strength > 0:
+            self._held[source] = _Press(strength, before.order if before else next(self._order))
+            if source.pad is not None and source.pad not in self._pads and strength > THRESHOLD:
+                self._pads.append(source.pad)
+
+
+def _sources(
+    controls: Sequence[Control], bindings: Sequence[Binding], pads: Sequence[int]
+) -> Iterator[tuple[Binding, list[_Source]]]:
+    """Yield what works each binding. The stick and the hat follow the direction keys; the rest goes in order."""
+    buttons, right_stick = itertools.count(), iter(("left", "right", "down", "up"))
+    for binding in bindings:
+        way, kind = ARROWS.get(binding.keys[0], binding.keys[0]), controls[binding.control].kind
+        parts: list[tuple[str, int | str]] = [("stick", way), ("hat", way)] if way in _DIRECTIONS else []
+        if not parts and kind is Kind.AXIS and (other := next(right_stick, None)):
+            parts.append(("right stick", other))
+        elif not parts or (kind is Kind.BUTTON and way in ("up", "down")):
+            parts.append(("button", next(buttons)))
+        keys = [_Source("key", _code(name)) for name in binding.keys]
+        yield binding, keys + [_Source(part, which, pad) for pad in pads for part, which in parts]
 
 
 def _code(name: str) -> int:
@@ -93,11 +132,3 @@ def _code(name: str) -> int:
         raise UserError(
             f"The game's `keys` name '{name}', which is no key. Use names such as a, left or space."
         ) from None
-
-
-def after_click(clicks: Sequence[str], click: str, legal: Sequence[str]) -> list[str]:
-    """Return the clicks so far with one more. A click that leads to no legal move starts afresh."""
-    for attempt in ([*clicks, click], [click]):
-        if any(name.startswith("".join(attempt)) for name in legal):
-            return attempt
-    return []

@@ -1,15 +1,15 @@
 """Where the brain view puts each neuron, and which connections it draws."""
 
-import functools
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from evo.nets.network import Network, Topology
 
-MOST_CONNECTIONS = 600  # more would only hide each other
+MOST_CONNECTIONS = 800  # more would only hide each other
 _MOST_COLUMNS = 9
 _MOST_OWN_ROWS = 32
 
@@ -22,21 +22,27 @@ class Connections(NamedTuple):
     weights: np.ndarray
 
 
-def strongest_connections(network: Network) -> Connections:
+def wiring_of(network: Network, shown: np.ndarray) -> Connections:
+    """Return the connections between the values that `shown` marks, or none if there are too many to tell apart."""
     topology = network.topology
     sources = np.array([source for node in topology.nodes for source in node.sources], np.intp)
     targets = np.repeat(np.arange(topology.inputs, topology.values), [len(node.sources) for node in topology.nodes])
     weights = network.parameters[len(topology.nodes) :]
-    kept = np.argsort(np.abs(weights), kind="stable")[-MOST_CONNECTIONS:]
-    kept = kept[weights[kept] != 0]
+    kept = np.argsort(np.abs(weights), kind="stable")
+    kept = kept[(weights != 0)[kept] & shown[sources[kept]] & shown[targets[kept]]]
+    kept = kept if len(kept) <= MOST_CONNECTIONS else kept[:0]
     return Connections(sources[kept], targets[kept].astype(np.intp), weights[kept])
 
 
-@functools.lru_cache(maxsize=8)
-def places(topology: Topology) -> np.ndarray:
-    """(x, y) from 0 to 1 for every value, with the inputs at x = 0 and the outputs at x = 1. Shape (values, 2)."""
-    spots = np.zeros((topology.values, 2))
-    spots[: topology.inputs, 1] = _spread(topology.inputs)
+def places(topology: Topology, inputs: Sequence[int], outputs: Sequence[int]) -> np.ndarray:
+    """Return (x, y) from 0 to 1 for every value, with the inputs at x = 0 and the outputs at x = 1. Shape (values, 2).
+
+    Only these inputs and outputs get a place, and the others NaN. The memory shares the place of its first input.
+    """
+    spots = np.full((topology.values, 2), np.nan)
+    spots[list(inputs)] = np.column_stack([np.zeros(len(inputs)), _spread(len(inputs))])
+    if topology.memory:
+        spots[topology.inputs - topology.memory : topology.inputs] = spots[topology.inputs - topology.memory]
     layers = _layers(topology)
     hidden = [value for layer in layers for value in layer]
     if len(layers) > 4 and len(layers) == len(hidden) <= 2 * _MOST_OWN_ROWS:
@@ -50,9 +56,9 @@ def places(topology: Topology) -> np.ndarray:
         if len(hidden) <= _MOST_OWN_ROWS and not _is_layered(topology, layers):
             # Connections that skip a column then pass between its neurons.
             spots[sorted(hidden, key=lambda value: spots[value, 1]), 1] = _spread(len(hidden))
-    margin = 0.12 if len(topology.outputs) < 10 else 0
-    for value, y in zip(topology.outputs, _spread(len(topology.outputs)), strict=True):
-        if value >= topology.inputs:
+    margin = 0.12 if len(outputs) < 10 else 0
+    for index, y in zip(outputs, _spread(len(outputs)), strict=True):
+        if (value := topology.outputs[index]) >= topology.inputs:
             spots[value] = 1, margin + (1 - 2 * margin) * y
     return spots
 
@@ -72,16 +78,16 @@ def _groups(layers: int) -> list[np.ndarray]:
 
 
 def _place_column(topology: Topology, spots: np.ndarray, column: list[int], x: float, room: float) -> None:
-    """Each neuron goes near the height of its sources, which untangles a sparse graph. A tall column is folded."""
+    """Put each neuron near the height of its sources, which untangles a sparse graph. A tall column becomes a grid."""
 
     def height(value: int) -> float:
-        sources = topology.nodes[value - topology.inputs].sources
-        return float(spots[list(sources), 1].mean()) if sources else 0.5
+        heights = spots[list(topology.nodes[value - topology.inputs].sources), 1]
+        return float(np.nanmean(heights)) if np.isfinite(heights).any() else 0.5
 
     folds = -(-len(column) // _MOST_OWN_ROWS)
-    width = min(0.06 * folds, 0.7 * room)
-    for rank, (value, y) in enumerate(zip(sorted(column, key=height), _spread(len(column)), strict=True)):
-        spots[value] = x + width * ((rank % folds + 0.5) / folds - 0.5), y
+    width, heights = min(0.06 * folds, 0.7 * room), _spread(-(-len(column) // folds))
+    for rank, value in enumerate(sorted(column, key=height)):
+        spots[value] = x + width * ((rank % folds + 0.5) / folds - 0.5), heights[rank // folds]
 
 
 def _is_layered(topology: Topology, layers: list[list[int]]) -> bool:

@@ -13,13 +13,15 @@ from evo.store.files import check_writable
 from evo.store.runs import open_run
 from evo.viewer.board import BoardTimeline
 from evo.viewer.playback import SPEEDS, Playback, first_brain
-from evo.viewer.playlists import Playlist, Score, Series
+from evo.viewer.playlists import AnyTimeline, Playlist, Score, Series
 from evo.viewer.recordings import Recordings
 from evo.viewer.table import write_table
 from evo.viewer.terminal import show_in_terminal
-from evo.viewer.timeline import Side, Timeline
+from evo.viewer.timeline import Side
 from sims.errors import UserError, import_extra, notice
 from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
+
+_LONG_MATCH = 5000  # steps
 
 Place = str | Path | None
 
@@ -27,17 +29,20 @@ Place = str | Path | None
 def watch(
     first: Any, second: Any = None, *, seed: int = 0, match: int = 0, out: Place = None, brain: bool | None = None,
     speed: float = 1.0, record: Place = None, terminal: bool = False, game: GameLike = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Mapping[str, Any] | None = None, step: int | None = None,
 ) -> Score:  # fmt: skip
     """Show the matches of `evaluate(first, second, seed=seed)` from number `match` on, or write that one to `out`.
 
     A run alone is followed as it trains, its newest version against the one before. Any other player alone meets
-    itself. `out` is a .gif or a .csv file. `brain` is on by default in a window and off in a GIF. `record` is a folder
-    for a replay of every match that is seen to its end. `terminal` prints a board game in place of opening a window.
+    itself. `out` is a .gif, a .csv, or a .png of one `step` (default: the last). `brain` is on by default in a window
+    and off in a file. `record` is a folder for a replay of every match that is seen to its end. `terminal` prints a
+    board game in place of opening a window.
     """
-    destination = _Destination(out, brain, speed, terminal)
-    chosen, players = load_players([single(first), single(first if second is None else second)], game, rules)
-    sides = [Side.of(named) for named in players]
+    destination = _Destination(out, brain, speed, terminal, step)
+    loaded = load_players([single(first), single(first if second is None else second)], game, rules)
+    if out is not None:
+        check_writable(Path(out), loaded.files)
+    chosen, sides = loaded.game, [Side.of(named) for named in loaded.players]
     follows = second is None and is_run_spelling(first, chosen)
     source = _newest_two(Path(first), chosen) if follows else lambda: sides
     series = Series(chosen, source, seed, match, record)
@@ -69,20 +74,22 @@ def play(
 
 def replay(
     path: str | Path, *, player: Any = None, out: Place = None, brain: bool | None = None, speed: float = 1.0,
-    record: Place = None, terminal: bool = False, game: GameLike = None,
+    record: Place = None, terminal: bool = False, game: GameLike = None, step: int | None = None,
 ) -> bool:  # fmt: skip
     """Show a replay file, or a folder of them. Returns whether all that was shown still ends as recorded.
 
     `player`, one or a list, is who played: a network's brain can then be shown, and it plays on after a takeover.
     `record` is where the window saves to. The rest is as in `watch`.
     """
-    destination = _Destination(out, brain, speed, terminal)
+    destination = _Destination(out, brain, speed, terminal, step)
     players = listed(player)
     if record is not None:
         check_folder(Path(record))
     recordings = Recordings(Path(path), players, game, None if record is None else Path(record))
     if out is not None and len(recordings.paths) > 1:
         raise UserError(f"--out takes one replay, and '{path}' holds many. Name one, such as '{recordings.paths[0]}'.")
+    if out is not None:
+        check_writable(Path(out), recordings.files())
     destination.show(recordings, recordings.game())
     return recordings.as_recorded
 
@@ -98,13 +105,13 @@ def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Side]]:
     return sides
 
 
-def _learner(player: Any, game: Game, sides: list[Side]) -> Callable[[Timeline], None]:
+def _learner(player: Any, game: Game, sides: list[Side]) -> Callable[[AnyTimeline], None]:
     if not is_run_spelling(player, game) or open_run(player).method != "matchbox":
         raise UserError("--learn needs the folder of a matchbox run: evoduel train --method matchbox --game hexapawn")
 
     from evo.training.human_games import teach
 
-    def after_game(timeline: Timeline) -> None:
+    def after_game(timeline: AnyTimeline) -> None:
         assert isinstance(timeline, BoardTimeline)
         teach(player, timeline.duel, 1 - timeline.people[0])
         sides[1] = Side.of(load_players([player], game, game.rule_values).players[0])
@@ -120,6 +127,7 @@ class _Destination:
     brain: bool | None
     speed: float
     terminal: bool
+    step: int | None = None
 
     def __post_init__(self) -> None:
         if not SPEEDS[0] <= self.speed <= SPEEDS[-1]:
@@ -127,9 +135,16 @@ class _Destination:
         if self.out is not None:
             if self.terminal:
                 raise UserError("Give either --out or --terminal.")
-            if Path(self.out).suffix.lower() not in (".gif", ".csv"):
-                raise UserError(f"--out takes a .gif or a .csv file, not '{self.out}'. For replays, use --record DIR.")
-            check_writable(Path(self.out))
+            if self.suffix not in (".gif", ".png", ".csv"):
+                raise UserError(
+                    f"--out takes a .png, a .gif or a .csv file, not '{self.out}'. For replays, use --record DIR."
+                )
+        if self.step is not None and (self.suffix != ".png" or self.step < 0):
+            raise UserError("--step, from 0 up, says which step to draw. Give it with --out FILE.png.")
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.out or "").suffix.lower()
 
     def show(self, playlist: Playlist, game: Game, person: bool = False) -> None:
         if self.out is not None:
@@ -151,24 +166,46 @@ class _Destination:
         show_in_terminal(playlist)
 
     def _write(self, path: Path, playlist: Playlist) -> None:
-        if gif := path.suffix.lower() == ".gif":
+        if self.suffix != ".csv":
             _import_pygame()
         timeline = playlist.match()
+        if self.suffix == ".csv":
+            _play_on(timeline)
+            write_table(path, timeline)
+        else:
+            self._draw(path, timeline, playlist)
+        if timeline.over:
+            playlist.finish(timeline)
+
+    def _draw(self, path: Path, timeline: AnyTimeline, playlist: Playlist) -> None:
+        from evo.viewer.drawing import images
+
         brain = first_brain(timeline, playlist.number % 2) if self.brain else None
-        if gif and self.brain and brain is None:
+        if self.brain and brain is None:
             hint = "Leave it out." if playlist.endless else "Give the one that played with --player."
             raise UserError(f"--brain needs a network, and none is at hand. {hint}")
-        with Progress("Playing") as progress:
-            while not timeline.over:
-                timeline.advance()
-                progress.update(timeline.steps / getattr(timeline.game, "longest", MAX_MATCH_STEPS))
-        if gif:
-            from evo.viewer.drawing.gif import write_gif
+        if self.suffix == ".gif":
+            _play_on(timeline, images.most_gif_steps(timeline, self.speed) + 1)
+            return images.write_gif(path, timeline, brain, self.speed)
+        _play_on(timeline, self.step)
+        if self.step is not None and self.step > timeline.steps:
+            raise UserError(f"This match has {timeline.steps:,} steps, so there is no step {self.step:,}.")
+        images.write_png(path, timeline, brain, timeline.steps if self.step is None else self.step)
 
-            write_gif(path, timeline, brain, self.speed)
-        else:
-            write_table(path, timeline)
-        playlist.finish(timeline)
+
+def _play_on(timeline: AnyTimeline, last_step: int | None = None) -> None:
+    """Play to the end of the match, or to `last_step`."""
+    most = getattr(timeline.game, "longest", MAX_MATCH_STEPS) + 1 if last_step is None else last_step
+    with Progress("Playing") as progress:
+        while not timeline.over and timeline.steps < most:
+            timeline.advance()
+            progress.update(timeline.steps / most)
+            if timeline.steps != _LONG_MATCH or isinstance(timeline, BoardTimeline):
+                continue
+            if (
+                last_step is None or not timeline.in_python
+            ):  # In Python, `last_step` comes sooner than the arena's limit.
+                timeline.check_ends(lambda _: progress.update(_LONG_MATCH / most, "a long match: looking for its end"))
 
 
 def _import_pygame() -> None:

@@ -10,7 +10,10 @@ from typing import Any, get_args, get_type_hints
 from PIL import ImageColor
 
 from evo.viewer.plain import plain_picture
-from evo.viewer.timeline import Timeline
+from evo.viewer.playlists import AnyTimeline
+from evo.viewer.realtime import RealTimeTimeline
+from sims.board import BoardGame
+from sims.controls import Controls
 from sims.errors import UserError, raised_in, suggestion
 from sims.game import Game
 from sims.shapes import Picture, Shape
@@ -28,7 +31,7 @@ def rgba(color: str) -> tuple[int, int, int, int]:
 class Pictures:
     """The pictures of one timeline, of which the latest are cached."""
 
-    def __init__(self, timeline: Timeline):
+    def __init__(self, timeline: AnyTimeline):
         self.timeline = timeline
         self.at = functools.lru_cache(maxsize=128)(self._ask)
 
@@ -51,12 +54,13 @@ class Pictures:
 
     def _ask(self, step: int) -> Picture:
         game, states = self.timeline.game, self.timeline.states
-        if game.picture is None:
-            return _checked(plain_picture(self.timeline, step))
+        if isinstance(game, BoardGame) and game.picture is None:
+            return _checked(plain_picture(game, states[step]))
         extras = {"before": states[max(step - 1, 0)]}
-        if self.timeline.real_time:
-            nothing = game.buttons(*[False] * game.outputs)
-            extras["buttons"] = self.timeline.actions[step - 1] if step else (nothing, nothing)
+        if isinstance(self.timeline, RealTimeTimeline):
+            extras["buttons"] = tuple(
+                map(Controls.build, self.timeline.game.controls, self.timeline.action_before(step))
+            )
         try:
             return picture_of(game, states[step], **extras)
         except Exception as error:

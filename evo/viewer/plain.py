@@ -1,8 +1,7 @@
-"""What stands in for the picture of a game that has none."""
+"""What stands in for the picture of a board game that has none."""
 
 import math
 
-from evo.viewer.timeline import Timeline
 from sims.board import BoardGame
 from sims.compiler import records
 from sims.game import PLAYING
@@ -12,10 +11,8 @@ _ROWS = 16
 _MOST_NUMBERS = 4 * _ROWS
 
 
-def plain_picture(timeline: Timeline, step: int) -> Picture:
-    game, state = timeline.game, timeline.states[step]
-    if not isinstance(game, BoardGame):
-        return _numbers(state)
+def plain_picture(game: BoardGame, state: object) -> Picture:
+    """Return the board's text, or its numbers, above a button for each legal move."""
     board = _letters(game.text(game.rules, state)) if game.text else _numbers(state)
     playing = game.outcome(game.rules, state) == PLAYING
     legal = map(game.name_of, game.legal_moves(state) if playing else ())
@@ -45,6 +42,5 @@ def _numbers(state: object) -> Picture:
     shapes: list[Shape] = []
     for index, (name, value) in enumerate(fields):
         column, row = divmod(index, _ROWS)
-        number = str(value) if isinstance(value, int) else f"{value:.3f}"
-        shapes += [Text(10 * column + 3, -row, name, 0.6, GROUND), Text(10 * column + 8, -row, number, 0.6)]
+        shapes += [Text(10 * column + 3, -row, name, 0.6, GROUND), Text(10 * column + 8, -row, str(value), 0.6)]
     return Picture(0, -max(min(len(fields), _ROWS), 6), 10 * -(-len(fields) // _ROWS) + 1, 1, shapes)

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 
-from evo.viewer.playlists import Playlist
-from evo.viewer.timeline import Timeline
+from evo.viewer.board import BoardTimeline
+from evo.viewer.playlists import AnyTimeline, Playlist
+from evo.viewer.realtime import RealTimeTimeline
 from sims.errors import UserError
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0, 25.0, 100.0)
@@ -12,12 +13,12 @@ _GET_READY, _LINGER, _MESSAGE_LASTS = 1.5, 1.8, 3.0  # seconds
 _PLAYED_AHEAD = 3000  # steps, so that the timeline has its full length from the start
 
 
-def first_brain(timeline: Timeline, preferred: int = 0) -> int | None:
+def first_brain(timeline: AnyTimeline, preferred: int = 0) -> int | None:
     return next((seat for seat in (preferred, 1 - preferred) if timeline.sides[seat].network), None)
 
 
 class Playback:
-    timeline: Timeline
+    timeline: AnyTimeline
     position: float  # in steps; it runs on past the end while the result is shown
     countdown: float  # seconds for a person to get ready
 
@@ -49,20 +50,20 @@ class Playback:
     def _swapped(self) -> int:
         return self.playlist.number % 2 if self.playlist.endless else 0
 
-    def tick(self, seconds: float, buttons: Callable[[], Mapping[int, Sequence[float]]]) -> None:
-        """Let time pass. `buttons` gives the people's controls for one real-time step."""
+    def tick(self, seconds: float, controls: Callable[[RealTimeTimeline], Mapping[int, Sequence[float]]]) -> None:
+        """Let time pass. `controls` gives those of the people for one real-time step."""
         self._message_left -= seconds
         self.message = self.message if self._message_left > 0 else ""
         if self.paused:
             return
-        if self.countdown > 0:
-            self.countdown -= seconds
-            buttons()
-            return
         timeline, wanted = self.timeline, self.position + seconds * self.speed / self.timeline.seconds_per_step
+        if isinstance(timeline, RealTimeTimeline) and self.countdown > 0:
+            self.countdown -= seconds
+            controls(timeline)  # Taps before the start do not count.
+            return
         timeline.reach(math.ceil(wanted), wait=False)
-        while timeline.real_time and timeline.steps < wanted and not timeline.over:
-            timeline.advance(buttons())
+        while isinstance(timeline, RealTimeTimeline) and timeline.steps < wanted and not timeline.over:
+            timeline.advance(controls(timeline))
         self.position = wanted if timeline.over else min(wanted, timeline.steps)
         if self.ended:
             self._finish()
@@ -89,6 +90,7 @@ class Playback:
         self.speed = others[0] if others else self.speed
 
     def move(self, move: int) -> None:
+        assert isinstance(self.timeline, BoardTimeline)
         self.timeline.advance(move)
         self.paused = False
 
@@ -130,7 +132,7 @@ class Playback:
         self.timeline.close()
         self._show(self.playlist.match())
 
-    def _show(self, timeline: Timeline) -> None:
+    def _show(self, timeline: AnyTimeline) -> None:
         self.timeline, self.position, self._counts = timeline, 0.0, True
         self.countdown = _GET_READY if timeline.real_time and timeline.people else 0.0
         if timeline.real_time:

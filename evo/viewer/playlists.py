@@ -9,12 +9,14 @@ from evo.evaluation.scores import MAX_MATCHES, start_of
 from evo.store.replays import write_replay
 from evo.viewer.board import BoardTimeline
 from evo.viewer.realtime import RealTimeTimeline
-from evo.viewer.timeline import Side, Timeline
+from evo.viewer.timeline import Side
 from sims.board import BoardGame
 from sims.errors import notice
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game, RealTimeGame
 
 DEFAULT_FOLDER = Path("replays")
+
+AnyTimeline = RealTimeTimeline | BoardTimeline
 
 
 class Score(NamedTuple):
@@ -29,19 +31,19 @@ class Playlist(Protocol):
     number: int  # of the match that is on
     endless: bool  # whether one match follows another by itself, and the sides can be swapped
 
-    def match(self) -> Timeline: ...
+    def match(self) -> AnyTimeline: ...
 
     def go_on(self) -> None: ...
 
-    def finish(self, timeline: Timeline) -> None:
+    def finish(self, timeline: AnyTimeline) -> None:
         """Count a match that has been seen to its end."""
 
     def score_line(self) -> str: ...
 
-    def save(self, timeline: Timeline) -> Path: ...
+    def save(self, timeline: AnyTimeline) -> Path: ...
 
 
-def timeline_of(game: Game, sides: Sequence[Side], seed: int, script: Sequence[Any] = ()) -> Timeline:
+def timeline_of(game: Game, sides: Sequence[Side], seed: int, script: Sequence[Any] = ()) -> AnyTimeline:
     if isinstance(game, RealTimeGame):
         return RealTimeTimeline(game, sides, seed, script)
     assert isinstance(game, BoardGame)
@@ -55,7 +57,7 @@ class Series:
 
     def __init__(
         self, game: Game, sides: Callable[[], Sequence[Side]], seed: int, number: int, record: str | Path | None,
-        finished: Callable[[Timeline], None] = lambda timeline: None,
+        finished: Callable[[AnyTimeline], None] = lambda timeline: None,
     ):  # fmt: skip
         start_of(seed, number)  # A wrong one is refused before a window opens.
         self.game, self.sides, self.seed, self.number, self._finished = game, sides, seed, number, finished
@@ -66,7 +68,7 @@ class Series:
         if self._record:
             check_folder(self._record)
 
-    def match(self) -> Timeline:
+    def match(self) -> AnyTimeline:
         sides = self.sides()
         if (names := [side.name for side in sides]) != self._names:
             self._names, self._outcomes = names, {}
@@ -78,7 +80,7 @@ class Series:
     def go_on(self) -> None:
         self.number = (self.number + (2 if self._keeps_seats else 1)) % MAX_MATCHES
 
-    def finish(self, timeline: Timeline) -> None:
+    def finish(self, timeline: AnyTimeline) -> None:
         self._outcomes[self.number] = timeline.outcome
         if self._record:
             self.save(timeline)
@@ -96,12 +98,12 @@ class Series:
         first, second = (losses, wins) if self.number % 2 else (wins, losses)
         return f"{first} : {second}" + f"  ({draws} drawn)" * bool(draws)
 
-    def save(self, timeline: Timeline) -> Path:
+    def save(self, timeline: AnyTimeline) -> Path:
         names = [side.name for side in timeline.sides][:: -1 if self.number % 2 else 1]
         return save(self._record, title(names[0], names[1], self.seed, self.number), timeline)
 
 
-def save(folder: Path | None, name: str, timeline: Timeline) -> Path:
+def save(folder: Path | None, name: str, timeline: AnyTimeline) -> Path:
     path = write_replay(folder or DEFAULT_FOLDER, name + "-part" * (timeline.outcome == PLAYING), timeline.to_replay())
     notice(f"Saved {path}")
     return path

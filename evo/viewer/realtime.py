@@ -1,91 +1,123 @@
 """The timeline of a real-time match."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Self
 
 import numpy as np
 
-from evo.engine.realtime.duel import Duel
+from evo.engine.arena import Arena
+from evo.engine.realtime.batch import Batch
 from evo.engine.realtime.tracing import packed
-from evo.viewer.timeline import SEAT_NAMES, Decision, Side, Timeline
-from sims import draws
-from sims.compiler import records
+from evo.viewer import decisions
+from evo.viewer.timeline import Decision, Side, Timeline
+from sims.controls import THRESHOLD, Kind
 from sims.game import RealTimeGame
-from sims.match import in_float32
+
+Action = Sequence[Sequence[float]]  # the controls of both seats, as numbers
 
 
-class RealTimeTimeline(Timeline):
-    """An action is the pair of both players' buttons."""
+class RealTimeTimeline(Timeline[Action]):
+    """A state may be costly to copy, or live in another program, so `states` is filled only for a `picture`."""
 
     game: RealTimeGame
     real_time = True
 
-    def __init__(self, game: RealTimeGame, sides: Sequence[Side], seed: int, script: Sequence[Any] = ()):
+    def __init__(self, game: RealTimeGame, sides: Sequence[Side], seed: int, script: Sequence[Action] = ()):
         super().__init__(game, sides, seed, script)
         self.seconds_per_step = 1 / game.steps_per_second
-        self._duel = Duel(game, sides[0].player, sides[1].player, seed)
-        self._encoding = game.encoding
-        self._seen: list[Any] = []
-        self._original: Sequence[Any] = ()  # after a takeover, what an absent player goes on pressing
-        self.states.append(self._duel.state)
+        self.observations: tuple[list[np.ndarray], list[np.ndarray]] = [], []  # of each seat, before any delay
+        self._batch = Batch(game, 1, (sides[0].player, sides[1].player))
+        self._batch.reset(seed)
+        self._decisions = {
+            seat: decisions.Decisions(game, side.player, seed, seat, self.observations[seat])
+            for seat, side in enumerate(sides)
+            if side.player and side.network
+        }
+        self._original: Sequence[Action] = ()  # after a takeover, what an absent player goes on doing
+        self._observe()
 
     @property
     def needs_person(self) -> bool:
         return bool(self.people) and self.steps >= len(self.script)
 
-    def advance(self, given: Mapping[int, Sequence[bool]] | None = None) -> None:
-        """`given` has the buttons of each seat with a person in it."""
-        moment = self._duel.step(*(self._forced(seat, given or {}) for seat in (0, 1)))
-        self.actions.append(moment.buttons)
-        self._seen.append(moment.seen)
-        self.states.append(self._duel.state)
-        self.outcome = self._duel.outcome
+    @property
+    def in_python(self) -> bool:
+        return self._batch.physics.in_python
 
-    def _forced(self, seat: int, given: Mapping[int, Sequence[bool]]) -> Any:
-        if self.steps < len(self.script):
-            return self.script[self.steps][seat]
-        if seat not in given and self.sides[seat].player is None and self.steps < len(self._original):
-            return self._original[self.steps][seat]
-        return given.get(seat)
+    def advance(self, given: Mapping[int, Sequence[float]] | None = None) -> None:
+        """Play one step. `given` has the controls of each seat with a person in it."""
+        self.actions.append(tuple(self._act(seat, given or {}) for seat in (0, 1)))
+        self._batch.step(outcomes := np.empty(1, np.int32))
+        self.outcome = int(outcomes[0])
+        self._observe()
+
+    def check_ends(self, waiting: Callable[[int], None]) -> None:
+        """Raise if the players' match has no end. The arena finds that out far sooner than a timeline."""
+        first, second = (side.player for side in self.sides)
+        if first and second:
+            with Arena(self.game, workers=1) as arena:
+                arena.play([first], [second], np.array([self.seed]), waiting)
+
+    def replayed_states(self) -> Iterator[object]:
+        """Yield the state before each step."""
+        batch = Batch(self.game, 1)
+        batch.reset(self.seed)
+        for action in self.actions:
+            yield batch.state(0)
+            for seat, controls in enumerate(action):
+                batch.act(seat, np.array([controls], np.float32))
+            batch.step(np.empty(1, np.int32))
+
+    def action_before(self, step: int) -> Action:
+        """Return the controls that led to this step, which are at rest at the start."""
+        return self.actions[step - 1] if step else [controls.idle for controls in self.game.controls]
 
     def taken_over(self, step: int, seat: int) -> Self:
         fork = super().taken_over(step, seat)
         fork._original = self._original or self.actions
         other = self.sides[1 - seat]
         if other.player is None and not other.person:
-            fork.warning = f"{other.name} is not at hand, and only repeats its recorded buttons"
+            fork.warning = f"{other.name} is not at hand, and only repeats its recorded controls"
         return fork
 
     def decision(self, step: int, seat: int) -> Decision:
-        side, encoding = self.sides[seat], self._encoding
-        assert side.network is not None
-        seen = np.array([self._seen[step][seat]], np.float32)
-        noise = in_float32(draws.noise)(self.seed, step, seat)
-        inputs = np.append(encoding.encode(seen)[0], np.float32(noise))[: side.network.topology.inputs]
-        mirrored = self.game.mirror is not None and bool(encoding.mirrored(seen)[0])
-        outputs = encoding.mirrored_outputs if mirrored else range(self.game.outputs)
-        names = [name for _, name in sorted(zip(outputs, self.game.buttons._fields, strict=True))]
-        slipped = noise < np.float32(side.seat.mistakes)
-        held = zip(outputs, self.actions[step][seat], strict=True)
-        notes = ["mirrored"] * mirrored + [f"{side.seat.delay} steps late"] * bool(side.seat.delay)
-        note = "a random mistake" if slipped else f"sees the world {', '.join(notes)}" if notes else ""
-        return Decision(side.network, inputs, names, [] if slipped else [output for output, down in held if down], note)
+        return self._decisions[seat].at(step, self.actions[step][seat])
 
-    def input_names(self) -> list[str]:
-        return [*self.game.observation._fields, "noise"]
+    def input_names(self, seat: int) -> dict[int, str]:
+        return decisions.input_names(self.game, self._decisions[seat].network.topology, seat)
 
-    def output_names(self, seat: int) -> list[str]:
-        return list(self.game.buttons._fields)
-
-    def action_cells(self, step: int) -> dict[str, object]:
-        return {
-            f"buttons.{seat}.{name}": int(held)
-            for seat, buttons in zip(SEAT_NAMES, self.actions[step], strict=True)
-            for name, held in buttons._asdict().items()
-        }
+    def output_names(self, seat: int) -> dict[int, str]:
+        return decisions.output_names(self.game, seat)
 
     def packed_actions(self) -> np.ndarray:
-        return packed(np.array(self.actions), self.game)
+        numbers = np.zeros((self.steps, 2, max(map(len, self.game.controls))), np.float32)
+        for seat, controls in enumerate(self.game.controls if self.steps else ()):
+            numbers[:, seat, : len(controls)] = [action[seat] for action in self.actions]
+        return packed(numbers, self.game)
 
     def final_words(self) -> np.ndarray:
-        return records.to_words(self.states[-1])
+        return self._batch.state_words(0)
+
+    def _observe(self) -> None:
+        for seat, observation in enumerate(self.game.observations):
+            self._batch.observe(seat, numbers := np.empty((1, len(observation)), np.float32))
+            self.observations[seat].append(numbers[0])
+        if self.game.picture:
+            self.states.append(self._batch.state(0))
+
+    def _act(self, seat: int, given: Mapping[int, Sequence[float]]) -> tuple[float, ...]:
+        """Set and return a seat's controls. Its player decides even under a script, so that its memory keeps up."""
+        controls = self.game.controls[seat]
+        self._batch.decide(seat, numbers := np.empty((1, len(controls)), np.float32))
+        if self.steps < len(self.script):
+            numbers[0] = self.script[self.steps][seat][: len(controls)]
+        elif self.sides[seat].player is None:
+            recorded = self._original[self.steps][seat] if self.steps < len(self._original) else controls.idle
+            numbers[0] = given.get(seat, recorded)
+            for head in decisions.heads_of(self.game, seat):
+                legal = decisions.legal_members(head, self.observations[seat][-1])
+                if head.kind is Kind.CHOICE and not legal[int(numbers[0, head.control])]:
+                    numbers[0, head.control] = legal.argmax()
+        self._batch.act(seat, numbers)
+        taken = zip(controls.fields, numbers[0].tolist(), strict=True)
+        return tuple(float(number > THRESHOLD) if control.kind is Kind.BUTTON else number for control, number in taken)

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from evo.engine.realtime.tracing import unpacked
 from evo.loading.players import GameLike, NamedPlayer, load_players, shipped_players
 from evo.players.bots import built_in_bots
-from evo.players.handicap import Handicapped, unhandicapped
 from evo.progress import Progress
 from evo.store.documents import DamagedFile, well_formed
 from evo.store.players import player_hash, read_player
 from evo.store.replays import SUFFIX, Replay, Seat, read_replay, state_hash
-from evo.viewer.playlists import save, timeline_of
-from evo.viewer.timeline import Side, Timeline
+from evo.viewer.playlists import AnyTimeline, save, timeline_of
+from evo.viewer.timeline import Side
+from sims.controls import Control, Kind
 from sims.errors import UserError, notice
 from sims.game import PLAYING, Game, RealTimeGame
 
@@ -38,7 +39,12 @@ class Recordings:
         path = self.paths[self.number]
         return _game_of(path, read_replay(path), self._game)
 
-    def match(self) -> Timeline:
+    def files(self) -> list[Path]:
+        """Return the files that it reads, which no output may replace."""
+        game = self.game()
+        return [*self.paths, *load_players(self._players, game, game.rule_values).files]
+
+    def match(self) -> AnyTimeline:
         path = self.paths[self.number]
         replay = read_replay(path)
         game = _game_of(path, replay, self._game)
@@ -64,13 +70,13 @@ class Recordings:
     def go_on(self) -> None:
         self.number = (self.number + 1) % len(self.paths)
 
-    def finish(self, timeline: Timeline) -> None:
+    def finish(self, timeline: AnyTimeline) -> None:
         pass
 
     def score_line(self) -> str:
         return ""
 
-    def save(self, timeline: Timeline) -> Path:
+    def save(self, timeline: AnyTimeline) -> Path:
         return save(self._record, self.paths[self.number].stem[:160] + "-taken-over" * bool(timeline.people), timeline)
 
 
@@ -90,19 +96,31 @@ def _side(seat: Seat, game: Game, given: Sequence[NamedPlayer]) -> Side:
         player = next((saved.player for saved in shipped if player_hash(saved.player) == seat.identity), None)
     if player is None:
         return Side(replace(seat, name="a person") if seat.name == "you" else seat)
-    player = unhandicapped(player)
-    return Side(seat, Handicapped(player, seat.delay, seat.mistakes) if seat.delay or seat.mistakes else player)
+    return Side(seat, seat.handicapped(player))
 
 
 def _script(path: Path, replay: Replay, game: Game) -> list[Any]:
-    if (replay.actions.ndim == 2) != isinstance(game, RealTimeGame):
+    if (replay.actions.ndim > 1) != isinstance(game, RealTimeGame):
         raise DamagedFile(path, f"its actions are not those of {game.name}")
-    if replay.actions.ndim == 1:
+    if not isinstance(game, RealTimeGame):
         return list(replay.actions.tolist())
-    return list(((replay.actions[:, :, None] >> np.arange(game.outputs)) & 1).astype(bool).tolist())
+    numbers = unpacked(replay.actions, game)
+    if numbers.shape[2] != max(map(len, game.controls)) or not all(
+        _are_values(control, numbers[:, seat, at])
+        for seat, controls in enumerate(game.controls)
+        for at, control in enumerate(controls.fields)
+    ):
+        raise UserError(f"'{path}' holds controls that {game.name} does not have. The game has changed, or the file.")
+    return list(numbers)
 
 
-def _plays_as_recorded(timeline: Timeline, replay: Replay) -> bool:
+def _are_values(control: Control, numbers: np.ndarray) -> bool:
+    if control.kind is Kind.AXIS:
+        return bool((np.abs(numbers) <= 1).all())
+    return bool(np.isin(numbers, range(len(control.members) or 2)).all())
+
+
+def _plays_as_recorded(timeline: AnyTimeline, replay: Replay) -> bool:
     steps = len(replay.actions)
     illegal_move = () if timeline.real_time else (UserError,)
     with Progress("Replaying") as progress, contextlib.suppress(*illegal_move):
@@ -114,7 +132,7 @@ def _plays_as_recorded(timeline: Timeline, replay: Replay) -> bool:
     return ending == (steps, replay.outcome, replay.final_hash)
 
 
-def _difference(timeline: Timeline, replay: Replay) -> str:
+def _difference(timeline: AnyTimeline, replay: Replay) -> str:
     def told(outcome: int, steps: int) -> str:
         first, second = (seat.name for seat in replay.seats)
         return f"{('no result', f'a win for {first}', f'a win for {second}', 'a draw')[outcome]} after {steps} steps"

@@ -1,41 +1,100 @@
 """A match as CSV."""
 
-import csv
-import io
+import enum
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Number
 from pathlib import Path
+from types import ModuleType
+
+import numpy as np
 
 from evo.progress import Progress
-from evo.store.files import write_atomically
-from evo.viewer.brain import values_of
-from evo.viewer.timeline import SEAT_NAMES, Timeline
-from sims.compiler import records
+from evo.store.spreadsheets import write_csv
+from evo.viewer.board import BoardTimeline
+from evo.viewer.playlists import AnyTimeline
+from evo.viewer.realtime import RealTimeTimeline
+from evo.viewer.timeline import SEAT_NAMES
+
+_MOST_STATE_COLUMNS = 4096
+_DEEPEST = 16
+
+Cells = dict[str, object]
 
 
-def write_table(path: Path, timeline: Timeline) -> None:
-    """Write a row for each step: the state before it, what the players did, and what their networks held."""
+def write_table(path: Path, timeline: AnyTimeline) -> None:
+    """Write a row for each step: the state before it, what the players did, what their networks held, what they saw."""
     rows = []
+    states = timeline.replayed_states() if isinstance(timeline, RealTimeTimeline) else timeline.states[:-1]
     with Progress("Writing") as progress:
-        for step in range(timeline.steps):
-            row = {"step": step, **records.flatten(timeline.states[step], "state"), **timeline.action_cells(step)}
-            rows.append(row | _brain_cells(timeline, step, 0) | _brain_cells(timeline, step, 1))
+        for step, state in enumerate(states):
+            row: Cells = {"step": step, **dict(itertools.islice(_leaves("state", state), _MOST_STATE_COLUMNS))}
+            row |= _action_cells(timeline, step) | _brain_cells(timeline, step, 0) | _brain_cells(timeline, step, 1)
+            rows.append(row | (_observation_cells(timeline, step) if isinstance(timeline, RealTimeTimeline) else {}))
             progress.update(step / timeline.steps)
-    columns = {"step": None} | dict.fromkeys(column for row in rows for column in row)
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(columns), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_atomically(path, text.getvalue().encode())
+    write_csv(path, rows, ["step"])
 
 
-def _brain_cells(timeline: Timeline, step: int, seat: int) -> dict[str, object]:
+def _leaves(name: str, value: object, owners: tuple[int, ...] = ()) -> Iterator[tuple[str, object]]:
+    """Yield the numbers and texts in a state of any class, under dotted names."""
+    if isinstance(value, enum.Enum):
+        yield name, value.name
+    elif isinstance(value, Number | str | np.generic):
+        yield name, value
+    elif id(value) not in owners and len(owners) < _DEEPEST:
+        for key, item in _items(value):
+            yield from _leaves(f"{name}.{getattr(key, 'name', key)}", item, (*owners, id(value)))
+
+
+def _items(value: object) -> Iterable[tuple[object, object]]:
+    if isinstance(value, Mapping):
+        return value.items()
+    if isinstance(value, tuple | list | deque | np.ndarray):
+        items = np.atleast_1d(value) if isinstance(value, np.ndarray) else value
+        return zip(getattr(value, "_fields", itertools.count()), items, strict=False)
+    if callable(value) or isinstance(value, ModuleType):
+        return ()
+    names = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
+    return ((name, getattr(value, name, None)) for name in names if not name.startswith("_"))
+
+
+def _action_cells(timeline: AnyTimeline, step: int) -> Cells:
+    if isinstance(timeline, BoardTimeline):
+        mover = "opening" if step < timeline.opening else SEAT_NAMES[timeline.duel.seats[step]]
+        return {"mover": mover, "move": timeline.game.name_of(timeline.actions[step])}
+    return {
+        f"buttons.{seat}.{control.name}": _cell(control.value(number))
+        for seat, controls, numbers in zip(SEAT_NAMES, timeline.game.controls, timeline.actions[step], strict=True)
+        for control, number in zip(controls.fields, numbers, strict=True)
+    }
+
+
+def _observation_cells(timeline: RealTimeTimeline, step: int) -> Cells:
+    return {
+        f"observation.{SEAT_NAMES[seat]}.{field.name}": _cell(field.members[int(number)] if field.members else number)
+        for seat, observation in enumerate(timeline.game.observations)
+        for field, number in zip(observation.fields, timeline.observations[seat][step], strict=True)
+    }
+
+
+def _cell(value: object) -> object:
+    return value.name if isinstance(value, enum.Enum) else int(value) if isinstance(value, bool) else value
+
+
+def _brain_cells(timeline: AnyTimeline, step: int, seat: int) -> Cells:
     network = timeline.sides[seat].network
     if network is None or not timeline.decides(step, seat):
         return {}
     topology, decision = network.topology, timeline.decision(step, seat)
-    values = values_of(network, decision)
-    cells = {f"input.{name}": value for name, value in zip(timeline.input_names(), decision.inputs, strict=False)}
-    hidden = (value for value in range(topology.inputs, topology.values) if value not in topology.outputs)
-    cells |= {f"neuron.{number}": values[value] for number, value in enumerate(hidden)}
-    outputs = dict(zip(decision.output_names, topology.outputs, strict=True))
-    cells |= {f"output.{name}": values[outputs[name]] for name in timeline.output_names(seat)}
+    values, outputs = decision.values, decision.outputs.values()
+    cells: Cells = {f"input.{name}": values[at] for at, name in timeline.input_names(seat).items()}
+    cells |= {
+        f"memory.{n}": value for n, value in enumerate(values[topology.inputs - topology.memory : topology.inputs])
+    }
+    hidden = np.delete(values, [*range(topology.inputs), *topology.outputs])
+    cells |= {f"neuron.{number}": value for number, value in enumerate(hidden)}
+    cells |= {f"output.{output.name}": output.value for output in outputs}
+    cells |= {f"probability.{o.name}": np.float32(o.probability) for o in outputs if o.probability is not None}
+    cells |= {f"spread.{output.name}": np.float32(output.spread) for output in outputs if output.spread}
     return {f"brain.{SEAT_NAMES[seat]}.{name}": value for name, value in cells.items()}

@@ -1,8 +1,7 @@
 """Board games in a terminal, with no pygame."""
 
 from evo.viewer.board import BoardTimeline
-from evo.viewer.playlists import Playlist
-from evo.viewer.timeline import Timeline
+from evo.viewer.playlists import AnyTimeline, Playlist
 from sims.board import RESIGN
 from sims.errors import UserError
 
@@ -27,7 +26,7 @@ def show_in_terminal(playlist: Playlist) -> None:
         print()
 
 
-def _print_match(timeline: Timeline) -> None:
+def _print_match(timeline: AnyTimeline) -> None:
     assert isinstance(timeline, BoardTimeline)
     game, step = timeline.game, timeline.opening
     print(f"{game.name}: {timeline.sides[0].name} (first) against {timeline.sides[1].name}, {timeline.title}")
@@ -39,7 +38,7 @@ def _print_match(timeline: Timeline) -> None:
             if timeline.over:
                 return
             timeline.advance(_ask_for_move(timeline) if timeline.needs_person else None)
-        print(f"{step + 1}. {timeline.sides[step % 2].name}: {game.name_of(timeline.actions[step])}")
+        print(f"{step + 1}. {timeline.sides[timeline.duel.seats[step]].name}: {game.name_of(timeline.actions[step])}")
         step += 1
 
 

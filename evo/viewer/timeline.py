@@ -3,20 +3,21 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from evo.evaluation.recording import seat_of
 from evo.loading.players import NamedPlayer
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.handicap import unhandicapped
 from evo.store.games import GameStamp
 from evo.store.replays import Replay, Seat, state_hash
-from sims.game import DRAW, FIRST_WINS, PLAYING
+from sims.game import DRAW, FIRST_WINS, PLAYING, Game
 
 SEAT_NAMES = ("first", "second")
+
+Action = TypeVar("Action")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Side:
 
     @classmethod
     def of(cls, named: NamedPlayer) -> Self:
-        return cls(seat_of(named), named.player)
+        return cls(Seat.of(named.name, named.identity, named.player), named.player)
 
     @classmethod
     def of_person(cls, name: str = "you") -> Self:
@@ -41,32 +42,41 @@ class Side:
 
     @property
     def network(self) -> Network | None:
-        player = unhandicapped(self.player)
+        player = self.player and unhandicapped(self.player)
         return player if isinstance(player, Network) else None
+
+
+class Output(NamedTuple):
+    """One of a network's outputs, under the name and with the sign that it had for the game."""
+
+    name: str
+    value: float = 0.0
+    push: int = 0  # 1 if it was acted on, or -1 for an axis that the network drove down; else 0
+    probability: float | None = None  # of a button or a member of a choice, if the network draws its actions
+    spread: float | None = None  # of an axis: the standard deviation of its draw
 
 
 @dataclass(frozen=True)
 class Decision:
-    """What a network was fed for one decision, and what came of it."""
+    """What a network held for one decision, and what came of it."""
 
     played: Network  # the seat's network, or on a symmetric board a copy for each view, with the outputs summed
-    inputs: np.ndarray  # (inputs,) float32
-    output_names: Sequence[str]  # what each output meant, which a mirror changes
-    chosen: Sequence[int]  # the outputs that were acted on
+    values: np.ndarray  # the seat's network's inputs, then every neuron
+    outputs: dict[int, Output]  # those of this seat, by their positions
     note: str = ""
 
 
-class Timeline(ABC):
-    """A match so far: `actions[i]` leads from `states[i]` to the next. `script` is played first, whoever sits there."""
+class Timeline(ABC, Generic[Action]):
+    """A match so far: `actions[i]` leads from step i to the next. `script` is played first, whoever sits there."""
 
     real_time: bool
     seconds_per_step: float
     opening = 0  # how many of the first steps were left to chance
 
-    def __init__(self, game: Any, sides: Sequence[Side], seed: int, script: Sequence[Any] = ()):
+    def __init__(self, game: Game, sides: Sequence[Side], seed: int, script: Sequence[Action] = ()):
         self.game, self.sides, self.seed, self.script = game, tuple(sides), seed, script
-        self.states: list[Any] = []
-        self.actions: list[Any] = []
+        self.states: list[object] = []
+        self.actions: list[Action] = []
         self.outcome = PLAYING
         self.cut_short = False  # a replay that stops before the match ends
         self.title = ""  # which match this is
@@ -105,7 +115,7 @@ class Timeline(ABC):
         """Whether `advance` would return at once."""
         return True
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Stop any search."""
 
     def decides(self, step: int, seat: int) -> bool:
@@ -133,22 +143,19 @@ class Timeline(ABC):
         """Whether the next step takes a person's input."""
 
     @abstractmethod
-    def advance(self, given: Any = None) -> None:
-        """Play one step, with the people's input if it is needed."""
+    def advance(self) -> None:
+        """Play one step."""
 
     @abstractmethod
     def decision(self, step: int, seat: int) -> Decision:
         """Return the decision that the network in `seat` took for this step."""
 
     @abstractmethod
-    def input_names(self) -> list[str]: ...
+    def input_names(self, seat: int) -> dict[int, str]:
+        """Return the names of the inputs that this seat's network uses, the memory aside, by their positions."""
 
     @abstractmethod
-    def output_names(self, seat: int) -> list[str]: ...
-
-    @abstractmethod
-    def action_cells(self, step: int) -> dict[str, object]:
-        """Return `actions[step]` as the columns of a table."""
+    def output_names(self, seat: int) -> dict[int, str]: ...
 
     @abstractmethod
     def packed_actions(self) -> np.ndarray: ...

@@ -3,13 +3,16 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import pygame
 
-from evo.viewer.devices import Devices, after_click, keys_of
+from evo.viewer.board import BoardTimeline
+from evo.viewer.devices import Devices
 from evo.viewer.drawing.frame import Frames, Overlay
+from evo.viewer.keys import bindings_of
 from evo.viewer.playback import Playback
+from evo.viewer.realtime import RealTimeTimeline
 from sims.shapes import Spot
 
 FRAMES_PER_SECOND = 60
@@ -103,7 +106,7 @@ class Window:
 
     def update(self, seconds: float) -> None:
         playback = self.playback
-        playback.tick(seconds, lambda: self._devices.buttons(playback.timeline.game, playback.timeline.people))
+        playback.tick(seconds, lambda timeline: self._devices.controls(timeline.game, timeline.people))
         if self.frames.timeline is not playback.timeline:
             self.frames, self._clicks = Frames(playback.timeline), []
         screen = pygame.display.get_surface()
@@ -119,7 +122,8 @@ class Window:
         playback, repeated = self.playback, key in self._keys_down
         timeline = playback.timeline
         self._keys_down.add(key)
-        if timeline.real_time and not playback.paused and self._devices.uses(key, timeline.game, timeline.people):
+        people = [] if playback.paused else timeline.people
+        if isinstance(timeline, RealTimeTimeline) and self._devices.uses(key, timeline.game, people):
             return
         if key in _STEP_KEYS:
             playback.seek(playback.step + _STEP_KEYS[key])
@@ -132,14 +136,15 @@ class Window:
             return playback.next_match()
         for spot in self._spots(under_pointer=True)[-1:]:
             legal = self._legal_moves()
-            self._clicks = after_click(self._clicks, spot.text, list(legal))
+            self._clicks = _after_click(self._clicks, spot.text, legal)
             if (name := "".join(self._clicks)) in legal:
                 self._clicks = []
                 playback.move(legal[name])
 
     def _legal_moves(self) -> dict[str, int]:
-        game, state = self.playback.timeline.game, self.playback.timeline.states[-1]
-        return {game.name_of(move): move for move in game.legal_moves(state)}
+        timeline = self.playback.timeline
+        assert isinstance(timeline, BoardTimeline)
+        return {timeline.game.name_of(move): move for move in timeline.duel.legal_moves()}
 
     def _spots(self, under_pointer: bool = False) -> list[Spot]:
         frames = self.frames
@@ -152,7 +157,7 @@ class Window:
     def _overlay(self) -> Overlay:
         playback, timeline = self.playback, self.playback.timeline
         hovered = [
-            s for s in self._spots(under_pointer=True) if after_click(self._clicks, s.text, list(self._legal_moves()))
+            s for s in self._spots(under_pointer=True) if _after_click(self._clicks, s.text, self._legal_moves())
         ]
         marked = [spot for spot in self._spots() if spot.text in self._clicks or spot in hovered]
         pace = "paused" if playback.paused else f"{playback.speed:g}x"
@@ -163,11 +168,11 @@ class Window:
 
     def _message(self) -> str:
         playback, timeline = self.playback, self.playback.timeline
-        if playback.message or timeline.real_time:
+        if playback.message or isinstance(timeline, RealTimeTimeline):
             return playback.message or "Get ready" * (playback.countdown > 0)
         if playback.ended:
             return f"{timeline.verdict}. Click for the next match" * bool(timeline.people)
-        mover = timeline.sides[timeline.steps % 2].name
+        mover = timeline.sides[timeline.duel.seat].name
         if playback.awaits_move:
             return "Your move" if mover == "you" else f"{mover} to move"
         return f"{mover} is thinking" * (playback.position == timeline.steps and not playback.paused)
@@ -182,13 +187,20 @@ class Window:
         )
         swap = [("X", "swap sides")] * playback.playlist.endless
         general = [*moving, ("N", "next match"), *swap, ("B", "brain"), ("R", "save replay"), ("Esc", "quit")]
-        if not playing:
+        if not playing or isinstance(timeline, BoardTimeline):
             offers = ("play on from here" if s.person else f"take over from {s.name[-30:]}" for s in timeline.sides)
             return [general, [("", "When paused:"), *zip("12", offers, strict=True)]]
         own = []
         for seat in timeline.people:
             own.append((f"{timeline.sides[seat].name}:", ""))
-            keys = keys_of(timeline.game, seat, len(timeline.people) == 1)
-            for names, button in zip(keys, timeline.game.buttons._fields, strict=True):
-                own.append(("/".join(_GLYPHS.get(name, name.capitalize()) for name in names), button))
+            for binding in bindings_of(timeline.game, seat, len(timeline.people) == 1):
+                own.append(("/".join(_GLYPHS.get(name, name.capitalize()) for name in binding.keys), binding.label))
         return [general, own]
+
+
+def _after_click(clicks: Sequence[str], click: str, legal: Collection[str]) -> list[str]:
+    """Return the clicks so far with one more. A click that leads to no legal move starts afresh."""
+    for attempt in ([*clicks, click], [click]):
+        if any(name.startswith("".join(attempt)) for name in legal):
+            return attempt
+    return []

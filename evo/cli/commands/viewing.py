@@ -44,9 +44,10 @@ def register(commands: flags.Commands) -> None:
     )
     replay.add_argument("--record", metavar="DIR", help="where the R key saves to (default: replays)")
     for parser in (watch, replay):
-        parser.add_argument("--out", metavar="FILE", help="write the match as a .gif or a .csv, with no window")
+        parser.add_argument("--out", metavar="FILE", help="write the match as a .gif, .png or .csv, with no window")
+        parser.add_argument("--step", type=flags.count, metavar="N", help="the step that a .png shows (the last)")
         parser.add_argument(
-            "--brain", action=argparse.BooleanOptionalAction, help="the brain view (default: on, but off in a GIF)"
+            "--brain", action=argparse.BooleanOptionalAction, help="the brain view (default: on, but off in a file)"
         )
     for parser in (watch, play, replay):
         parser.add_argument("--speed", type=float, default=1.0, metavar="X", help="from 0.1 to 100 (default: 1)")
@@ -57,7 +58,7 @@ def register(commands: flags.Commands) -> None:
 def _watch(arguments: Namespace) -> None:
     if arguments.second is None and not (arguments.out or arguments.terminal):
         _lower_priority()
-    chosen = flags.pick(arguments, "first", "second", "seed", "match", "out", "brain", *_SHARED)
+    chosen = flags.pick(arguments, "first", "second", "seed", "match", "out", "step", "brain", *_SHARED)
     score = evo.watch(rules=flags.rules_of(arguments), **chosen)
     _report(arguments.out, arguments.first, score)
 
@@ -68,7 +69,7 @@ def _play(arguments: Namespace) -> None:
 
 
 def _replay(arguments: Namespace) -> None:
-    evo.replay(**flags.pick(arguments, "path", "player", "out", "brain", *_SHARED))
+    evo.replay(**flags.pick(arguments, "path", "player", "out", "step", "brain", *_SHARED))
     _report(arguments.out, "", (0, 0, 0))
 
 

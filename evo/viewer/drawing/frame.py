@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import pygame
 from pygame import Surface
 
-from evo.viewer.brain import explain
 from evo.viewer.drawing import paint
 from evo.viewer.drawing.hud import KeyLines, draw_banner, draw_foot, draw_head
 from evo.viewer.drawing.neurons import BrainView
+from evo.viewer.drawing.readout import draw_readout
 from evo.viewer.drawing.scene import Camera, draw_scene
 from evo.viewer.pictures import Pictures
-from evo.viewer.timeline import Timeline
+from evo.viewer.playlists import AnyTimeline
+from evo.viewer.realtime import RealTimeTimeline
 from sims.game import DRAW, FIRST_WINS, PLAYING
 from sims.shapes import INK, SEAT, Spot
 
@@ -36,11 +37,12 @@ class Overlay:
 class Frames:
     """Draws one timeline. After each frame, `scene`, `camera` and `track` say where things were, for the mouse."""
 
-    def __init__(self, timeline: Timeline):
+    def __init__(self, timeline: AnyTimeline):
         self.timeline, self.pictures = timeline, Pictures(timeline)
         self.scene, self.track, self.camera = pygame.Rect(0, 0, 0, 0), pygame.Rect(0, 0, 0, 0), Camera(1, 0, 0)
         self._panel = functools.lru_cache(maxsize=1)(self._draw_brain)
-        self._view = functools.lru_cache(maxsize=2)(self._brain_view)
+        self._view = functools.lru_cache(maxsize=2)(functools.partial(BrainView, timeline))
+        self._may_cover = timeline.real_time and timeline.game.picture is not None  # a board or a readout stays clear
 
     def draw(self, surface: Surface, position: float, overlay: Overlay) -> None:
         (width, height), timeline = surface.get_size(), self.timeline
@@ -55,10 +57,13 @@ class Frames:
             size = round(_BRAIN * unit), height
             width -= size[0]
             surface.blit(self._panel(self._last_decision(step, overlay.brain), overlay.brain, size, unit), (width, 0))
-        head, caption = round(_HEAD * unit), 0 if timeline.real_time else round(_CAPTION * unit)
+        head, caption = round(_HEAD * unit), 0 if self._may_cover else round(_CAPTION * unit)
         self.scene = pygame.Rect(0, head, width, height - head - caption)
         stage = surface.subsurface(self.scene)
-        self.camera = draw_scene(stage, self.pictures, position, unit)
+        if isinstance(timeline, RealTimeTimeline) and not timeline.game.picture:
+            draw_readout(stage, timeline, step, unit)
+        else:
+            self.camera = draw_scene(stage, self.pictures, position, unit)
         for spot in overlay.marked:
             paint.box(stage, *self.camera.corners(spot), paint.faded(INK, 0.15), 8 * unit)
         match = surface.subsurface(0, 0, width, height)
@@ -66,12 +71,12 @@ class Frames:
         self._banners(match, timeline.over and position >= timeline.steps, overlay.message, unit)
 
     def _banners(self, surface: Surface, ended: bool, message: str, unit: float) -> None:
-        """Draw the warning, the result and the message. On a board, the last two share the line beneath it."""
+        """Draw the warning, the result and the message."""
         timeline, bottom = self.timeline, surface.get_height() - _CAPTION / 2 * unit
         draw_banner(surface, timeline.warning, (_HEAD + 12) * unit, 12 * unit, paint.WARNING)
-        if ended and (timeline.real_time or not message):
+        if ended and (self._may_cover or not message):
             color = INK if timeline.outcome in (DRAW, PLAYING) else SEAT[timeline.outcome != FIRST_WINS]
-            y, size = (0.38 * surface.get_height(), 24) if timeline.real_time else (bottom, 16)
+            y, size = (0.38 * surface.get_height(), 24) if self._may_cover else (bottom, 16)
             draw_banner(surface, timeline.verdict, y, size * unit, color, bold=True)
         draw_banner(surface, message, bottom, 13 * unit, INK)
 
@@ -79,14 +84,5 @@ class Frames:
         """Return the last step before `step` in which the seat decided."""
         return next((at for at in range(step - 1, -1, -1) if self.timeline.decides(at, seat)), None)
 
-    def _brain_view(self, seat: int, size: tuple[int, int], unit: float) -> BrainView:
-        network = self.timeline.sides[seat].network
-        assert network is not None
-        at_once = len(network.topology.outputs) if self.timeline.real_time else 1
-        return BrainView(network, self.timeline.input_names(), at_once, size, unit)
-
-    def _draw_brain(self, decision: int | None, seat: int, size: tuple[int, int], unit: float) -> Surface:
-        view, panel = self._view(seat, size, unit), Surface(size, depth=32)
-        explanation = None if decision is None else explain(view.network, self.timeline.decision(decision, seat))
-        view.draw(panel, self.timeline.sides[seat].name, SEAT[seat], explanation, self.timeline.output_names(seat))
-        return panel
+    def _draw_brain(self, decided: int | None, seat: int, size: tuple[int, int], unit: float) -> Surface:
+        return self._view(seat, size, unit).draw(None if decided is None else self.timeline.decision(decided, seat))

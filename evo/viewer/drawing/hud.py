@@ -1,18 +1,20 @@
-"""What surrounds the scene: names, score, buttons, banners, the timeline and the list of keys."""
+"""What surrounds the scene: names, score, controls, banners, the timeline and the list of keys."""
 
 from collections.abc import Sequence
 
 import pygame
 from pygame import Surface
 
-from evo.viewer.drawing.paint import BACKGROUND, EDGE, FAINT, MUTED, box, disc, text, text_width
-from evo.viewer.timeline import Timeline
+from evo.viewer.drawing.paint import BACKGROUND, EDGE, FAINT, MUTED, box, disc, mix, text, text_width
+from evo.viewer.playlists import AnyTimeline
+from evo.viewer.realtime import RealTimeTimeline
+from sims.controls import Control, Kind
 from sims.shapes import INK, SEAT
 
 KeyLines = Sequence[Sequence[tuple[str, str]]]  # lines of (key, what it does)
 
 
-def draw_head(surface: Surface, timeline: Timeline, step: int, score: str, unit: float) -> None:
+def draw_head(surface: Surface, timeline: AnyTimeline, step: int, score: str, unit: float) -> None:
     width = surface.get_width()
     clock = f"{step * timeline.seconds_per_step:.1f} s" if timeline.real_time else f"move {step}"
     if timeline.opening and step <= timeline.opening:
@@ -22,20 +24,27 @@ def draw_head(surface: Surface, timeline: Timeline, step: int, score: str, unit:
     room = min(middle.left - 28 * unit, width / 2 - 76 * unit)
     for seat, (x, align) in enumerate(((16 * unit, "midleft"), (width - 16 * unit, "midright"))):
         text(surface, timeline.sides[seat].name, (x, 20 * unit), 16 * unit, SEAT[seat], align, bold=True, room=room)
-        if timeline.real_time:
-            names = timeline.game.buttons._fields
-            _buttons(surface, names, timeline.actions[step - 1][seat] if step else [False] * len(names), seat, unit)
+        if isinstance(timeline, RealTimeTimeline):
+            _controls(surface, timeline.game.controls[seat].fields, timeline.action_before(step)[seat], seat, unit)
 
 
-def _buttons(surface: Surface, names: Sequence[str], held: Sequence[bool], seat: int, unit: float) -> None:
-    width, size, gap = surface.get_width(), 10 * unit, 4 * unit
+def _controls(surface: Surface, controls: Sequence[Control], numbers: Sequence[float], seat: int, unit: float) -> None:
+    """Draw a chip for each control: a button is lit while down, an axis fills from the middle, a choice is named."""
+    width, size, gap, top, height = surface.get_width(), 10 * unit, 4 * unit, 36 * unit, 18 * unit
+    names = (name for control in controls for name in [member.name for member in control.members] or [control.name])
     wanted = max(text_width(name, size) for name in names) + 20 * unit
-    each = min(wanted, (width / 2 - 44 * unit) / len(names))
-    left = width - 16 * unit + gap - each * len(names) if seat else 16 * unit
-    for index, (name, down) in enumerate(zip(names, held, strict=True)):
-        x = left + index * each
-        box(surface, x, 36 * unit, each - gap, 18 * unit, SEAT[seat] if down else EDGE, 5 * unit)
-        text(surface, name, (x + (each - gap) / 2, 45 * unit), size, BACKGROUND if down else MUTED, room=each - gap)
+    wanted = max(wanted, 56 * unit) if any(control.kind is Kind.AXIS for control in controls) else wanted
+    each = min(wanted, (width / 2 - 44 * unit) / len(controls))
+    left, chip = width - 16 * unit + gap - each * len(controls) if seat else 16 * unit, each - gap
+    for index, (control, number) in enumerate(zip(controls, numbers, strict=True)):
+        x, axis = left + index * each, control.kind is Kind.AXIS
+        lit = bool(number or control.members) and not axis
+        box(surface, x, top, chip, height, SEAT[seat] if lit else EDGE, 5 * unit)
+        if axis:
+            start = x + chip / 2 * (1 + min(number, 0))
+            box(surface, start, top, max(chip / 2 * abs(number), 1), height, mix(EDGE, SEAT[seat], 0.6), 2 * unit)
+        name = control.members[int(number)].name if control.members else control.name
+        text(surface, name, (x + chip / 2, 45 * unit), size, BACKGROUND if lit else INK if axis else MUTED, room=chip)
 
 
 def draw_banner(surface: Surface, words: str, y: float, size: float, color: str, bold: bool = False) -> None:

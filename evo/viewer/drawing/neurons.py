@@ -1,139 +1,181 @@
 """The brain view."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pygame
 from pygame import Surface
 
-from evo.nets.network import Network
-from evo.viewer.brain import Drivers, Explanation
+from evo.viewer.brain import MOST_EXPLAINED, Drivers, drivers_of, strongest_paths
 from evo.viewer.drawing import paint
-from evo.viewer.graph import places, strongest_connections
-from sims.shapes import INK
+from evo.viewer.graph import places, wiring_of
+from evo.viewer.playlists import AnyTimeline
+from evo.viewer.realtime import RealTimeTimeline
+from evo.viewer.timeline import Decision, Output
+from sims.controls import Kind
+from sims.shapes import INK, SEAT
 
 POSITIVE, NEGATIVE = "#4ade80", "#f472b6"
-_DRIVER_ROWS = 4
+_MOST_LABELLED = 32  # outputs
+_MEMORY_ACROSS = 64
 
 
 class BrainView:
-    """One network at one size. The wiring is drawn once, and what changes is drawn over it."""
+    """The network of one seat at one size. The wiring is drawn once, and what changes is drawn over it."""
 
-    def __init__(self, network: Network, input_names: Sequence[str], at_once: int, size: tuple[int, int], unit: float):
-        """`at_once` is how many outputs can be acted on together."""
-        self.network, self.input_names, self.size, self.unit = network, input_names, size, unit
-        topology = network.topology
-        self._links = strongest_connections(network)
-        self._foot = size[1] - (20 * min(at_once, _DRIVER_ROWS) + 14) * unit
-        top, height = 50 * unit, self._foot - 56 * unit
-        self._row = height / max(topology.inputs, 1)
-        self._label_size = min(12 * unit, max(self._row - 1, 8))
-        widest = max((paint.text_width(name, self._label_size) for name in input_names[: topology.inputs]), default=0)
-        self._label_room = min(widest, 0.26 * size[0])
-        left = self._label_room + 24 * unit
-        self._at = places(topology) * (size[0] - left - 74 * unit, height) + (left, top)
-        self._radii = _radii(self._at, topology.outputs, topology.inputs, 9 * unit)
-        self._wiring = self._draw_wiring()
-
-    def draw(
-        self, surface: Surface, name: str, color: str, explanation: Explanation | None, outputs: Sequence[str]
-    ) -> None:
-        unit, topology = self.unit, self.network.topology
-        surface.blit(self._wiring, (0, 0))
-        paint.text(
-            surface, name, (14 * unit, 18 * unit), 14 * unit, color, "midleft", bold=True, room=self.size[0] * 0.4
+    def __init__(self, timeline: AnyTimeline, seat: int, size: tuple[int, int], unit: float):
+        network = timeline.sides[seat].network
+        assert network is not None
+        self.network, self.size, self.unit = network, size, unit
+        self._name, self._color, topology = timeline.sides[seat].name, SEAT[seat], network.topology
+        self._memory = slice(topology.inputs - topology.memory, topology.inputs)
+        self._inputs = timeline.input_names(seat) | ({self._memory.start: "memory"} if topology.memory else {})
+        self._outputs = timeline.output_names(seat)
+        controls = timeline.game.controls[seat].fields if isinstance(timeline, RealTimeTimeline) else ()
+        axes, draws = any(control.kind is Kind.AXIS for control in controls), bool(topology.temperatures)
+        self._foot = size[1] - (20 * min(len(controls) or 1, MOST_EXPLAINED) + 14) * unit
+        self._memory_height = (8 * -(-topology.memory // _MEMORY_ACROSS) + 6) * unit if topology.memory else 0
+        top, height = 50 * unit, self._foot - 56 * unit - self._memory_height
+        self._label_size = min(12 * unit, max(height / len(self._inputs) - 1, 8))
+        self._label_room = min(_widest(self._inputs, self._label_size), 0.3 * size[0])
+        figure = 78 if axes and draws else 40 if axes or draws else 0  # the room for a number beside the name
+        self._pill = min(
+            max(_widest(self._outputs, 11 * unit, bold=True) + (14 + figure) * unit, 54 * unit), 0.36 * size[0]
         )
-        values = np.nan_to_num(explanation.values) if explanation else np.zeros(topology.values)
-        drivers = explanation.drivers if explanation else {}
-        driving = {source for found in drivers.values() for source, _ in found}
-        if explanation:
-            note = explanation.decision.note
-            paint.text(surface, note, (self.size[0] - 14 * unit, 18 * unit), 11 * unit, paint.MUTED, "midright")
-            outputs = explanation.decision.output_names
-        for link in self._paths(values, drivers):
-            paint.stroke(surface, *self._ends(link), 2 * unit, self._color(link, 1))
-        sizes = np.sqrt(np.minimum(np.abs(values), 1))
-        for at, radius, value, size in zip(self._at.tolist(), self._radii, values, sizes, strict=True):
-            paint.disc(surface, at, radius, paint.PANEL)
-            paint.disc(surface, at, radius, paint.FAINT, ring=1)
-            paint.disc(surface, at, radius * round(8 * size) / 8, POSITIVE if value > 0 else NEGATIVE)
-        for index, label in enumerate(self.input_names[: topology.inputs]):
-            if index in driving or self._row >= 8:
-                x, y = self._at[index]
-                tone = paint.WARNING if index in driving else paint.MUTED
-                paint.text(
-                    surface, label, (x - 14 * unit, y), self._label_size, tone, "midright", room=self._label_room
-                )
-        for output, (value, label) in enumerate(zip(topology.outputs, outputs, strict=True)):
-            x, y, on = self.size[0] - 60 * unit, self._at[value, 1], output in drivers
-            if on:
-                paint.box(surface, x, y - 9 * unit, 54 * unit, 18 * unit, color, 9 * unit)
-            if on or len(outputs) <= 32:
-                tone = paint.BACKGROUND if on else paint.MUTED
-                paint.text(surface, label, (x + 27 * unit, y), 11 * unit, tone, bold=on, room=50 * unit)
-        self._explain(surface, drivers, outputs, color)
+        self._pill_height = min(18 * unit, max(0.76 * height / len(self._outputs), 11 * unit))
+        left = self._label_room + 24 * unit
+        self._at = places(topology, tuple(self._inputs), tuple(self._outputs))
+        self._at = self._at * (size[0] - left - self._pill - 20 * unit, height) + (left, top)
+        self._hidden = sorted(set(range(topology.inputs, topology.values)) - set(topology.outputs))
+        groups = list(self._inputs), self._hidden, [topology.outputs[index] for index in self._outputs]
+        radii = [_radius(self._at[group], 9 * unit) for group in groups]
+        self._radii = {value: radius for group, radius in zip(groups, radii, strict=True) for value in group}
+        self._wiring, self._rings = self._draw_wiring(), Surface(size, pygame.SRCALPHA)
+        for value, radius in self._radii.items():
+            paint.disc(self._rings, self._at[value].tolist(), radius, paint.PANEL)
+            paint.disc(self._rings, self._at[value].tolist(), radius, paint.FAINT, ring=1)
 
-    def _explain(self, surface: Surface, drivers: Drivers, outputs: Sequence[str], color: str) -> None:
-        unit = self.unit
-        for row, (output, found) in enumerate(list(drivers.items())[:_DRIVER_ROWS]):
+    def draw(self, decision: Decision | None) -> Surface:
+        """Return the view of a decision, or of the network at rest."""
+        surface, unit = self._wiring.copy(), self.unit
+        values = np.nan_to_num(decision.values) if decision else np.zeros(self.network.topology.values)
+        outputs = decision.outputs if decision else {index: Output(name) for index, name in self._outputs.items()}
+        drivers = drivers_of(decision) if decision else {}
+        note, corner = decision.note if decision else "", (self.size[0] - 14 * unit, 18 * unit)
+        room = paint.text(surface, note, corner, 11 * unit, paint.MUTED, "midright").left - 22 * unit
+        paint.text(surface, self._name, (14 * unit, 18 * unit), 14 * unit, self._color, "midleft", bold=True, room=room)
+        for source, target, weight in sorted(strongest_paths(self.network, values, drivers)):
+            if np.isfinite(ends := self._at[[source, target]]).all():
+                paint.stroke(surface, *ends.tolist(), 2 * unit, POSITIVE if weight > 0 else NEGATIVE)
+        surface.blit(self._rings, (0, 0))
+        self._draw_neurons(surface, values)
+        self._draw_memory(surface, values[self._memory])
+        self._label_inputs(surface, [source for found in drivers.values() for source, _ in found])
+        for index, output in outputs.items():
+            if output.push or len(outputs) <= _MOST_LABELLED:
+                self._draw_output(surface, self._at[self.network.topology.outputs[index], 1], output)
+        self._explain(surface, drivers, outputs)
+        return surface
+
+    def _draw_neurons(self, surface: Surface, values: np.ndarray) -> None:
+        shown = values.astype(np.float64)
+        shown[self._hidden] /= np.abs(shown[self._hidden]).max(initial=1)  # ReLU neurons have no ceiling
+        if len(memory := values[self._memory]):
+            shown[self._memory.start] = np.abs(memory).mean()
+        sizes, at = (np.round(8 * np.sqrt(np.minimum(np.abs(shown), 1))) / 8).tolist(), self._at.tolist()
+        for value, radius in self._radii.items():
+            paint.disc(surface, at[value], radius * sizes[value], POSITIVE if shown[value] > 0 else NEGATIVE)
+
+    def _draw_memory(self, surface: Surface, memory: np.ndarray) -> None:
+        if not len(memory):
+            return
+        unit, top = self.unit, self._foot - self._memory_height
+        label = paint.text(surface, "memory", (14 * unit, top + 3 * unit), 10 * unit, paint.MUTED, "midleft")
+        left = label.right + 8 * unit
+        each = min((self.size[0] - left - 14 * unit) / min(len(memory), _MEMORY_ACROSS), 24 * unit)
+        for at, value in enumerate(memory.tolist()):
+            row, column = divmod(at, _MEMORY_ACROSS)
+            color = paint.mix(paint.EDGE, POSITIVE if value > 0 else NEGATIVE, round(8 * min(abs(value), 1)) / 8)
+            paint.box(surface, left + column * each, top + 8 * unit * row, each - 1, 7 * unit, color)
+
+    def _label_inputs(self, surface: Surface, driving: list[int]) -> None:
+        """Label every input where there is room for all, and otherwise the drivers that do not cover each other."""
+        crowded = len(self._inputs) > 1 and np.diff(self._at[list(self._inputs)[:2], 1])[0] < 8
+        taken: list[float] = []
+        for index in driving if crowded else self._inputs:
+            x, y = self._at[index].tolist()
+            if index in self._inputs and all(abs(y - other) >= 8 for other in taken):
+                taken += [y] * bool(crowded)
+                tone, at = paint.WARNING if index in driving else paint.MUTED, (x - 14 * self.unit, y)
+                paint.text(surface, self._inputs[index], at, self._label_size, tone, "midright", room=self._label_room)
+
+    def _draw_output(self, surface: Surface, y: float, output: Output) -> None:
+        """Draw a pill, which is lit if the output was acted on, and is otherwise filled as far as its probability."""
+        unit, width, height = self.unit, self._pill, self._pill_height
+        left, size, on = self.size[0] - width - 6 * unit, min(11 * unit, 0.8 * height), bool(output.push)
+        figure = "" if output.probability is None else f"{output.probability:.0%}"
+        if output.spread is not None:
+            figure = f"{min(max(output.value, -1), 1):+.2f}" + f" ±{output.spread:.2f}" * bool(output.spread)
+        if on or figure:
+            paint.box(surface, left, y - height / 2, width, height, self._color if on else paint.EDGE, 5 * unit)
+        if output.probability and not on:
+            filled = paint.mix(paint.EDGE, self._color, 0.4)
+            paint.box(surface, left, y - height / 2, width * output.probability, height, filled, 5 * unit)
+        tone = paint.BACKGROUND if on else INK if figure else paint.MUTED
+        end = (
+            paint.text(surface, figure, (left + width - 5 * unit, y), size, tone, "midright").left
+            if figure
+            else left + width
+        )
+        paint.text(
+            surface, output.name, (left + 6 * unit, y), size, tone, "midleft", bold=on, room=end - left - 8 * unit
+        )
+
+    def _explain(self, surface: Surface, drivers: Drivers, outputs: Mapping[int, Output]) -> None:
+        unit, size = self.unit, 12 * self.unit
+        room = min(max(_widest(self._outputs, size, bold=True), 50 * unit), 0.25 * self.size[0])
+        for row, (output, found) in enumerate(drivers.items()):
             y = self._foot + (17 + 20 * row) * unit
-            paint.text(surface, outputs[output], (14 * unit, y), 12 * unit, color, "midleft", bold=True, room=56 * unit)
-            causes = ",  ".join(f"{share:.0%} {self.input_names[source]}" for source, share in found)
-            words = f"← {causes}" if found else "← on by default: no input adds to it"
-            paint.text(surface, words, (72 * unit, y), 12 * unit, INK, "midleft", room=self.size[0] - 80 * unit)
-
-    def _paths(self, values: np.ndarray, drivers: Drivers) -> set[int]:
-        """For each driver, the chain of connections to its button that carries the most signal."""
-        sources, targets, weights = self._links
-        signals = np.abs(weights * values[sources])
-        found: set[int] = set()
-        shares = (signals / np.maximum(np.bincount(targets, signals)[targets], 1e-30)).tolist() if drivers else []
-        for output, causes in drivers.items():
-            best: dict[int, tuple[float, tuple[int, ...]]] = {self.network.topology.outputs[output]: (1.0, ())}
-            for link, source, target in self._backwards:
-                if target in best and (carried := best[target][0] * shares[link]) > best.get(source, (0.0,))[0]:
-                    best[source] = carried, (link, *best[target][1])
-            found.update(link for source, _ in causes if source in best for link in best[source][1])
-        return found
-
-    @functools.cached_property
-    def _backwards(self) -> list[tuple[int, int, int]]:
-        sources, targets = self._links.sources.tolist(), self._links.targets.tolist()
-        return sorted(zip(range(len(sources)), sources, targets, strict=True), key=lambda link: -link[2])
-
-    def _ends(self, link: int, zoom: int = 1) -> tuple[paint.Point, paint.Point]:
-        start, end = (zoom * self._at[[self._links.sources[link], self._links.targets[link]]]).tolist()
-        return start, end
-
-    def _color(self, link: int, strength: float) -> tuple[int, ...]:
-        return paint.mix(paint.PANEL, POSITIVE if self._links.weights[link] > 0 else NEGATIVE, strength)
+            paint.text(
+                surface, outputs[output].name, (14 * unit, y), size, self._color, "midleft", bold=True, room=room
+            )
+            causes = [f"{share:.0%} {self._inputs[source]}" for source, share in found]
+            left = room + 22 * unit
+            while (
+                len(causes) > 1 and paint.text_width(f"← {',  '.join(causes)}", size) > self.size[0] - left - 6 * unit
+            ):
+                causes.pop()
+            words = f"← {',  '.join(causes) or 'by default: no input adds to it'}"
+            paint.text(surface, words, (left, y), size, INK, "midleft", room=self.size[0] - left - 6 * unit)
 
     def _draw_wiring(self) -> Surface:
-        unit, weights, total = self.unit, np.abs(self._links.weights), self.network.topology.connections
+        unit, total = self.unit, self.network.topology.connections
+        sources, targets, weights = wiring_of(self.network, np.isfinite(self._at[:, 0]))
         # Drawn at twice the size and shrunk: the faint lines then blend where they cross.
         large = Surface((2 * self.size[0], 2 * self.size[1]), depth=32)
         large.fill(paint.PANEL)
-        sparse, strong = len(weights) < 200, np.quantile(weights, 0.97) if len(weights) else 1
-        for link, strength in enumerate(np.minimum(weights / strong, 1) ** (1 if sparse else 2)):
-            color = self._color(link, 0.22 + 0.45 * strength if sparse else 0.06 + 0.4 * strength)
-            pygame.draw.line(large, color, *self._ends(link, 2), max(1, round((1.2 + 1.8 * strength) * unit)))
+        sparse, strong = len(weights) < 200, np.quantile(np.abs(weights), 0.97) if len(weights) else 1
+        for link, strength in enumerate(np.minimum(np.abs(weights) / strong, 1) ** (1 if sparse else 2)):
+            share = 0.22 + 0.45 * strength if sparse else 0.06 + 0.4 * strength
+            color = paint.mix(paint.PANEL, POSITIVE if weights[link] > 0 else NEGATIVE, share)
+            start, end = (2 * self._at[[sources[link], targets[link]]]).tolist()
+            pygame.draw.line(large, color, start, end, max(1, round((1.2 + 1.8 * strength) * unit)))
         wiring = pygame.transform.smoothscale(large, self.size)
         paint.box(wiring, 14 * unit, self._foot, self.size[0] - 28 * unit, 1, paint.EDGE)
-        shown = f"strongest {len(weights)} of {total:,}" if len(weights) < total else f"{total}"
-        x = paint.text(wiring, f"{shown} connections", (14 * unit, 37 * unit), 10 * unit, paint.MUTED, "midleft").right
+        shown = f"{total:,} connections" if len(weights) else f"strongest paths of {total:,} connections"
+        x = paint.text(wiring, shown, (14 * unit, 37 * unit), 10 * unit, paint.MUTED, "midleft").right
         for word, tone in (("positive", POSITIVE), ("negative", NEGATIVE)):
             x = paint.text(wiring, f"● {word}", (x + 12 * unit, 37 * unit), 10 * unit, tone, "midleft").right
         return wiring
 
 
-def _radii(at: np.ndarray, outputs: Sequence[int], inputs: int, largest: float) -> list[float]:
-    """One radius each for the inputs, the hidden neurons and the outputs, such that neighbours do not touch."""
-    radii = np.full(len(at), largest)
-    hidden = sorted(set(range(inputs, len(at))) - set(outputs))
-    for group in (list(range(inputs)), hidden, sorted(set(outputs))):
-        if len(group) > 1:
-            sample = at[group[:: -(-len(group) // 200)]]
-            distances = np.linalg.norm(sample[:, None] - at[group], axis=2)
-            radii[group] = np.clip(0.46 * np.partition(distances, 1, axis=1)[:, 1].min(), 1.5, largest)
-    return [float(radius) for radius in radii]
+def _widest(names: Mapping[int, str], size: float, bold: bool = False) -> int:
+    return max((paint.text_width(name, size, bold) for name in names.values()), default=0)
+
+
+def _radius(at: np.ndarray, largest: float) -> float:
+    """Return the radius at which the discs of these neurons do not touch."""
+    if len(at) < 2:
+        return largest
+    distances = np.linalg.norm(at[:: -(-len(at) // 200), None] - at, axis=2)
+    return float(np.clip(0.46 * np.partition(distances, 1, axis=1)[:, 1].min(), 1.5, largest))

@@ -46,7 +46,7 @@ def draw_scene(surface: Surface, pictures: Pictures, position: float, unit: floa
     step = min(math.ceil(position), timeline.steps)
     picture = pictures.between(step, (position - step + 1) / (1 if timeline.real_time else _MOVE_GLIDES_FOR))
     camera = Camera.showing(picture, surface.get_size())
-    surface.blit(_sky(surface.get_size(), timeline.real_time and timeline.game.picture is not None), (0, 0))
+    surface.blit(_sky(surface.get_size(), timeline.real_time), (0, 0))
     lasting = min(_EFFECT_SECONDS / timeline.seconds_per_step, 60)
     recent = [
         (shape, age, earlier)
@@ -58,14 +58,15 @@ def draw_scene(surface: Surface, pictures: Pictures, position: float, unit: floa
         if isinstance(shape, shapes.Flame):
             _smoke(surface, camera, shape, age, earlier)
     for shape in picture.shapes:
-        _draw(surface, camera, shape, [side.name for side in timeline.sides], unit)
+        _draw(surface, camera, shape, unit)
+    _draw_names(surface, camera, picture, [side.name for side in timeline.sides], unit)
     for shape, age, earlier in recent:
         if isinstance(shape, shapes.Burst):
             _sparks(surface, camera, shape, age, earlier)
     return camera
 
 
-def _draw(surface: Surface, camera: Camera, shape: shapes.Shape, names: list[str], unit: float) -> None:
+def _draw(surface: Surface, camera: Camera, shape: shapes.Shape, unit: float) -> None:
     scale, at = camera.scale, camera.pixel(shape.x, shape.y)
     match shape:
         case shapes.Circle(_, _, radius, color, thickness):
@@ -78,16 +79,6 @@ def _draw(surface: Surface, camera: Camera, shape: shapes.Shape, names: list[str
             paint.stroke(surface, at, camera.pixel(to_x, to_y), scale * thickness, color)
         case shapes.Text(_, _, words, height, color):
             paint.text(surface, words, at, scale * height, color)
-        case shapes.Name(_, _, seat):
-            paint.text(
-                surface,
-                names[seat],
-                (at[0], at[1] - 9 * unit),
-                12 * unit,
-                shapes.SEAT[seat],
-                bold=True,
-                room=150 * unit,
-            )
         case shapes.Bar(_, _, width, full, color):
             left, top, height = at[0] - scale * width / 2, at[1] - 2.5 * unit, 5 * unit
             paint.box(surface, left, top, scale * width, height, paint.EDGE, height)
@@ -97,6 +88,25 @@ def _draw(surface: Surface, camera: Camera, shape: shapes.Shape, names: list[str
                 for along in (index / 7 for index in range(7)):
                     centre = camera.pixel(x + dx * along * length, y + dy * along * length)
                     paint.disc(surface, centre, 0.3 * scale * math.hypot(dx, dy) * length * (1 - along), tone)
+
+
+def _draw_names(surface: Surface, camera: Camera, picture: shapes.Picture, names: list[str], unit: float) -> None:
+    labels = sorted((shape for shape in picture.shapes if isinstance(shape, shapes.Name)), key=lambda label: label.x)
+    size, room = 12 * unit, 150 * unit
+    widths = [min(paint.text_width(names[label.seat], size, bold=True), room) + 8 * unit for label in labels]
+    places = _moved_apart([camera.pixel(label.x, label.y) for label in labels], widths, 1.3 * size)
+    for label, (x, y) in zip(labels, places, strict=True):
+        paint.text(surface, names[label.seat], (x, y - 9 * unit), size, shapes.SEAT[label.seat], bold=True, room=room)
+
+
+def _moved_apart(centres: list[Point], widths: list[float], height: float) -> list[Point]:
+    """Return the centres of labels, from left to right, with neighbours pushed sideways until they do not overlap."""
+    for at in range(1, len(centres)):
+        (left, y), (right, other_y) = centres[at - 1 : at + 1]
+        nearness = min(max(2 - abs(y - other_y) / height, 0), 1)  # It eases in, so that no label jumps.
+        shift = nearness * max((widths[at - 1] + widths[at]) / 2 - (right - left), 0) / 2
+        centres[at - 1 : at + 1] = (left - shift, y), (right + shift, other_y)
+    return centres
 
 
 def _smoke(surface: Surface, camera: Camera, flame: shapes.Flame, age: float, step: int) -> None:

@@ -8,8 +8,8 @@ import evo
 from evo.nets.evaluator import activations
 from evo.nets.network import Network, Node, Topology, cascade, layered
 from evo.rng import Rng
-from evo.viewer.brain import explain, shapley_values
-from evo.viewer.graph import MOST_CONNECTIONS, places, strongest_connections
+from evo.viewer.brain import drivers_of, shapley_values
+from evo.viewer.graph import MOST_CONNECTIONS, places, wiring_of
 from evo.viewer.playlists import timeline_of
 from evo.viewer.timeline import Side
 from sims.catalog import load_game
@@ -46,10 +46,10 @@ def test_the_driver_of_a_button_is_named_on_both_sides_of_the_mirror(seat, butto
     nodes = (Node((0,)), Node(()), Node(()), Node(()))  # left = 9 * x, which steers to the centre
     steering = Network(Topology(13, nodes, (13, 14, 15, 16)), [0, 0, 0, 0, 9])
     timeline = played(steering, seat, steps=1)
-    explanation = explain(steering, timeline.decision(0, seat))
-    ((output, drivers),) = explanation.drivers.items()
-    assert getattr(timeline.actions[0][seat], button)
-    assert explanation.decision.output_names[output] == button and drivers == [(0, 1.0)]
+    decision = timeline.decision(0, seat)
+    ((output, drivers),) = drivers_of(decision).items()
+    assert getattr(timeline.game.controls[seat].build(timeline.actions[0][seat]), button)
+    assert decision.outputs[output].name == button and drivers == [(0, 1.0)]
 
 
 @pytest.mark.parametrize(
@@ -57,17 +57,18 @@ def test_the_driver_of_a_button_is_named_on_both_sides_of_the_mirror(seat, butto
     [layered(13, [16], 4), layered(14, [64, 32], 4), cascade(13, 24, 4), irregular(0), irregular(9), irregular(70)],
 )
 def test_no_two_neurons_overlap_and_inputs_and_outputs_are_at_the_sides(topology):
-    at = places(topology)
+    at = places(topology, range(topology.inputs), range(4))
     assert (at[: topology.inputs, 0] == 0).all() and (at[list(topology.outputs), 0] == 1).all()
     assert ((at >= 0) & (at <= 1)).all()
     in_the_smallest_gif = at * (220, 300)
     assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(in_the_smallest_gif, 2)) > 8
 
 
-def test_a_large_network_shows_its_strongest_connections():
-    large = network(layered(13, [64], 4))
-    weights = np.sort(np.abs(large.parameters[68:]))
-    links = strongest_connections(large)
-    assert np.array_equal(np.abs(links.weights), weights[-MOST_CONNECTIONS:])
+def test_connections_are_drawn_from_the_weakest_unless_they_would_hide_each_other():
+    small, large = network(layered(13, [8], 4)), network(layered(13, [64], 4))
+    links = wiring_of(small, np.ones(small.topology.values, bool))
+    assert np.array_equal(np.abs(links.weights), np.sort(np.abs(small.parameters[12:])))
     source, target, weight = (column[-1] for column in links)
-    assert large.weights(target - 13)[large.topology.nodes[target - 13].sources.index(source)] == weight
+    assert small.weights(target - 13)[small.topology.nodes[target - 13].sources.index(source)] == weight
+    assert large.topology.connections > MOST_CONNECTIONS
+    assert not len(wiring_of(large, np.ones(large.topology.values, bool)).weights)

@@ -158,7 +158,7 @@ def test_without_a_display_the_message_says_what_to_do(cli, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("watch center idle --out a.mp4", ".gif or a .csv"),
+        ("watch center idle --out a.mp4", ".png, a .gif or a .csv"),
         ("watch center idle --speed nan", "speed must be"),
         ("watch center idle --match -1", "match must be"),
         ("watch center idle --seed -1", "seed must be"),

@@ -7,7 +7,7 @@ from evo.viewer.pictures import Pictures
 from evo.viewer.playlists import timeline_of
 from evo.viewer.timeline import Side
 from sims.catalog import load_game
-from sims.shapes import FIRST, Bar, Burst, Circle, Flame, Picture, Text
+from sims.shapes import FIRST, Bar, Burst, Circle, Flame, Picture
 
 
 def pictures(first="center", second="center", **changes):
@@ -36,19 +36,13 @@ def test_a_jump_does_not_glide():
 
 def test_pushoff_shows_boosts_energy_and_hits():
     boosting = pictures("random")
-    for step, (first, _) in enumerate(boosting.timeline.actions[:20], 1):
-        assert len(of_kind(boosting.at(step), Flame)) == first.boost + first.dive
+    for step, ((_, _, boost, dive), _) in enumerate(boosting.timeline.actions[:20], 1):
+        assert len(of_kind(boosting.at(step), Flame)) == boost + dive
         assert of_kind(boosting.at(step), Bar)[0].full == boosting.timeline.states[step].first.energy
     meeting = pictures()
     speeds = [state.first.vx for state in meeting.timeline.states]
     first_hit = next(step for step in range(1, 100) if speeds[step] < speeds[step - 1] - 2)
     assert next(step for step in range(100) if of_kind(meeting.at(step), Burst)) == first_hit
-
-
-def test_a_game_without_a_picture_shows_its_numbers():
-    shown = pictures(picture=None)
-    words = [text.text for text in of_kind(shown.at(7), Text)]
-    assert words[:2] == ["first.x", f"{shown.timeline.states[7].first.x:.3f}"] and words[-2:] == ["t", "7"]
 
 
 @pytest.mark.parametrize(

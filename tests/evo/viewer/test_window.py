@@ -1,6 +1,5 @@
 """The real event loop, with injected input and a clock that is ours."""
 
-import itertools
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from viewing import click, driving, hold, post, saved_network, tap, until
 
 import evo
 from evo.store.replays import read_replay
-from evo.viewer.devices import keys_of
+from evo.viewer.keys import bindings_of
 from sims.catalog import load_game
 from sims.game import FIRST_WINS
 from sims.shapes import FIRST, Spot
@@ -147,7 +146,7 @@ def test_a_gamepad_presses_buttons(monkeypatch):
 
 def test_a_game_without_keys_gets_different_ones_for_each_person():
     game = replace(load_game("pushoff"), keys=())
-    first, second = (list(itertools.chain(*keys_of(game, seat, alone=False))) for seat in (0, 1))
+    first, second = ([key for b in bindings_of(game, seat, alone=False) for key in b.keys] for seat in (0, 1))
     assert (first[:2], second[:2]) == (["a", "d"], ["left", "right"]) and len({*first, *second}) == 8
 
 

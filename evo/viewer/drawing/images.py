@@ -1,5 +1,6 @@
-"""A match as an animated GIF."""
+"""A match as an animated GIF, or one step of it as a PNG."""
 
+import io
 import math
 from pathlib import Path
 
@@ -10,29 +11,44 @@ from PIL import GifImagePlugin, Image
 from evo.progress import Progress
 from evo.store.files import write_atomically
 from evo.viewer.drawing.frame import Frames, Overlay
-from evo.viewer.timeline import Timeline
+from evo.viewer.playlists import AnyTimeline
 from sims.errors import UserError
 
 MAX_GIF_SECONDS = 600
 _FRAME_MS, _LAST_FRAME_MS = 40, 1500
 _SIZE, _SIZE_WITH_BRAIN = (720, 450), (960, 450)
+_PNG_ZOOM = 2
 _UNCHANGED = 255  # the transparent index
 _SAMPLES = 12
 _BYTES_A_FRAME, _BYTES_IN_HAND = 6800, 200_000  # a busier match than this allows skips frames
 
 
-def write_gif(path: Path, timeline: Timeline, brain: int | None, speed: float) -> None:
+def write_png(path: Path, timeline: AnyTimeline, brain: int | None, step: int) -> None:
+    size, written = _SIZE if brain is None else _SIZE_WITH_BRAIN, io.BytesIO()
+    surface = pygame.Surface((_PNG_ZOOM * size[0], _PNG_ZOOM * size[1]), depth=32)
+    Frames(timeline).draw(surface, step, Overlay(brain))
+    _image(surface).save(written, "png")
+    write_atomically(path, written.getvalue())
+
+
+def most_gif_steps(timeline: AnyTimeline, speed: float) -> int:
+    return round(MAX_GIF_SECONDS * speed / timeline.seconds_per_step)
+
+
+def write_gif(path: Path, timeline: AnyTimeline, brain: int | None, speed: float) -> None:
     """Write a finished match. To keep the file small, all frames share a palette and hold only changed pixels."""
-    seconds = timeline.steps * timeline.seconds_per_step / speed
-    if seconds > MAX_GIF_SECONDS:
-        raise UserError(f"This GIF would run for {seconds:,.0f} s, and the limit is {MAX_GIF_SECONDS}. Raise --speed.")
+    if timeline.steps > (most := most_gif_steps(timeline, speed)):
+        raise UserError(
+            f"This match did not end within {most:,} steps, which fill a GIF's limit of {MAX_GIF_SECONDS} s. Raise "
+            "--speed; or, if it never ends, have the game's `outcome` return DRAW after some number of steps."
+        )
     stride = speed * _FRAME_MS / 1000 / timeline.seconds_per_step
     positions = [frame * stride for frame in range(math.ceil(timeline.steps / stride) + 12)]
     frames, surface = Frames(timeline), pygame.Surface(_SIZE if brain is None else _SIZE_WITH_BRAIN, depth=32)
 
     def render(position: float) -> Image.Image:
         frames.draw(surface, position, Overlay(brain))
-        return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
+        return _image(surface)
 
     palette = _palette([render(positions[int(at)]) for at in np.linspace(0, len(positions) - 1, _SAMPLES)])
     with Progress("Drawing") as progress:
@@ -48,6 +64,10 @@ def write_gif(path: Path, timeline: Timeline, brain: int | None, speed: float) -
             milliseconds += _FRAME_MS
             progress.update(done / len(positions))
     write_atomically(path, bytes(data + _frame(patch, milliseconds + _LAST_FRAME_MS) + b";"))
+
+
+def _image(surface: pygame.Surface) -> Image.Image:
+    return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))
 
 
 def _header(size: tuple[int, int], palette: Image.Image) -> bytes:
