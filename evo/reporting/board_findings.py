@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from evo.reporting.findings import Finding, champion_score, command, listing
+from evo.reporting import advice
+from evo.reporting.findings import Finding, champion_score, listing
 from evo.reporting.measures import Survey
 
 _RESULTS = {0.0: "a loss", 0.5: "a draw", 1.0: "a win"}
@@ -20,8 +21,8 @@ def ladder(survey: Survey) -> Iterator[Finding]:
     if held:
         yield Finding("ladder", f"Holds its own up to {held[0].opponent}", " ".join(sentences))
     elif sentences:
-        watch = command(survey, "watch", survey.spec, next(iter(survey.ladders.values()))[0].opponent)
-        yield Finding("beaten", "Beaten by the weakest search", " ".join(sentences), "Watch how it loses.", (watch,))
+        watch = advice.watch(survey, next(iter(survey.ladders.values()))[0])
+        yield Finding("beaten", "Beaten by the weakest search", " ".join(sentences), "Watch how it loses.", watch)
 
 
 def best_moves(survey: Survey) -> Iterator[Finding]:

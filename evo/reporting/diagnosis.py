@@ -1,4 +1,4 @@
-"""What went right or wrong in a run, in plain sentences. Every claim rests on a test at 95 %."""
+"""What went right or wrong in a run, in plain sentences. Claims about scores rest on tests at 95 %."""
 
 from collections.abc import Iterator
 from statistics import NormalDist
@@ -7,56 +7,110 @@ import numpy as np
 
 from evo.evaluation.cycles import find_cycles, scores_around
 from evo.evaluation.tournaments import Cycle
+from evo.reporting import advice
+from evo.reporting.advice import command, wider_training
 from evo.reporting.board_findings import best_moves, ladder
-from evo.reporting.findings import Finding, champion_score, command, counted, listing, wider_training
+from evo.reporting.findings import Finding, champion_score, counted, listing
 from evo.reporting.measures import Matchup, Survey
+from evo.reporting.ppo_findings import attacks, exploration, step_size
 from evo.reporting.trend import clear_gain, trend
 from evo.statistics import Z_95
+from evo.viewer.timeline import SEAT_NAMES
 
 _SHAKY = 0.2  # the share of its matches that a champion loses to a bot
 _FORGOTTEN = 0.1  # how far it has fallen from an earlier version's score
 _OVERFITTED = 0.1  # how much less it scores away from its training start
-_DRAWISH = 0.5
+_DRAWISH, _STALEMATE = 0.5, 0.75  # shares of draws
+_WEAK_SEAT, _SEAT_GAP = 0.55, 0.25  # a seat's score against a bot, and how much more the other seat's is
 
 
 def diagnose(survey: Survey) -> list[Finding]:
     """Return the findings: the symptom first, then its causes, then where training is heading."""
-    checks = (_bots, ladder, best_moves, _one_start, _forgetting, _cycling, trend, _draws)
-    return [finding for check in checks for finding in check(survey)]
+    flawless = survey.accuracy and survey.accuracy.flawless
+    symptoms = [] if flawless else [*_passive(survey), *_losing(survey), *_weak_seat(survey)] or list(_solid(survey))
+    checks = (ladder, best_moves, _one_start, _forgetting, _cycling, exploration, step_size, attacks, trend, _draws)
+    return symptoms + [finding for check in checks for finding in check(survey)]
 
 
-def _bots(survey: Survey) -> Iterator[Finding]:
-    if survey.accuracy and survey.accuracy.flawless:
-        return
-    ranked = sorted(survey.bots, key=lambda record: record.means[-1])
-    beating = [record for record in ranked if record.intervals[-1, 1] < 0.5]
+def _ranked(survey: Survey) -> list[Matchup]:
+    return sorted(survey.bots, key=lambda matchup: matchup.means[-1])
+
+
+def _is_stalemate(matchup: Matchup) -> bool:
+    """Whether most matches are draws, and the champion is not beaten in the rest. The bar is lower against `idle`."""
+    draws, losses = matchup.shares(0.5)[-1], matchup.shares(0)[-1]
+    drawn = draws >= (_DRAWISH if matchup.opponent == "idle" else _STALEMATE)
+    return bool(drawn and losses < _SHAKY and matchup.intervals[-1, 1] >= 0.5)
+
+
+def _passive(survey: Survey) -> Iterator[Finding]:
+    if drawn := list(filter(_is_stalemate, _ranked(survey))):
+        evidence = " ".join(
+            "Against {} the champion wins {:,}, draws {:,} and loses {:,}.".format(matchup.opponent, *matchup.results)
+            for matchup in drawn
+        )
+        names = [matchup.opponent for matchup in drawn]
+        passive = "idle" in names or not any(bot.results[0] for bot in survey.bots)
+        title = f"{'Passive: mostly' if passive else 'Mostly'} draws against {listing(names)}"
+        text, commands = advice.costlier_draws(survey)
+        yield Finding("passive", title, evidence, text, (*advice.watch(survey, drawn[0]), *commands))
+
+
+def _losing(survey: Survey) -> Iterator[Finding]:
+    ranked = [matchup for matchup in _ranked(survey) if not _is_stalemate(matchup)]
+    beating = [matchup for matchup in ranked if matchup.intervals[-1, 1] < 0.5]
     # On a board, a random opening can be lost for anyone, so losses alone prove nothing.
-    shaky = [r for r in ranked if r.intervals[-1, 0] <= 0.5 or (r.shares(0)[-1] >= _SHAKY and not survey.board)]
+    shaky = [m for m in ranked if m.intervals[-1, 0] <= 0.5 or (m.shares(0)[-1] >= _SHAKY and not survey.board)]
     if failed := beating or shaky:
-        worst, names = failed[0], listing([record.opponent for record in failed])
-        watch = command(survey, "watch", survey.spec, worst.opponent)
-        advice, commands = "Watch it play.", [watch]
-        if not worst.seen and survey.method in ("hillclimb", "league"):
-            advice += f" You can train against {worst.opponent}, but that score is then no longer an outside test."
+        worst, names = failed[0], listing([matchup.opponent for matchup in failed])
+        text, commands = "Watch it play.", advice.watch(survey, worst)
+        if commands and not worst.seen and survey.method in ("hillclimb", "league", "ppo"):
+            text += f" You can train against {worst.opponent}, but that score is then no longer an outside test."
             flags = "--method", survey.method, "--from", survey.spec, "--opponent", worst.opponent
-            commands.append(command(survey, "train", *flags))
-        evidence = " ".join(_losses(survey, record) for record in shaky)
-        if unseen := [record.opponent for record in shaky if not record.seen]:
+            commands += (command(survey, "train", *flags),)
+        evidence = " ".join(_losses(survey, matchup) for matchup in shaky)
+        if unseen := [matchup.opponent for matchup in shaky if not matchup.seen]:
             evidence += f" It never met {listing(unseen, 'or')} in training."
-        title = f"Beaten by {names}" if beating else f"Not safe against {names}"
-        yield Finding("beaten" if beating else "shaky", title, evidence, advice, tuple(commands))
-    elif ranked and not survey.ladders:  # Beside the ladder, the bots are too low a bar to praise.
+        title = f"Beaten by {names}" if beating else f"No sure win against {names}"
+        yield Finding("beaten" if beating else "shaky", title, evidence, text, commands)
+
+
+def _weak_seat(survey: Survey) -> Iterator[Finding]:
+    z = NormalDist().inv_cdf(1 - 0.025 / max(1, 2 * len(survey.bots)))
+    for seat, name in enumerate(() if survey.board else SEAT_NAMES):  # On a board, a seat may be lost for anyone.
+        weak = [
+            bot for bot in sorted(survey.bots, key=lambda bot: bot.seat_means[-1, seat])
+            if bot.seat_means[-1, seat] <= _WEAK_SEAT
+            and clear_gain(bot.scores[-1, :, seat], bot.scores[-1, :, 1 - seat], z) >= _SEAT_GAP
+        ]  # fmt: skip
+        if not weak:
+            continue
+        evidence = " ".join(
+            f"Against {bot.opponent} it scores {bot.seat_means[-1, seat]:.2f} in the {name} seat, with "
+            f"{counted(int((bot.scores[-1, :, seat] == 1).sum()), 'win')} in {bot.scores.shape[1]:,} matches, and "
+            f"{bot.seat_means[-1, 1 - seat]:.2f} in the other."
+            for bot in weak
+        )
+        evidence += f" When it plays itself, the {name} seat scores {survey.itself.seat_means[-1, seat]:.2f}."
+        never = not (weak[0].scores[-1, :, seat] == 1).any()
+        title = f"Never beats {weak[0].opponent} in the {name} seat" if never else f"Weak in the {name} seat"
+        text = "Watch it in that seat. If the rules favour the other seat, balance them; if not, train it further."
+        yield Finding("seat", title, evidence, text, (*advice.watch(survey, weak[0], seat), *advice.train_on(survey)))
+
+
+def _solid(survey: Survey) -> Iterator[Finding]:
+    if (ranked := _ranked(survey)) and not survey.ladders:  # Beside the ladder, the bots are too low a bar to praise.
         evidence = f"The champion's lowest score is {champion_score(ranked[0])}, against {ranked[0].opponent}."
-        if seen := [record.opponent for record in ranked if record.seen]:
+        if seen := [matchup.opponent for matchup in ranked if matchup.seen]:
             evidence += f" It trained against {listing(seen)}, so that is no outside test."
-        advice = "Bots are a narrow test. See how it does against an attacker evolved to beat it."
-        yield Finding("solid", "Beats every bot", evidence, advice, (command(survey, "exploit", survey.spec),))
+        text = "Bots are a narrow test. See how it does against an attacker trained to beat it."
+        yield Finding("solid", "Beats every bot", evidence, text, (command(survey, "exploit", survey.spec),))
 
 
-def _losses(survey: Survey, record: Matchup) -> str:
-    text = f"Against {record.opponent} the champion scores {champion_score(record)}"
-    text += f" and loses {(record.scores[-1] == 0).sum():,} of {survey.matches:,} matches"
-    if causes := survey.behaviour.defeats.get(record.opponent):
+def _losses(survey: Survey, matchup: Matchup) -> str:
+    text = f"Against {matchup.opponent} the champion scores {champion_score(matchup)}"
+    text += f" and loses {(matchup.scores[-1] == 0).sum():,} of {survey.matches:,} matches"
+    if causes := survey.behaviour.defeats.get(matchup.opponent):
         cause = max(causes, key=causes.__getitem__)
         text += f", most often as “{cause}” ({causes[cause]} of {sum(causes.values())} losses replayed)"
     return text + "."
@@ -96,20 +150,20 @@ def _forgetting(survey: Survey) -> Iterator[Finding]:
     # The best of many versions is partly lucky, so the test allows for every comparison that could have been picked.
     z = NormalDist().inv_cdf(1 - 0.025 / max(1, len(survey.bots) * (len(survey.versions) - 1)))
     falls = []
-    for record in survey.bots:
-        best = int(record.means.argmax())
-        if (fall := clear_gain(record.pair_scores[-1], record.pair_scores[best], z)) >= _FORGOTTEN:
-            falls.append((fall, best, record))
+    for matchup in survey.bots:
+        best = int(matchup.means.argmax())
+        if (fall := clear_gain(matchup.pair_scores[-1], matchup.pair_scores[best], z)) >= _FORGOTTEN:
+            falls.append((fall, best, matchup))
     if falls:
-        _, best, record = max(falls, key=lambda entry: entry[0])
+        _, best, matchup = max(falls, key=lambda entry: entry[0])
         number = survey.versions[best].version
         evidence = (
-            f"Version {number} scored {record.means[best]:.2f} against {record.opponent}, and the champion scores "
-            f"{record.means[-1]:.2f}. Training did not notice the loss."
+            f"Version {number} scored {matchup.means[best]:.2f} against {matchup.opponent}, and the champion scores "
+            f"{matchup.means[-1]:.2f}. Training did not notice the loss."
         )
         check = command(survey, "eval", f"{survey.spec}@{number}", "--seed", "1000")
-        advice = "An earlier version may serve you better. Measure it again on new starts."
-        yield Finding("forgot", f"It was once better against {record.opponent}", evidence, advice, (check,))
+        text = "An earlier version may serve you better. Measure it again on new starts."
+        yield Finding("forgot", f"It was once better against {matchup.opponent}", evidence, text, (check,))
 
 
 def _cycling(survey: Survey) -> Iterator[Finding]:
@@ -135,4 +189,4 @@ def _draws(survey: Survey) -> Iterator[Finding]:
         evidence = (
             f"The champion draws {share:.0%} of its matches against itself, and self-play learns little from a draw."
         )
-        yield Finding("draws", "Mostly draws", evidence, "Change the rules so that stalling loses, or add a `reward`.")
+        yield Finding("draws", "Mostly draws", evidence, *advice.costlier_draws(survey))

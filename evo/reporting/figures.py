@@ -6,16 +6,17 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from evo.loading.players import GameLike
-from evo.reporting.charts import champion, comparison, training
+from evo.reporting.charts import champion, comparison, learner, training
 from evo.reporting.drawing import Chart
 from evo.reporting.measures import Survey
-from evo.reporting.survey import DEFAULT_MATCHES, Study, study
+from evo.reporting.survey import Study, study
 
 _SECTIONS = {
     "Over training": (
-        training.strength, champion.best_moves, training.cross_table, training.ratings, training.draws_and_length,
-        training.species, training.network_size, training.matchboxes,
+        training.strength, training.seats, champion.best_moves, training.cross_table, training.ratings,
+        training.draws_and_length, training.species, training.network_size, training.matchboxes,
     ),
+    "The learner": (learner.learning_curves,),
     "The champion": (champion.ladder, champion.places, champion.defeats, champion.inputs, champion.buttons),
 }  # fmt: skip
 
@@ -24,7 +25,7 @@ def figures(
     runs: Any,
     *,
     against: Any = None,
-    matches: int = DEFAULT_MATCHES,
+    matches: int | None = None,
     seed: int = 0,
     game: GameLike = None,
     rules: Mapping[str, Any] | None = None,
@@ -42,7 +43,8 @@ def figures(
 
 def run_charts(survey: Survey) -> dict[str, list[Chart]]:
     """Return a run's charts by the heading of their section."""
-    return {title: [chart for maker in makers for chart in maker(survey)] for title, makers in _SECTIONS.items()}
+    charts = {title: [chart for maker in makers for chart in maker(survey)] for title, makers in _SECTIONS.items()}
+    return {title: own for title, own in charts.items() if own}
 
 
 def comparison_charts(measured: Study) -> list[Chart]:

@@ -1,5 +1,6 @@
 """What a report knows about a run, as plain data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ class Matchup:
     scores: np.ndarray  # (versions, pairs, 2)
     steps: np.ndarray  # the same shape
     seen: bool = False  # whether the champion met this opponent in training
+    can_be_named: bool = True  # in a command, which a function given from Python cannot
 
     @property
     def pair_scores(self) -> np.ndarray:
@@ -26,6 +28,16 @@ class Matchup:
     @property
     def means(self) -> np.ndarray:
         return np.asarray(self.pair_scores.mean(axis=1))
+
+    @property
+    def seat_means(self) -> np.ndarray:
+        """The mean score in the first seat and in the second. Shape (versions, 2)."""
+        return np.asarray(self.scores.mean(axis=1, dtype=np.float64))
+
+    @property
+    def results(self) -> list[int]:
+        """The champion's wins, draws and losses."""
+        return [int((self.scores[-1] == score).sum()) for score in (1, 0.5, 0)]
 
     @property
     def intervals(self) -> np.ndarray:
@@ -42,7 +54,7 @@ class Behaviour:
     """How a real-time champion plays. A part is empty where the game or the player does not offer it."""
 
     places: dict[str, np.ndarray] = field(default_factory=dict)  # two observations, at every step traced
-    buttons: dict[str, float] = field(default_factory=dict)  # the share of steps on which each is held
+    controls: dict[str, float] = field(default_factory=dict)  # the share of steps on which each is used
     defeats: dict[str, dict[str, int]] = field(default_factory=dict)  # opponent -> cause -> count, in a sample
     importance: dict[str, float] = field(default_factory=dict)  # input -> the share of decisions that it changes
 
@@ -67,7 +79,14 @@ class Survey:
     method: str
     game: str
     game_argument: str | None = None  # what `--game` needs, for a game that the run cannot load by itself
+    rules: Mapping[str, object] = field(default_factory=dict)  # those that the report was told to change
+    seed: int = 0  # the report's
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the method's own
+    edited: bool = False  # whether the game has changed since the run was saved
+    suits_ppo: bool = False  # whether `ppo` can go on from the champion
     board: bool = False
+    symmetric: bool = True  # whether the seats are alike
+    has_axes: bool = False
     generation: int
     steps: int
     seconds: float = 0.0
@@ -89,3 +108,9 @@ class Survey:
     @property
     def matches(self) -> int:
         return int(self.itself.scores[0].size)
+
+    def logged(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """Return the steps of training and the values, for the rows of the log that have this column."""
+        rows = [(row["steps"], row[column]) for row in self.metrics if row.get(column) is not None]
+        steps, values = np.array(rows, np.float64).reshape(-1, 2).T
+        return steps, values

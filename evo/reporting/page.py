@@ -14,7 +14,7 @@ from evo.reporting.figures import comparison_charts, run_charts
 from evo.reporting.findings import Finding, champion_score, counted, without_repeated_advice
 from evo.reporting.markup import Markup, svg, table, tag
 from evo.reporting.measures import Survey
-from evo.reporting.survey import DEFAULT_MATCHES, Study, study
+from evo.reporting.survey import Study, study
 from evo.store.files import check_writable, write_atomically
 from evo.version import VERSION
 from sims.errors import UserError
@@ -37,19 +37,22 @@ def report(
     out: str | Path = "report.html",
     *,
     against: Any = None,
-    matches: int = DEFAULT_MATCHES,
+    matches: int | None = None,
     seed: int = 0,
     game: GameLike = None,
     rules: Mapping[str, Any] | None = None,
     workers: int | None = None,
     cluster: Any = None,
 ) -> Report:
-    """Measure a run, or a list of runs to compare, and write the page. `against` adds to the built-in bots."""
+    """Measure a run, or a list of runs to compare, and write the page. `against` adds to the built-in bots.
+
+    `matches` is the number in each pairing: by default 400, or fewer in a slow game.
+    """
     path = Path(out)
     check_writable(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"A report is an HTML page, so its name must end in .html, and '{path}' does not.")
-    measured = study(runs, against, matches, seed, game, rules, workers, cluster)
+    measured = study(runs, against, matches, seed, game, rules, workers, cluster, path)
     findings = {survey.name: diagnose(survey) for survey in measured.surveys}
     write_atomically(path, _document(measured, findings, seed).encode(errors="replace"))
     return Report(path, findings)
@@ -99,7 +102,7 @@ def _run(survey: Survey, findings: list[Finding], key: str) -> Iterator[Markup]:
         yield tag("h2", title)
         if title == "The champion":
             yield _scores(survey)
-        elif len(survey.versions) < versions:
+        elif title == "Over training" and len(survey.versions) < versions:
             sample = f"{len(survey.versions)} of the {versions:,} versions were measured, spread over the run."
             yield tag("p", sample, class_="note")
         yield _grid(charts, key)
@@ -117,13 +120,14 @@ def _scores(survey: Survey) -> Markup:
     rungs = [rung for ladder in survey.ladders.values() for rung in ladder]
     rows = (
         (
-            record.opponent, champion_score(record), *(int((record.scores[-1] == end).sum()) for end in (1, 0.5, 0)),
-            f"{record.steps[-1].mean():.1f}", "yes" if record.seen else "no",
+            matchup.opponent, champion_score(matchup), *(f"{score:.2f}" for score in matchup.seat_means[-1]),
+            *matchup.results, f"{matchup.steps[-1].mean():.1f}", "yes" if matchup.seen else "no",
         )
-        for record in {record.opponent: record for record in (*survey.bots, *rungs)}.values()
+        for matchup in {matchup.opponent: matchup for matchup in (*survey.bots, *rungs)}.values()
     )  # fmt: skip
     length = "moves a match" if survey.board else "steps a match"
-    return table(("against", "score (95% interval)", "wins", "draws", "losses", length, "met in training"), rows)
+    scores = "score (95% interval)", "first seat", "second seat"
+    return table(("against", *scores, "wins", "draws", "losses", length, "met in training"), rows)
 
 
 def _grid(charts: Sequence[Chart], key: str) -> Markup:

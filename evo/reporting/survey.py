@@ -3,31 +3,44 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evo.engine.arena import Arena
+from evo.engine.realtime.backends import physics_of
 from evo.evaluation.crosstable import play_all
 from evo.evaluation.scores import starts
 from evo.evaluation.tournaments import Tournament
 from evo.loading.players import GameLike, NamedPlayer, is_built_in, listed, load_players, named_bots
+from evo.nets.network import Network
 from evo.players import Player
 from evo.progress import Progress
 from evo.reporting.accuracy import measure_accuracy
 from evo.reporting.behaviour import measure_behaviour
 from evo.reporting.measures import Matchup, Survey
-from evo.reporting.sampling import champion_at, sample_metrics, sample_versions
+from evo.reporting.sampling import (
+    DEFAULT_MATCHES,
+    SampleSize,
+    champion_at,
+    fitted_size,
+    sample_metrics,
+    sample_versions,
+)
+from evo.store.files import check_writable
 from evo.store.runs import Run, open_run
 from evo.training.methods.classic import fixed_start
+from evo.training.methods.ppo.policy import ActorCritic
 from sims.board import BoardGame
-from sims.errors import UserError
-from sims.game import RealTimeGame
+from sims.controls import Kind
+from sims.errors import UserError, notice
+from sims.game import Game, RealTimeGame
 
 MAX_RUNS = 20
 MAX_OPPONENTS = 20
 MAX_MATCHES = 100_000
-DEFAULT_MATCHES = 400
+_PROBE_MATCHES = 4
 # Opponents whose strength is one number.
 LADDER = (
     *(f"alphabeta:depth={depth}" for depth in (1, 2, 3, 4, 6, 8)),
@@ -44,32 +57,69 @@ class Study(NamedTuple):
 
 
 def study(
-    runs: Any, against: Any, matches: int, seed: int, game: GameLike, rules: Mapping[str, Any] | None,
-    workers: int | None, cluster: Any,
+    runs: Any, against: Any, matches: int | None, seed: int, game: GameLike, rules: Mapping[str, Any] | None,
+    workers: int | None, cluster: Any, out: Path | None = None,
 ) -> Study:  # fmt: skip
     """Measure the runs. Each is read at one save, so it may go on training meanwhile."""
     opened = [run if isinstance(run, Run) else open_run(run) for run in listed(runs)]
-    _check_size(opened, matches)
-    seeds = starts(seed, matches)
-    chosen, players = load_players([*opened, *listed(against)], game, rules)
+    _check_size(opened, DEFAULT_MATCHES if matches is None else matches)
+    starts(seed, matches or DEFAULT_MATCHES)  # A wrong seed or count is refused before any work.
+    chosen, players = loaded = load_players([*opened, *listed(against)], game, rules)
+    if out is not None:
+        check_writable(out, loaded.files)
     champions, extra = players[: len(opened)], players[len(opened) :]
     if len(extra) > MAX_OPPONENTS:
         raise UserError(f"A report takes up to {MAX_OPPONENTS} opponents, not {len(extra)}. Use `evoduel tournament`.")
     bots = {e.name: e for e in (*named_bots(chosen), *extra)}
-    game_argument = os.fspath(game) if chosen.files and isinstance(game, str | os.PathLike) else None
+    game_file = game if isinstance(game, str | os.PathLike) else next(iter(chosen.files), "")
+    game_argument = _as_argument(os.fspath(game_file)) if chosen.files else None
     surveys: list[Survey] = []
     with Arena(chosen, workers, cluster) as arena, Progress("Measuring") as progress:
 
         def show(share: float, text: str) -> None:
             progress.update((len(surveys) + share) / len(opened), text)
 
-        surveyor = Surveyor(arena, list(bots.values()), seed, seeds, game_argument, show)
+        size = _sample_size(arena, opened, champions, list(bots.values()), seed, matches)
+        seeds = starts(seed, size.matches)
+        surveyor = Surveyor(arena, list(bots.values()), seed, seeds, size.versions, game_argument, rules or {}, show)
         for run, champion in zip(opened, champions, strict=True):
             surveys.append(surveyor.survey(run, champion))
         if len(opened) == 1:
             return Study(surveys, None)
         table = play_all(arena, [e.player for e in champions], len(seeds), seed, lambda _: show(0, "the champions"))
     return Study(surveys, Tournament.of([survey.name for survey in surveys], table))
+
+
+def _sample_size(
+    arena: Arena, runs: Sequence[Run], champions: Sequence[NamedPlayer], bots: Sequence[NamedPlayer], seed: int,
+    matches: int | None,
+) -> SampleSize:  # fmt: skip
+    usual = SampleSize(matches=matches or DEFAULT_MATCHES)
+    if not (isinstance(arena.game, RealTimeGame) and physics_of(arena.game).in_python):
+        return usual
+    players, versions = [named.player for named in champions], max(run.versions for run in runs)
+    probe = arena.play(players, [players[0], *(bot.player for bot in bots)], starts(seed, _PROBE_MATCHES))
+    size = fitted_size(float(probe.steps.mean()), len(bots), versions, matches)
+    if size.matches < usual.matches or size.versions < min(usual.versions, versions):
+        notice(
+            f"{arena.game.name} is not compiled, so the report measures {min(size.versions, versions)} of the "
+            f"versions, with {size.matches} matches a pairing." + " --matches sets another number." * (matches is None)
+        )
+    return size
+
+
+def _as_argument(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
+
+
+def _suits_ppo(champion: Player, game: Game) -> bool:
+    if not (isinstance(champion, Network) and isinstance(game, RealTimeGame)):
+        return False
+    try:
+        ActorCritic.like(champion, game)
+    except UserError:
+        return False
+    return not champion.topology.takes_noise(game)
 
 
 def _check_size(runs: Sequence[Run], matches: int) -> None:
@@ -89,15 +139,19 @@ class Surveyor:
     bots: list[NamedPlayer]
     seed: int
     seeds: np.ndarray  # those of `evaluate`, so that it repeats any score against a bot
+    most_versions: int
     game_argument: str | None
+    rules: Mapping[str, object]
     show: Show
 
     def survey(self, run: Run, champion: NamedPlayer) -> Survey:
         game, reference = self.arena.game, champion_at(run, run.steps * 2 / 3)
-        numbers = sample_versions(run, reference)
+        numbers = sample_versions(run, reference, self.most_versions)
         saved = [run.version(number) for number in numbers]
-        players = [version.player for version in saved]
-        bots = [self._record(players, bot, 0.3 * i / len(self.bots), champion) for i, bot in enumerate(self.bots)]
+        specs = [f"{run.path}@{number}" for number in numbers]  # Loading by name fits them to a game that has changed.
+        edited = run.stamp.edited(game)
+        players = [each.player for each in (load_players(specs, game, game.rule_values).players if edited else saved)]
+        bots = [self._matchup(players, bot, 0.3 * i / len(self.bots), champion) for i, bot in enumerate(self.bots)]
         itself = self._against_itself(players)
         table, details = None, dict[str, Any]()
         if len(players) > 1:
@@ -107,7 +161,10 @@ class Surveyor:
             details["behaviour"] = measure_behaviour(
                 game, players[-1], opponents, self.seeds, self._stage(0.6, 1, "how it plays")
             )
+            details["symmetric"] = game.symmetric and not game.seats_differ
+            details["has_axes"] = any(head.kind is Kind.AXIS for head in game.encoding.heads)
         if isinstance(game, BoardGame):
+            details["board"] = True
             details["ladders"] = self._ladders(champion)
             details["accuracy"] = measure_accuracy(game, players, self._stage(0.8, 1, "best moves"))
         if run.method == "classic" and table:
@@ -116,7 +173,8 @@ class Surveyor:
         return Survey(
             name=str(run.path), spec=self._spec(run),
             method=run.method, game=game.name, game_argument=self.game_argument,
-            board=not isinstance(game, RealTimeGame), generation=run.generation, steps=run.steps, seconds=run.seconds,
+            rules=self.rules, seed=self.seed, settings=run.config.get(run.method, {}), edited=edited,
+            suits_ppo=_suits_ppo(players[-1], game), generation=run.generation, steps=run.steps, seconds=run.seconds,
             versions=[version.origin for version in saved], reference=numbers.index(reference),
             bots=bots, itself=itself, table=table, metrics=sample_metrics(run), **details,
         )  # fmt: skip
@@ -124,27 +182,29 @@ class Surveyor:
     def _stage(self, first: float, last: float, text: str) -> Callable[[float], None]:
         return lambda done: self.show(first + (last - first) * done, text)
 
-    def _record(self, players: list[Player], opponent: NamedPlayer, done: float, champion: NamedPlayer) -> Matchup:
+    def _matchup(self, players: list[Player], opponent: NamedPlayer, done: float, champion: NamedPlayer) -> Matchup:
         text = f"against {opponent.name}"
         self.show(done, text)
         results = self.arena.play(players, [opponent.player], self.seeds, lambda _: self.show(done, text))
-        return Matchup(opponent.name, results.scores[:, 0], results.steps[:, 0], champion.has_met(opponent))
+        seen, named = champion.has_met(opponent), not opponent.identity.startswith("object:")
+        return Matchup(opponent.name, results.scores[:, 0], results.steps[:, 0], seen, named)
 
     def _ladders(self, champion: NamedPlayer) -> dict[str, list[Matchup]]:
         """Return the champion's matches against each search, by what its rungs count, such as "alphabeta:depth"."""
         ladders: dict[str, list[Matchup]] = {}
         for index, rung in enumerate(load_players(LADDER, self.arena.game).players):
-            record = self._record([champion.player], rung, 0.6 + 0.2 * index / len(LADDER), champion)
-            ladders.setdefault(rung.name.partition("=")[0], []).append(record)
+            matchup = self._matchup([champion.player], rung, 0.6 + 0.2 * index / len(LADDER), champion)
+            ladders.setdefault(rung.name.partition("=")[0], []).append(matchup)
         return ladders
 
     def _spec(self, run: Run) -> str:
         """Return the run as a command takes it. A bare `classic` would mean the shipped player."""
         name = str(run.path)
-        return f"./{name}" if is_built_in(name, self.arena.game) or name.startswith("-") else name
+        return f"./{name}" if is_built_in(name, self.arena.game) else _as_argument(name)
 
     def _against_itself(self, players: list[Player]) -> Matchup:
-        results = [self.arena.play([player], [player], self.seeds) for player in players]
+        show = self._stage(0.3, 0.3, "against itself")
+        results = [self.arena.play([player], [player], self.seeds, show) for player in players]
         return Matchup(
             "itself", np.array([r.scores[0, 0] for r in results]), np.array([r.steps[0, 0] for r in results])
         )

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evo.reporting.findings import Finding, command, counted, wider_training
+from evo.reporting.advice import train_on, wider_training
+from evo.reporting.findings import Finding, counted
 from evo.reporting.measures import Survey
 from evo.statistics import Z_95, estimate
 
@@ -15,7 +16,7 @@ _DRIFT = 0.08  # a fall in the mean score against the bots
 
 def trend(survey: Survey) -> Iterator[Finding]:
     """Compare the champion with the version that was champion when the last third began."""
-    resume = (command(survey, "resume", survey.spec, "--minutes", "10"),)
+    resume = train_on(survey)
     if survey.reference == len(survey.versions) - 1:
         champion = survey.champion
         evidence = (
@@ -63,7 +64,7 @@ def _compare(survey: Survey) -> tuple[str, bool, float]:
     )
     bots = 0.0
     if survey.bots:
-        scores = np.mean([record.pair_scores for record in survey.bots], axis=0)
+        scores = np.mean([matchup.pair_scores for matchup in survey.bots], axis=0)
         bots = clear_gain(scores[then], scores[-1])
         evidence += f", and from {scores[then].mean():.2f} to {scores[-1].mean():.2f} against the bots"
     # In a cycle, too, the new beats the old. Progress also needs a better record against the field, and no old victor.

@@ -20,7 +20,7 @@ def register(commands: flags.Commands) -> None:
         "--against", action="extend", nargs="+", metavar="PLAYER", help="opponents besides the built-in bots"
     )
     parser.add_argument(
-        "--matches", type=flags.count, default=400, metavar="N", help="per pairing, half from each side (400)"
+        "--matches", type=flags.count, metavar="N", help="per pairing, half from each side (400; fewer in a slow game)"
     )
     for add in (flags.add_seed, flags.add_game, flags.add_set, flags.add_workers, flags.add_json):
         add(parser)

@@ -11,7 +11,7 @@ from evo.reporting.drawing import Chart
 from evo.reporting.measures import Survey
 
 _MOST_CAUSES = 6
-_MOST_INPUTS = 24
+_MOST_BARS = 24
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#f5f8fb", "#8cc4e6", draw.BLUE, "#0b2239"])
 
 
@@ -33,21 +33,21 @@ def places(survey: Survey) -> Iterator[Chart]:
 def defeats(survey: Survey) -> Iterator[Chart]:
     if survey.board:
         return
-    records = [*survey.bots, survey.itself]
-    lost: list[Counter[str]] = [Counter() for _ in records]
+    matchups = [*survey.bots, survey.itself]
+    lost: list[Counter[str]] = [Counter() for _ in matchups]
     common = sum(map(Counter, survey.behaviour.defeats.values()), Counter[str]()).most_common(_MOST_CAUSES)
-    for shares, record in zip(lost, records, strict=True):
-        causes = survey.behaviour.defeats.get(record.opponent) or {"lost": 1}
+    for shares, matchup in zip(lost, matchups, strict=True):
+        causes = survey.behaviour.defeats.get(matchup.opponent) or {"lost": 1}
         for cause, count in causes.items():
             name = cause if not common or cause in dict(common) else "other"
-            shares[name] += record.shares(0)[-1] * count / sum(causes.values())
+            shares[name] += matchup.shares(0)[-1] * count / sum(causes.values())
     names = sorted({name for shares in lost for name in +shares}, reverse=True)
-    figure = draw.canvas("How it loses", height=max(3.6, 1.4 + 0.25 * len(records)))
+    figure = draw.canvas("How it loses", height=max(3.6, 1.4 + 0.25 * len(matchups)))
     axes = draw.add_axes(figure, x="share of all its matches against that opponent", grid="x")
-    left, bars = np.zeros(len(records)), []
+    left, bars = np.zeros(len(matchups)), []
     for index, name in enumerate(names):
         widths = np.array([shares[name] for shares in lost])
-        bars.append(axes.barh(range(len(records)), widths, left=left, height=0.62, color=draw.hue(index)))
+        bars.append(axes.barh(range(len(matchups)), widths, left=left, height=0.62, color=draw.hue(index)))
         left = left + widths
     for row, share in enumerate(left):
         axes.annotate(
@@ -59,8 +59,8 @@ def defeats(survey: Survey) -> Iterator[Chart]:
             size=8.5,
             color=draw.MUTED,
         )
-    axes.set_yticks(range(len(records)), [draw.label(record.opponent) for record in records])
-    axes.set(xlim=(0, max(0.05, 1.12 * left.max())), ylim=(len(records) - 0.4, -0.6))
+    axes.set_yticks(range(len(matchups)), [draw.label(matchup.opponent) for matchup in matchups])
+    axes.set(xlim=(0, max(0.05, 1.12 * left.max())), ylim=(len(matchups) - 0.4, -0.6))
     draw.as_percent(axes.xaxis)
     caption = "The causes come from replaying a sample of the losses."
     if common:
@@ -72,16 +72,19 @@ def defeats(survey: Survey) -> Iterator[Chart]:
 
 def inputs(survey: Survey) -> Iterator[Chart]:
     if importance := survey.behaviour.importance:
-        ranked = dict(sorted(importance.items(), key=lambda item: -item[1])[:_MOST_INPUTS])
-        caption = "How often its buttons change when one input is given its value from another moment."
+        ranked = dict(sorted(importance.items(), key=lambda item: -item[1])[:_MOST_BARS])
+        caption = "How often its likeliest controls change when one observation is given its value from another moment."
         caption += f" These are the first {len(ranked)} of {len(importance)}." * (len(ranked) < len(importance))
         yield Chart("inputs", draw.share_bars("Which inputs it depends on", ranked, "decisions changed"), caption)
 
 
 def buttons(survey: Survey) -> Iterator[Chart]:
-    if survey.behaviour.buttons:
-        figure = draw.share_bars("What it presses", survey.behaviour.buttons, "share of steps")
-        yield Chart("buttons", figure, "A button at 0% or 100% is one that it never decides on.")
+    if shares := survey.behaviour.controls:
+        commonest = sorted(shares, key=lambda name: -shares[name])[:_MOST_BARS]
+        shown = {name: share for name, share in shares.items() if name in commonest}
+        caption = "A control at 0% or 100% is one that it never decides on."
+        caption += f" These are the {len(shown)} most used of {len(shares)}." * (len(shown) < len(shares))
+        yield Chart("buttons", draw.share_bars("Which controls it uses", shown, "share of steps"), caption)
 
 
 def ladder(survey: Survey) -> Iterator[Chart]:

@@ -20,8 +20,8 @@ def strengths(surveys: Sequence[Survey]) -> Iterator[Chart]:
         axes.set_title(draw.label(surveys[0].bots[place].opponent), loc="left", fontsize=10.5, color=draw.INK)
         lines = []
         for index, survey in enumerate(surveys):
-            record = survey.bots[place]
-            lines.append(draw.curve(axes, survey, record.means, index, record.intervals))
+            matchup = survey.bots[place]
+            lines.append(draw.curve(axes, survey, matchup.means, index, matchup.intervals))
         draw.over_training(axes, max(survey.steps for survey in surveys))
         draw.as_scores(axes)
     draw.add_legend(axes, lines, [survey.name for survey in surveys])

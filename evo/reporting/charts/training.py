@@ -8,6 +8,7 @@ from evo.evaluation.ratings import rate
 from evo.reporting import drawing as draw
 from evo.reporting.drawing import Chart
 from evo.reporting.measures import Survey
+from evo.viewer.timeline import SEAT_NAMES
 
 
 def strength(survey: Survey) -> Iterator[Chart]:
@@ -21,6 +22,19 @@ def strength(survey: Survey) -> Iterator[Chart]:
     draw.add_legend(axes, lines, [bot.opponent for bot in survey.bots])
     caption = "Each dot is a version, and each band a 95% interval. These matches were played for the report only."
     yield Chart("strength", figure, caption)
+
+
+def seats(survey: Survey) -> Iterator[Chart]:
+    if survey.symmetric or not survey.bots:
+        return
+    figure = draw.canvas("Strength in each seat", wide=True)
+    for seat, name in enumerate(SEAT_NAMES):
+        axes = draw.add_axes(figure, 1, 2, seat + 1, y=f"score in the {name} seat")
+        lines = [draw.curve(axes, survey, bot.seat_means[:, seat], index) for index, bot in enumerate(survey.bots)]
+        draw.over_training(axes, survey.steps)
+        draw.as_scores(axes)
+    draw.add_legend(axes, lines, [bot.opponent for bot in survey.bots])
+    yield Chart("seats", figure, "The seats of this game differ, so a good mean can hide a seat that never wins.")
 
 
 def cross_table(survey: Survey) -> Iterator[Chart]:
@@ -48,12 +62,18 @@ def draws_and_length(survey: Survey) -> Iterator[Chart]:
     groups = {"against itself": [survey.itself]} | ({"against the bots": survey.bots} if survey.bots else {})
     unit = "moves" if survey.board else "steps"
     for name, title, y, measure, caption in (
-        ("draws", "Draw rate", "of matches", lambda record: record.shares(0.5), "Self-play learns little from a draw."),
-        ("length", "Match length", unit, lambda record: record.steps.mean(axis=(1, 2)), "The mean for each version."),
+        (
+            "draws",
+            "Draw rate",
+            "of matches",
+            lambda matchup: matchup.shares(0.5),
+            "Self-play learns little from a draw.",
+        ),
+        ("length", "Match length", unit, lambda matchup: matchup.steps.mean(axis=(1, 2)), "The mean for each version."),
     ):
         figure = draw.canvas(title, height=3.2)
         axes = draw.add_axes(figure, y=y)
-        values = [np.mean([measure(record) for record in records], axis=0) for records in groups.values()]
+        values = [np.mean([measure(matchup) for matchup in matchups], axis=0) for matchups in groups.values()]
         lines = [draw.curve(axes, survey, row, index) for index, row in enumerate(values)]
         top = 1.08 * max(0.1, np.max(values))
         axes.set_ylim(-0.02 * top, top)

@@ -14,7 +14,7 @@ from sims.catalog import load_game
 def rungs(*scores):
     matches = [np.full((1, 200, 2), score) for score in scores]
     records = [Matchup(f"alphabeta:depth={depth}", played, played) for depth, played in enumerate(matches, 1)]
-    return SimpleNamespace(ladders={"alphabeta:depth": records}, spec="a", game_argument=None)
+    return SimpleNamespace(ladders={"alphabeta:depth": records}, spec="a", game_argument=None, seed=0, rules={})
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def test_thousands_of_versions_are_sampled_without_reading_them_all():
 def test_a_chaser_depends_on_the_gap_alone_and_scores_as_in_eval(here):
     survey = survey_of(wired({("right", "dx"): 100, ("left", "dx"): -100}))
     assert [name for name, share in survey.behaviour.importance.items() if share] == ["dx"]
-    assert survey.behaviour.buttons["boost"] == survey.behaviour.buttons["dive"] == 0
+    assert survey.behaviour.controls["boost"] == survey.behaviour.controls["dive"] == 0
     measured = [(bot.opponent, bot.means[-1], tuple(bot.intervals[-1])) for bot in survey.bots]
     assert measured == [(r.opponent, r.score, r.interval) for r in evo.evaluate("a", matches=12, seed=3, workers=1)]
 
@@ -53,4 +53,4 @@ def test_one_that_runs_outwards_falls_by_itself_at_the_edges(here):
     survey = survey_of(wired({("right", "bias"): 1}))
     assert survey.behaviour.defeats["center"] == {"fell by itself": 12}
     assert np.abs(survey.behaviour.places["x"]).min() >= 1.5
-    assert survey.behaviour.buttons["left"] + survey.behaviour.buttons["right"] == pytest.approx(1)
+    assert survey.behaviour.controls["left"] + survey.behaviour.controls["right"] == pytest.approx(1)
