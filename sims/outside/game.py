@@ -13,6 +13,8 @@ from sims.errors import UserError, raised_in
 from sims.game import DRAW, FIRST_WINS, SECOND_WINS, RealTimeGame
 from sims.observations import MAX_OBSERVATIONS
 
+NO_PIXELS = "evoduel's networks are small and do not learn from pixels: give numbers, such as positions and speeds"
+
 
 class Ending(NamedTuple):
     """How a match ended. Each pair is (first seat's, second seat's)."""
@@ -27,7 +29,9 @@ Winner = Callable[[Ending], int]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutsideGame(RealTimeGame):
-    training_defaults: Mapping[str, object] = field(default_factory=dict)
+    """Its records are made from the spaces that it describes, and its `reward` is the total so far."""
+
+    training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit it
 
 
 def check_winner(winner: object) -> None:
@@ -48,6 +52,12 @@ def outcome_of(ending: Ending, winner: Winner | None) -> int:
     if isinstance(outcome, bool) or not isinstance(outcome, Integral) or outcome not in (FIRST_WINS, SECOND_WINS, DRAW):
         raise UserError(f"`winner` returned {outcome!r:.60}. It must return sims.FIRST_WINS, SECOND_WINS or DRAW.")
     return int(outcome)
+
+
+def win_bonus(outcome: int, winner: Winner | None) -> tuple[float, float]:
+    """Return what training adds to each seat's last reward. With a `winner`, the rewards may not show who won."""
+    first = 0.0 if winner is None or outcome == DRAW else 1.0 if outcome == FIRST_WINS else -1.0
+    return first, -first
 
 
 def record(title: str, fields: Iterable[tuple[object, object]]) -> Any:
@@ -77,18 +87,12 @@ def choice(name: str, size: int, start: int = 0) -> Any:
 
 
 def refuse_pixels(name: str, shape: Iterable[int]) -> UserError:
-    return UserError(
-        f"The observation '{name}' is an image of {' x '.join(map(str, shape))}. evoduel's networks are small and "
-        "do not learn from pixels: give numbers instead, such as positions, speeds and distances."
-    )
+    return UserError(f"The observation '{name}' is an image of {' x '.join(map(str, shape))}. {NO_PIXELS}.")
 
 
 def check_observations(count: int) -> None:
     if not 1 <= count <= MAX_OBSERVATIONS:
-        raise UserError(
-            f"An agent observes {count:,} numbers, and it must be 1 to {MAX_OBSERVATIONS:,}. evoduel's networks are "
-            "small and do not learn from pixels: give numbers such as positions, speeds and distances."
-        )
+        raise UserError(f"An agent observes {count:,} numbers, and it must be 1 to {MAX_OBSERVATIONS:,}. {NO_PIXELS}.")
 
 
 def check_controls(count: int) -> None:

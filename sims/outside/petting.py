@@ -1,12 +1,12 @@
 """A PettingZoo environment as a real-time game in ordinary Python, whose state holds a live environment."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sims.errors import UserError
 from sims.game import PLAYING
-from sims.outside.game import Ending, OutsideGame, Winner, check_winner, numbers, outcome_of, record
+from sims.outside.game import Ending, OutsideGame, Winner, check_winner, numbers, outcome_of, record, win_bonus
 from sims.outside.spaces import MASK, ActionSpace, ObservationSpace
 
 _DEFAULTS = {"ppo.dense": True, "ppo.repeat": 1, "ppo.discount": 0.99}
@@ -14,12 +14,18 @@ _DEFAULTS = {"ppo.dense": True, "ppo.repeat": 1, "ppo.discount": 0.99}
 
 @dataclass
 class Episode:
+    """A match's state."""
+
     env: Any  # None once the match is over
     seen: list[Any] = field(default_factory=lambda: [None, None])
     totals: list[float] = field(default_factory=lambda: [0.0, 0.0])
     infos: list[Any] = field(default_factory=lambda: [{}, {}])
-    truncated: bool = False
+    truncated: bool = False  # whether a limit ended it, and not the game
     outcome: int = PLAYING
+
+    def __deepcopy__(self, _: object) -> "Episode":
+        """A copy is only looked at. Most environments would copy themselves by starting anew, and slowly."""
+        return replace(self, env=None, seen=list(self.seen), totals=list(self.totals), infos=list(self.infos))
 
 
 class _Seat:
@@ -43,6 +49,9 @@ class _Seat:
             values.append(self.action.legal(_mask(observation, info)) if to_move else self.action.first_legal)
         return self.observation._make(values + [to_move] * self._in_turns + [seat] * self._with_seat)
 
+    def act(self, controls: Any, seen: Any) -> Any:
+        return self.action.build(controls, getattr(seen, MASK) if self.masked else ())
+
 
 def _mask(observation: Any, info: Any) -> Any:
     for holder in (observation, info):
@@ -60,7 +69,10 @@ class _Rules:
             raise UserError(
                 f"from_pettingzoo needs a Parallel or an AEC environment, and the function gave {env!r:.60}."
             )
-        self.agents, self.in_turns, self._spare = list(env.possible_agents), hasattr(env, "agent_iter"), [env]
+        self.agents, self.in_turns = list(env.possible_agents), hasattr(env, "agent_iter")
+        self._spare = [env, other := make()]
+        if getattr(env, "unwrapped", env) is getattr(other, "unwrapped", other):
+            raise UserError("from_pettingzoo's function must make a new environment each time, as many play at once.")
         if len(self.agents) != 2:
             listed = ", ".join(map(str, self.agents[:6]))
             raise UserError(
@@ -90,35 +102,38 @@ class _Rules:
         return episode
 
     def step(self, _: object, episode: Episode, *controls: Any) -> Episode:
-        if (self._take_turn if self.in_turns else self._act_together)(episode, controls):
-            ending = Ending(
-                (episode.totals[0], episode.totals[1]), (episode.infos[0], episode.infos[1]), episode.truncated
-            )
+        """A saved match is resumed by playing it again, and if the environment ignores its seed it may end sooner."""
+        if episode.env is not None and (self._take_turn if self.in_turns else self._act_together)(episode, controls):
+            (first, second), infos = episode.totals, episode.infos
+            ending = Ending((first, second), (infos[0], infos[1]), episode.truncated)
             episode.outcome = outcome_of(ending, self._winner)
             self._spare.append(episode.env)
             episode.env = None
         return episode
 
+    def reward(self, _: object, episode: Episode, seat: int) -> float:
+        return episode.totals[seat] + (win_bonus(episode.outcome, self._winner)[seat] if episode.outcome else 0)
+
     def _act_together(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
         """Play a step of a Parallel environment, and return whether the match is over."""
         env, live = episode.env, episode.env.agents
-        actions = {
-            a: own.action.build(c) for a, own, c in zip(self.agents, self.seats, controls, strict=True) if a in live
-        }
+        seats = zip(self.agents, self.seats, controls, episode.seen, strict=True)
+        actions = {agent: own.act(given, seen) for agent, own, given, seen in seats if agent in live}
         observations, rewards, terminations, truncations, infos = env.step(actions)
-        self._count(episode, rewards, terminations, truncations)
+        over = all(terminations.get(agent) or truncations.get(agent) for agent in env.agents)
+        self._count(episode, rewards, terminations, truncations if over else {})
         self._look(episode, observations, infos)
-        return all(terminations.get(agent) or truncations.get(agent) for agent in env.agents)
+        return over
 
     def _take_turn(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
         """Play a move of an AEC environment, and return whether the match is over."""
         env = episode.env
         seat = self.agents.index(env.agent_selection)
-        env.step(self.seats[seat].action.build(controls[seat]))
+        env.step(self.seats[seat].act(controls[seat], episode.seen[seat]))
         terminations, truncations = env.terminations, env.truncations
-        self._count(episode, env.rewards, terminations, truncations)
         finished = [agent for agent in env.agents if terminations[agent] or truncations[agent]]
         over = len(finished) == len(env.agents)
+        self._count(episode, env.rewards, terminations, truncations if over else {})
         if not over and finished and env.agent_selection in finished:
             episode.infos[self.agents.index(finished[0])] = env.infos[finished[0]]
             env.step(None)  # An agent that has finished leaves with this, and the other one plays on.
@@ -166,7 +181,7 @@ def from_pettingzoo(
         step=own.step,
         observe=lambda rules, episode, seat: episode.seen[seat],
         outcome=lambda rules, episode: episode.outcome,
-        reward=lambda rules, episode, seat: episode.totals[seat],
+        reward=own.reward,
         margin=lambda rules, episode: episode.totals[0] - episode.totals[1],
         legal=MASK if first.masked or second.masked else None,
         symmetric=False,

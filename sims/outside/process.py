@@ -19,20 +19,25 @@ _GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
 
 
 class Process:
+    """It has a process group of its own, so Ctrl-C does not reach it while evoduel saves."""
+
     def __init__(self, command: Sequence[str], folder: Path | None):
-        self._output, self._guard, pipe = b"", None, subprocess.PIPE
+        self._output, self._guard = b"", None
         if sys.platform == "win32":
+            self._stream, output = os.pipe()
             apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         else:
+            self._stream, output = os.openpty()  # Into a pipe it would buffer its last lines, and lose them in a crash.
             self._guard = subprocess.Popen(
-                _GUARD, stdin=pipe, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, process_group=0
+                _GUARD, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, process_group=0
             )
             apart = {"process_group": self._guard.pid}
         try:
             self._child = subprocess.Popen(  # type: ignore[call-overload]
-                command, bufsize=0, cwd=folder, stdin=subprocess.DEVNULL, stdout=pipe, stderr=subprocess.STDOUT, **apart
+                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **apart
             )
         except OSError as error:
+            os.close(self._stream)
             if self._guard:
                 self._guard.communicate()
             place = (
@@ -41,6 +46,8 @@ class Process:
             raise UserError(
                 f"Cannot start the program '{command[0]}'{place}: {error.strerror}. Check from_program's command."
             ) from error
+        finally:
+            os.close(output)
         self._reader = threading.Thread(target=self._read, name="evoduel-output", daemon=True)
         self._reader.start()
 
@@ -69,6 +76,6 @@ class Process:
         return f"The end of its output:{''.join(shown)}" if shown else "It printed nothing."
 
     def _read(self) -> None:
-        with self._child.stdout as stream, contextlib.suppress(OSError):
+        with os.fdopen(self._stream, "rb", 0) as stream, contextlib.suppress(OSError):
             while chunk := stream.read(65_536):
                 self._output = (self._output + chunk)[-_KEPT_BYTES:]

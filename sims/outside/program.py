@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sims.errors import UserError
+from sims.errors import UserError, notice
 from sims.outside import protocol
 from sims.outside.connection import Connection, Launch
-from sims.outside.game import Ending, Winner, outcome_of
+from sims.outside.game import Ending, Winner, outcome_of, win_bonus
 from sims.outside.protocol import BadMessage, Codec, Seat
 
 MAX_STEPS = 100_000
+_SUSPECT_STEPS = 5_000
+_MAX_REPEATS = 64  # of `done`, after one match
 
 
 class Finished(NamedTuple):
@@ -22,7 +24,8 @@ class Finished(NamedTuple):
     arena: int
     outcome: int
     steps: int
-    rewards: tuple[float, float]
+    margin: float  # the first seat's lead in total reward
+    rewards: tuple[float, float]  # the totals, with any bonus for the winner
 
 
 class Program:
@@ -34,19 +37,19 @@ class Program:
     steps: np.ndarray  # likewise
 
     def __init__(self, launch: Launch, winner: Winner | None):
-        self.launch, self._winner = launch, winner
+        self.launch, self.winner = launch, winner
         self.user: object = None  # whoever began the matches in flight
         self._connections: list[Connection] = []
         self._copies: list[tuple[Connection, Codec, slice]] = []
         self._seats: tuple[Seat, Seat] | None = None
-        self._just_reset = False
+        self._just_reset = self._has_ended = False
         weakref.finalize(self, _close, self._connections)
 
     @property
     def seats(self) -> tuple[Seat, Seat]:
         """Only the program knows them, so the first use runs one copy for a moment."""
         if self._seats is None:
-            self._start(0, 1 if self.launch.command else self.launch.copies)
+            self._start(0, 1)
             self.stop()
         assert self._seats
         return self._seats
@@ -55,12 +58,17 @@ class Program:
     def agents(self) -> int:
         return len(self.steps)
 
+    @property
+    def is_connected(self) -> bool:
+        return bool(self._copies)
+
     def reset(self, user: object, seed: int) -> None:
         """Begin a match in every arena. If the program is not running, it starts with this seed."""
         if not self._copies:
             self._start(seed, self.launch.copies)
         self.user, self._just_reset = user, True
         self.totals[:] = self.steps[:] = 0
+        self._repeats, self._ended_it[:] = [1] * (self.agents // 2), True
         self._exchange("reset", [protocol.RESET] * len(self._copies))
 
     def step(self, controls: np.ndarray) -> list[Finished]:
@@ -68,25 +76,40 @@ class Program:
         infos = self._exchange("step", [codec.action(controls[agents]) for _, codec, agents in self._copies])
         self.totals += self.rewards
         self.steps += 1
-        over = np.flatnonzero(self._done[::2] | self._done[1::2]).tolist()
-        # Many Godot games answer a reset as they do the end of a match, by setting `done`.
-        void, self._just_reset = self._just_reset and 2 * len(over) == self.agents, False
-        finished = []
+        over, finished = np.flatnonzero(self._done[::2] | self._done[1::2]).tolist(), []
+        # Many Godot games answer a reset as they do a defeat, with a reward and `done`.
+        answers_reset, self._just_reset = self._just_reset and 2 * len(over) == self.agents, False
         for arena in over:
             agents = slice(2 * arena, 2 * arena + 2)
-            if not void:
-                ending = Ending(tuple(self.totals[agents].tolist()), tuple(infos[agents]))
-                steps = int(self.steps[2 * arena])
-                finished.append(Finished(arena, outcome_of(ending, self._winner), steps, ending.rewards))
+            if answers_reset or self._is_repeat(arena, agents):
+                self._repeats[arena] -= 1
+                self.rewards[agents] = 0
+            else:
+                finished.append(self._finish(arena, agents, infos))
             self.totals[agents] = self.steps[agents] = 0
-        if void:
-            self.rewards[:] = 0
-        if self.steps.max() > MAX_STEPS:
-            raise UserError(
-                f"A match of {self.launch.name} did not end within {MAX_STEPS:,} steps. "
-                "The program must set an agent's `done` after some number of steps."
-            )
+        self._check_length()
         return finished
+
+    def _is_repeat(self, arena: int, agents: slice) -> bool:
+        """Whether a `done` right after a match's end belongs to it: the other agent's, or one set again meanwhile."""
+        if self.steps[2 * arena] > 1 or self._repeats[arena] <= 0:
+            return False
+        return not (self.rewards[agents].any() and (self._done[agents] & self._ended_it[agents]).any())
+
+    def _finish(self, arena: int, agents: slice, infos: list[object]) -> Finished:
+        (first, second), steps = self.totals[agents].tolist(), int(self.steps[2 * arena])
+        outcome = outcome_of(Ending((first, second), (infos[2 * arena], infos[2 * arena + 1])), self.winner)
+        self._repeats[arena], self._ended_it[agents] = _MAX_REPEATS * (steps > 1), self._done[agents]
+        bonus, self._has_ended = win_bonus(outcome, self.winner), True
+        self.rewards[agents] += bonus
+        return Finished(arena, outcome, steps, first - second, (first + bonus[0], second + bonus[1]))
+
+    def _check_length(self) -> None:
+        longest, fix = int(self.steps.max()), "The program must set an agent's `done` after some number of steps."
+        if longest > MAX_STEPS:
+            raise UserError(f"A match of {self.launch.name} did not end within {MAX_STEPS:,} steps. {fix}")
+        if longest == _SUSPECT_STEPS and not self._has_ended:
+            notice(f"No match of {self.launch.name} has ended in {longest:,} steps. {fix}")
 
     def stop(self) -> None:
         """End the copies that were started here. A game that the user started stays connected, for the next use."""
@@ -115,7 +138,7 @@ class Program:
         self._copies = list(zip(self._connections, codecs, map(slice, ends, ends[1:]), strict=True))
         self.observations = np.zeros((ends[-1], max(seat.observations for seat in self.seats)), np.float32)
         self.rewards, self.totals = np.zeros((2, ends[-1]))
-        self.steps, self._done = np.zeros(ends[-1], np.int32), np.zeros(ends[-1], bool)
+        self.steps, (self._done, self._ended_it) = np.zeros(ends[-1], np.int32), np.zeros((2, ends[-1]), bool)
 
     def _exchange(self, kind: str, messages: list[bytes]) -> list[object]:
         """Return each agent's info. All messages go out first, so that the copies work side by side."""

@@ -21,8 +21,12 @@ from sims.outside.program import Program
 DEFAULT_PORT = 11008  # the Sync node's
 MAX_COPIES = 256
 _TIMEOUT, _EDITOR_TIMEOUT = 20.0, 600.0
-# Steps are dear, and each evaluation between two updates ends the matches in flight.
-_DEFAULTS = {"ppo.dense": True, "ppo.repeat": 1, "ppo.matches": 64, "ppo.discount": 0.99, "ppo.updates": 8}
+# Steps are dear, so updates are small. A program repeats actions by itself.
+_DEFAULTS = {
+    "ppo.dense": True, "ppo.repeat": 1, "ppo.matches": 64, "ppo.discount": 0.99, "ppo.updates": 8, "ppo.pairs": 8,
+}  # fmt: skip
+# A game that the user starts connects only once, though one command may load its file several times.
+_started_by_user: dict[Launch, Program] = {}
 
 
 @dataclass
@@ -127,7 +131,13 @@ def from_program(
         raise missing_path("folder", Path(folder))
     check_winner(winner)
     place = None if folder is None else Path(folder).resolve()
-    own = _Rules(program := Program(Launch(name, words, place, copies, port, timeout), winner))
+    program = Program(launch := Launch(name, words, place, copies, port, timeout), winner)
+    if launch in _started_by_user and _started_by_user[launch].is_connected:
+        program = _started_by_user[launch]
+        program.winner = winner
+    elif not words:
+        _started_by_user[launch] = program
+    own = _Rules(program)
     return ProgramGame(
         name=name,
         version=version,

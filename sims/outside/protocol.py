@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
-from sims.outside.game import check_controls, check_observations, choice, numbers, record, refuse_pixels
+from sims.outside.game import NO_PIXELS, check_controls, check_observations, choice, numbers, record, refuse_pixels
 
 MAX_MESSAGE_BYTES = 32 * 2**20
 MAX_AGENTS = 8192
@@ -21,6 +21,7 @@ ENV_INFO, RESET, CLOSE = (b'{"type":"%s"}' % kind for kind in (b"env_info", b"re
 
 _LARGEST = float(np.finfo(np.float32).max)
 _NOT_FINITE = re.compile(rb"[\[,:]\s*[-+]?(1\.#)?(nan|inf|ind)", re.IGNORECASE)  # as C libraries print them
+_HEX = re.compile(r"[0-9a-f]{64,}")  # as the plugin's camera sends its pixels
 
 
 class BadMessage(Exception):
@@ -141,8 +142,8 @@ def read_env_info(tree: dict[str, Any]) -> tuple[int, tuple[Seat, Seat]]:
     agents = info.n_agents
     if agents % 2 or not 2 <= agents <= MAX_AGENTS:
         raise BadMessage(
-            f"has {agents:,} agent{'s' * (agents != 1)}. evoduel plays two-player games, with agents 0 and 1 in one match, "
-            f"2 and 3 in the next, and so on: it needs an even number of agents, from 2 to {MAX_AGENTS:,}"
+            f"has {agents:,} agent{'s' * (agents != 1)}. evoduel plays two-player games, with agents 0 and 1 in one "
+            f"match, 2 and 3 in the next, and so on: it needs an even number of agents, from 2 to {MAX_AGENTS:,}"
         )
     lists: list[Sequence[Any]] = [info.observation_space, info.action_space, info.agent_policy_names or [""]]
     if any(len(each) not in (1, agents) for each in lists):
@@ -208,7 +209,7 @@ class Codec:
 
 def _action_form(key: str, part: _Action) -> str:
     value = "%d" if part.action_type == "discrete" else "[" + ",".join(["%.6f"] * part.size) + "]"
-    return json.dumps(key, ensure_ascii=False).replace("%", "%%") + ":" + value
+    return json.dumps(key).replace("%", "%%") + ":" + value
 
 
 def _table(values: list[Any], count: int, what: str, agents: range) -> np.ndarray:
@@ -226,6 +227,8 @@ def _table(values: list[Any], count: int, what: str, agents: range) -> np.ndarra
     for agent, row in zip(agents, rows, strict=True):
         for number in row:
             if not (isinstance(number, int | float) and abs(number) <= _LARGEST):
+                if isinstance(number, str) and _HEX.fullmatch(number):
+                    raise BadMessage(f"sent an image in {what}. {NO_PIXELS}")
                 shown = "null" if number is None else "NaN" if number != number else f"{number!r:.60}"
                 raise BadMessage(f"sent {shown} in {what} of agent {agent}, which is not a finite number")
         if len(row) != count:

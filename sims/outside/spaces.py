@@ -2,12 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sims.errors import UserError, import_extra
+from sims.fields import is_enum
 from sims.outside.game import check_controls, check_observations, choice, numbers, refuse_pixels
 
 MASK = "action_mask"
@@ -116,9 +117,14 @@ class ActionSpace:
         self.all_legal = [1] * sum(sizes)
         self.first_legal = [int(at == 0) for size in sizes for at in range(size)]
         self._build = _builder(space)
+        self._members = [(at, list(kind)) for at, (_, kind) in enumerate(self.fields) if is_enum(kind)]
 
-    def build(self, controls: tuple[Any, ...]) -> Any:
-        """Return the environment's action."""
+    def build(self, controls: Sequence[Any], flags: Sequence[int] = ()) -> Any:
+        """Return the environment's action. A member that `flags` forbids becomes the first legal one."""
+        controls = list(controls)
+        for (at, members), (first, end) in zip(self._members, self._mask_cuts if flags else (), strict=False):
+            if not flags[first + controls[at] - members[0].value]:
+                controls[at] = next(itertools.compress(members, flags[first:end]))
         return self._build(iter(controls))
 
     def legal(self, mask: Any) -> list[int]:

@@ -43,10 +43,10 @@ class ProgramEngine:
         for arena in range(program.agents // 2):
             begin(arena)
         while playing:
-            for arena, outcome, steps, rewards in program.step(seating.decide()):
+            for arena, outcome, steps, margin, rewards in program.step(seating.decide()):
                 if match := playing.pop(arena, None):
                     seat, ended = match[-1], ended + 1
-                    score, lead = score_of(outcome, seat), rewards[seat] - rewards[1 - seat]
+                    score, lead = score_of(outcome, seat), -margin if seat else margin
                     planes[:, *match] = score, steps, lead, rewards[seat] if self.game.reward else score
                     begin(arena)
                     done(ended)

@@ -10,6 +10,7 @@ from evo.jit.compiling import Callback, Routine
 from sims.game import MAX_MATCH_STEPS, RealTimeGame
 
 RAISED = -1
+TRUNCATED = 1  # from `settle`: a limit cut the match short, so a learner must not take its last state for a final one
 
 
 class Physics(ABC):

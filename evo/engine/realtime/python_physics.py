@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evo.engine.realtime.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, Layout, layout_of
-from evo.engine.realtime.physics import RAISED, Physics
+from evo.engine.realtime.physics import RAISED, TRUNCATED, Physics
 from evo.jit.compiling import Callback, rows_at
 from evo.jit.lanes import LANES
 from evo.players.bots import MEMORY_SIZE
@@ -15,6 +15,7 @@ from sims import states
 from sims.controls import THRESHOLD, Kind
 from sims.errors import UserError
 from sims.game import RealTimeGame
+from sims.outside.petting import Episode
 from sims.python_match import MAX_PYTHON_STEPS, Lockstep, PythonMatch
 from sims.user_code import guard
 
@@ -236,4 +237,4 @@ class PythonPhysics(Physics):
         with guard():
             margin, rewards = points("margin"), [points("reward", 0), points("reward", 1)]
         lane.floats[self.layout.points : self.layout.state] = margin * (1 - 2 * seat), rewards[seat], rewards[1 - seat]
-        return 0
+        return TRUNCATED if isinstance(lane.match.state, Episode) and lane.match.state.truncated else 0

@@ -24,7 +24,7 @@ _IN_PYTHON = {
 def defaults_for(game: RealTimeGame) -> dict[str, object]:
     """Return dotted settings. A game that lives elsewhere has `training_defaults` of its own."""
     own: Mapping[str, object] = getattr(game, "training_defaults", {})
-    by_length = {} if "ppo.repeat" in own else _SHORT if _random_match_steps(game) < _SHORT_MATCH else _LONG
+    by_length = _SHORT if _random_match_steps(game) < _SHORT_MATCH else _LONG
     by_engine = _IN_PYTHON if physics_of(game).in_python else {}
     return {f"ppo.{key}": value for key, value in {**by_engine, **by_length}.items()} | dict(own)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from evo.engine.realtime.codec import HEAD, NONE, TABLE
 from evo.engine.realtime.layout import SEAT, SEED, SKIPPED, STEP
+from evo.engine.realtime.physics import TRUNCATED
 from evo.jit.addresses import call, floats, ints, untyped
 from evo.jit.compiling import Routine, rewriter
 from evo.jit.lanes import LANES, ROW
@@ -115,7 +116,8 @@ def _begin(job: Any, group: Any, lane: int, decision: int, skipped: int) -> bool
 
 def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
     """Record a lane's rewards, and its result if the match is over."""
-    if call(job.settle, group.memory, job.rules, lane) < 0:
+    status = call(job.settle, group.memory, job.rules, lane)
+    if status < 0:
         return False
     outcome = ints(group.memory + job.outcome)[lane]
     score = np.float32(0.5 if outcome == DRAW else outcome == 1 + lane % 2)
@@ -128,6 +130,8 @@ def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
             )
             reward, so_far[side * LANES + lane] = (total - so_far[side * LANES + lane]) * job.reward_scale, total
             group.squared_rewards += total * total if outcome and not side else 0
+            if status == TRUNCATED:  # The last decision's value stands in for that of the state after it.
+                reward += job.discount * floats(at + actor.value_row * ROW)[lane]
         else:
             reward = job.draw_reward if outcome == DRAW else np.float32((2 * score - 1) * (1 - 2 * side))
         floats(at + actor.reward_row * ROW)[lane], floats(at + actor.done_row * ROW)[lane] = reward, outcome != 0
