@@ -64,8 +64,18 @@ def missing_path(kind: str, path: Path) -> UserError:
 
 
 def quoted(argument: object) -> str:
-    """For a command that the user may paste."""
-    return subprocess.list2cmdline([str(argument)]) if os.name == "nt" else shlex.quote(str(argument))
+    """Return one word of a command that the user may paste. A path is kept from looking like a flag."""
+    word = str(argument)
+    if word.startswith("-") and (isinstance(argument, os.PathLike) or os.path.lexists(word)):
+        word = f".{os.sep}{word}"
+    if os.name == "nt":
+        return subprocess.list2cmdline([word])
+    return f"'{word}'" if shlex.quote(word) == word and word.startswith("=") else shlex.quote(word)  # zsh expands =word
+
+
+def command(*words: object) -> str:
+    """Return an evoduel command that runs as it is printed."""
+    return " ".join(["evoduel", *map(quoted, words)])
 
 
 def raised_in(error: BaseException, path: str | Path) -> str:

@@ -1,1 +1,1 @@
-"""From the spellings that users type to a game and players that are ready to play it."""
+"""From the specs that users type to a game and players that are ready to play it."""

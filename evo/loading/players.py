@@ -1,24 +1,25 @@
-"""Loading the players that spellings name, and settling which game and rules they play."""
+"""Loading the players that specs name, and settling which game and rules they play."""
 
-import hashlib
-import inspect
+import contextlib
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evo.loading.difficulty import Handicaps, find_handicaps
+from evo.loading.edits import fitted
+from evo.loading.named import NamedPlayer
 from evo.loading.searchers import SEARCHERS, canonical, searcher, with_network
 from evo.loading.specs import PlayerSpec, exists, parse, typed_options
 from evo.nets.network import Network
 from evo.players import Player
-from evo.players.bots import BOARD_EXTRAS, Baseline, Bot, built_in_bots, load_bot
-from evo.players.handicap import Handicapped, handicap_of, unhandicapped
-from evo.players.matchbox import Matchbox
+from evo.players.bots import BOARD_EXTRAS, Bot, built_in_bots, load_bot
+from evo.players.handicap import Handicapped, unhandicapped
 from evo.players.search import Mcts, Minimax
-from evo.store.games import GameStamp
+from evo.store.games import GameLike, GameStamp
 from evo.store.layout import is_run
-from evo.store.players import Origin, SavedPlayer, player_hash, read_player
+from evo.store.players import player_hash, read_player
 from evo.store.runs import Run, open_run
 from sims.catalog import DEFAULT_GAME, built_in_games, load_game
 from sims.errors import UserError, choose, missing_path, notice
@@ -27,25 +28,11 @@ from sims.game import Game, RealTimeGame
 _PACKAGE = Path(__file__).parents[1]
 # In the wheel the folder is inside the package; in a checkout it is beside it.
 CHECKPOINTS = _PACKAGE / "checkpoints" if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent / "checkpoints"
+_HANDICAPS = Handicaps.__annotations__ | {"difficulty": float}
 
-GameLike = str | Path | Game | None
-
-
-@dataclass(frozen=True)
-class NamedPlayer:
-    """A player with its name and its past."""
-
-    name: str  # as typed
-    player: Player
-    identity: str  # the same for the same player, however it is spelt and whatever its handicap
-    stamp: GameStamp | None = None  # of a stored player
-    origin: Origin = field(default_factory=Origin)
-    files: tuple[Path, ...] = ()  # those that it was read from, unless they are a run's
-
-    def has_met(self, other: "NamedPlayer") -> bool:
-        """Whether `other` took part in training this player, or the player that it started from."""
-        last_met = self.origin.ancestors.get(other.origin.run, -1)
-        return other.identity in self.origin.met or other.origin.version <= last_met
+PlayerLike = str | os.PathLike[str] | NamedPlayer | Player | Callable[..., object]  # a run is a path too
+PlayersLike = PlayerLike | Iterable[PlayerLike] | None
+Rules = Mapping[str, object] | None
 
 
 class LoadedPlayers(NamedTuple):
@@ -62,34 +49,55 @@ class LoadedPlayers(NamedTuple):
         return [*self.game.files, *(path for named in self.players for path in named.files)]
 
 
-def load_players(
-    players: Sequence[Any], game: GameLike = None, rules: Mapping[str, Any] | None = None, *, edits: bool = False
-) -> LoadedPlayers:
-    """Resolve spellings, paths, Runs, Entrants, functions and player objects. `run@all` becomes several named_players.
+class _Entry(NamedTuple):
+    source: NamedPlayer | PlayerSpec  # a spec if it cannot be loaded before the game is known
+    handicaps: PlayerSpec | None = None  # whose options are still to be applied
 
-    The first stored player decides the game and its rule constants, and `rules` overrides those. With `edits`,
-    a user's game may have changed since that player was saved.
+
+def load_players(
+    players: Sequence[PlayerLike], game: GameLike = None, rules: Rules = None, *, edits: bool = False,
+    workers: int | None = None,
+) -> LoadedPlayers:  # fmt: skip
+    """Return the game and the players for specs, paths, runs, functions and players. `run@all` becomes several.
+
+    The first trained player decides the game and its rule constants, and `rules` overrides those. `edits` is for a new
+    run: a game that has changed then keeps its own rules, and may have lost observations or controls.
     """
     given = None if game is None else load_game(game)
-    chosen = given or load_game(DEFAULT_GAME)
-    loaded = [entry for player in players for entry in _load_stored(player, chosen)]
-    stored = [(entry.name, entry.stamp) for entry in loaded if isinstance(entry, NamedPlayer) and entry.stamp]
-    if stored:
-        chosen = stored[0][1].load(stored[0][0], given, edits=edits)
+    remembered = next((player.game for player in players if isinstance(player, NamedPlayer) and player.game), None)
+    chosen = given or remembered or load_game(DEFAULT_GAME)
+    entries = [entry for player in players for entry in _entries(player, chosen)]
+    for named, _ in entries:
+        if isinstance(named, NamedPlayer) and named.stamp:
+            own = remembered if remembered and remembered.name == named.stamp.name else None
+            chosen = named.stamp.load(named.name, given or named.game or own, edits=True)
+            chosen = chosen if edits else _with_rules_that_fit(chosen, named.stamp)
+            break
     chosen = chosen.with_rules(rules or {})
-    _compare_games(stored, chosen, overridden={name.lower() for name in rules or {}})
-    return LoadedPlayers(chosen, [_complete(entry, chosen) for entry in loaded])
+    loaded: dict[str | int, NamedPlayer] = {}
+    keys, told = [], set()
+    for index, (source, handicaps) in enumerate(entries):
+        named = source if isinstance(source, NamedPlayer) else _bot(source, chosen)
+        keys.append(key := named.name if handicaps else index)  # One difficulty is searched for once.
+        if key not in loaded:
+            named, news = _in_game(named, chosen, {name.lower() for name in rules or {}}, edits)
+            if news and news not in told:
+                told.add(news)
+                notice(f"'{named.name}' {news}")
+            loaded[key] = _handicapped(named, handicaps, chosen, workers) if handicaps else named
+            _check_kind(loaded[key], chosen)
+    return LoadedPlayers(chosen, [loaded[key] for key in keys])
 
 
-def single(player: Any) -> Any:
-    """`player`, where exactly one is wanted."""
+def single(player: PlayerLike) -> PlayerLike:
+    """Return `player`, where exactly one is wanted."""
     if isinstance(player, str) and parse(player).version == "all":
         raise UserError(f"One player is needed here, and '{player}' names several. Name a version, or leave @all out.")
     return player
 
 
-def listed(given: Any) -> list[Any]:
-    """None, one player or run, or any iterable of them, as a list."""
+def listed(given: PlayersLike) -> list[PlayerLike]:
+    """Return None, one player or run, or any iterable of them, as a list."""
     if given is None:
         return []
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -100,16 +108,16 @@ def shipped_players() -> dict[str, Path]:
 
 
 def named_bots(game: Game) -> list[NamedPlayer]:
-    """The bots that a player is measured against by default."""
+    """Return the bots that a player is measured against by default."""
     return [NamedPlayer(name, bot, f"bot:{name}") for name, bot in built_in_bots(game).items()]
 
 
 def is_built_in(name: str, game: Game) -> bool:
-    """Such a name wins over a file or a folder that has it too."""
+    """Whether it names a bot, a search or a shipped player, which wins over a file or a folder of that name."""
     return name.lower() in map(str.lower, _names(game))
 
 
-def is_run_spelling(player: Any, game: Game) -> bool:
+def is_run_spelling(player: PlayerLike | None, game: Game) -> bool:
     """Whether `player` is a run as a whole, with no version and no options."""
     if isinstance(player, str) and is_built_in(player, game):
         return False
@@ -120,136 +128,163 @@ def _names(game: Game) -> list[str]:
     return [*built_in_bots(game), *SEARCHERS, *shipped_players()]
 
 
-def _load_stored(player: Any, game: Game) -> list[Any]:
-    """Entrants for what is on disk. The rest, a PlayerSpec or an object, must wait until the game is known."""
-    if isinstance(player, Run):
-        return [_entrant(str(player.path), player.version())]
-    if not isinstance(player, str | os.PathLike):
-        return [player]
-    spelling = parse(os.fspath(player))
-    path, word = Path(spelling.source), spelling.source.lower()
-    if isinstance(player, str) and is_built_in(word, game) and spelling.version is None:
-        if is_run(path):
-            notice(f"'{spelling.source}' is the built-in player. For the run of that name, write ./{spelling.source}")
-        if word in map(str.lower, built_in_bots(game)):
-            return [spelling]
-        if word in SEARCHERS:
-            return [_searcher(spelling, game)]
-        return [_with_options(_from_file(spelling.text, shipped_players()[word]), spelling)]
-    if exists(spelling.source) and path.is_dir():
-        return [_with_options(named, spelling) for named in _versions(open_run(path), spelling)]
-    if spelling.version is not None and exists(spelling.source):
-        raise UserError(f"Only a run folder has versions, and '{spelling.source}' is a file.")
-    if spelling.suffix != ".py" and (spelling.suffix == ".safetensors" or exists(spelling.source)):
-        return [_with_options(_from_file(spelling.text, path), spelling)]
-    return [spelling]
+def _entries(player: PlayerLike, game: Game) -> list[_Entry]:
+    match player:
+        case Run():
+            return [_Entry(NamedPlayer.of(str(player.path), player.version()))]
+        case NamedPlayer():
+            return [_Entry(player)]
+        case str() | os.PathLike():
+            spec = parse(os.fspath(player))
+            built_in = isinstance(player, str) and is_built_in(spec.source, game) and spec.version is None
+            return [_built_in(spec, game)] if built_in else _stored(spec)
+        case _:
+            return [_Entry(NamedPlayer.of_object(player))]
 
 
-def _entrant(name: str, saved: SavedPlayer) -> NamedPlayer:
-    return NamedPlayer(name, saved.player, player_hash(saved.player), saved.game, saved.origin)
+def _built_in(spec: PlayerSpec, game: Game) -> _Entry:
+    if is_run(Path(spec.source)):
+        notice(f"'{spec.source}' is the built-in player. For the run of that name, write ./{spec.source}")
+    if (word := spec.source.lower()) in map(str.lower, built_in_bots(game)):
+        return _Entry(spec, spec)
+    if word in SEARCHERS:
+        return _Entry(_search_player(spec, game))
+    return _Entry(_from_file(spec.text, shipped_players()[word]), spec)
+
+
+def _stored(spec: PlayerSpec) -> list[_Entry]:
+    path = Path(spec.source)
+    if exists(spec.source) and path.is_dir():
+        return [_Entry(named, spec) for named in _versions(open_run(path), spec)]
+    if spec.version is not None and exists(spec.source):
+        raise UserError(f"Only a run folder has versions, and '{spec.source}' is a file.")
+    if spec.suffix != ".py" and (spec.suffix == ".safetensors" or exists(spec.source)):
+        return [_Entry(_from_file(spec.text, path), spec)]
+    return [_Entry(spec, spec)]
 
 
 def _from_file(name: str, path: Path) -> NamedPlayer:
-    return replace(_entrant(name, read_player(path)), files=(path.absolute(),))
+    return replace(NamedPlayer.of(name, read_player(path)), files=(path.absolute(),))
 
 
-def _searcher(spelling: PlayerSpec, game: Game) -> NamedPlayer:
+def _versions(run: Run, spec: PlayerSpec) -> list[NamedPlayer]:
+    if spec.version == "all":
+        options = spec.text[len(spec.source) + len("@all") :]
+        return [NamedPlayer.of(f"{spec.source}@{n}{options}", run.version(n)) for n in range(run.versions)]
+    try:
+        number = int(spec.version or -1)
+    except ValueError:
+        raise UserError(f"In '{spec.text}', put a version from 0 to {run.versions - 1} or 'all' after @.") from None
+    return [NamedPlayer.of(spec.text, run.version(number))]
+
+
+def _search_player(spec: PlayerSpec, game: Game) -> NamedPlayer:
     """One with a network takes its game and its past from that network."""
-    player, network = searcher(spelling)
+    player, network = searcher(spec)
     if network is None:
-        return NamedPlayer(spelling.text, player, f"bot:{canonical(player)}")
-    (inner,) = _load_stored(single(network), game)
+        return NamedPlayer(spec.text, player, f"bot:{canonical(player)}")
+    ((inner, options),) = _entries(single(network), game)
     if isinstance(inner, PlayerSpec) and not is_built_in(inner.source, game):
         raise missing_path("run or saved player", Path(inner.source))
-    player = with_network(player, getattr(inner, "player", None), spelling)
-    return replace(inner, name=spelling.text, player=player, identity=player_hash(player))
+    if isinstance(inner, PlayerSpec) or not isinstance(inner.player, Network) or (options and options.options):
+        raise UserError(f"In '{spec.text}', the search needs a trained network: a run or a saved player.")
+    player = with_network(player, inner.player)
+    return replace(inner, name=spec.text, player=player, identity=player_hash(player))
 
 
-def _versions(run: Run, spelling: PlayerSpec) -> list[NamedPlayer]:
-    if spelling.version == "all":
-        options = spelling.text[len(spelling.source) + len("@all") :]
-        return [_entrant(f"{spelling.source}@{n}{options}", run.version(n)) for n in range(run.versions)]
-    try:
-        number = int(spelling.version or -1)
-    except ValueError:
-        raise UserError(f"In '{spelling.text}', put a version from 0 to {run.versions - 1} or 'all' after @.") from None
-    return [_entrant(spelling.text, run.version(number))]
-
-
-def _with_options(named: NamedPlayer, spelling: PlayerSpec) -> NamedPlayer:
-    options: Any = typed_options(spelling, {"delay": int, "mistakes": float, "hold": int, "temperature": float})
-    return replace(named, player=replace(handicap_of(named.player), **options)) if options else named
-
-
-def _complete(entry: Any, game: Game) -> NamedPlayer:
-    if isinstance(entry, PlayerSpec):
-        entry = _unstored(entry, game)
-    elif isinstance(entry, Network):
-        entry = NamedPlayer("network", entry, player_hash(entry))
-    elif not isinstance(entry, NamedPlayer):
-        if not (callable(entry) or isinstance(entry, Baseline | Bot | Handicapped | Matchbox | Mcts | Minimax)):
-            raise UserError(f"{entry!r:.60} is not a player. Give one spelling, path, run or function.")
-        name = getattr(entry, "__name__", type(entry).__name__)
-        entry = NamedPlayer(name, Bot(entry) if callable(entry) else entry, f"object:{name}:{_source_hash(entry)}")
-    if isinstance(entry.player, Handicapped) and not isinstance(game, RealTimeGame):
-        raise UserError(f"'{entry.name}': delay and mistakes are for real-time games, and {game.name} is not one.")
-    if isinstance(game, RealTimeGame):
-        _refuse_board_player(entry, game)
-    elif isinstance(entry.player, Minimax):
-        entry.player.check(game)
-    return entry
-
-
-def _source_hash(function: Any) -> str:
-    """Tells apart two functions of the same name, where their source can be read."""
-    try:
-        return hashlib.sha256(inspect.getsource(function).encode()).hexdigest()
-    except (OSError, TypeError):
-        return ""
-
-
-def _refuse_board_player(entry: NamedPlayer, game: Game) -> None:
-    player = unhandicapped(entry.player)
-    if isinstance(player, Minimax | Mcts):
-        raise UserError(
-            f"'{entry.name}' searches the moves of a board game, and {game.name} is a real-time game. "
-            "Name a board game, as in --game connect4."
-        )
-    if isinstance(player, Bot) and (extras := [name for name in player.extras if name in BOARD_EXTRAS]):
-        raise UserError(
-            "{}, line {}: ".format(*player.place)
-            + f"only a bot for a board game can take '{extras[0]}', and {game.name} is a real-time game."
-        )
-
-
-def _unstored(spelling: PlayerSpec, game: Game) -> NamedPlayer:
-    if spelling.suffix == ".py":
-        own = load_bot(Path(spelling.source), spelling.function or "act")
-        identity = f"file:{own.source_hash}:{own.name.lower()}"
-        return _with_options(NamedPlayer(spelling.text, own, identity, files=own.files), spelling)
-    if spelling.version is not None or any(mark in spelling.source for mark in "/\\"):
-        raise missing_path("run or saved player", Path(spelling.source))
+def _bot(spec: PlayerSpec, game: Game) -> NamedPlayer:
+    if spec.suffix == ".py":
+        own = load_bot(Path(spec.source), spec.function or "act")
+        return NamedPlayer(spec.text, own, f"file:{own.source_hash}:{own.name.lower()}", files=own.files)
+    if spec.version is not None or any(mark in spec.source for mark in "/\\"):
+        raise missing_path("run or saved player", Path(spec.source))
     bots = {bot.name.lower(): bot for bot in named_bots(game)}
-    if bot := bots.get(spelling.source.lower()):
-        return _with_options(replace(bot, name=spelling.text), spelling)
-    if spelling.source.lower() in built_in_games():
-        raise UserError(f"'{spelling.source}' is a game, not a player. Give it with --game.")
+    if bot := bots.get(spec.source.lower()):
+        return replace(bot, name=spec.text)
+    if spec.source.lower() in built_in_games():
+        raise UserError(f"'{spec.source}' is a game, not a player. Give it with --game.")
     nearby = [entry.name for entry in Path().glob("*") if entry.suffix == ".py" or is_run(entry)]
-    choose("player", spelling.source, [*_names(game), *nearby])  # It passes only a file in another letter case.
-    raise missing_path("player", Path(spelling.source))
+    choose("player", spec.source, [*_names(game), *nearby])  # It passes only a file in another letter case.
+    raise missing_path("player", Path(spec.source))
 
 
-def _compare_games(stored: list[tuple[str, GameStamp]], game: Game, overridden: set[str]) -> None:
-    told = set()
-    for name, stamp in stored:
-        stamp.check_name(name, game)
-        changed = [
-            f"{rule}={stamp.rules[rule]} (here {value})"
-            for rule, value in game.rule_values.items()
-            if stamp.rules.get(rule, value) != value and rule.lower() not in overridden
-        ]
-        difference = f"on another edition of {game.name}" if stamp.edited(game) else ""
-        difference = difference or (f"with other rules: {', '.join(changed)}" if changed else "")
-        if difference and difference not in told:
-            told.add(difference)
-            notice(f"'{name}' was trained {difference}.")
+def _with_rules_that_fit(game: Game, stamp: GameStamp) -> Game:
+    """Return the game with the stored rules, but for those that an edit has removed or put out of range."""
+    ruled = game
+    for name, value in stamp.rules.items() if stamp.edited(game) else ():
+        if game.rule_values.get(name, value) != value:
+            with contextlib.suppress(UserError):
+                ruled = ruled.with_rules({name: value})
+    if kept := _other_rules(ruled.rule_values, game, "the file has"):
+        notice(f"The rules are those of the player's training: {kept}. To play by others, add --set rules.NAME=VALUE.")
+    return ruled
+
+
+def _other_rules(rules: Mapping[str, object], game: Game, where: str) -> str:
+    values = game.rule_values.items()
+    return ", ".join(
+        f"{name}={rules[name]} ({where} {value})" for name, value in values if rules.get(name, value) != value
+    )
+
+
+def _in_game(named: NamedPlayer, game: Game, overridden: set[str], edits: bool) -> tuple[NamedPlayer, str]:
+    """Return the player as it plays this game, and how the game differs from that of its training."""
+    if named.stamp is None:
+        return named, ""
+    named.stamp.check_name(named.name, game)
+    stored = {name: value for name, value in named.stamp.rules.items() if name.lower() not in overridden}
+    named, news = fitted(named, game, for_training=edits)
+    if other := _other_rules(stored, game, "here"):
+        news += f"{' It ' * bool(news)}was trained with other rules: {other}."
+    return named, news
+
+
+def _handicapped(named: NamedPlayer, spec: PlayerSpec, game: Game, workers: int | None) -> NamedPlayer:
+    options: dict[str, Any] = typed_options(spec, _HANDICAPS)
+    if not options:
+        return named
+    if not isinstance(game, RealTimeGame):
+        raise _not_real_time(named, game)
+    target, inner = options.pop("difficulty", None), unhandicapped(named.player)
+    if "temperature" in options and not (isinstance(inner, Network) and inner.topology.temperatures):
+        notice(f"'{named.name}' does not draw its actions, so temperature changes nothing.")
+    _check_kind(named, game)
+    # A difficulty is measured from full strength, whatever handicaps the player was saved with.
+    handicaps = Handicaps.of(named.player if target is None else inner)._replace(**options)
+    try:
+        player = handicaps.applied(inner, game)
+    except UserError as error:
+        raise UserError(f"In '{spec.text}': {error}") from None
+    if target is not None:
+        player = find_handicaps(named.name, inner, handicaps, target, game, workers).applied(inner, game)
+    # Reluctance changes the weights, so a replay must not take the one network for the other.
+    return replace(named, player=player, identity=named.identity if player.player is inner else player_hash(player))
+
+
+def _not_real_time(named: NamedPlayer, game: Game) -> UserError:
+    return UserError(
+        f"'{named.name}': difficulty, delay, mistakes and the like are for real-time games, "
+        f"and {game.name} is not one. For an easier opponent, search less deeply or take an earlier version."
+    )
+
+
+def _check_kind(named: NamedPlayer, game: Game) -> None:
+    """Refuse a board game's player in a real-time game, and the reverse."""
+    if not isinstance(game, RealTimeGame):
+        match named.player:
+            case Handicapped():
+                raise _not_real_time(named, game)
+            case Minimax() as search:
+                search.check(game)
+        return
+    match unhandicapped(named.player):
+        case Minimax() | Mcts():
+            raise UserError(
+                f"'{named.name}' searches the moves of a board game, and {game.name} is a real-time game. "
+                "Name a board game, as in --game connect4."
+            )
+        case Bot() as bot if extras := [name for name in bot.extras if name in BOARD_EXTRAS]:
+            raise UserError(
+                "{}, line {}: ".format(*bot.place)
+                + f"only a bot for a board game can take '{extras[0]}', and {game.name} is a real-time game."
+            )

@@ -1,11 +1,10 @@
-"""The spellings of search players, such as `alphabeta:depth=4,eval=runs/a` and `mcts:sims=1000,final=secure`."""
+"""The specs of search players, such as `alphabeta:depth=4,eval=runs/a` and `mcts:sims=1000,final=secure`."""
 
 from dataclasses import replace
 from typing import Any
 
 from evo.loading.specs import PlayerSpec, typed_options
 from evo.nets.network import Network
-from evo.players import Player
 from evo.players.search import DEFAULT_SIMULATIONS, Mcts, Minimax
 from sims.errors import UserError, notice
 
@@ -17,31 +16,29 @@ SEARCHERS: dict[str, dict[str, type]] = {
 }
 
 
-def searcher(spelling: PlayerSpec) -> tuple[Player, str | None]:
-    """The player without its network, and the spelling of that network."""
-    name = spelling.source.lower()
-    options: Any = typed_options(spelling, SEARCHERS[name])
+def searcher(spec: PlayerSpec) -> tuple[Minimax | Mcts, str | None]:
+    """Return the player without its network, and the spec of that network."""
+    name = spec.source.lower()
+    options: dict[str, Any] = typed_options(spec, SEARCHERS[name])
     network = options.pop("prior" if name == "mcts" else "eval", None)
     try:
         if name != "mcts":
             return Minimax(options.get("depth"), prunes=name == "alphabeta"), network
         player = Mcts(options.pop("sims", None if "seconds" in options else DEFAULT_SIMULATIONS), **options)
     except UserError as error:
-        raise UserError(f"In '{spelling.text}': {error}") from None
+        raise UserError(f"In '{spec.text}': {error}") from None
     if player.seconds:
-        notice(f"'{spelling.text}' has a time budget, so its matches are not reproducible. With sims=N they are.")
+        notice(f"'{spec.text}' has a time budget, so its matches are not reproducible. With sims=N they are.")
     return player, network
 
 
-def with_network(player: Player, network: Any, spelling: PlayerSpec) -> Player:
-    if not isinstance(network, Network):
-        raise UserError(f"In '{spelling.text}', the search needs a trained network: a run or a saved player.")
+def with_network(player: Minimax | Mcts, network: Network) -> Minimax | Mcts:
     return replace(player, prior=network) if isinstance(player, Mcts) else replace(player, evaluation=network)
 
 
 def canonical(player: Minimax | Mcts) -> str:
-    """The one spelling of a search player, its network aside."""
-    options: dict[str, Any]
+    """Return the one spec of a search player, its network aside."""
+    options: dict[str, object]
     if isinstance(player, Minimax):
         name, options = "alphabeta" if player.prunes else "minimax", {"depth": player.depth}
     else:

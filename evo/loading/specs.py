@@ -1,6 +1,7 @@
 """The syntax of a PLAYER: `SOURCE[@VERSION][:FUNCTION][:key=value,...]`."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,7 +22,7 @@ class PlayerSpec:
 
 
 def parse(text: str) -> PlayerSpec:
-    """A path that exists wins over any other reading, so paths may hold `@`, `:` and `=`."""
+    """Split a spec. A path that exists wins over any other reading, so paths may hold `@`, `:` and `=`."""
     if not text.strip():
         raise UserError("A player's name is empty.")
     splits = [(text[: found.start()], text[found.end() :]) for found in re.finditer(r":(?=\s*\w+\s*=)", text)]
@@ -31,6 +32,12 @@ def parse(text: str) -> PlayerSpec:
             return PlayerSpec(text, source, version, function, _options(text, options))
     head, options = splits[0] if splits else (text, "")
     return PlayerSpec(text, *_split_source(head.strip()), _options(text, options))
+
+
+def without_options(text: str) -> str:
+    """Return the spec of the same trained player at full strength."""
+    spec = parse(text)
+    return spec.source + f"@{spec.version}" * (spec.version is not None)
 
 
 def exists(path: str) -> bool:
@@ -59,21 +66,21 @@ def _options(text: str, listed: str) -> dict[str, str]:
     return options
 
 
-def typed_options(spelling: PlayerSpec, kinds: dict[str, type]) -> dict[str, object]:
-    """The spelling's options as ints, floats or text. Any that is not in `kinds` is refused."""
+def typed_options(spec: PlayerSpec, kinds: Mapping[str, type]) -> dict[str, object]:
+    """Return the spec's options as ints, floats or text. Any that is not in `kinds` is refused."""
     values: dict[str, object] = {}
-    for typed, text in spelling.options.items():
-        key = choose(f"option of '{spelling.source}':", typed, kinds)
+    for typed, text in spec.options.items():
+        key = choose(f"option of '{spec.source}':", typed, kinds)
         try:
             values[key] = whole_number(text) if kinds[key] is int else kinds[key](text)
         except ValueError:
             wanted = "a whole number" if kinds[key] is int else "a number"
-            raise UserError(f"In '{spelling.text}', {key} must be {wanted}, not '{text}'.") from None
+            raise UserError(f"In '{spec.text}', {key} must be {wanted}, not '{text}'.") from None
     return values
 
 
 def whole_number(text: str) -> int:
-    """A count as people write it: 1000, 1_000 or 1e3. Raises ValueError."""
+    """Return a count as people write it: 1000, 1_000 or 1e3. Raises ValueError."""
     try:
         return int(text)
     except ValueError:

@@ -1,6 +1,7 @@
 """Saved players."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 
 from evo.nets.network import Network, Node, Topology, check_size
 from evo.players import Player
+from evo.players.bots import Baseline, Bot
+from evo.players.handicap import Handicapped, unhandicapped
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
 from evo.store.documents import read_document, tree_hash, well_formed, write_document
@@ -17,6 +20,7 @@ from sims.errors import UserError
 
 # Left out at their defaults, so that a network without them has the hash that it always had.
 _OPTIONAL = {"memory": 0, "delay": 0, "hold": 1, "temperatures": ()}
+_HOLDERS: dict[str, Callable[..., Player]] = {"minimax": Minimax, "mcts": Mcts, "handicapped": Handicapped}
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,13 @@ class Origin:
     steps: int = 0
     met: list[str] = field(default_factory=list)  # the identities of opponents from outside the run
     ancestors: dict[str, int] = field(default_factory=dict)  # run id -> the last of its versions that it met
+    method: str = ""  # of that run, where it is known
 
     def __post_init__(self) -> None:
         counts = (self.version, self.generation, self.steps, *self.ancestors.values())
-        if not all(isinstance(n, int) for n in counts) or not all(isinstance(s, str) for s in (self.run, *self.met)):
+        if not all(isinstance(n, int) for n in counts) or not all(
+            isinstance(s, str) for s in (self.run, self.method, *self.met)
+        ):
             raise TypeError("an origin holds counts and names")
 
 
@@ -53,23 +60,28 @@ def write_player(path: Path, saved: SavedPlayer) -> None:
 def read_player(path: Path) -> SavedPlayer:
     tree = read_document(path, "saved player")
     with well_formed(path):
-        return SavedPlayer(player_from_tree(tree["player"]), GameStamp(**tree["game"]), Origin(**tree["origin"]))
+        return SavedPlayer(
+            player_from_tree(tree["player"]), GameStamp.from_tree(tree["game"]), Origin(**tree["origin"])
+        )
 
 
 def player_hash(player: Player) -> str:
-    return tree_hash(player_to_tree(player))
+    """Return what identifies a trained player, whatever its handicaps."""
+    return tree_hash(player_to_tree(unhandicapped(player)))
 
 
 def player_to_tree(player: Player) -> dict[str, Any]:
-    if isinstance(player, Network):
-        return {"type": "network", **_topology_to_tree(player.topology), "parameters": player.parameters}
-    if isinstance(player, Matchbox):
-        states, tokens = sorted(player.boxes), [box for _, box in sorted(player.boxes.items())]
-        return {"type": "matchbox", "states": np.array(states, np.int64), "tokens": np.array(tokens, np.int32)}
-    if isinstance(player, Minimax | Mcts):
-        fields = {name: player_to_tree(v) if isinstance(v, Network) else v for name, v in vars(player).items()}
-        return {"type": "minimax" if isinstance(player, Minimax) else "mcts", **fields}
-    raise UserError(f"A {type(player).__name__} player cannot be saved; only trained players can.")
+    match player:
+        case Network():
+            return {"type": "network", **_topology_to_tree(player.topology), "parameters": player.parameters}
+        case Matchbox():
+            states, tokens = sorted(player.boxes), [box for _, box in sorted(player.boxes.items())]
+            return {"type": "matchbox", "states": np.array(states, np.int64), "tokens": np.array(tokens, np.int32)}
+        case Minimax() | Mcts() | Handicapped():
+            fields = {name: player_to_tree(v) if isinstance(v, Player) else v for name, v in vars(player).items()}
+            return {"type": type(player).__name__.lower(), **fields}
+        case Bot() | Baseline():
+            raise UserError(f"A {type(player).__name__} player cannot be saved; only trained players can.")
 
 
 def player_from_tree(tree: dict[str, Any]) -> Player:
@@ -77,10 +89,12 @@ def player_from_tree(tree: dict[str, Any]) -> Player:
         return _network_from_tree(tree)
     if tree["type"] == "matchbox":
         return _matchbox_from_tree(tree["states"], tree["tokens"])
-    if tree["type"] in ("minimax", "mcts"):
-        fields: Any = {name: _network_from_tree(v) if isinstance(v, dict) else v for name, v in tree.items()}
-        return (Minimax if fields.pop("type") == "minimax" else Mcts)(**fields)
-    raise UserError(f"This evoduel does not know players of type '{tree['type']}'. Upgrade evoduel.")
+    if tree["type"] not in _HOLDERS:
+        raise UserError(f"This evoduel does not know players of type '{tree['type']}'. Upgrade evoduel.")
+    fields = {name: _network_from_tree(v) if isinstance(v, dict) else v for name, v in tree.items() if name != "type"}
+    if tree["type"] == "handicapped" and not isinstance(fields["player"], Network):
+        raise TypeError("only a network is saved with handicaps")
+    return _HOLDERS[tree["type"]](**fields)
 
 
 def _matchbox_from_tree(states: np.ndarray, tokens: np.ndarray) -> Matchbox:
@@ -114,10 +128,11 @@ def _network_from_tree(tree: dict[str, Any]) -> Network:
         raise UserError(f"The network has {'a NaN' if np.isnan(parameters).any() else 'an infinite'} weight.")
     reads = (tuple(part.tolist()) for part in np.split(sources, np.cumsum(counts))[:-1])
     fields = zip(reads, tree["activations"], tree["aggregations"], tree["gains"].tolist(), strict=True)
-    *counts, temperatures = (tree.get(name, default) for name, default in _OPTIONAL.items())
+    memory, delay, hold, temperatures = (tree.get(name, default) for name, default in _OPTIONAL.items())
     nodes, outputs = tuple(map(Node._make, fields)), tuple(tree["outputs"])
-    return Network(_shared_topology(tree["inputs"], nodes, outputs, *counts, tuple(temperatures)), parameters)
+    topology = _shared_topology(tree["inputs"], nodes, outputs, memory, delay, hold, tuple(temperatures))
+    return Network(topology, parameters)
 
 
 # A run's versions mostly share one topology, and so one program.
-_shared_topology = functools.lru_cache(maxsize=16)(Topology)
+_shared_topology = functools.lru_cache(maxsize=16, typed=True)(Topology)

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -99,12 +99,12 @@ def read_replay(path: Path) -> Replay:
     tree = read_document(path, "replay")
     with well_formed(path):
         first, second = (Seat(**seat) for seat in tree["seats"])
-        stamp = GameStamp(**tree["game"])
+        stamp = GameStamp.from_tree(tree["game"])
         return Replay(stamp, tree["seed"], (first, second), tree["actions"], tree["outcome"], tree["final_hash"])
 
 
 def _to_tree(replay: Replay) -> dict[str, object]:
-    return asdict(replay) | {"game": replay.game.to_tree()}
+    return asdict(replay) | {"game": replace(replay.game, signature=None).to_tree()}
 
 
 def _holds(path: Path, replay: Replay) -> bool:

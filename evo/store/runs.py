@@ -4,7 +4,7 @@ import functools
 import json
 import os
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +80,9 @@ class Run:
         saved = read_player(path)
         if (saved.origin.run, saved.origin.version) != (self.id, number % self.versions):
             raise DamagedFile(path, "it belongs to another run or version")
-        return saved
+        # A version of format 1 has no signature, and the run has one once it has gone on.
+        game = replace(saved.game, signature=saved.game.signature or self.stamp.signature)
+        return SavedPlayer(saved.player, game, replace(saved.origin, method=self.method))
 
     def metrics(self) -> list[dict[str, Any]]:
         """The log's rows up to this save. Of a damaged log, only the part that an earlier save vouches for."""
@@ -147,7 +149,7 @@ def read_saves(folder: Path) -> tuple[list[Run], list[DamagedFile]]:
 def read_save(path: Path) -> Run:
     tree = read_document(_inside(path.parent, path), "run state")
     with well_formed(path):
-        return Run(path=path.parent, **(tree["run"] | {"stamp": GameStamp(**tree["run"]["stamp"])}))
+        return Run(path=path.parent, **(tree["run"] | {"stamp": GameStamp.from_tree(tree["run"]["stamp"])}))
 
 
 def _inside(folder: Path, path: Path) -> Path:

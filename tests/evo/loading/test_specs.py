@@ -30,7 +30,7 @@ def test_any_name_serves_for_a_run_and_for_a_folder_of_bots(here, run, name):
     champion, first, *every, slow, file, bot = load_players(
         [folder, f"{folder}@0", f"{folder}@all", f"{folder}@0:delay=6,mistakes=0.1",
          f"{folder}/versions/000001.safetensors", f"{folder}/bots.py:chase:delay=2"]
-    ).named_players  # fmt: skip
+    ).players  # fmt: skip
     assert [named.origin.version for named in (champion, first, *every, slow, file)] == [1, 0, 0, 1, 0, 1]
     assert [named.name for named in every] == [f"{folder}@0", f"{folder}@1"]
     assert (slow.player.delay, slow.player.mistakes, slow.identity) == (6, 0.1, first.identity)
@@ -65,7 +65,7 @@ def test_any_text_is_a_player_or_gets_a_message(run, tmp_path, monkeypatch, piec
     if not Path("run").exists():
         shutil.copytree(run.path, "run")
     try:
-        assert load_players(["".join(pieces)]).named_players
+        assert load_players(["".join(pieces)]).players
     except UserError as error:
         assert len(str(error)) > 20
 

@@ -76,7 +76,6 @@ def nested(depth):
         ("player.type", "oracle", "Upgrade evoduel"),
         ("origin.met", nested(40), "nested more than 32 deep"),
         ("game.name", "os", "not built in"),
-        ("game.version", 99, "has changed"),
         ("game.rules.dt", 0, "rules.dt must be from"),
         ("game.rules.kick", float("nan"), "must be a finite number"),
     ],

@@ -1,0 +1,180 @@
+"""A trained player keeps playing as it did while its game is edited."""
+
+import enum
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pushoff_reference import random_network
+
+import evo
+from evo.loading.edits import fitted
+from evo.loading.named import NamedPlayer
+from evo.nets.network import cascade, layered
+from evo.store.documents import encode_document, read_document
+from evo.store.games import GameStamp
+from evo.store.players import SavedPlayer
+from sims import load_game
+
+RACE = """
+from typing import NamedTuple
+from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame, uniform
+
+class Rules(NamedTuple):
+    stride: float = 0.05
+
+class State(NamedTuple):
+    a: float
+    b: float
+    t: int
+
+class Observation(NamedTuple):
+    me: float
+    foe: float
+
+class Buttons(NamedTuple):
+    up: bool
+    down: bool
+
+def start(rules, seed): return State(uniform(seed, 0, -1, 1), uniform(seed, 1, -1, 1), 0)
+def observe(rules, s, seat): return Observation(me=s.a, foe=s.b) if seat == 0 else Observation(me=s.b, foe=s.a)
+def step(rules, s, p, q):
+    return State(s.a + rules.stride * (p.up - p.down), s.b + rules.stride * (q.up - q.down), s.t + 1)
+def outcome(rules, s):
+    return PLAYING if s.t < 20 else FIRST_WINS if abs(s.a) < abs(s.b) else SECOND_WINS if abs(s.b) < abs(s.a) else DRAW
+
+GAME = RealTimeGame(name="race", rules=Rules(), state=State, observation=Observation, buttons=Buttons, start=start,
+                    observe=observe, step=step, outcome=outcome)
+"""
+GAME = "--game", "my race.py"
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("race")
+    (folder / GAME[1]).write_text(RACE)
+    evo.train(game=folder / GAME[1], out=folder / "r", generations=8, settings={"rules.stride": 0.04}, workers=1)
+    return folder
+
+
+@pytest.fixture
+def before(cli, trained):
+    shutil.copytree(trained, ".", dirs_exist_ok=True)
+    return score(cli, "r")
+
+
+def score(cli, player):
+    return cli.json("eval", player, *GAME, "--against", "idle", "--matches", 200, "--workers", 1)["results"][0]["score"]
+
+
+def edit(*changes):
+    text = RACE
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    Path(GAME[1]).write_text(text)
+
+
+def run_hint(cli, message):
+    return cli.json(*shlex.split(message.rpartition("evoduel ")[2]), "--generations", 1, "--out", "new", "--workers", 1)
+
+
+def test_a_comment_is_a_notice_but_resume_stays_exact(cli, before):
+    edit(("def start", "# a comment\ndef start"))
+    assert score(cli, "r") == before > 0.7
+    told = cli.ok("export", "r", *GAME).err
+    assert "trained before my race.py changed" in told and "stride=0.04 (the file has 0.05)" in told
+    assert run_hint(cli, cli.refuses("resume", "r", *GAME))["game"] == "race"
+
+
+def test_added_and_reordered_names_keep_the_champion(cli, before):
+    edit(
+        ("    up: bool\n    down: bool", "    down: bool\n    wave: bool\n    up: bool"),
+        ("    me: float\n    foe: float", "    clock: float\n    foe: float\n    me: float"),
+        ("Observation(me=", "Observation(clock=float(s.t), me="),
+        ('name="race"', 'name="race", scale={"me": 4.0}'),
+    )
+    assert score(cli, "r") == before
+    arguments = "--set", "rules.stride=0.04", "--generations", 1, "--out", "new", "--json"
+    assert "New, and unused so far: clock, wave." in cli.ok("train", "--from", "r", *GAME, *arguments).err
+    assert score(cli, "new@0") == before
+    once = evo.load("r", game=GAME[1])
+    assert evo.evaluate(once, "idle", matches=200, workers=1)[0].score == before
+
+
+def test_a_lost_name_is_refused_except_by_a_new_run(cli, before):
+    edit(("foe", "other"))
+    message = cli.refuses("eval", "r:delay=1", *GAME)
+    assert "no longer has: foe" in message
+    run_hint(cli, message)
+    np.testing.assert_array_equal(
+        evo.info("new").version(0).player.parameters, evo.info("r").version().player.parameters
+    )
+
+
+def test_a_file_without_names_says_so(cli, before):
+    evo.save("r", path := Path("old.safetensors"), game=GAME[1])
+    tree = read_document(path, "saved player")
+    del tree["game"]["signature"]
+    path.write_bytes(encode_document(path, "saved player", tree | {"format": 1}))
+    edit(("def start", "# a comment\ndef start"))
+    assert "matched by position" in cli.ok("eval", path, *GAME, "--matches", 2).err
+    edit(("    down: bool", "    down: bool\n    wave: bool"))
+    assert "without their names" in cli.refuses("eval", path, *GAME)
+
+
+def game_with(seen, members, controls, scale):
+    """Only its encoding is used."""
+    move = enum.Enum("Move", members)
+    kinds = {"move": move, "fire": bool, "jump": bool, "steer": float}
+    types = NamedTuple("Seen", [(n, float) for n in seen]), NamedTuple("Does", [(n, kinds[n]) for n in controls])
+    return replace(
+        load_game("pushoff"), observation=types[0], buttons=types[1], scale=scale, mirror=None, position=None
+    )
+
+
+def outputs_of(network, game, seen, extras):
+    """Worked out in float64, by name. `extras` are the noise and the memory."""
+    values = [seen[each.name] * each.scale for each in game.encoding.inputs] + extras
+    for index, node in enumerate(network.topology.nodes):
+        total = network.bias(index) + np.dot(network.weights(index), [values[source] for source in node.sources])
+        values.append(max(total, 0) if node.activation == "relu" else total)
+    names = [*game.encoding.output_names, *range(2 * network.topology.memory)]
+    return dict(zip(names, (values[at] for at in network.topology.outputs), strict=True))
+
+
+@settings(max_examples=25)
+@given(
+    seen=st.permutations("abcd"), members=st.permutations("LRU"), seed=st.integers(0, 99), memory=st.integers(0, 2),
+    controls=st.permutations(["move", "fire", "jump", "steer"]), noise=st.booleans(), is_layered=st.booleans(),
+)  # fmt: skip
+def test_every_output_keeps_its_value_under_its_name(seen, members, controls, seed, memory, noise, is_layered):
+    old = game_with("abc", ["L", "R"], ["fire", "move"], {"a": 2.0})
+    new = game_with(seen, members, controls, {"a": 0.5, "b": -3.0})
+    sizes = old.inputs + noise + memory, [5, 4] if is_layered else 5, old.outputs + 2 * memory
+    wiring = (layered if is_layered else cascade)(*sizes, "relu", "identity")
+    network = random_network(replace(wiring, memory=memory, hold=3, temperatures=(0.5, 1.0, 2.0)), seed)
+    named, _ = fitted(NamedPlayer.of("a", SavedPlayer(network, GameStamp.of(old))), new, for_training=False)
+    numbers = np.random.default_rng(seed).normal(size=4 + noise + memory).tolist()
+    arguments = dict(zip("abcd", numbers, strict=False)), numbers[4:]
+    was, now = outputs_of(network, old, *arguments), outputs_of(named.player, new, *arguments)
+    assert {name: now[name] for name in was} == pytest.approx(was, rel=1e-4, abs=1e-4)
+    assert now["jump"] < 0.5 and now["steer"] == 0 and now["move.U"] < max(now["move.L"], now["move.R"])
+    topology = named.player.topology
+    temperatures = {"fire": 0.5, "move.L": 1, "move.R": 2, "move.U": 0, "jump": 0, "steer": 0}
+    assert dict(zip(new.encoding.output_names, topology.temperatures, strict=True)) == temperatures
+    assert (topology.memory, topology.hold, topology.takes_noise(new)) == (memory, 3, noise)
+    if is_layered:
+        assert topology.nodes == layered(topology.inputs, [5, 4], len(topology.outputs), "relu", "identity").nodes
+
+
+def test_a_changed_mirror_is_told_of(caplog, here):
+    evo.save("classic", "a.safetensors")
+    evo.load("a.safetensors", game=replace(load_game("pushoff"), mirror=None))
+    assert "The mirror has changed" in caplog.text
