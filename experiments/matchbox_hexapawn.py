@@ -22,7 +22,7 @@ def learn(seed, changes):
     rows = []
 
     def is_perfect(generation):
-        perfect = generation.promoted and worst_score(generation.champion, GAME, 1) == 1
+        perfect = generation.promoted and worst_score(generation.champion.player, GAME, 1) == 1
         rows.append(generation.metrics | {"perfect": perfect})
         return perfect
 

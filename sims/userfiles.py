@@ -1,10 +1,11 @@
 """Reading the files that people write: text in the usual encodings, and Python files with their helpers."""
 
-import codecs
 import contextlib
 import hashlib
 import importlib
+import json
 import linecache
+import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,8 @@ from sims.errors import UserError, missing_path, raised_in
 
 MAX_TEXT_BYTES = 16 * 2**20
 
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # `read_text` has its own message.
+
 
 class UserModule(NamedTuple):
     module: ModuleType
@@ -25,7 +28,7 @@ class UserModule(NamedTuple):
 
 
 def read_text(path: Path, kind: str) -> str:
-    """The file's text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
+    """Return the file's text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
     try:
         if not path.exists():
             raise missing_path(kind, path)
@@ -37,20 +40,13 @@ def read_text(path: Path, kind: str) -> str:
         raise UserError(f"Cannot read '{path}': {error.strerror}.") from error
     if len(data) > MAX_TEXT_BYTES:
         raise UserError(f"'{path}' is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB for a {kind}.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in data[:2]:
-        encodings = ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise UserError(f"'{path}' is not a text file. Save the {kind} as UTF-8.")
+    from bs4 import UnicodeDammit  # slow to import, and most commands read no text
+
+    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if "\0" in text or (text and decoded.contains_replacement_characters):
+        raise UserError(f"'{path}' is not a text file. Save the {kind} as UTF-8.")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def load_module(path: Path, kind: str) -> UserModule:

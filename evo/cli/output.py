@@ -4,14 +4,14 @@ import dataclasses
 import json
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TextIO
 
 # `main` sends everything else that is printed, such as a bot's `print`, to standard error when --json is given.
-results_stream: list[Any] = []
+results_stream: list[TextIO] = []
 
 
-def print_json(document: Any) -> None:
-    def plain(value: Any) -> Any:
+def print_json(document: object) -> None:
+    def plain(value: object) -> object:
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             return dataclasses.asdict(value)
         return value.tolist() if hasattr(value, "tolist") else str(value)
@@ -20,7 +20,7 @@ def print_json(document: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """The first column to the left, and the others to the right."""
+    """Print the first column flush left, and the others flush right."""
     from rich.cells import cell_len
 
     lines = [[str(cell) for cell in row] for row in (header, *rows)]

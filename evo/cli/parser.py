@@ -1,22 +1,32 @@
 """What the commands share: the parser's manners, and the common flags."""
 
 import argparse
+import os
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from sims.errors import UserError, suggestion
 
 Handler = Callable[[argparse.Namespace], None]
 
+PLAYER_HELP = "a bot, a shipped player (master, champion, classic), a run, run@VERSION, a saved player or a .py file"
+
 
 class Parser(argparse.ArgumentParser):
     """Turns a mistake into one message with the nearest right spelling."""
 
     def __init__(self, **options: Any):
+        self.arguments: list[argparse.Action] = []  # those outside a group
         super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
-        # So that -1e9 and -inf reach the check of their value, and are not taken for flags.
-        self._negative_number_matcher = re.compile(r"-(\.?\d|inf)")
+
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
+        self.arguments.append(super().add_argument(*names, **options))
+        return self.arguments[-1]
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        return super().parse_known_args(_without_false_flags(sys.argv[1:] if args is None else args), namespace)
 
     def error(self, message: str) -> NoReturn:
         if wrong := re.match(r"argument (\S+): invalid choice: '?(.*?)'? \(choose from (.*)\)", message):
@@ -27,13 +37,28 @@ class Parser(argparse.ArgumentParser):
     def refuse_extras(self, extras: list[str]) -> None:
         if extras and extras[0].startswith("-"):
             flag = extras[0].partition("=")[0]
-            flags = [name for name in self._option_string_actions if name.startswith("--")]
+            flags = re.findall(r"--[\w-]+", self.format_usage())
             raise UserError(f"`{self.prog}` has no flag {flag}. {suggestion(flag, flags)}")
         if extras:
             self.error(f"unexpected argument '{extras[0]}'")
 
 
+def _without_false_flags(typed: Sequence[str]) -> list[str]:
+    """Return the words so that -1e9, -inf and a file called -old are taken as values."""
+    words: list[str] = []
+    for word in typed:
+        if re.match(r"-(\.?\d|inf)", word) and words and re.fullmatch(r"--[\w-]+", words[-1]):
+            words[-1] += f"={word}"
+        elif re.match(r"-(?!-|h$).", word) and os.path.lexists(re.split(r"[@:]", word)[0]):
+            words.append(f".{os.sep}{word}")
+        else:
+            words.append(word)
+    return words
+
+
 class Commands:
+    """The subcommands. Each module in `evo.cli.commands` adds its own, in its `register`."""
+
     def __init__(self, parser: Parser):
         self._subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", parser_class=Parser)
         self.root, self.parsers = parser, self._subparsers.choices
@@ -74,7 +99,7 @@ def add_seed(parser: Parser, default: int | None = 0) -> None:
 
 
 def add_workers(parser: Parser) -> None:
-    parser.add_argument("--workers", type=count, metavar="N", help="threads (default: all cores)")
+    parser.add_argument("--workers", type=count, metavar="N", help="cores to use (default: all)")
     parser.add_argument("--cluster", metavar="ADDRESS", help="play on a Dask scheduler, as tcp://HOST:PORT")
 
 

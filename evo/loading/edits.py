@@ -8,7 +8,8 @@ from evo.loading.specs import without_options
 from evo.nets.network import Network
 from evo.nets.rewiring import InputSource, OutputSource, rewired
 from evo.players.handicap import Handicapped, unhandicapped
-from evo.store.games import GameStamp, Signature, train_from
+from evo.store.commands import game_flag, train_from
+from evo.store.games import GameStamp, Signature
 from sims.controls import Kind
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
@@ -65,7 +66,7 @@ def _matched(
     if (lost := changes["Gone"] + changes["Taken as renamed"]) and not for_training:
         raise UserError(
             f"'{named.name}' needs what {game.name} no longer has: {_listed([name.split()[0] for name in lost])}. Undo "
-            f"that change, or keep the rest in a new run: {train_from(without_options(named.name), game)}"
+            f"that change, or keep the rest in a new run: {train_from(without_options(named.name), game_flag(game))}"
         )
     sources = [
         None if at is None else InputSource(at, old.inputs[at].scale / each.scale if each.scale else 1.0)

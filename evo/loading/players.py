@@ -40,10 +40,6 @@ class LoadedPlayers(NamedTuple):
     players: list[NamedPlayer]
 
     @property
-    def named_players(self) -> list[NamedPlayer]:
-        return self.players
-
-    @property
     def files(self) -> list[Path]:
         """The files that the game and the players were read from, which no output may replace."""
         return [*self.game.files, *(path for named in self.players for path in named.files)]
@@ -104,7 +100,8 @@ def listed(given: PlayersLike) -> list[PlayerLike]:
 
 
 def shipped_players() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(CHECKPOINTS.glob("*.safetensors"))}
+    found = {name: next(CHECKPOINTS.rglob(f"{name}.safetensors"), None) for name in ("master", "champion", "classic")}
+    return {name: path for name, path in found.items() if path}
 
 
 def named_bots(game: Game) -> list[NamedPlayer]:
@@ -114,7 +111,12 @@ def named_bots(game: Game) -> list[NamedPlayer]:
 
 def is_built_in(name: str, game: Game) -> bool:
     """Whether it names a bot, a search or a shipped player, which wins over a file or a folder of that name."""
-    return name.lower() in map(str.lower, _names(game))
+    return name.lower() in map(str.lower, _names(game)) and not _is_run_called_master(name, game)
+
+
+def _is_run_called_master(name: str, game: Game) -> bool:
+    """Release 1 shipped no `master`, so there the word named the user's run, and it still does."""
+    return name.lower() == "master" and name not in game.bots and is_run(Path(name))
 
 
 def is_run_spelling(player: PlayerLike | None, game: Game) -> bool:
@@ -137,6 +139,8 @@ def _entries(player: PlayerLike, game: Game) -> list[_Entry]:
         case str() | os.PathLike():
             spec = parse(os.fspath(player))
             built_in = isinstance(player, str) and is_built_in(spec.source, game) and spec.version is None
+            if isinstance(player, str) and spec.version is None and _is_run_called_master(spec.source, game):
+                notice(f"'{spec.source}' is your run, and not the shipped player. Write ./{spec.source} to say so.")
             return [_built_in(spec, game)] if built_in else _stored(spec)
         case _:
             return [_Entry(NamedPlayer.of_object(player))]

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evo.engine.cluster import ClusterError
+from evo.store.documents import MALFORMED
 from evo.store.files import WriteError, check_writable, temporary_path, writing
 from evo.store.layout import CONFIG_FILE, LOCK_FILE, is_run, state_path, version_path
+from evo.store.runs import open_run
 from evo.store.writer import RunWriter
-from sims.errors import UserError, quoted
+from sims.errors import UserError, command
 
 DEFAULT_PARENT = Path("runs")
 
@@ -16,9 +18,10 @@ DEFAULT_PARENT = Path("runs")
 def check_unused(folder: Path) -> None:
     """Refuse a folder that holds anything, except what a run leaves when it is killed before its first save."""
     if is_run(folder):
-        raise UserError(
-            f"'{folder}' already holds a run. Go on with `evoduel resume {quoted(folder)}`, or pick another --out."
-        )
+        again = command("resume", folder)
+        with contextlib.suppress(UserError, *MALFORMED):
+            again = open_run(folder).resume_command
+        raise UserError(f"'{folder}' already holds a run. Go on with `{again}`, or pick another --out.")
     first = version_path(folder, 0)
     ours = {folder / LOCK_FILE, temporary_path(state_path(folder, 0)), first.parent, first, temporary_path(first)}
     with writing(folder):

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from evo.store.commands import game_flag, train_from
 from sims.catalog import built_in_games, load_game
 from sims.controls import Kind
 from sims.encoding import Encoding
-from sims.errors import UserError, command
+from sims.errors import UserError
 from sims.game import Game, RealTimeGame
 
 GameLike = str | Path | Game | None
@@ -103,7 +104,7 @@ class GameStamp:
             what = f"'{game.files[0].name}' or a helper of it" if game.files else f"The game {game.name}"
             raise UserError(
                 f"{what} has changed since '{owner}' was saved, and a run goes on only in the game that it began in. "
-                f"Undo the change, or keep its champion in a new run: {train_from(owner, game)}"
+                f"Undo the change, or keep its champion in a new run: {train_from(Path(owner), game_flag(game))}"
             )
         return game
 
@@ -113,16 +114,3 @@ class GameStamp:
 
     def edited(self, game: Game) -> bool:
         return (game.version, game.source_hash) != (self.version, self.source_hash)
-
-
-def game_flag(game: Game) -> list[str | Path]:
-    """Return the `--game` that a command needs for a trained player of this game."""
-    if not game.files:
-        return []
-    here = Path.cwd()
-    return ["--game", game.files[0].relative_to(here) if game.files[0].is_relative_to(here) else game.files[0]]
-
-
-def train_from(player: str | Path, game: Game, *more: str) -> str:
-    """Return the command that begins a new run from a player."""
-    return command("train", "--from", player, *game_flag(game), *more)

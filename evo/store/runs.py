@@ -12,7 +12,7 @@ from evo.store.documents import MAX_FILE_BYTES, DamagedFile, read_document, tree
 from evo.store.games import GameStamp
 from evo.store.layout import METRICS_FILE, is_run, state_paths, version_path
 from evo.store.players import SavedPlayer, player_hash, read_player
-from sims.errors import UserError, missing_path, notice
+from sims.errors import UserError, command, missing_path, notice
 
 
 def chained(chain: str, saved: SavedPlayer) -> str:
@@ -60,6 +60,18 @@ class Run:
     @property
     def method(self) -> str:
         return self.config["method"]
+
+    @property
+    def game_flag(self) -> list[str]:
+        """The `--game` that a command needs for this run, with the path that training was last given."""
+        return ["--game", str(self.config.get("game"))] if self.stamp.file_name else []
+
+    @property
+    def resume_command(self) -> str:
+        """The command that goes on with this run. It names the user's files, which a run never imports by itself."""
+        opponents = zip(self.config["opponents"], self.opponents, strict=True)
+        bots = (name for name, stored in opponents if stored["identity"].startswith("file:"))
+        return command("resume", self.path, *self.game_flag, *(word for name in bots for word in ("--opponent", name)))
 
     @functools.cached_property
     def digest(self) -> str:

@@ -1,6 +1,7 @@
 """Writing a run folder, by one process at a time."""
 
 import contextlib
+import errno
 import functools
 import json
 import zlib
@@ -12,12 +13,15 @@ from typing import Any, Self
 import filelock
 
 from evo.store import runs
+from evo.store.commands import train_from
 from evo.store.documents import DamagedFile, encode_document
 from evo.store.files import is_read_only, patiently, replace_file, sync_folder, write_at, writing
 from evo.store.layout import CONFIG_FILE, LOCK_FILE, METRICS_FILE, state_path, state_paths, version_path
 from evo.store.players import SavedPlayer
 from evo.store.runs import Run
-from sims.errors import UserError, notice, quoted
+from sims.errors import UserError, notice
+
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 class RunWriter:
@@ -27,7 +31,8 @@ class RunWriter:
         self.folder = folder.absolute()  # A callback or a bot may change the working directory.
         self.as_typed = folder
         self.untrained = False  # whether it has made a run's first save, and begun no other
-        self._lock = filelock.FileLock(self.folder / LOCK_FILE, timeout=0)
+        # A soft lock is the file's mere presence, which a crash or a copy would leave in force for good.
+        self._lock = filelock.FileLock(self.folder / LOCK_FILE, timeout=0, fallback_to_soft=False)
         self._config: dict[str, Any] | None = None
         self._config_was_edited = False
 
@@ -37,17 +42,26 @@ class RunWriter:
             try:
                 self._lock.acquire()
             except filelock.Timeout:
-                raise UserError(f"Another process is training '{self.as_typed}'. Stop it, or wait for it.") from None
+                raise self._taken() from None
+            except OSError as error:
+                if error.errno not in _NO_LOCKS:
+                    raise
+                notice(f"The file system of '{self.as_typed}' has no locks. Train that run in one process at a time.")
         return self
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()
+
+    def _taken(self) -> UserError:
+        return UserError(f"Another process is training '{self.as_typed}'. Stop it, or wait for it.")
 
     def save(self, run: Run, versions: Sequence[SavedPlayer], rows: Sequence[dict[str, Any]]) -> Run:
         """Add new versions and metrics, then the state that counts them in. Until then the last save stands."""
         self.untrained = run.save == 0
         if run.save:
             self._check_not_moved(run)
+        if not self._lock.is_locked and any(save.save >= run.save for save in runs.read_saves(self.folder)[0]):
+            raise self._taken()
         for saved in versions:
             _write(version_path(self.folder, saved.origin.version), "saved player", saved.to_tree())
         if versions:
@@ -92,7 +106,7 @@ class RunWriter:
             if earlier is None:
                 raise UserError(
                     f"{problem} The run cannot go on without it. Restore the file from a copy, or begin a new run "
-                    f"from the champion: evoduel train --from {quoted(run.path)}"
+                    f"from the champion: {train_from(run.path, run.game_flag)}"
                 ) from problem
             notice(f"{problem} Going back to the save of generation {earlier.generation}, to make it again.")
             run, versions = replace(earlier, config=run.config), versions[: earlier.versions]

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.loading.players import GameLike, NamedPlayer, listed, load_players, single
+from evo.loading.named import NamedPlayer
+from evo.loading.players import PlayerLike, PlayersLike, listed, load_players, single
 from evo.players import Player
 from evo.rng import Rng
+from evo.store.commands import game_flag
 from evo.store.documents import MALFORMED, DamagedFile, tree_hash, well_formed
 from evo.store.fresh import check_unused, new_run_folder
-from evo.store.games import GameStamp
+from evo.store.games import GameLike, GameStamp
 from evo.store.players import Origin
 from evo.store.runs import Run, check_is_run
 from evo.store.writer import RunWriter
@@ -39,8 +41,8 @@ def train(
     seed: int | None = None,
     out: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
-    start: Any = None,
-    opponents: Any = None,
+    start: PlayerLike | None = None,
+    opponents: PlayersLike = None,
     generations: int | None = None,
     steps: float | None = None,
     minutes: float | None = None,
@@ -63,22 +65,28 @@ def train(
     basics = resolved.basics
     start, game, out = basics.start if start is None else start, game or basics.game, out or basics.out
     starts = [] if start is None else [single(start)]
-    chosen, named_players = load_players(
-        [*starts, *(listed(opponents) or basics.opponents)], game, resolved.rules, edits=True
-    )
-    first, outsiders = named_players[0] if starts else None, named_players[len(starts) :]
+    specs = [*starts, *(listed(opponents) or basics.opponents)]
+    chosen, players = load_players(specs, game, resolved.rules, edits=True, workers=basics.workers)
+    first, outsiders = players[0] if starts else None, players[len(starts) :]
     folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
     if folder:
         check_unused(folder)
     resolved = for_game(resolved, chosen)
+    if first and first.origin.method not in ("", resolved.method):
+        notice(
+            f"'{first.name}' was trained with {first.origin.method}, and this run uses {resolved.method}. "
+            f"To keep the method, give --method {first.origin.method}."
+        )
     with Arena(chosen, basics.workers, cluster) as arena:
         trainer = _method(resolved, arena, [outsider.player for outsider in outsiders])
         begun = trainer.begin(first.player if first else None, Rng(resolved.seed, "begin"))
         _rehearse(arena, begun, outsiders)
         with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
-            run = _new_run(
-                writer.as_typed, _as_stored(resolved, game, chosen, first, outsiders), chosen, first, outsiders
-            )
+            stored = _with_names(
+                replace(resolved, rules=chosen.rule_values), game=_game_name(game, chosen), start=first and first.name,
+                opponents=[outsider.name for outsider in outsiders],
+            )  # fmt: skip
+            run = _new_run(writer.as_typed, stored, chosen, first, outsiders)
             run_state = RunState(run, trainer, writer)
             run_state.begin(begun, _lineage(first))
             return run_generations(run_state, resolved.budget, callback, tensorboard)
@@ -89,7 +97,7 @@ def resume(
     run: str | Path | Run,
     *,
     game: GameLike = None,
-    opponents: Any = None,
+    opponents: PlayersLike = None,
     generations: int | None = None,
     steps: float | None = None,
     minutes: float | None = None,
@@ -103,6 +111,8 @@ def resume(
     A run never imports your files by itself: give `game` and `opponents` again if they are Python files.
     """
     budget = checked(Budget, {"generations": generations, "steps": steps, "minutes": minutes})
+    if tensorboard:
+        check_installed()
     folder = Path(run)
     check_is_run(folder)
     with RunWriter(folder) as writer:
@@ -111,9 +121,11 @@ def resume(
             config = stored_config(saved.config)
         config = replace(config, budget=budget) if budget.is_given else config
         chosen = saved.stamp.load(str(folder), game)
+        players, specs = restore_opponents(saved, listed(opponents), chosen)
+        config = _with_names(config, game=_game_name(game, chosen), opponents=specs)  # The files may have moved.
         with Arena(chosen, workers, cluster) as arena:
-            trainer = _method(config, arena, restore_opponents(saved, listed(opponents), chosen))
-            run_state = RunState(replace(saved, config=config.to_tree()), trainer, writer)
+            trainer = _method(config, arena, players)
+            run_state = RunState(replace(saved, config=config.to_tree(), stamp=GameStamp.of(chosen)), trainer, writer)
             run_state.restore(versions)
             if config.budget.used(saved.generation, saved.steps, 0) >= 1:
                 notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
@@ -132,22 +144,22 @@ def _method(config: Config, arena: Arena, opponents: list[Player]) -> AnyMethod:
     return method_type(config.method)(context)
 
 
-def _rehearse(arena: Arena, player: Any, outsiders: Sequence[NamedPlayer]) -> None:
+def _rehearse(arena: Arena, player: Player, outsiders: Sequence[NamedPlayer]) -> None:
     """One uncounted pair against each player, so that a broken one is found before the folder is made."""
     steps = arena.steps
     arena.play([player], [player, *(outsider.player for outsider in outsiders)], np.zeros(1))
     arena.steps = steps
 
 
-def _as_stored(
-    config: Config, given: GameLike, game: Game, first: NamedPlayer | None, outsiders: list[NamedPlayer]
-) -> Config:
-    names = {
-        "game": str(given) if game.files and not isinstance(given, Game) else game.name,
-        "start": first and first.name,
-        "opponents": [outsider.name for outsider in outsiders],
-    }
-    return replace(config, basics=config.basics.model_copy(update=names), rules=game.rule_values)
+def _game_name(given: GameLike, game: Game) -> str:
+    """Return what `--game` takes: the path as it was typed, or the name of a built-in game."""
+    if not game.files:
+        return game.name
+    return str(given if isinstance(given, str | os.PathLike) else game_flag(game)[-1])
+
+
+def _with_names(config: Config, **names: object) -> Config:
+    return replace(config, basics=config.basics.model_copy(update=names))
 
 
 def _new_run(folder: Path, config: Config, game: Game, first: NamedPlayer | None, outsiders: list[NamedPlayer]) -> Run:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from evo.players import Player
+from evo.loading.named import NamedPlayer
 from evo.progress import Progress, short_count
 from evo.rng import Rng
 from evo.store.runs import Run
 from evo.training.budget import Budget
-from evo.training.opponents import resume_command
+from evo.training.idle_check import warn_if_passive
 from evo.training.run_state import RunState
 from evo.training.signals import StopSignals
 from evo.training.tensorboard import event_log
@@ -29,7 +29,7 @@ class Generation:
     steps: int
     versions: int
     promoted: bool
-    champion: Player
+    champion: NamedPlayer  # with its game and rules
     metrics: dict[str, Any]  # the row in the metrics log
 
 
@@ -40,7 +40,7 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C or SIGTERM stopped training. `run` is its last save."""
 
     def __init__(self, run: Run):
-        super().__init__(f"Stopped, and saved at generation {run.generation}. Go on with: {resume_command(run)}")
+        super().__init__(f"Stopped, and saved at generation {run.generation}. Go on with: {run.resume_command}")
         self.run = run
 
 
@@ -68,6 +68,7 @@ def run_generations(run_state: RunState, budget: Budget, callback: Callback | No
             stop.requested = True
     if stop.requested:
         raise Interrupted(run_state.run)
+    warn_if_passive(run_state)
     return run_state.run
 
 
@@ -80,7 +81,7 @@ def _generation(run_state: RunState) -> Generation:
     if promoted := verdict.promoted is not None:
         run_state.promote(verdict.promoted)
     row = run_state.log(method.update(verdict))
-    return Generation(context.generation, row["steps"], row["versions"], promoted, context.archive[-1], row)
+    return Generation(context.generation, row["steps"], row["versions"], promoted, run_state.champion, row)
 
 
 def _asks_to_stop(callback: Callback, report: Generation, run_state: RunState) -> bool:

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from evo.loading.players import NamedPlayer, load_players
+from evo.loading.named import NamedPlayer
+from evo.loading.players import PlayerLike, load_players
 from evo.loading.searchers import SEARCHERS, searcher
 from evo.loading.specs import parse
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.bots import built_in_bots
 from evo.players.handicap import Handicapped, unhandicapped
+from evo.store.commands import game_flag, train_from
 from evo.store.documents import well_formed
 from evo.store.players import player_from_tree, player_to_tree
 from evo.store.runs import Run
@@ -27,30 +29,27 @@ def opponent_to_tree(rival: NamedPlayer) -> dict[str, Any]:
     return {"identity": rival.identity, "handicap": handicap, "player": copy}
 
 
-def resume_command(run: Run) -> str:
-    """With the user's own files, which a run never imports by itself."""
-    words = ["evoduel", "resume", str(run.path)]
-    if run.stamp.file_name:
-        words += ["--game", run.config["game"]]
-    for name, stored in zip(run.config["opponents"], run.opponents, strict=True):
-        if stored["identity"].startswith("file:"):
-            words += ["--opponent", name]
-    return " ".join(map(quoted, words))
-
-
-def restore_opponents(run: Run, given: list[Any], game: Game) -> list[Player]:
-    offered = {named.identity: named for named in load_players(given, game, edits=True).named_players}
-    players = []
+def restore_opponents(run: Run, given: list[PlayerLike], game: Game) -> tuple[list[Player], list[str]]:
+    """Return the run's opponents, and their specs, with the paths at which their files are now."""
+    offered = {named.identity: named for named in load_players(given, game, edits=True).players}
+    players, specs = [], []
     with well_formed(run.path):
         for name, stored in zip(run.config["opponents"], run.opponents, strict=True):
             player = _recall(run, name, stored, offered, game)
             players.append(Handicapped(player, *stored["handicap"]) if stored["handicap"] else player)
+            if stored["identity"].startswith("file:"):
+                name = parse(offered[stored["identity"]].name).source + name[len(parse(name).source) :]
+            specs.append(name)
     for identity in offered.keys() - {stored["identity"] for stored in run.opponents}:
         raise UserError(
             f"'{run.path}' does not train against '{offered[identity].name}', and a run cannot change its opponents. "
-            f"Start a new one: evoduel train --from {run.path} --opponent {offered[identity].name}"
+            f"Start a new one: {_train_against(offered[identity].name, run, game)}"
         )
-    return players
+    return players, specs
+
+
+def _train_against(opponent: str, run: Run, game: Game) -> str:
+    return train_from(run.path, [*game_flag(game), "--method", run.method, "--opponent", opponent])
 
 
 def _recall(run: Run, name: str, stored: dict[str, Any], offered: dict[str, NamedPlayer], game: Game) -> Player:
@@ -69,6 +68,6 @@ def _recall(run: Run, name: str, stored: dict[str, Any], offered: dict[str, Name
     if offered:
         raise UserError(
             f"'{run.path}' trains against '{name}', and no --opponent matches it; its file may have changed. "
-            f"Undo the change, or go on in a new run: evoduel train --from {run.path} --opponent {name}"
+            f"Undo the change, or go on in a new run: {_train_against(name, run, game)}"
         )
-    raise UserError(f"'{run.path}' trains against your own '{name}'. Give it again: --opponent {name}")
+    raise UserError(f"'{run.path}' trains against your own '{name}'. Give it again: --opponent {quoted(name)}")

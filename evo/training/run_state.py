@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from evo.loading.named import NamedPlayer
 from evo.players import Player
+from evo.store.commands import as_player
 from evo.store.documents import tree_hash, well_formed
 from evo.store.files import WriteError
 from evo.store.players import Origin, SavedPlayer
 from evo.store.runs import Run, chained
 from evo.store.writer import RunWriter
 from evo.training.method import AnyMethod
-from evo.training.opponents import resume_command
 
 ROWS_BEFORE_THINNING = 50_000
 
@@ -40,6 +41,7 @@ class RunState:
     def restore(self, versions: Sequence[SavedPlayer]) -> None:
         self.context.archive.extend(saved.player for saved in versions)
         self._chain, self._lineage = self.run.chain, versions[0].origin
+        self._crown(versions[-1])
         self.context.generation, self.context.arena.steps = self.run.generation, self.run.steps
         with well_formed(self.run.path):
             self.method.gauntlet.steps = int(self.run.state["gauntlet_steps"])
@@ -66,11 +68,17 @@ class RunState:
             else lineage.met
         )
         ancestors = lineage.ancestors | ({self.run.id: number - 1} if number else {})
-        origin = Origin(self.run.id, number, self.context.generation, self.context.arena.steps, met, ancestors)
+        counts = number, self.context.generation, self.context.arena.steps
+        origin = Origin(self.run.id, *counts, met, ancestors, self.run.method)
         self._new_versions.append(SavedPlayer(player, self.run.stamp, origin))
         self._chain = chained(self._chain, self._new_versions[-1])
         self.context.archive.append(player)
+        self._crown(self._new_versions[-1])
         self._promoted_at = self.context.generation
+
+    def _crown(self, saved: SavedPlayer) -> None:
+        name = f"{as_player(self.run.path)}@{saved.origin.version}"
+        self.champion = NamedPlayer.of(name, saved, self.context.arena.game)
 
     def log(self, columns: dict[str, Any]) -> dict[str, Any]:
         row = {
@@ -94,7 +102,7 @@ class RunState:
             self._write(self.run.save + 1)
         except WriteError as error:
             safe = f"The run is safe up to generation {self.run.generation}."
-            error.args = (f"{error} {safe} When it can be written again: {resume_command(self.run)}",)
+            error.args = (f"{error} {safe} When it can be written again: {self.run.resume_command}",)
             raise
 
     def _write(self, save: int) -> None:

@@ -1,11 +1,12 @@
-"""completion."""
+"""The `completion` command."""
 
 from argparse import Namespace
 
 from evo.cli import parser as flags
 from sims.errors import UserError
 
-_FILE_LIKE = ("PLAYER", "FILE", "CONFIG")
+_BASH = '_evoduel_players() {{ compgen -W "{}" -- "$1"; compgen -f -- "$1"; }}'
+_ZSH = "_evoduel_players() {{ _alternative 'players:player:({})' 'files:file:_files' }}"
 
 
 def register(commands: flags.Commands) -> None:
@@ -20,12 +21,21 @@ def register(commands: flags.Commands) -> None:
 def _completion(arguments: Namespace) -> None:
     import shtab
 
-    if arguments.shell not in shtab.SUPPORTED_SHELLS:
-        raise UserError(f"Completion for {arguments.shell} needs a newer shtab. Run: pip install --upgrade shtab")
-    for parser in arguments.commands.parsers.values():
-        for action in parser._actions:
-            if action.metavar == "DIR":
+    from evo.loading.players import shipped_players
+    from evo.training.method import method_names
+
+    if (shell := arguments.shell) not in shtab.SUPPORTED_SHELLS:
+        raise UserError(f"Completion for {shell} needs a newer shtab. Run: pip install --upgrade shtab")
+    players = {"bash": _BASH, "zsh": _ZSH}.get(shell, "").format(" ".join([*shipped_players(), "idle", "random"]))
+    methods = {"train": method_names(), "exploit": ["ppo", "league"], "bench": ["ppo"]}
+    for name, parser in arguments.commands.parsers.items():
+        for action in parser.arguments:
+            if action.dest == "method":
+                action.choices = methods.get(name)
+            elif action.metavar == "DIR":
                 action.complete = shtab.DIRECTORY
-            elif str(action.metavar).startswith(_FILE_LIKE) or action.dest == "game":
+            elif action.metavar == "PLAYER" and players:
+                action.complete = {shell: "_evoduel_players"}
+            elif str(action.metavar).startswith(("PLAYER", "FILE", "CONFIG")) or action.dest == "game":
                 action.complete = shtab.FILE
-    print(shtab.complete(arguments.commands.root, arguments.shell))
+    print(shtab.complete(arguments.commands.root, shell, preamble=players))

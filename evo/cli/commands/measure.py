@@ -1,4 +1,4 @@
-"""eval and bench."""
+"""The `eval` and `bench` commands."""
 
 from argparse import Namespace
 from typing import TYPE_CHECKING
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 def register(commands: flags.Commands) -> None:
     evaluate = commands.add(
         "eval", _evaluate, "measure a player against others",
-        "eval champion", "eval runs/first --against center bots.py runs/first@0 --matches 2000",
+        "eval master", "eval runs/first --against center bots.py runs/first@0 --matches 2000",
         "eval champion --against center --record lost --only-losses",
     )  # fmt: skip
-    evaluate.add_argument("player", metavar="PLAYER", help="a bot, a run, run@VERSION, a saved player or a .py file")
+    evaluate.add_argument("player", metavar="PLAYER", help=flags.PLAYER_HELP)
     evaluate.add_argument(
         "--against", action="extend", nargs="+", metavar="PLAYER", help="(default: the game's built-in bots)"
     )
@@ -28,7 +28,8 @@ def register(commands: flags.Commands) -> None:
     evaluate.add_argument("--record", metavar="DIR", help="write a replay of each match into this folder")
     evaluate.add_argument("--only-losses", action="store_true", help="record only the matches that PLAYER lost")
 
-    bench = commands.add("bench", _bench, "measure this machine's speed", "bench --workers 1")
+    bench = commands.add("bench", _bench, "measure this machine's speed", "bench --workers 1", "bench --method ppo")
+    bench.add_argument("--method", help="ppo, to time its learning (default: the playing of matches)")
     bench.add_argument("--seconds", type=float, default=2.0, metavar="X", help="how long to play (default: 2)")
     for parser in (evaluate, bench):
         flags.add_game(parser)
@@ -59,10 +60,14 @@ def print_results(name: str, results: list["Result"]) -> None:
 
 
 def _bench(arguments: Namespace) -> None:
-    speed = evo.bench(rules=flags.rules_of(arguments), **flags.pick(arguments, "seconds", "game", "workers", "cluster"))
+    chosen = flags.pick(arguments, "seconds", "method", "game", "workers", "cluster")
+    speed = evo.bench(rules=flags.rules_of(arguments), **chosen)
     if arguments.json:
         return print_json(speed)
-    print(
-        f"{speed.steps_per_second / 1e6:,.1f} million steps/s, {speed.matches_per_second:,.0f} matches/s, "
-        f"on {speed.workers} worker{'s' * (speed.workers != 1)}"
-    )
+    rates = {"samples": speed.samples_per_second, "steps": speed.steps_per_second, "matches": speed.matches_per_second}
+    told = (f"{_rate(rate)} {name}/s" for name, rate in rates.items() if rate is not None)
+    print(f"{', '.join(told)}, on {speed.workers} worker{'s' * (speed.workers != 1)}")
+
+
+def _rate(count: float) -> str:
+    return f"{count / 1e6:,.1f} million" if count >= 1e6 else f"{count:,.0f}"

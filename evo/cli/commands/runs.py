@@ -1,37 +1,49 @@
-"""train, resume and info."""
+"""The `train`, `resume` and `info` commands."""
 
-from argparse import Namespace
-from typing import Any
+from argparse import SUPPRESS, Namespace
+from typing import TYPE_CHECKING
 
 import evo
 from evo.cli import parser as flags
 from evo.cli.commands.measure import print_results
 from evo.cli.output import print_json
-from sims.errors import UserError, quoted
+from sims.errors import UserError, command
 
-_SHARED = ("game", "opponents", "generations", "steps", "minutes", "workers", "cluster")
+if TYPE_CHECKING:
+    from evo.store.runs import Run
+
+_SHARED = ("game", "opponents", "generations", "steps", "minutes", "workers", "cluster", "tensorboard")
+_FIXED = ("set", "method", "seed")  # for the life of a run
+_TABLE_MATCHES, _LEAST_MATCHES = 1000, 20
+_TABLE_STEPS_IN_PYTHON = 200_000  # a few seconds
 
 
 def register(commands: flags.Commands) -> None:
     train = commands.add(
-        "train", _train, "evolve a champion by self-play",
-        "train --out runs/first", "train --method league --steps 8e9 --set network.hidden=[32]",
+        "train", _train, "train a champion by self-play",
+        "train --out runs/first", "train --method ppo --minutes 10 --set 'network.hidden=[128,128]'",
     )  # fmt: skip
     train.add_argument("config", nargs="?", metavar="CONFIG.toml", help="flags override what it says")
-    train.add_argument("--method", help="hillclimb (the default), league, classic, neat or matchbox")
+    train.add_argument(
+        "--method",
+        help="ppo, hillclimb, league, classic, neat or matchbox (default: hillclimb if the game compiles, else ppo)",
+    )
     flags.add_seed(train, None)
     train.add_argument("--out", metavar="DIR", help="a new folder for the run (default: a free name under runs/)")
-    flags.add_set(train, "change a setting, as network.hidden=[32] or rules.kick=3")
+    flags.add_set(train, "change a setting, as network.hidden=32 or rules.kick=3")
     train.add_argument("--from", dest="start", metavar="PLAYER", help="begin with this trained player")
     train.add_argument("--neat-config", metavar="FILE", help="a neat-python config file, for --method neat")
 
     resume = commands.add("resume", _resume, "go on from a run's last save", "resume runs/first --minutes 10")
     resume.add_argument("run", metavar="DIR")
+    for name in _FIXED:
+        resume.add_argument(f"--{name}", action="append", default=[], help=SUPPRESS)
     for parser in (train, resume):
         parser.add_argument(
             "--opponent", dest="opponents", action="extend", nargs="+", metavar="PLAYER",
             help="train against this player too" if parser is train else "the bot files that the run trains against",
         )  # fmt: skip
+        parser.add_argument("--tensorboard", action="store_true", help="write event files into the run's folder")
         flags.add_game(parser)
         flags.add_budget(parser)
         flags.add_workers(parser)
@@ -51,12 +63,21 @@ def _train(arguments: Namespace) -> None:
         if (arguments.method or "neat").lower() != "neat":
             raise UserError(f"--neat-config is for --method neat, not {arguments.method}.")
         chosen["method"] = "neat"
-    run = evo.train(arguments.config, settings=settings, **chosen)
-    _conclude(run, arguments, run.config["game"] if run.stamp.source_hash else None)
+    _conclude(evo.train(arguments.config, settings=settings, **chosen), arguments)
 
 
 def _resume(arguments: Namespace) -> None:
-    _conclude(evo.resume(arguments.run, **flags.pick(arguments, *_SHARED)), arguments, arguments.game)
+    if changes := [word for name in _FIXED for value in getattr(arguments, name) for word in (f"--{name}", value)]:
+        from evo.store.commands import train_from
+
+        run = evo.info(arguments.run)
+        game = ["--game", arguments.game] if arguments.game else run.game_flag
+        anew = train_from(run.path, [*game, *["--method", run.method] * (not arguments.method), *changes])
+        raise UserError(
+            f"`evoduel resume` has no flag {changes[0]}, as a run's settings are fixed. "
+            f"Begin a new run from its champion: {anew}"
+        )
+    _conclude(evo.resume(arguments.run, **flags.pick(arguments, *_SHARED)), arguments)
 
 
 def _info(arguments: Namespace) -> None:
@@ -67,9 +88,9 @@ def _info(arguments: Namespace) -> None:
         print(f"{key:<11} {f'{value:,}' if isinstance(value, int) else value}")
 
 
-def _conclude(run: Any, arguments: Namespace, game: str | None) -> None:
+def _conclude(run: "Run", arguments: Namespace) -> None:
     from evo.progress import short_count
-    from evo.training.opponents import resume_command
+    from evo.store.commands import as_player
 
     if arguments.json:
         return print_json(run.summary())
@@ -77,17 +98,27 @@ def _conclude(run: Any, arguments: Namespace, game: str | None) -> None:
         f"Saved in {run.path}: generation {run.generation:,}, {run.versions:,} versions, "
         f"{short_count(run.steps)} steps in {run.seconds:.0f} s.\n"
     )
-    results = evo.evaluate(run, game=game, workers=arguments.workers)
+    game = run.game_flag[-1] if run.game_flag else None
+    results = evo.evaluate(run, game=game, matches=_table_matches(run, game), workers=arguments.workers)
     print_results("The champion", results)
-    # A bare word, as after --out champion, could be taken for a built-in player.
-    folder = quoted(run.path if len(run.path.parts) > 1 else f"./{run.path}")
-    flag = f" --game {quoted(game)}" if game else ""
+    folder = as_player(run.path)
     commands = {
-        f"evoduel watch {folder} {quoted(results[-1].opponent)}{flag}": "see it play",
-        f"evoduel report {folder}{flag}": "how the run went, and what to try",
-        f"evoduel exploit {folder}{flag}": "how it does against an attacker evolved to beat it",
-        f"{resume_command(run)} --minutes 10": "train it further",
+        command("watch", folder, results[-1].opponent, *run.game_flag): "See it play",
+        command("report", folder, *run.game_flag): "Read how the run went, and what to try",
+        command("exploit", folder, *run.game_flag): "Look for a weakness",
+        f"{run.resume_command} --minutes 10": "Train it further",
     }
-    print("\nNext:")
-    for command, purpose in commands.items():
-        print(f"  {command:<{max(map(len, commands))}}  # {purpose}")
+    print()
+    for line, purpose in commands.items():  # Not as comments after them, which an interactive zsh takes for words.
+        print(f"{purpose}:\n  {line}")
+
+
+def _table_matches(run: "Run", game: str | None) -> int:
+    """Return fewer matches for a game that runs as Python, so that its table takes seconds."""
+    from evo.engine.realtime.backends import physics_of
+    from sims import RealTimeGame, load_game
+
+    if game is None or not isinstance(loaded := load_game(game), RealTimeGame) or not physics_of(loaded).in_python:
+        return _TABLE_MATCHES
+    steps_a_pair = sum(result.steps for result in evo.evaluate(run, game=loaded, matches=2, workers=1))
+    return min(max(2 * (_TABLE_STEPS_IN_PYTHON // max(steps_a_pair, 1)), _LEAST_MATCHES), _TABLE_MATCHES)

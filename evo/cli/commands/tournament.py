@@ -1,11 +1,14 @@
-"""tournament."""
+"""The `tournament` command."""
 
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import evo
 from evo.cli import parser as flags
 from evo.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from evo.evaluation.tournaments import Tournament
 
 _WIDEST_CROSS_TABLE = 12  # players
 _CYCLES_SHOWN = 5
@@ -14,7 +17,7 @@ _CYCLES_SHOWN = 5
 def register(commands: flags.Commands) -> None:
     parser = commands.add(
         "tournament", _tournament, "rate players by a round robin",
-        "tournament champion classic center tactician", "tournament runs/first@all --matches 100 --json",
+        "tournament master champion classic tactician", "tournament runs/first@all --matches 100 --json",
     )  # fmt: skip
     parser.add_argument("players", nargs="+", metavar="PLAYER", help="two or more; RUN@all enters every version")
     parser.add_argument(
@@ -37,7 +40,7 @@ def _tournament(arguments: Namespace) -> None:
         print("  --json lists more.")
 
 
-def _print_standings(result: Any) -> None:
+def _print_standings(result: "Tournament") -> None:
     order = sorted(range(len(result.players)), key=lambda index: -result.players[index].elo)
     columns = order if len(order) <= _WIDEST_CROSS_TABLE else []
     rows = []

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import evo
-from evo.cli.main import build_parser
+from evo.cli.dispatch import build_parser
 
-COMMANDS = list(build_parser()._subparsers._group_actions[0].choices)
+COMMANDS = list(build_parser().parse_args(["completion", "bash"]).commands.parsers)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -41,8 +41,10 @@ def test_every_public_name_is_there_and_documented():
 
 @pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("res", "resume"), ("train --gene", "--generations"), ("eval b", "b.py")]
-)
+    ("typed", "offered"),
+    [("res", "resume"), ("train --gene", "--generations"), ("eval b", "b.py"), ("eval cham", "champion"),
+     ("train --method p", "ppo"), ("exploit a --method l", "league")],
+)  # fmt: skip
 def test_bash_completes(cli, typed, offered):
     Path("b.py").touch()
     Path("script").write_text(cli.ok("completion", "bash").out)
@@ -54,7 +56,7 @@ def test_bash_completes(cli, typed, offered):
 def test_train_ends_with_a_table_and_commands_that_parse(cli):
     out = cli.ok("train", "--generations", 1, "--out", "my run", "--workers", 1).out
     assert all(re.search(rf"^{bot} +\d+ +\d+ +\d+ ", out, re.MULTILINE) for bot in ("idle", "center", "tactician"))
-    commands = re.findall(r"^  evoduel (.*?) +#", out, re.MULTILINE)
+    commands = re.findall(r"^  evoduel (.*)", out, re.MULTILINE)
     assert len(commands) >= 3
     for command in commands:
         assert build_parser().parse_args(words := shlex.split(command)) and Path(words[1]) == Path("my run")

@@ -59,7 +59,7 @@ GAME = "--game", "my race.py"
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("race")
     (folder / GAME[1]).write_text(RACE)
-    evo.train(game=folder / GAME[1], out=folder / "r", generations=8, settings={"rules.stride": 0.04}, workers=1)
+    evo.train(game=folder / GAME[1], out=folder / "r", generations=150, settings={"rules.stride": 0.04}, workers=1)
     return folder
 
 

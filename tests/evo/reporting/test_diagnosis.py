@@ -7,7 +7,7 @@ from crosstables import from_elo, pair_scores, sampled
 from scripted_runs import GAME, PAPER, ROCK, SCISSORS, player, scripted_run
 
 import evo
-from evo.cli.main import build_parser
+from evo.cli.dispatch import build_parser
 from evo.reporting import behaviour
 from evo.reporting.diagnosis import diagnose
 from evo.reporting.measures import Matchup, Survey

@@ -34,7 +34,7 @@ def test_a_run_opens_plays_and_resumes_with_its_own_settings(here, caplog, metho
     assert versions.items() <= contents("run/versions").items()
     for section in (method, "network", "gauntlet", "rules"):
         assert run.config[section].items() <= resumed.config[section].items()
-    assert not caplog.text
+    assert not [message for message in caplog.messages if "cannot beat idle" not in message]
 
 
 def test_a_saved_player_plays_as_it_did():

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from small_runs import METHODS
 
-from evo.training.config import resolve_config, stored_config
+from evo.training.config import for_game, resolve_config, stored_config
 from evo.training.method import method_type
+from sims import load_game
 
 CONFIG = """\
 # Größer, für später
@@ -74,7 +75,7 @@ def test_a_stored_config_holds_every_default(method):
 
 
 def test_settings_of_another_method_get_a_notice(caplog):
-    resolve_config({"classic": {"mutants": 5}})
+    for_game(resolve_config({"classic": {"mutants": 5}}), load_game("tictactoe"))
     assert "[classic] settings have no effect" in caplog.text
 
 
