@@ -12,7 +12,7 @@ from evo.nets.network import Network
 from sims.board import BoardGame
 from sims.controls import THRESHOLD, Kind
 from sims.draws import DRAW_INCREMENT, DRAW_MULTIPLIER
-from sims.errors import UserError
+from sims.errors import UserError, notice
 from sims.game import RealTimeGame
 
 _OPSET = 9  # the newest that Unity's Barracuda was made for
@@ -61,7 +61,9 @@ def render(plan: Plan) -> bytes:
     layers.gemm([known[position] for position in topology.outputs], "outputs")
     ports = [Port("obs", np.float32, len(names))], [Port("outputs", np.float32, len(topology.outputs))]
     usage = f"Its input is {ports[0][0]}. Its output is {ports[1][0]}."
-    return layers.model(*ports, _OPSET, plan.header(usage, _instructions(plan, names)))
+    header = plan.header(usage, _instructions(plan, names))
+    notice("\n".join(["The model is the network alone, and the rest is up to your game:", *header[1:]]))
+    return layers.model(*ports, _OPSET, header)
 
 
 class _Layers(Graph):

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import textwrap
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -125,7 +126,8 @@ class Plan:
 
 def harmless(text: str) -> str:
     """Return `text` without any character that could end or continue a comment or a docstring, in any language."""
-    return "".join(letter if letter.isalnum() or letter in _HARMLESS else "_" for letter in text.replace("\\", "/"))
+    text = text.replace("\\", "/")
+    return "".join(each if unicodedata.category(each)[0] in "LMN" or each in _HARMLESS else "_" for each in text)
 
 
 def _numbered(names: Iterable[str]) -> str:

@@ -35,6 +35,11 @@ class Bot:
         code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
         return (code.co_filename, code.co_firstlineno) if code else (str(self.files[0] if self.files else "bot"), 1)
 
+    @property
+    def timing(self) -> tuple[int, int]:
+        """Its own delay and hold. An exported player has them, as its `act` keeps no state."""
+        return getattr(self.function, "evoduel_timing", (0, 1))
+
     @functools.cached_property
     def extras(self) -> tuple[str, ...]:
         """Which of EXTRAS it takes."""

@@ -40,6 +40,8 @@ def handicap_of(player: Unhandicapped | Handicapped) -> Handicapped:
     """Return the same player with its handicaps spelt out, those that it was trained with included."""
     if isinstance(player, Network):
         return Handicapped(player, delay=player.topology.delay, hold=player.topology.hold)
+    if isinstance(player, Bot):
+        return Handicapped(player, delay=player.timing[0], hold=player.timing[1])
     return player if isinstance(player, Handicapped) else Handicapped(player)
 
 

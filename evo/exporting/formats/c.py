@@ -34,7 +34,7 @@ $act
 
 _REAL_TIME = Entry(
     usage="""\
-Include this file in one of your source files.
+Compile this file with your game, or include it in one of its source files.
 
     Agent agent = {0};  // at the start of each match
     agent_act(&agent, obs, noise$seat_argument, buttons);  // buttons is an array of $button
@@ -54,7 +54,7 @@ typedef struct {
 } Agent;
 
 #if defined(act) && !defined(agent_act)
-static inline  // Another player in this program may have the same name for it.
+static inline  // so that it cannot clash with another player's
 #endif
 void agent_act(Agent *agent, const float *obs, float noise$seat_parameter, $button *buttons) {
     const long now = agent->steps++, then = now > EVO_DELAY ? now - EVO_DELAY : 0;
@@ -67,6 +67,9 @@ void agent_act(Agent *agent, const float *obs, float noise$seat_parameter, $butt
 // Other names for the same.
 typedef Agent Delayed;
 
+#if defined(agent_act) && !defined(delayed_act)
+static inline
+#endif
 void delayed_act(Delayed *player, const float *obs, float noise$seat_parameter, $button *buttons) {
     agent_act(player, obs, noise$seat_argument, buttons);
 }""",

@@ -86,7 +86,7 @@ class GML(Source):
     ANSWERS: ClassVar = {Kind.BUTTON: "$a > 0", Kind.AXIS: "$a", Kind.CHOICE: "$a"}
     INFINITY, NAN = "infinity", "NaN"
     SEAT = ", _seat"
-    CHECK_SEAT = 'if (_seat != 0 && _seat != 1) throw "seat must be 0 or 1";'
+    CHECK_SEAT = 'if (_seat != 0 && _seat != 1) throw ("seat must be 0 or 1");'
     DECLARE = "var $name = $value;"
     TABLE = SETTING = "$name = $value;"
     LOOP = "for (var $counter = $start; $counter < $stop; $counter++) {\n$body\n}"

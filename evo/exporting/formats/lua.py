@@ -1,4 +1,4 @@
-"""A Lua module, for Lua 5.1 to 5.4 and LuaJIT."""
+"""A Lua module, for Lua 5.4 and LuaJIT."""
 
 from typing import ClassVar
 

@@ -49,13 +49,16 @@ _REAL_TIME = Entry(
     buttons = agent.act(obs, noise$seat_argument)
     buttons = act(obs, noise$seat_argument)  # one decision by itself: no delay, hold or memory
 
-Evoduel takes this file as a PLAYER. There, repeat a delay or a hold, as in FILE.py:delay=6,hold=2.""",
+Evoduel takes this file as a PLAYER.""",
     act='''\
 def answer(numbers, seat):
 $check_seat    return $answer
 
 
 $stateless
+
+
+act.evoduel_timing = DELAY, HOLD  # Evoduel applies these itself.
 
 
 class Agent:

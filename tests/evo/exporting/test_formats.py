@@ -252,9 +252,9 @@ def test_the_parser_of_gdscript_4_takes_every_kind_of_file(here):
         assert "act" in [node.children[0].children[0].children[0] for node in tree.children if "static" in node.data]
 
 
-def test_two_c_players_link_into_one_program_under_names_of_their_own(here):
-    for name in ("easy", "hard"):
-        evo.export(random_network(layered(13, (), 4)), f"{name}.c")
-        run(here, "gcc", "-c", "-Wall", "-Werror", f"-Dact={name}_act", f"-Ddelayed_act={name}_late", f"{name}.c")
+def test_several_c_players_link_into_one_program_under_names_of_their_own(here):
+    evo.export(random_network(layered(13, (), 4)), "player.c")
+    for name, wrapper in zip("abcd", ["delayed_act", "agent_act"] * 2, strict=True):
+        run(here, "gcc", "-c", "-Wall", "-Werror", f"-Dact={name}1", f"-D{wrapper}={name}2", "player.c", f"-o{name}.o")
     (here / "main.c").write_text("int main(void) { return 0; }")
-    run(here, "gcc", "main.c", "easy.o", "hard.o")
+    run(here, "gcc", "main.c", "a.o", "b.o", "c.o", "d.o")
