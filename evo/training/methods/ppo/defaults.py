@@ -16,8 +16,8 @@ _SHORT = {"entropy": 0.1, "final_entropy": 0.03, "magnet": 0.2, "draw_cost": 0, 
 _LONG = {"repeat": 2}
 # In Python a step costs more than learning from it does, so updates are smaller and each sample is used more.
 _IN_PYTHON = {
-    "matches": 128, "epochs": 3, "minibatch": 1024, "learning_rate": 0.002, "annealing": 300, "averaging": 30,
-    "updates": 4, "pairs": 16, "attacker_patience": 40, "random_share": 0.2, "pool_share": 0.1,
+    "matches": 128, "epochs": 3, "minibatch": 1024, "learning_rate": 0.005, "annealing": 300, "averaging": 30,
+    "updates": 4, "pairs": 4, "attacker_patience": 40, "random_share": 0.2, "pool_share": 0.1,
 }  # fmt: skip
 
 

@@ -15,7 +15,9 @@ from evo.nets.mlp import Mlp, aligned_zeros, kernel_templates, padded, transpose
 _BETA1, _BETA2, _EPSILON, _MAX_NORM = np.float32(0.9), np.float32(0.99), np.float32(1e-8), np.float32(1)
 # The quintic of Muon's Newton-Schulz iteration, which takes a matrix's singular values to near 1.
 _ITERATIONS, _A, _B, _C = 5, np.float32(3.4445), np.float32(-4.775), np.float32(2.0315)
-_ONE = np.float32(1)
+_ZERO, _ONE = np.float32(0), np.float32(1)
+# A dead neuron's moments would fade into subnormal numbers, on which a CPU is many times slower.
+_LEAST_FIRST, _LEAST_SECOND = np.float32(1e-10), np.float32(1e-24)
 
 # Muon works on X of shape (long, short): the weights, or their transpose. Its routines give X'X, a square and XP.
 LAYER = np.dtype(
@@ -57,7 +59,7 @@ class Optimizer:
 
 @functools.cache
 def _kernel() -> Any:
-    templates = kernel_templates(__name__, f"{_BETA1, _BETA2, _EPSILON, _MAX_NORM, _A, _B, _C}")
+    templates = kernel_templates(__name__, f"{_BETA1, _BETA2, _EPSILON, _MAX_NORM, _A, _B, _C, _LEAST_FIRST, _LEAST_SECOND}")
     templates.helpers(_norm, _orthogonalise, _muon, _adam)
     number, vector, table = numba.float32, numba.float32[::1], numba.float32[:, ::1]
     arguments = numba.from_dtype(LAYER)[::1], vector, vector, table, vector, table, table, number, number, number
@@ -130,8 +132,10 @@ def _step(
     )
     for at in range(len(total)):
         total[at] *= scale
-        first[at] = _BETA1 * first[at] + (_ONE - _BETA1) * total[at]
-        second[at] = _BETA2 * second[at] + (_ONE - _BETA2) * total[at] * total[at]
+        mean = _BETA1 * first[at] + (_ONE - _BETA1) * total[at]
+        square = _BETA2 * second[at] + (_ONE - _BETA2) * total[at] * total[at]
+        first[at] = _ZERO if abs(mean) < _LEAST_FIRST else mean
+        second[at] = _ZERO if square < _LEAST_SECOND else square
     done = 0
     for layer in layers:
         if layer.gram:

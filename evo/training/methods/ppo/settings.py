@@ -18,12 +18,12 @@ class LearnerSettings(Section):
     decisions: Annotated[Count, Field(ge=4, le=1024, multiple_of=4)] = 32
     repeat: Annotated[Count, Field(ge=1, le=600)] = 1
     epochs: Annotated[Count, Field(ge=1, le=100)] = 1
-    minibatch: Annotated[Count, Field(ge=64, le=2**20, multiple_of=64)] = 2048
-    learning_rate: Rate = 0.004
+    minibatch: Annotated[Count, Field(ge=64, le=2**20, multiple_of=64)] = 4096
+    learning_rate: Rate = 0.015
     final_learning_rate: Rate = 0.0003
     entropy: Weight = 0.03
     final_entropy: Weight = 0.005
-    annealing: Updates = 2000
+    annealing: Updates = 500
     magnet: Weight = 0.0
     averaging: Updates = 200
     decay: Share = 0.01
@@ -43,4 +43,4 @@ class PpoSettings(LearnerSettings):
     pool: Population = 64
     attacker_share: float = Field(0.1, ge=0, le=0.9)  # of the updates
     attacker_patience: Updates = 200
-    pairs: Pairs = 64  # in the gauntlet, against each opponent
+    pairs: Pairs = 32  # in the gauntlet, against each opponent
