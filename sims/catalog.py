@@ -8,7 +8,7 @@ from pathlib import Path
 import sims.games
 from sims.errors import UserError, choose
 from sims.game import Game
-from sims.userfiles import load_module
+from sims.sources import Source
 
 DEFAULT_GAME = "pushoff"
 
@@ -25,8 +25,8 @@ def load_game(game: str | Path | Game = DEFAULT_GAME) -> Game:
     if not str(game).lower().endswith(".py"):
         built_in: Game = importlib.import_module(f"sims.games.{choose('game', str(game), built_in_games())}").GAME
         return built_in
-    module, files, source_hash = load_module(Path(game), "game file")
-    defined = getattr(module, "GAME", None)
+    source = Source(Path(game), "game file")
+    defined = getattr(source.module, "GAME", None)
     if not isinstance(defined, Game):
         raise UserError(f"'{game}' must define GAME = RealTimeGame(...) or BoardGame(...). `evoduel new` writes one.")
-    return replace(defined, files=files, source_hash=source_hash)
+    return replace(defined, files=source.files, source_hash=source.hash, source=source)

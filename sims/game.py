@@ -1,9 +1,12 @@
 """What every game has, and the contract of a real-time game. Board games are in `sims.board`."""
 
+import dataclasses
 import functools
+import importlib
 import inspect
 import math
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
@@ -16,6 +19,7 @@ from sims.draws import global_random_kept, seed_global_random
 from sims.encoding import Encoding, Mirror
 from sims.errors import UserError, check_names, choose
 from sims.observations import Observation
+from sims.sources import Source
 
 PLAYING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
 
@@ -38,6 +42,25 @@ class Game:
     picture: Callable[..., Any] | None = None  # the shapes that show a state
     files: tuple[Path, ...] = ()  # set on loading a user's game: its file, then its helpers
     source_hash: str | None = None  # likewise: the hash of those files
+    source: Source | None = field(default=None, repr=False)  # likewise
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A game from a file, or a built-in one, pickles as that and whatever has been changed since."""
+        members = {each.name: getattr(self, each.name) for each in dataclasses.fields(self) if each.init}
+        home = self.source or f"sims.games.{self.name}"
+        defined = getattr(self.source.module if self.source else sys.modules.get(str(home)), "GAME", None)
+        if not isinstance(defined, type(self)):
+            return functools.partial(type(self), **members), ()
+        rules = {}
+        if type(self.rules) is type(defined.rules):  # Its class may have no name to be pickled by.
+            rules = _differences(members.pop("rules"), defined.rules, fields.annotations(type(self.rules)))
+        return _changed_game, (home, rules, _differences(self, defined, members))
 
     @property
     def inputs(self) -> int:
@@ -184,6 +207,18 @@ class RealTimeGame(Game):
         with global_random_kept():
             seed_global_random(0, 0)
             return self.observe(self.rules, self.start(self.rules, 0), seat)
+
+
+def _differences(changed: object, original: object, names: Iterable[str]) -> dict[str, object]:
+    return {name: getattr(changed, name) for name in names if getattr(changed, name) is not getattr(original, name)}
+
+
+def _changed_game(home: Source | str, rules: dict[str, object], changes: dict[str, Any]) -> Game:
+    game: Game = (importlib.import_module(home) if isinstance(home, str) else home.module).GAME
+    if isinstance(home, Source):
+        changes |= {"files": home.files}
+    changes = ({"rules": fields.replaced(game.rules, rules)} if rules else {}) | changes
+    return replace(game, **changes) if changes else game
 
 
 def _for_each_seat(given: object) -> tuple[object, object]:

@@ -15,8 +15,10 @@ import threading
 import time
 import traceback
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent import futures
 from types import TracebackType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -29,11 +31,18 @@ _DEBUGGERS = ("bdb.py", "pydevd.py")
 _WAKE = getattr(signal, "SIGURG", None)  # ignored unless handled, and otherwise of use to raw sockets only
 _MT19937_BYTES = 4 * 625  # the words and the position among them
 
+Result = TypeVar("Result")
+Generators = tuple[bytes, float | None, bytes]  # the states of `random` and `numpy.random`
+
 
 def _bytes_of(generator: random.Random) -> "ctypes.Array[ctypes.c_char]":
     """Return a view of its state. `getstate` and `setstate` would take as long as a step of a small game."""
     size = random.Random.__mro__[1].__basicsize__ - object.__basicsize__
     return (ctypes.c_char * size).from_address(id(generator) + object.__basicsize__)
+
+
+def _numpy_bytes_of(generator: np.random.MT19937) -> "ctypes.Array[ctypes.c_char]":
+    return (ctypes.c_char * _MT19937_BYTES).from_address(generator.ctypes.state_address)
 
 
 _RANDOM: Any = random.random.__self__  # type: ignore[attr-defined]
@@ -67,7 +76,15 @@ class Caller(ABC):
 
     def __init__(self) -> None:
         self._numpy = np.random.MT19937(0)
-        self._random, self._gauss = _RANDOM_BYTES.raw, None
+        self._random, self._gauss = _RANDOM_BYTES.raw, _RANDOM.gauss_next
+
+    @property
+    def generators(self) -> Generators:
+        return self._random, self._gauss, _numpy_bytes_of(self._numpy).raw
+
+    @generators.setter
+    def generators(self, states: Generators) -> None:
+        self._random, self._gauss, _numpy_bytes_of(self._numpy).raw = states
 
     @abstractmethod
     def blame(self, error: BaseException) -> UserError:
@@ -95,7 +112,7 @@ class Tripwire:
     def __init__(self) -> None:
         self._numpy, unused = np.random.MT19937(), random.Random()
         self._random = _bytes_of(unused).raw
-        self._numpy_bytes = (ctypes.c_char * _MT19937_BYTES).from_address(self._numpy.ctypes.state_address)
+        self._numpy_bytes = _numpy_bytes_of(self._numpy)
         self._untouched = self._numpy_bytes.raw
 
     def set(self) -> None:
@@ -118,6 +135,8 @@ class _Guard:
         self._outer: list[tuple[bytes, float | None, np.random.BitGenerator, Caller | None]] = []
 
     def __enter__(self) -> None:
+        if getattr(threading.current_thread(), "unwanted", False):
+            raise futures.CancelledError
         if not self._watching:
             self._start_watching()
         self._lock.acquire()
@@ -173,13 +192,39 @@ def guard() -> _Guard:
     return _guard
 
 
-def give_up_if_stuck() -> UserError | None:
-    """Return the error for another thread's call that cannot be stopped, if there is one, and go on without it."""
-    if error := _guard.stuck:
-        _RANDOM_BYTES.raw, _RANDOM.gauss_next, bit_generator, _ = _guard._outer[0]
-        _set_bit_generator(bit_generator)
-        _renew()
-    return error
+class _Thread(threading.Thread):
+    unwanted = False
+
+
+def watched(work: Callable[[], Result], waiting: Callable[[], None] = lambda: None) -> Result:
+    """Return `work()`, machine code that calls a user's Python, from a thread that can be left behind if it hangs.
+
+    Ctrl-C cannot cross machine code, so it has to arrive in another thread too. `work` fails at its next `guard()`
+    after that, or after `waiting`, which is called now and then, has raised.
+    """
+    future: futures.Future[Result] = futures.Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    thread = _Thread(target=run, name="evoduel-python", daemon=True)
+    try:
+        thread.start()
+        while futures.wait([future], 0.1).not_done:
+            if error := _guard.stuck:
+                _RANDOM_BYTES.raw, _RANDOM.gauss_next, bit_generator, _ = _guard._outer[0]
+                _set_bit_generator(bit_generator)
+                _renew()
+                raise error
+            waiting()
+    except BaseException:
+        thread.unwanted = True
+        futures.wait([future], 1)
+        raise
+    return future.result()
 
 
 def _renew() -> None:

@@ -60,7 +60,7 @@ def test_no_module_imports_from_a_layer_that_stands_on_it():
 
 
 @pytest.mark.parametrize(
-    ("package", "allowed"), [("pygame", ("evo.viewer.",)), ("numba", ("evo.",)), ("pickle", ("evo.engine.cluster.",))]
+    ("package", "allowed"), [("pygame", ("evo.viewer.",)), ("numba", ("evo.",)), ("pickle", ("evo.engine.cluster.", "evo.engine.workers."))]
 )
 def test_a_package_stays_where_it_belongs(package, allowed):
     users = {name_of(path) for path in FILES if any(name.partition(".")[0] == package for name in imports_of(path))}

@@ -1,52 +1,61 @@
 """The one way to play many matches."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
-from evo.engine.local import Engine, local_engine
+from evo.engine.local import Engine, LocalEngine, Result, Task
 from evo.engine.program.engine import ProgramEngine
-from evo.engine.realtime.backends import physics_of
 from evo.engine.results import Results
 from evo.engine.threads import Threads
+from evo.engine.workers.engine import RemoteEngine, Workers
+from evo.engine.workers.sharing import ProcessEngine
 from evo.players import Player
 from sims.errors import UserError, import_extra
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 from sims.outside.program_game import ProgramGame
 
 MAX_BATCH = 50_000_000
 
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
-
 
 class Arena:
-    """Plays a game on `workers` threads (default: every core), or on a Dask `cluster` (an address or a Client).
+    """Plays a game on `workers` cores (default: all), or on a Dask `cluster` (an address or a Client).
 
     A match depends on the game, its rules, the two players and the seed, and on nothing else.
     """
 
-    def __init__(self, game: Game, workers: int | None = None, cluster: Any = None):
+    def __init__(self, game: Game, workers: int | None = None, cluster: object = None):
         self.game = game
         self.steps = 0  # of all the matches played here
         self.matches = 0
         self.threads = Threads(workers)
-        self._cluster = None
-        self._program = ProgramEngine(game) if isinstance(game, ProgramGame) else None
-        if cluster is not None and self._program:
-            raise UserError(f"{game.name} runs as a program on this machine, and not on a cluster. Raise its `copies`.")
-        if cluster is not None:
+        self.cluster: Workers | None = None
+        self._engine: Engine
+        if isinstance(game, ProgramGame):
+            if cluster is not None:
+                raise UserError(
+                    f"{game.name} runs as a program on this machine, and not on a cluster. Raise its `copies`."
+                )
+            self._engine = ProgramEngine(game)
+        elif cluster is not None:
             import_extra("distributed", "cluster")
-            from evo.engine.cluster.engine import ClusterEngine
+            from evo.engine.cluster.link import Link
 
-            self._cluster = ClusterEngine(game, self.threads, cluster)
-        self._engine: Engine = self._cluster or self._program or local_engine(game, self.threads)
+            self.cluster = Link(cluster)
+            try:
+                self._engine = RemoteEngine(game, LocalEngine(game, self.threads), self.cluster)
+            except BaseException:
+                self.cluster.close()
+                raise
+        else:
+            local = LocalEngine(game, self.threads)
+            self._engine = ProcessEngine(game, local, self.threads.count) if self.threads.count > 1 else local
 
     @property
     def workers(self) -> int:
-        """How many threads play, here or on the cluster."""
-        return self._cluster.threads if self._cluster else 1 if self._program else self.threads.count
+        """How many cores play, here or on the cluster."""
+        return 1 if isinstance(self.game, ProgramGame) else self.cluster.threads if self.cluster else self.threads.count
 
     def play(
         self,
@@ -76,21 +85,17 @@ class Arena:
         self.matches += results.scores.size
         return results
 
-    def map(self, function: Callable[[Game, Task], Answer], tasks: Sequence[Task]) -> list[Answer]:
+    def map(self, function: Callable[[Game, Task], Result], tasks: Sequence[Task]) -> list[Result]:
         """Return `function(game, task)` for each task, worked out wherever this arena plays its matches.
 
         `function` is defined at the top of a module, and its answer depends on the task alone. It may keep a cache, as
-        the task at one position mostly goes to the same place. Tasks and answers hold arrays, plain values and players.
+        the task at one position mostly goes to the same place. Both hold arrays and plain values, and a task players.
         """
-        in_python = isinstance(self.game, RealTimeGame) and physics_of(self.game).in_python
-        return self.threads.map(lambda task: function(self.game, task), tasks, 1 if in_python else self.threads.count)
+        return self._engine.map(function, tasks)
 
     def close(self) -> None:
+        self._engine.close()
         self.threads.close()
-        if self._program:
-            self._program.close()
-        if self._cluster:
-            self._cluster.close()
 
     def __enter__(self) -> Self:
         return self

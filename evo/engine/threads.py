@@ -55,7 +55,7 @@ class Threads:
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item], count: int) -> list[Result]:
         """Return `function` of each item, from up to `count` threads. The caller is one, so each call must be short."""
-        count = max(1, min(count, len(items)))
+        count = max(1, min(count, self.count, len(items)))
 
         def work(thread: int) -> list[Result]:
             return [function(item) for item in items[len(items) * thread // count : len(items) * (thread + 1) // count]]

@@ -9,11 +9,12 @@ from typing import Any
 
 from sims.errors import UserError, choose, suggestion
 from sims.game import Game
-from sims.userfiles import load_module
+from sims.sources import Source
 
 MEMORY_SIZE = 8
 BOARD_EXTRAS = ("legal", "state")
 EXTRAS = ("noise", "memory", "seat", *BOARD_EXTRAS)
+_BOT_FILE = "bot file"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +22,30 @@ class Bot:
     """A function from an observation to buttons, or to a move. It may also name any of the parameters in EXTRAS."""
 
     function: Callable[..., Any]
-    files: tuple[Path, ...] = ()  # a user's file, then its helpers
-    source_hash: str | None = None
-    name: str = "act"  # in that file
+    source: Source | None = None  # the user's file that it is from
+    name: str = "act"  # in that file, or among the bots of its GAME
 
     def __post_init__(self) -> None:
         _ = self.extras
+
+    def __deepcopy__(self, _: object) -> "Bot":
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return (_bot_in, (self.source, self.name)) if self.source else (Bot, (self.function,))
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The user's file, then its helpers."""
+        return self.source.files if self.source else ()
+
+    @property
+    def source_hash(self) -> str | None:
+        return self.source.hash if self.source else None
+
+    @property
+    def is_built_in(self) -> bool:
+        return str(getattr(self.function, "__module__", "")).startswith(("evo.", "sims."))
 
     @property
     def place(self) -> tuple[str, int]:
@@ -63,20 +82,27 @@ class Baseline:
 
 
 def load_bot(path: Path, name: str = "act") -> Bot:
-    module, files, source_hash = load_module(path, "bot file")
-    functions = [key for key, value in vars(module).items() if callable(value) and not key.startswith("__")]
+    source = Source(path, _BOT_FILE)
+    functions = [key for key, value in vars(source.module).items() if callable(value) and not key.startswith("__")]
     if name.lower() not in map(str.lower, functions):
         raise UserError(f"'{path}' has no function '{name}'. {suggestion(name, functions)} Name one as {path}:NAME.")
-    chosen = choose("function", name, functions)
-    return Bot(getattr(module, chosen), files, source_hash, chosen)
+    return _bot_in(source, choose("function", name, functions))
 
 
 def built_in_bots(game: Game) -> dict[str, Bot | Baseline]:
     """Return the bots of every game, then the game's own."""
     common: dict[str, Bot | Baseline] = {"idle": Baseline(random=False), "random": Baseline(random=True)}
-    return common | {name: _bot_for(function) for name, function in game.bots.items()}
+    source, defined = game.source, game.source.module.GAME.bots if game.source else {}
+    return common | {
+        name: _bot_for(function, source if defined.get(name) is function else None, name)
+        for name, function in game.bots.items()
+    }
 
 
-@functools.lru_cache(maxsize=256)
-def _bot_for(function: Callable[..., Any]) -> Bot:
-    return Bot(function)
+_bot_for = functools.lru_cache(maxsize=256)(Bot)
+
+
+def _bot_in(source: Source, name: str) -> Bot:
+    if source.kind == _BOT_FILE:
+        return Bot(getattr(source.module, name), source, name)
+    return _bot_for(source.module.GAME.bots[name], source, name)

@@ -29,6 +29,10 @@ class BoardEngine:
         self._stop, self._next_job, self._done = np.zeros((3, 16), np.int64)
         self._workspaces: list[Workspace] = []
 
+    @property
+    def in_python(self) -> bool:
+        return rules_of(self.game).in_python
+
     def play(
         self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
     ) -> Results:

@@ -1,4 +1,4 @@
-"""Playing on Dask distributed. Dask places the tasks and repeats the lost ones; this cuts, packs and joins them."""
+"""Playing on Dask distributed. Dask places the tasks and repeats the lost ones."""
 
 from sims.errors import UserError
 

@@ -35,17 +35,17 @@ def checked_task() -> Callable[..., Any]:
             return f"cannot import evoduel {version}"
         return None if own_source() == source else f"has evoduel {version} with other source code than here"
 
-    def evoduel(request: bytes | None = None, dask_worker: Any = None) -> bytes | str | None:
+    def evoduel(*request: bytes, dask_worker: Any = None) -> bytes | str | None:
         if found := fault():
             from distributed import get_worker
 
             worker = dask_worker or get_worker()
             name = "" if worker.name == worker.address else f"'{worker.name}' at "
             return f"The worker {name}{worker.address} {found}. Install the same evoduel there, or stop that worker."
-        if request is None:
+        if not request:
             return None
         from evo.engine.cluster.worker import serve
 
-        return serve(request)
+        return serve(b"".join(request))
 
     return evoduel

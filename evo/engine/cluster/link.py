@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import logging
+import pickle
 import re
 import threading
 import time
 import uuid
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
 from typing import Any
 
@@ -15,11 +16,14 @@ import distributed
 
 from evo.engine.cluster import ClusterError
 from evo.engine.cluster.code_version import checked_task
+from evo.engine.workers.orders import Answer, Order
 from sims.errors import notice
 
 CONNECT_SECONDS = 4.0
 SILENT_SECONDS = 30.0  # after which a scheduler that is still connected counts as lost
 _SECONDS_BETWEEN_ROLL_CALLS = 1.0
+_PIECE_BYTES = 4 * 2**20
+_MAX_REMEMBERED = 4096
 
 
 class Link:
@@ -32,6 +36,7 @@ class Link:
             raise ClusterError("The Dask Client is closed or asynchronous. Pass an open, ordinary one.")
         self.address = self._client.scheduler.address
         self.workers: dict[str, int] = {}  # address -> threads
+        self._held: dict[str, set[str]] = {}  # address -> the parcels that it was given
         self._task = checked_task()
         self._told_of_waiting = False
         self._call_roll()
@@ -54,12 +59,41 @@ class Link:
             if age > _SECONDS_BETWEEN_ROLL_CALLS:
                 self._call_roll()
 
-    def run(self, requests: list[bytes], waiting: Callable[[], None]) -> Generator[tuple[int, bytes], None, None]:
-        """Each request's number and its answer, as they come. Closing the iterator gives up the rest."""
+    @property
+    def threads(self) -> int:
         self.check()
-        batch = uuid.uuid4().hex
-        keys = [f"evoduel-{batch}-{number}" for number in range(len(requests))]
-        tasks = self._client.map(self._task, requests, key=keys, pure=False)
+        return max(1, sum(self.workers.values()))
+
+    def run(
+        self, orders: Sequence[Order], waiting: Callable[[], None], pinned: bool
+    ) -> Generator[tuple[int, Answer], None, None]:
+        self.check()
+        places = [(address, slot) for address, count in sorted(self.workers.items()) for slot in range(count)]
+        left = dict(enumerate(orders))
+        self._held = {address: keys for address, keys in self._held.items() if len(keys) < _MAX_REMEMBERED}
+        held = {address: set(self._held.get(address, ())) for address in self.workers}
+        common = set.intersection(*held.values()) if held else set()
+        # A worker that has just joined lacks the parcels, so what it was given goes out again with all of them.
+        for whole in (False, True):
+            numbers, requests = list(left), []
+            for number, order in left.items():
+                address, slot = places[number % len(places)] if pinned and places else (None, None)
+                sent = order if whole else order.without(held[address] if address else common)
+                requests.append((pickle.dumps(sent._replace(slot=slot), pickle.HIGHEST_PROTOCOL), address))
+            with contextlib.closing(self.exchange(requests, waiting)) as replies:
+                for position, reply in replies:
+                    (answer, worker), number = pickle.loads(reply), numbers[position]
+                    if not answer.lacks_parcel:
+                        self._held.setdefault(worker, set()).update(left.pop(number).keys)
+                        yield number, answer
+            if not left:
+                break
+
+    def exchange(
+        self, requests: list[tuple[bytes, str | None]], waiting: Callable[[], None]
+    ) -> Generator[tuple[int, bytes], None, None]:
+        """Yield each request's number and its reply. A request may name the worker that it would like."""
+        tasks = [self._submit(*request) for request in requests]
         fetches = {self._start(task.result): number for number, task in enumerate(tasks)}
         pending, workers = dict(fetches), self.workers
         try:
@@ -91,6 +125,14 @@ class Link:
             with contextlib.suppress(OSError):
                 self._client.close(timeout=1)
             log.disabled = was_disabled
+
+    def _submit(self, request: bytes, worker: str | None) -> Any:
+        """A large request goes in pieces, so that no message holds up the scheduler. Scattered data could be lost."""
+        key = f"evoduel-{uuid.uuid4().hex}"
+        place = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        pieces = [request[at : at + _PIECE_BYTES] for at in range(0, len(request), _PIECE_BYTES)]
+        sent = [self._client.submit(bytes, piece, key=f"{key}-{n}", **place) for n, piece in enumerate(pieces[:-1])]
+        return self._client.submit(self._task, *sent, pieces[-1], key=key, **place)
 
     def _call_roll(self) -> None:
         self._asked_at = time.monotonic()

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from evo.engine.local import Result, Task
 from evo.engine.program.seating import Seating
 from evo.engine.results import Results
 from evo.players import Player
-from sims.game import DRAW
+from sims.game import DRAW, Game
 from sims.outside.program_game import ProgramGame
 
 
@@ -51,6 +52,9 @@ class ProgramEngine:
                     begin(arena)
                     done(ended)
         return Results(planes[0], planes[1].astype(np.int32), planes[2], planes[3])
+
+    def map(self, function: Callable[[Game, Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        return [function(self.game, task) for task in tasks]
 
     def close(self) -> None:
         self.game.program.stop()

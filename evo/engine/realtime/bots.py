@@ -21,7 +21,9 @@ from sims.compiler.rewrite import NotCompilable, definition
 from sims.controls import Controls, Kind
 from sims.errors import UserError, notice, raised_in
 from sims.game import RealTimeGame
-from sims.user_code import FAILURES, Caller, Hung, guard
+from sims.user_code import FAILURES, Caller, Generators, Hung, guard
+
+Snapshot = dict[int, tuple[list[float], Generators]]  # by lane
 
 # Injected:
 act: Any = None
@@ -121,14 +123,26 @@ class PlainBot:
         self._noise = _noise_routine() if "noise" in bot.extras else None
         self._sides: dict[int, tuple[memoryview, dict[int, _Lane]]] = {}  # by address: the SKIPPED row, and the lanes
 
+    def snapshot(self, side: int) -> Snapshot:
+        """Return what the bot keeps in Python for the matches of the side at this address."""
+        return {at: (list(lane.memory), lane.generators) for at, lane in self._lanes(side)[1].items()}
+
+    def restore(self, side: int, snapshot: Snapshot) -> None:
+        for at, (memory, generators) in snapshot.items():
+            lane = self._lanes(side)[1][at] = _Lane(self.bot, self._layout, side, at)
+            lane.memory, lane.generators = list(memory), generators
+
+    def _lanes(self, side: int) -> tuple[memoryview, dict[int, _Lane]]:
+        if side not in self._sides:
+            self._sides[side] = rows_at(side, self._layout.side).view(np.int32)[SKIPPED].data, {}
+        return self._sides[side]
+
     def _failed(self, error: BaseException) -> int:
         self.error = error
         return 1
 
     def _decide(self, _: int, side: int, __: int) -> int:
-        if side not in self._sides:
-            self._sides[side] = rows_at(side, self._layout.side).view(np.int32)[SKIPPED].data, {}
-        skipped, lanes = self._sides[side]
+        skipped, lanes = self._lanes(side)
         with guard():
             for at, is_skipped in enumerate(skipped.tolist()):
                 if not is_skipped:

@@ -26,7 +26,7 @@ from evo.nets.evaluator import forward_routine, program_of
 from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.players.bots import Baseline, Bot
-from evo.players.handicap import Handicapped, handicap_of
+from evo.players.handicap import handicap_of
 from sims.errors import UserError
 from sims.game import RealTimeGame
 

@@ -16,6 +16,7 @@ from evo.players import Player
 from sims.errors import UserError
 from sims.game import RealTimeGame
 from sims.python_match import endless
+from sims.user_code import watched
 
 _GROUPS = 4  # for each thread, unless lanes carry parameters: one group then fills the nearest cache
 _LONG_PAIRING = 256  # matches; lanes are full enough here without carrying parameters
@@ -26,7 +27,7 @@ class RealTimeEngine:
     def __init__(self, game: RealTimeGame, threads: Threads):
         self.game, self.threads = game, threads
         self._physics = physics = physics_of(game)
-        self._layout = physics.layout
+        self._layout, self.in_python = physics.layout, physics.in_python
         self._first_words = (
             physics.begin.address, physics.advance.address, physics.settle.address, physics.rules,
             self._layout.side * ROW, self._layout.outcome, self._layout.points,
@@ -81,7 +82,7 @@ class RealTimeEngine:
         *starts, rows = ends
         carrying = mine.carried_rows or theirs.carried_rows
         threads, groups, job_size = (1, 1, 1) if plain else self._division(planes[0].size, seeds.shape[1], carrying)
-        threads = 1 if self._physics.in_python else threads
+        threads = 1 if self.in_python else threads
         plan = job_size, 1 if plain else LANES, len(mine.table) >= len(theirs.table), rows * ROW
         offsets = [start * ROW for start in starts]
         setup = np.array([(*self._first_words, *plan, offsets[:2], offsets[2:])], words.SETUP)
@@ -106,8 +107,11 @@ class RealTimeEngine:
         def waiting() -> None:
             done(int(books["done"].sum()))
 
-        if plain or self._physics.in_python:
-            self.threads.run(lambda thread: work(thread, UNPAUSED), 1, stop, waiting)
+        if plain or self.in_python:
+            # A thread that hangs is left behind, so it takes along all the memory that it may yet touch.
+            owned, self._memory = (self._memory, mine, theirs), aligned_rows(0)
+            watched(lambda: (work(0, UNPAUSED), owned), waiting)
+            self._memory = owned[0]
         else:
             self.threads.share(work, threads, stop, waiting)
         for bot in plain:

@@ -1,6 +1,5 @@
 """Rollouts as tasks for `Arena.map`. A task carries its matches with it, so any worker can take it."""
 
-import contextlib
 import threading
 from collections import OrderedDict
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 from evo.engine.realtime import codec
 from evo.engine.realtime.backends import physics_of
 from evo.engine.realtime.batch import endless
+from evo.engine.realtime.bots import Snapshot
 from evo.engine.realtime.controllers import Controller, controller_of, with_handicaps
 from evo.engine.realtime.layout import SEED, STEP
 from evo.jit.compiling import aligned_rows
@@ -19,9 +19,9 @@ from evo.players import Player
 from evo.training.methods.ppo import rollout_kernel as kernel
 from evo.training.methods.ppo.policy import ActorCritic, Normalization
 from evo.training.methods.ppo.samples import slice_rows
-from sims.draws import global_random_kept
 from sims.errors import UserError
 from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
+from sims.user_code import watched
 
 _KEPT_PLAYERS = 8  # for each position among the tasks
 
@@ -51,6 +51,7 @@ class Matches(NamedTuple):
     rows: np.ndarray | None = None
     opponent_rows: np.ndarray | None = None  # None after the opponent has changed
     snapshot: dict[str, np.ndarray] | None = None
+    bot: Snapshot | None = None  # of an opponent in plain Python
 
 
 class Task(NamedTuple):
@@ -74,7 +75,7 @@ class Rollout(NamedTuple):
 
 _players: OrderedDict[tuple[str, int], "_GroupPlayer"] = OrderedDict()
 _lock = threading.Lock()
-_global_random = threading.Lock()
+_python = threading.Lock()  # Threads that take turns at the GIL are slower than one alone.
 
 
 def roll_out(game: Game, task: Task) -> Rollout:
@@ -147,8 +148,7 @@ class _GroupPlayer:
         for rows, matches in zip(self.memory, task.matches, strict=True):
             if matches.rows is not None:
                 rows[:] = matches.rows
-                with global_random_kept():
-                    self.physics.restore(rows, matches.snapshot or {})
+                self.physics.restore(rows, matches.snapshot or {})
 
     def play(self, task: Task) -> Rollout:
         self.serial = task.serial
@@ -166,10 +166,16 @@ class _GroupPlayer:
         if words[:, STEP].max() > MAX_MATCH_STEPS:
             raise endless(self.game, int(words[:, SEED].flat[words[:, STEP].argmax()]))
         scratch = {number: rows.copy() for number, (_, rows) in self.opponents.items()}
+        bots = {n: own.plain.snapshot(self._far_side(n)) for n, (own, _) in self.opponents.items() if own.plain}
         going_on = [
-            Matches(rows.copy(), scratch.get(n), self.physics.snapshot(rows)) for n, rows in enumerate(self.memory)
+            Matches(rows.copy(), scratch.get(n), self.physics.snapshot(rows), bots.get(n))
+            for n, rows in enumerate(self.memory)
         ]
         return Rollout(tracks, groups, going_on)
+
+    def _far_side(self, number: int) -> int:
+        """Return the address of the opponent's side in a group."""
+        return int(self.memory[number, self.physics.layout.side :].ctypes.data)
 
     def _seat_opponents(self, task: Task, groups: np.ndarray) -> None:
         made: dict[int, Controller] = {}
@@ -182,6 +188,8 @@ class _GroupPlayer:
                 self.opponents[number][1][:] = 0 if matches.opponent_rows is None else matches.opponent_rows
                 # What a bot keeps in Python is not saved, so it must not outlast a generation.
                 groups["restart"][number] |= bool(controller.plain) and matches.opponent_rows is None
+                if controller.plain and matches.bot:
+                    controller.plain.restore(self._far_side(number), matches.bot)
             controller, scratch = self.opponents[number]
             groups[["opponent", "argument", "scratch"]][number] = (
                 controller.routine,
@@ -191,16 +199,17 @@ class _GroupPlayer:
 
     def _run(self, job: np.ndarray, groups: np.ndarray, task: Task) -> None:
         bots = [controller.plain for controller, _ in self.opponents.values() if controller.plain]
-        with contextlib.ExitStack() as stack:
-            if bots or self.physics.in_python:
-                stack.enter_context(_global_random)
-                stack.enter_context(global_random_kept())
-            status, number, lane = kernel.kernels()[1](job, groups)
+        play = kernel.kernels()[1]
+        if bots or self.physics.in_python:
+            with _python:
+                status, number, lane, *_ = watched(lambda: (*play(job, groups), self, task))
+        else:
+            status, number, lane = play(job, groups)
         if status == kernel.GAME_RAISED:
             raise self.physics.failure(self.memory[number], lane)
         if status == kernel.OPPONENT_RAISED:
             (controller, scratch), opponent = self.opponents[number], task.opponents[number]
             if controller.plain is None and opponent is not None:  # Compiled code has no traceback.
                 controller = controller_of(opponent, self.game, plain=True)
-                controller(self.memory[number, self.physics.layout.side :].ctypes.data, scratch.ctypes.data)
+                controller(self._far_side(number), scratch.ctypes.data)
             raise (controller.plain and controller.plain.error) or UserError("A bot raised an error in float32.")

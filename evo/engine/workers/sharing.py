@@ -1,0 +1,110 @@
+"""A game in Python plays in this process at first, and in worker processes once those are worth their start."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from evo.engine.local import LocalEngine
+from evo.engine.realtime.duel import Duel
+from evo.engine.results import Results
+from evo.engine.workers.engine import RemoteEngine
+from evo.engine.workers.orders import NotPortable
+from evo.engine.workers.processes import Processes
+from evo.players import Player
+from evo.players.bots import Baseline
+from sims.errors import notice
+from sims.game import PLAYING, Game, RealTimeGame
+
+START_SECONDS = 2.0  # about what a worker takes to start
+_SAMPLE_STEPS = 100
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class _TooSlow(Exception):
+    pass
+
+
+class ProcessEngine:
+    """Where a match is played makes no difference to it, so the clock may decide that."""
+
+    def __init__(self, game: Game, local: LocalEngine, count: int):
+        self.game, self._local, self._processes = game, local, Processes(count)
+        self._spent = 0.0  # seconds of play in this process
+        self._functions: set[object] = set()  # that have been mapped, and so have compiled their kernels
+        self._portable, self._checked = True, False
+
+    def play(
+        self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
+    ) -> Results:
+        matches, began, spent_before = 2 * len(players) * seeds.size, [], self._spent
+
+        def timed(finished: int) -> None:
+            """The clock starts at the first call, which comes after any compiling."""
+            began.append(time.perf_counter())
+            self._spent = spent_before + began[-1] - began[0] + 0.1
+            if self._is_due and self._local.in_python and 2 * finished < matches > 2:
+                raise _TooSlow
+            done(finished)
+
+        if not (self._is_due and self._local.in_python):
+            with contextlib.suppress(_TooSlow):
+                return self._local.play(players, opponents, seeds, timed)
+        with self._or_here():
+            return self._remote(matches // 2).play(players, opponents, seeds, done)
+        return self._local.play(players, opponents, seeds, done)
+
+    def map(self, function: Callable[[Game, Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        if self._is_due and self._local.in_python and len(tasks) > 1:
+            with self._or_here():
+                return self._remote(len(tasks)).map(function, tasks)
+        began, results = time.perf_counter(), self._local.map(function, tasks)
+        self._spent += (time.perf_counter() - began) * (function in self._functions)
+        self._functions.add(function)
+        return results
+
+    def close(self) -> None:
+        self._processes.close()
+
+    @property
+    def _is_due(self) -> bool:
+        return self._portable and self._spent >= START_SECONDS
+
+    @functools.cached_property
+    def _engine(self) -> RemoteEngine:
+        return RemoteEngine(self.game, self._local, self._processes)
+
+    def _remote(self, tasks: int) -> RemoteEngine:
+        """A worker imports a game's module afresh, and so misses what the script has changed in it."""
+        if not self._checked:
+            theirs, ours = self._engine.map(_sample, [None] * min(tasks, self._processes.threads)), _sample(self.game)
+            if set(theirs) != {ours} and ours == _sample(self.game):
+                raise NotPortable(
+                    f"{self.game.name} plays differently in a new process. It may read a global that was changed "
+                    "after its import, or loop over a set of texts."
+                )
+            self._checked = True
+        return self._engine
+
+    @contextlib.contextmanager
+    def _or_here(self) -> Iterator[None]:
+        try:
+            yield
+        except NotPortable as error:
+            self._portable = False
+            notice(f"The matches are played on one core. {error}")
+
+
+def _sample(game: Game, _: None = None) -> str:
+    """Return the start of a random match, as text."""
+    if not isinstance(game, RealTimeGame):
+        return ""
+    duel, seen = Duel(game, Baseline(random=True), Baseline(random=True), 0), []
+    while duel.outcome == PLAYING and duel.steps < _SAMPLE_STEPS:
+        seen.append(list(map(float, game.observations[0].flatten(duel.step().seen[0]))))
+    return str((seen, duel.outcome))
