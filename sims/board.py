@@ -1,7 +1,9 @@
 """The contract of a board game: two players move in turn, and both see everything."""
 
+import contextlib
 import functools
 import math
+import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -9,17 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sims.board_states import State, flatten, is_tuple_of_ints, state_from, words_of
-from sims.compiler import records
+from sims import fields
+from sims.board_states import Shape, State, digest_of, shape_of, words_of
 from sims.errors import UserError
 from sims.game import DRAW, PLAYING, Game
 from sims.observations import MAX_OBSERVATIONS
+from sims.states import copied
 
 MAX_MOVES = 1024
 MAX_PLIES = 2000
 MAX_LOOKAHEAD = 12
 RESIGN = -1  # a move that is always legal, and loses
 _NUMBERS = (float, int, Real, np.bool_)
+_TRIAL_MATCHES, _TRIAL_CALLS = 4, 20_000
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
@@ -28,7 +32,7 @@ class WrongAnswer(UserError):
 
 
 class BoardRules(NamedTuple):
-    """The constants of every board game. A game with more of them repeats these two in its own NamedTuple."""
+    """The constants of every board game. A game with more of them repeats these two in its own record."""
 
     opening: int = 2  # a match starts with up to this many random moves
     lookahead: int = 0  # above 0, networks rate positions, not moves, and search this many moves ahead
@@ -45,8 +49,7 @@ class Symmetry(NamedTuple):
 class BoardGame(Game):
     """A game of turns. Seat 0 moves first and the seats alternate, unless `to_move` says whose turn it is.
 
-    A state holds whole numbers of 64 bits with the sign, and keeps the shape that `start` gives it. Only NamedTuples
-    and tuples of ints compile. Nothing is left to chance.
+    A state may be of any class, but only tuples of ints compile. Nothing is left to chance.
     A move is a number below `moves`. Only `outcome`, `text` and `picture` are asked about a finished game.
     """
 
@@ -67,15 +70,16 @@ class BoardGame(Game):
     symmetries: Sequence[Symmetry] = ()  # a network's outputs are summed over the board as it is and these
     notation: Sequence[str] = ()  # each move's name (default: 1, 2, 3, ...)
     feature_names: Sequence[str] = ()  # for showing a network (default: 1, 2, 3, ...)
+    view: Callable[..., Sequence[float]] | None = None  # (rules, state, seat) -> all features, as that seat sees them
     text: Callable[..., str] | None = None  # (rules, state) -> the board, for a terminal
 
     def __post_init__(self) -> None:
         if not isinstance(self.state, type):
             raise UserError("A board game's state must be a class, such as a NamedTuple of ints.")
-        kinds = records.field_types(type(self.rules)) if records.is_record(type(self.rules)) else {}
-        if any(kinds.get(name) is not int for name in BoardRules._fields) or set(kinds.values()) - set(records.CASTS):
+        kinds = self.rule_types() if fields.is_record(type(self.rules)) else {}
+        if any(kinds.get(name) is not int for name in BoardRules._fields):
             raise UserError(
-                "A board game's rules must be BoardRules(...), or a NamedTuple of numbers with the fields "
+                "A board game's rules must be BoardRules(...), or a NamedTuple or dataclass with the fields "
                 "`opening: int` and `lookahead: int = 0`."
             )
         for name, limit in (("moves", MAX_MOVES), ("features", MAX_OBSERVATIONS), ("longest", MAX_PLIES)):
@@ -99,7 +103,7 @@ class BoardGame(Game):
         self._check_members(
             start="rules", legal="rules, state, move", play="rules, state, move", outcome="rules, state",
             encode="rules, state, feature", key="rules, state", order="rules, state, move", evaluate="rules, state",
-            to_move="rules, state",
+            to_move="rules, state", view="rules, state, seat",
         )  # fmt: skip
 
     @property
@@ -117,7 +121,7 @@ class BoardGame(Game):
 
     @functools.cached_property
     def initial_state(self) -> State:
-        """The state that gives all others their shape and types. It must not be changed."""
+        """The state before the first move. It must not be changed."""
         return self.start(self.rules)
 
     @functools.cached_property
@@ -125,33 +129,45 @@ class BoardGame(Game):
         """How many words a state has."""
         return len(self.words(self.initial_state, "start"))
 
-    @functools.cached_property
+    @property
     def state_compiles(self) -> bool:
-        return is_tuple_of_ints(self.initial_state)
+        return self._shape is not None
 
     @functools.cached_property
-    def _shape(self) -> list[object]:
-        return flatten(self.initial_state).shape
+    def _shape(self) -> Shape | None:
+        """The shape that all the states of a few random matches have, if they are tuples of ints and agree."""
+        if not isinstance(self.initial_state, tuple) or not (shape := shape_of(self.initial_state)):
+            return None
+        rng = random.Random(0)
+        for _ in range(_TRIAL_MATCHES):
+            state = self.initial_state
+            with contextlib.suppress(Exception):  # The first real match names the cause.
+                for _ in range(min(self.longest, _TRIAL_CALLS // self.moves)):
+                    if self.outcome_of(state) != PLAYING:
+                        break
+                    state = self.play(self.rules, state, rng.choice(self.legal_moves(state)))
+                    if shape_of(state) != shape:
+                        return None
+        return shape
 
-    def words(self, state: State, role: str = "play") -> list[int]:
-        """Return the words of a state that the function `role` gave."""
-        try:
-            words, shape = flatten(state)
-        except TypeError as error:
-            raise self._wrong(role, state, f"a state of whole numbers, and {error}") from None
-        if shape != self._shape:
-            raise self._wrong(role, state, f"a state with the same fields and lengths as {self.initial_state!r:.200}")
-        if not words or min(words) < -(2**63) or max(words) >= 2**63:
-            raise self._wrong(role, state, "a state of numbers that fit in 64 bits with their sign")
-        return words
+    def words(self, state: State, role: str = "play") -> tuple[int, ...]:
+        """Return `state_size` words that no other state has. `role` is the function that gave the state."""
+        if self._shape is None:
+            return digest_of(state)
+        if shape_of(state) != self._shape:
+            wanted = f"ints of 64 bits with their sign, as many as in {self.initial_state!r:.200}"
+            raise self._wrong(role, state, f"{wanted}. For other values, make the state a dataclass")
+        return words_of(state)
 
     def copy_of(self, state: State) -> State:
         """Return a state that may be changed without harm to this one."""
-        return state if self.state_compiles else state_from(state, iter(words_of(state)))
+        return state if self.state_compiles else copied(state)
 
     def after(self, state: State, move: int) -> State:
         """Return the state after a legal move, and leave the given one as it is."""
-        return self.play(self.rules, self.copy_of(state), move)
+        if (after := self.play(self.rules, self.copy_of(state), move)) is None:
+            raise self._wrong("play", after, "the next state, which may be the one that it has changed")
+        return after
 
     def outcome_of(self, state: State) -> int:
         outcome = self.outcome(self.rules, state)
@@ -173,16 +189,25 @@ class BoardGame(Game):
 
     def features_of(self, state: State) -> tuple[float, ...]:
         """Return what a network is fed in an unfinished position."""
-        features = [self.encode(self.rules, state, feature) for feature in range(self.features)]
+        return self._finite("encode", state, [self.encode(self.rules, state, at) for at in range(self.features)])
+
+    def view_of(self, state: State, seat: int) -> tuple[float, ...]:
+        """Return the features as a seat sees them, whoever is to move. It needs a `view`."""
+        assert self.view is not None
+        if len(features := list(self.view(self.rules, state, seat))) != self.features:
+            raise self._wrong("view", features, f"{self.features} numbers", state)
+        return self._finite("view", state, features)
+
+    def _finite(self, role: str, state: State, features: list[float]) -> tuple[float, ...]:
         for number, feature in enumerate(features):
             if not (isinstance(feature, _NUMBERS) and abs(float(feature)) <= _FLOAT32_MAX):
-                raise self._wrong("encode", feature, f"a finite number for feature {number}", state)
+                raise self._wrong(role, feature, f"a finite number for feature {number}", state)
         return tuple(map(float, features))
 
     def evaluation_of(self, state: State) -> float:
         """Return how good an unfinished position looks for the side to move; 0 if the game does not say."""
         value = self.evaluate(self.rules, state) if self.evaluate else 0.0
-        if not (isinstance(value, _NUMBERS) and math.isfinite(value)):
+        if isinstance(value, bool) or not (isinstance(value, Real) and math.isfinite(value)):
             raise self._wrong("evaluate", value, "a finite number", state)
         return float(value)
 

@@ -1,97 +1,73 @@
-"""A board game's state as 64-bit words, which is how searches, matchboxes and replays hold it."""
+"""A board game's state as 64-bit words, by which matchboxes, replays and searches tell positions apart."""
 
-import copy
-import dataclasses
 import enum
-from collections.abc import Iterator, Sequence
-from numbers import Real
-from typing import Any, NamedTuple
+import hashlib
+import struct
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 State = Any  # of the game's own type
-_NUMBERS = (int, Real, np.bool_)
+Shape = tuple["Shape", ...] | int  # 0 stands for a word
 
 
-class Flattened(NamedTuple):
-    words: list[int]
-    shape: list[object]  # where each container begins and what it holds; alike for all the states of a game
-
-
-def flatten(state: State) -> Flattened:
-    """Return a state's whole numbers, in order, and its shape. Raises TypeError for a part that has none."""
-    flat = Flattened([], [])
-    _flatten((state,), *flat)
-    return flat
+def shape_of(state: State) -> Shape | None:
+    """Return how a state's tuples nest, or None if it holds anything but tuples and ints of 64 bits with the sign."""
+    if isinstance(state, tuple):
+        parts = [shape for part in state if (shape := shape_of(part)) is not None]
+        return tuple(parts) if len(parts) == len(state) else None
+    whole = isinstance(state, int | np.integer | np.bool_) and not isinstance(state, enum.Enum)
+    return 0 if whole and -(2**63) <= int(state) < 2**63 else None
 
 
 def words_of(state: State) -> tuple[int, ...]:
-    """Return every number in a state, in order."""
-    return tuple(flatten(state).words)
+    """Return the numbers of a state that has a shape, in order, and the digest of any other."""
+    return digest_of(state) if shape_of(state) is None else tuple(numbers_in(state))
+
+
+def numbers_in(state: State) -> list[int]:
+    """Return the numbers of a state that has a shape."""
+    return [number for part in state for number in numbers_in(part)] if isinstance(state, tuple) else [int(state)]
 
 
 def state_from(like: State, words: Iterator[int]) -> State:
-    """Return the state with these words, given any state of the same game."""
-    if isinstance(like, _NUMBERS):
-        return type(like)(next(words))  # type: ignore[call-arg]
-    if isinstance(like, enum.Enum):
-        return list(type(like))[next(words)]
-    parts = [next(words) if type(part) is int else state_from(part, words) for part in _parts(like)]
-    match like:
-        case tuple() if hasattr(like, "_fields"):
-            return type(like)(*parts)
-        case tuple() | list():
-            return type(like)(parts)
-        case str():
-            return "".join(map(chr, parts))
-        case np.ndarray():
-            return np.array(parts, like.dtype)
-        case dict():
-            return copy.copy(like) | dict(zip(like, parts, strict=True))
-    built = copy.copy(like)
-    for name, part in zip(_attributes(like), parts, strict=True):
-        object.__setattr__(built, name, part)
-    return built
+    """Return the state with these words, given another of the same shape."""
+    if not isinstance(like, tuple):
+        word = next(words)
+        return bool(word) if isinstance(like, bool) and word in (0, 1) else word
+    parts = [state_from(part, words) for part in like]
+    return type(like)(*parts) if hasattr(like, "_fields") else tuple(parts)
 
 
-def is_tuple_of_ints(state: State) -> bool:
-    """Return whether a state is made of tuples and ints alone. Only then can it be compiled, and never changed."""
-    return all(map(is_tuple_of_ints, state)) if isinstance(state, tuple) else isinstance(state, int | np.integer)
+def digest_of(state: State) -> tuple[int, ...]:
+    """Return two words that depend on all that a state of any class holds, and are the same in every process."""
+    text = _text_of(state, {}).encode(errors="surrogatepass")
+    return struct.unpack("<2q", hashlib.blake2b(text, digest_size=16).digest())
 
 
-def _flatten(parts: Sequence[Any], words: list[int], shape: list[object]) -> None:
-    for part in parts:
-        if type(part) is int:
-            words.append(part)
-        elif isinstance(part, _NUMBERS):
-            if not float(part).is_integer():
-                raise TypeError(f"{part} is not a whole number")
-            words.append(int(part))  # type: ignore[arg-type]
-        elif isinstance(part, enum.Enum):
-            shape.append((len(words), type(part).__name__))
-            words.append(list(type(part)).index(part))
-        else:
-            inner = _parts(part)
-            shape.append((len(words), list(part) if isinstance(part, dict) else len(inner)))
-            _flatten(inner, words, shape)
-
-
-def _parts(value: object) -> Sequence[Any]:
+def _text_of(value: Any, seen: dict[int, tuple[int, object]]) -> str:
+    """Return a value's contents as text. `seen` numbers the objects met so far, which may refer to one another."""
     match value:
-        case tuple() | list():
-            return value
-        case str():
-            return list(map(ord, value))
-        case np.ndarray():
-            return value.tolist()
-        case dict():
-            return list(value.values())
-    return [getattr(value, name) for name in _attributes(value)]
-
-
-def _attributes(value: object) -> list[str]:
-    if dataclasses.is_dataclass(value) and not hasattr(value, "__dict__"):
-        return [field.name for field in dataclasses.fields(value)]
-    if not getattr(value, "__dict__", None):
-        raise TypeError(f"{value!r:.40} is not a whole number, an Enum, text, or a tuple, list, dict or class of these")
-    return list(vars(value))
+        case enum.Enum():
+            return f"{type(value).__name__}.{value.name}"
+        case np.ndarray() | np.generic():
+            return _text_of(value.tolist(), seen)
+        case None | int() | float() | str() | bytes():
+            return repr(value)
+        case tuple() | list() if not hasattr(value, "__dict__"):
+            return f"({','.join([repr(part) if type(part) is int else _text_of(part, seen) for part in value])})"
+        case set() | frozenset():  # Their order differs from process to process.
+            return f"{{{','.join(sorted([_text_of(member, seen) for member in value]))}}}"
+        case dict() if not hasattr(value, "__dict__"):
+            return f"{{{','.join(sorted([_text_of(item, seen) for item in value.items()]))}}}"
+    if hasattr(value, "__qualname__"):
+        return str(value.__qualname__)
+    if id(value) in seen:
+        return f"#{seen[id(value)][0]}"
+    seen[id(value)] = len(seen), value
+    try:
+        _, *contents = value.__reduce_ex__(4)  # what `copy` would take: arguments, attributes, items and entries
+    except TypeError:  # such as a lock or a file
+        contents = []
+    return type(value).__name__ + _text_of([*contents[:2], *(list(items or ()) for items in contents[2:4])], seen)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 from sims.board import RESIGN, BoardGame, WrongAnswer
-from sims.board_states import State, state_from, words_of
+from sims.board_states import State
 from sims.compiler.scalars import to_int
 from sims.draws import NOISE_STEPS, chance
 from sims.errors import UserError, raised_in
@@ -55,7 +55,6 @@ class BoardMatch:
         self.moves: list[int] = []  # the opening's too
         with blamed(game, seed):
             self.states = [game.start(self.rules)]  # the initial position, then the one after each move
-            game.words(self.state, "start")
             self.outcome = game.outcome_of(self.state)
             # Who was to move in each of `states`. In a finished position it is the seat that did not move last.
             self.seats = [game.seat_of(self.state, 0) if self.outcome == PLAYING else 0]
@@ -65,13 +64,15 @@ class BoardMatch:
         self.opening = self.ply  # how many of the moves were random
 
     def __getstate__(self) -> dict[str, Any]:
-        """Return what a copy needs. The classes in a user's file have no name to be pickled by, so states are words."""
-        return vars(self) | {"rules": None, "states": list(map(words_of, self.states))}
+        """Return what a copy needs. The classes in a user's file have no name to be pickled by, so it replays."""
+        return vars(self) | {"rules": None, "states": None}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
         self.rules, self.moves, self.seats = self.game.rules, list(self.moves), list(self.seats)
-        self.states = [state_from(self.game.initial_state, iter(words)) for words in self.states]
+        self.states = [self.game.start(self.rules)]
+        for move in self.moves:
+            self.states.append(self.state if move == RESIGN else self.game.after(self.state, move))
 
     @classmethod
     def after(cls, game: BoardGame, moves: str | Iterable[int]) -> Self:
@@ -118,6 +119,23 @@ class BoardMatch:
         with blamed(self.game, self.seed):
             return self.game.features_of(self.state)
 
+    def view(self, seat: int) -> tuple[float, ...]:
+        """Return the features that a seat sees now, whether it is to move, waits, or the game is over.
+
+        Without the game's `view`, there are only those of the side to move. A finished position is then given as that
+        side would see it, and a seat that waits gets the position of its last turn.
+        """
+        game, over = self.game, self.outcome != PLAYING
+        if game.view and (over or seat != self.seat):
+            with blamed(game, self.seed):
+                return game.view_of(self.state, seat)
+        if over:
+            with contextlib.suppress(UserError):  # `encode` need not take a finished position.
+                return self.observe()
+        turns = [ply for ply in range(self.ply + (not over)) if self.seats[ply] == seat]
+        with blamed(game, self.seed):
+            return game.features_of(self.states[turns[-1]]) if turns else (0.0,) * game.features
+
     def move_named(self, name: str) -> int:
         """Return the legal move that a person typed."""
         for move in self.legal_moves():
@@ -134,7 +152,8 @@ class BoardMatch:
                 if self.ply >= game.longest:
                     raise endless(game)
                 state = game.after(self.state, move)
-                game.words(state)
+                if game.state_compiles:
+                    game.words(state)
                 outcome = game.outcome_of(state)
             else:
                 raise self._refusal(f"'{game.name_of(move)}'" if RESIGN <= move < game.moves else f"number {move}")

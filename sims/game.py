@@ -75,9 +75,9 @@ class Game:
     @property
     def rule_values(self) -> dict[str, Any]:
         """The rule constants that are numbers, by name. Only these are stored, and can be changed."""
-        return {name: getattr(self.rules, name) for name in self._rule_types()}
+        return {name: getattr(self.rules, name) for name in self.rule_types()}
 
-    def _rule_types(self) -> dict[str, type]:
+    def rule_types(self) -> dict[str, type]:
         hints = fields.annotations(type(self.rules)).items()
         return {
             name: hint if isinstance(hint, type) else float for name, hint in hints if hint in (None, *records.CASTS)
@@ -85,7 +85,7 @@ class Game:
 
     def with_rules(self, changes: Mapping[str, Any]) -> Self:
         """The same game with other rule constants, given as numbers or as text."""
-        kinds = self._rule_types()
+        kinds = self.rule_types()
         values = {}
         for typed, value in changes.items():
             name = choose(f"rule of {self.name}", typed, kinds)
@@ -96,7 +96,7 @@ class Game:
         """Refuse a wrong name or rule, or a function that cannot take these parameters."""
         if not (isinstance(self.name, str) and self.name.strip()):
             raise UserError(f"The game's name must be some text, not {self.name!r}.")
-        kinds = self._rule_types()
+        kinds = self.rule_types()
         check_names("rule", self.ranges, kinds)
         for name, value in self.rule_values.items():
             if isinstance(value, str):

@@ -21,15 +21,16 @@ _LEAST_Z, _LEAST_BIAS = 4.5, 0.02
 
 
 class Balance:
-    def __init__(self, arena: Arena, at_random: Any, seed: int):
+    def __init__(self, arena: Arena, at_random: Any, seed: int, in_python: bool = False):
         """The first matches are played here, and raise if they never end."""
         self.arena, self.game, self._at_random = arena, arena.game, at_random
         self._rng, self._networks = Rng(seed, "balance"), random_networks(arena.game, 6, seed=seed)
         arena.play([at_random, self._networks[0]], [at_random, self._networks[1]], self._rng.seeds(8))
+        self._steps = STEPS_A_TEST / (2000 if in_python else 1)
         self._match_steps = max(1.0, arena.steps / arena.matches)
 
     def _play(self, players: Sequence[Any], opponents: Sequence[Any]) -> np.ndarray:
-        pairs = int(np.clip(STEPS_A_TEST / self._match_steps / (2 * len(players) * len(opponents)), 8, 2048))
+        pairs = int(np.clip(self._steps / self._match_steps / (2 * len(players) * len(opponents)), 8, 2048))
         return self.arena.play(players, opponents, self._rng.seeds(len(opponents), pairs)).scores
 
     def steps_per_second(self) -> float:

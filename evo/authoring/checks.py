@@ -1,8 +1,10 @@
 """`check`: plays a game, and reports what would make training fail, mislead or crawl."""
 
 import ast
+import contextlib
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from evo.authoring.mirrors import check_mirror
 from evo.authoring.sampling import Sampler
 from evo.authoring.simd import check_simd
 from evo.engine.arena import Arena
-from evo.engine.board.rules import routine
+from evo.engine.board.rules import rules_of
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
 from evo.viewer.pictures import picture_of
@@ -79,8 +81,9 @@ def _board_stages(game: BoardGame, checkup: Checkup, seed: int) -> Iterator[tupl
     fix = "Multiply it by {factor:.2g}."
     checkup.findings += check_scales(names, seen, np.ones(game.features), place_of(game.encode), fix)
     yield 0.2, "compiling and playing"
-    if game.evaluate:
-        routine(game, "evaluate")
+    refusals = rules_of(game).refusals()
+    checkup.engine = "python" if refusals else "compiled"
+    checkup.findings += [replace(_finding_from(NotCompilable(why), game), severity="warning") for why in refusals]
     with Arena(game, workers=1) as arena:
         boardgames.compare_with_arena(game, arena, seed)
         yield 0.6, "playing many matches"
@@ -92,7 +95,7 @@ def _board_stages(game: BoardGame, checkup: Checkup, seed: int) -> Iterator[tupl
 
 
 def _play_many(arena: Arena, checkup: Checkup, seed: int) -> None:
-    balance = Balance(arena, built_in_bots(arena.game)["random"], seed)
+    balance = Balance(arena, built_in_bots(arena.game)["random"], seed, checkup.engine == "python")
     checkup.findings += [*balance.draws(), *balance.seats()]
     checkup.steps_per_second = balance.steps_per_second()
 
@@ -121,7 +124,8 @@ def _constants(game: Game) -> dict[tuple[Place, str], str]:
     """Each use of a global in the compiled functions, with a hash of its value. Refuses what does not compile."""
     copies = Rewriter(narrow=isinstance(game, RealTimeGame))
     for function in filter(None, (getattr(game, role, None) for role in _COMPILED_ROLES)):
-        copies.function(function)
+        with contextlib.suppress(*[NotCompilable] * isinstance(game, BoardGame)):
+            copies.function(function)
     found = {}
     for scope in map(Scope, copies.originals):
         for node in (node for statement in scope.tree.body for node in ast.walk(statement)):

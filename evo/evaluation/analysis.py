@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evo.engine.board.analysis import Analysis, analyze_box, analyze_position
 from evo.engine.board.searcher import Searcher
+from evo.engine.board.solved import solution
 from evo.loading.players import GameLike, NamedPlayer, load_players, single
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts
@@ -97,4 +98,10 @@ def _boxes(named: NamedPlayer, game: BoardGame) -> list[Analysis]:
     if not isinstance(player := named.player, Matchbox):
         raise UserError(f"Only a matchbox player has boxes, and '{named.name}' is not one.")
     player.check(game)
-    return [analyze_box(player, game, state_from(game.initial_state, iter(words))) for words in player.boxes]
+    if game.state_compiles:
+        return [analyze_box(player, game, state_from(game.initial_state, iter(words))) for words in player.boxes]
+    # These boxes are labelled with digests, so their positions have to be found again.
+    if (positions := solution(game)) is None:
+        raise UserError(f"{game.name} has too many positions to look for every box. Give the positions that you want.")
+    states = {game.words(state): state for state in (BoardMatch.after(game, each.line).state for each in positions)}
+    return [analyze_box(player, game, states[words]) for words in player.boxes if words in states]

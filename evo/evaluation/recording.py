@@ -10,7 +10,8 @@ from evo.loading.players import NamedPlayer
 from evo.store.files import check_writable
 from evo.store.games import GameStamp
 from evo.store.replays import Replay, Seat, state_hash, write_replay
-from sims.board import BoardGame, words_of
+from sims.board import BoardGame
+from sims.board_states import words_of
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
 

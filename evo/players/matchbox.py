@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sims.board import RESIGN, BoardGame
-from sims.board_states import State, words_of
+from sims.board_states import words_of
 from sims.errors import UserError
 
 Boxes = Mapping[tuple[int, ...], tuple[int, ...]]
@@ -16,14 +16,14 @@ class Matchbox:
 
     boxes: Boxes = field(default_factory=dict)
 
-    def tokens(self, state: State, legal: Sequence[int]) -> list[int]:
-        """Return how many tokens each of the legal moves has."""
-        box = self.boxes.get(words_of(state))
+    def tokens(self, words: tuple[int, ...], legal: Sequence[int]) -> list[int]:
+        """Return how many tokens each of the legal moves has. A state that is tuples of ints stands for its words."""
+        box = self.boxes.get(words_of(words))
         return [box[move] if box else 1 for move in legal]
 
-    def draw(self, state: State, legal: Sequence[int], noise: float) -> int:
+    def draw(self, words: tuple[int, ...], legal: Sequence[int], noise: float) -> int:
         """Return the move of the token that `noise` points at, or RESIGN if the box is empty."""
-        tokens = self.tokens(state, legal)
+        tokens = self.tokens(words, legal)
         drawn = int(noise * sum(tokens))
         for move, count in zip(legal, tokens, strict=True):
             if (drawn := drawn - count) < 0:

@@ -66,6 +66,13 @@ def encode(rules: BoardRules, state: State, feature: int) -> float:
     return 4 * (threats & (own_rows, ~own_rows, (stones | blockers) + FLOOR, threats >> 1)[pattern - 3]).bit_count()
 
 
+def view(rules: BoardRules, state: State, seat: int) -> list[float]:
+    """For the seat that waits, each feature of mine trades places with theirs."""
+    own = range(len(_FEATURE_NAMES))
+    swapped = [*own[CELLS : 2 * CELLS], *own[:CELLS], *(feature ^ 1 for feature in own[2 * CELLS :])]
+    return [encode(rules, state, feature) for feature in (own if seat == _seat(state) else swapped)]
+
+
 def key(rules: BoardRules, state: State) -> int:
     """The sum has my stones, under one bit that marks each column's height."""
     return state.mine + ((state.mine | state.theirs) + FLOOR)
@@ -170,6 +177,7 @@ GAME = BoardGame(
     evaluate=evaluate,
     symmetries=[Symmetry([*_MIRRORED, *range(2 * CELLS, len(_FEATURE_NAMES))], _FROM_THE_RIGHT)],
     feature_names=_FEATURE_NAMES,
+    view=view,
     text=text,
     picture=picture,
 )

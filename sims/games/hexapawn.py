@@ -62,6 +62,10 @@ def encode(rules: BoardRules, state: State, feature: int) -> float:
     return (_mine(state) | theirs << 9 | state.seat << 18) >> feature & 1
 
 
+def view(rules: BoardRules, state: State, seat: int) -> list[float]:
+    return [encode(rules, state._replace(seat=seat), feature) for feature in range(19)]
+
+
 def evaluate(rules: BoardRules, state: State) -> float:
     """My pawns minus theirs."""
     return 2 * _mine(state).bit_count() - (state.first | state.second).bit_count()
@@ -96,6 +100,7 @@ GAME = BoardGame(
     evaluate=evaluate,
     notation=[f"{source + 1}{target + 1}" for source, target in STEPS],
     feature_names=[*_cells.FEATURE_NAMES, "second"],
+    view=view,
     text=text,
     picture=picture,
 )

@@ -43,6 +43,11 @@ def encode(rules: BoardRules, state: State, feature: int) -> float:
     return (state.mine | state.theirs << 9) >> feature & 1
 
 
+def view(rules: BoardRules, state: State, seat: int) -> list[float]:
+    turned = state if seat == state.ply & 1 else State(state.theirs, state.mine, state.ply)
+    return [encode(rules, turned, feature) for feature in range(18)]
+
+
 def evaluate(rules: BoardRules, state: State) -> float:
     """Lines still open to me, minus lines still open to the other."""
     return _lines_clear_of(state.theirs) - _lines_clear_of(state.mine)
@@ -101,6 +106,7 @@ GAME = BoardGame(
     order=order,
     symmetries=[Symmetry([side + int(c) for side in (0, 9) for c in view], [*map(int, view)]) for view in VIEWS],
     feature_names=_cells.FEATURE_NAMES,
+    view=view,
     text=text,
     picture=picture,
 )

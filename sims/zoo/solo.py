@@ -13,6 +13,7 @@ class SoloEnv(gymnasium.Env[Any, Any]):
         self.table, self.opponent, self.metadata, self.render_mode = table, opponent, table.metadata, table.render_mode
         self.observation_space, self.action_space = table.observation_space(), table.action_space()
         self._fixed_seat, self.seat = seat, seat or 0
+        self._ended_unseen = False
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
@@ -22,12 +23,15 @@ class SoloEnv(gymnasium.Env[Any, Any]):
             self.opponent.reset(match_seed, 1 - self.seat)
         if isinstance(self.table, BoardTable):
             self._let_opponent_move()
+            self._ended_unseen = self.table.over  # With turns in a row, the opponent may need no reply.
         return self.table.observe(self.seat), {"seat": self.seat}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         table = self.table
         if isinstance(table, BoardTable):
-            table.play(action)
+            if not self._ended_unseen:
+                table.play(action)
+            self._ended_unseen = False
             self._let_opponent_move()
         else:
             reply = self.opponent(table.match.observe(1 - self.seat))
@@ -38,5 +42,5 @@ class SoloEnv(gymnasium.Env[Any, Any]):
         return self.table.render()
 
     def _let_opponent_move(self) -> None:
-        if not self.table.over and self.table.match.seat != self.seat:
+        while not self.table.over and self.table.match.seat != self.seat:
             self.table.play(self.opponent(self.table.match))

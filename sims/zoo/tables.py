@@ -102,14 +102,10 @@ class BoardTable(Table):
         return spaces.Discrete(self.game.moves)
 
     def observe(self, seat: int) -> dict[str, np.ndarray]:
-        """A position is encoded for the side to move, so a waiting player still sees the one of its last turn."""
         match, game = self.match, self.game
-        ply = match.ply - self.over
-        ply -= (ply - seat) % 2
-        seen = game.features_of(match.states[ply]) if ply >= 0 else np.zeros(game.features)
         mask = np.zeros(game.moves, np.int8)
         mask[match.legal_moves() if seat == match.seat else []] = 1
-        return {"observation": np.array(seen, np.float32), "action_mask": mask}
+        return {"observation": np.array(match.view(seat), np.float32), "action_mask": mask}
 
     def play(self, move: Any) -> None:
         """An illegal move loses."""

@@ -4,8 +4,8 @@
     evoduel train --game mygame.py --minutes 0.5 --out runs/mine
     evoduel eval runs/mine --game mygame.py --against random alphabeta:depth=2
 
-The rules are plain functions of whole numbers, of 64 bits with the sign. They never change their arguments.
-evoduel compiles them, for training and for search. docs/fast-python.md lists what you may use in them.
+The rules may be any Python. These keep to whole numbers in a NamedTuple, so evoduel compiles them, which makes training
+and search far quicker. If a player can move twice in a row, add `to_move`. docs/boards.md has the whole contract.
 """
 
 from typing import NamedTuple
@@ -67,8 +67,14 @@ def owner(state: State, column: int, row: int) -> int:
     return 1 - state.ply % 2 if state.theirs & cell(column, row) else 2
 
 
+def view(rules: BoardRules, state: State, seat: int) -> list[float]:
+    """For PettingZoo and Gymnasium: all the inputs as one seat sees them, also while it waits or after the end."""
+    turned = state if seat == state.ply % 2 else State(state.theirs, state.mine, state.ply)
+    return [encode(rules, turned, feature) for feature in range(2 * COLUMNS * ROWS)]
+
+
 def text(rules: BoardRules, state: State) -> str:
-    """For the terminal. This and `picture` are never compiled, so any Python will do."""
+    """For the terminal. This, `view` and `picture` are never compiled, so any Python will do."""
     rows = (" ".join("XO."[owner(state, column, row)] for column in range(COLUMNS)) for row in reversed(range(ROWS)))
     return "\n".join([*rows, " ".join(str(column + 1) for column in range(COLUMNS))])
 
@@ -98,6 +104,7 @@ GAME = BoardGame(
     outcome=outcome,
     encode=encode,
     # The rest is optional, as are `evaluate`, `order` and `key`, which make searches stronger and quicker.
+    view=view,
     text=text,
     picture=picture,
 )

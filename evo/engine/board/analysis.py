@@ -88,7 +88,8 @@ def analyze_position(
 def analyze_box(player: Matchbox, game: BoardGame, state: State) -> Analysis:
     """Return the tokens in one box. The best move is the one with the most."""
     legal = game.legal_moves(state)
-    options = [MoveAnalysis(game.name_of(m), tokens=n) for m, n in zip(legal, player.tokens(state, legal), strict=True)]
+    tokens = player.tokens(game.words(state), legal)
+    options = [MoveAnalysis(game.name_of(move), tokens=count) for move, count in zip(legal, tokens, strict=True)]
     fullest = max(options, key=lambda option: option.tokens or 0)
     return Analysis(None, game.text_of(state), fullest.move if fullest.tokens else "resign", options)
 

@@ -20,7 +20,7 @@ def smoke_test(game: BoardGame) -> None:
             while calls < _MOST_CALLS and match.ply < game.longest and (legal := match.legal_moves()):
                 if seed == 0 and match.steps < _POSITIONS_ENCODED:
                     game.features_of(match.state)
-                    game.evaluation_of(match.state)
+                game.evaluation_of(match.state)
                 match.play(move := legal[rng.below(len(legal), 1)[0]])
                 _refuse_chance(game, "play", match.state, game.after(match.states[-2], move))
                 calls += game.moves + game.state_size

@@ -11,10 +11,11 @@ from typing import Any
 
 from evo.engine.board import game_kernels, intrinsics, layout
 from evo.engine.board.layout import PolicyRecord, WorkspaceRecord
+from evo.engine.board.positions import positions_of
 from evo.jit.compiling import ROUTINE_TYPE, Callback, rows_at
 from evo.jit.lanes import ROW
 from sims.board import BoardGame
-from sims.board_states import State, state_from
+from sims.board_states import State, digest_of
 from sims.boardmatch import opener
 
 Template = Callable[[int, int, int], int]
@@ -58,7 +59,6 @@ _INTRINSICS = {
     "call": _call,
     "attempt": _attempt,
     "copy_state": ctypes.memmove,
-    "scramble": lambda bits: intrinsics.scramble.py_func(bits) % 2**64,
     "draw_below": intrinsics.draw_below.py_func,
 }
 
@@ -66,9 +66,10 @@ _INTRINSICS = {
 def interpreted(template: Any, game: BoardGame, constants: Mapping[str, object]) -> Callback:
     """Return a template as a routine that calls the game's functions as they are."""
     rules = _PythonRules(game)
-    namespace = template.__globals__ | _INTRINSICS | dict(constants) | rules.functions()
+    namespace = template.__globals__ | _INTRINSICS | dict(constants)
     for function in intrinsics.functions_of(template.__module__):
         namespace[function.__name__] = FunctionType(function.__code__, namespace)
+    namespace |= rules.functions()
     # A loop over lanes would decode each state again for every move, and visit the lanes that are not in use.
     own = {game_kernels.encode_states: rules.encode_states, game_kernels.choose_highest: rules.choose_highest}
     return Callback(functools.partial(_guarded, own.get(template, namespace[template.__name__])), lambda error: 0)
@@ -84,24 +85,26 @@ def _guarded(routine: Template, address: int, a: int, b: int) -> int:
 
 class _PythonRules:
     def __init__(self, game: BoardGame):
-        self.game, self._words = game, ctypes.c_int64 * game.state_size
+        self.game, self.positions = game, positions_of(game)
 
     def functions(self) -> dict[str, object]:
-        """Return what the templates call, with every answer checked."""
-        game = self.game
+        """Return what the templates call, with every answer checked. What they take for a state is a position."""
+        game, positions, state, opening_move = self.game, self.positions, self.positions.state, opener(self.game)
         return dict(  # noqa: C408
             RULES=None,
-            load=lambda like, address: game.rules if like is None else self._load(address),
-            store=self._store,
-            start=game.start,
-            legal=game.legal,
-            play=lambda rules, state, move: game.after(state, move),
-            outcome=lambda rules, state: game.outcome_of(state),
-            to_move=lambda rules, state: game.seat_of(state, 0),
-            evaluate=lambda rules, state: game.evaluation_of(state),
-            order=lambda rules, state, move: int(game.order(rules, state, move)) if game.order else 0,
-            HAS_KEY=False,  # Python's keys need not fit in 64 bits.
-            opening_move=opener(game),
+            load=lambda like, address: game.rules if like is None else positions.read(address),
+            store=lambda like, address, position: positions.write(address, position),
+            start=lambda rules: positions.start,
+            legal=lambda rules, position, move: game.legal(rules, state(position), move),
+            play=lambda rules, position, move: positions.after(position, move),
+            outcome=lambda rules, position: game.outcome_of(state(position)),
+            to_move=lambda rules, position: game.seat_of(state(position), 0),
+            evaluate=lambda rules, position: game.evaluation_of(state(position)),
+            order=lambda rules, position, move: int(game.order(rules, state(position), move)) if game.order else 0,
+            HAS_KEY=True,
+            key=lambda rules, position: digest_of(game.key(rules, state(position)) if game.key else state(position))[0],
+            _hash=lambda address: 0,  # Only a finished position asks, and none is looked up.
+            opening_move=lambda rules, position, seed, ply: opening_move(rules, state(position), seed, ply),
         )
 
     def encode_states(self, address: int, states: int, count: int) -> int:
@@ -128,10 +131,4 @@ class _PythonRules:
         work.position = states + lane * work.state_bytes
         if states == work.states:
             work.seed = layout.Turn.from_address(work.turns + lane * layout.TURN_BYTES).seed
-        return self._load(work.position)
-
-    def _load(self, address: int) -> State:
-        return state_from(self.game.initial_state, iter(self._words.from_address(address)[:]))
-
-    def _store(self, like: State, address: int, state: State) -> None:
-        self._words.from_address(address)[:] = self.game.words(state)
+        return self.positions.state(self.positions.read(work.position))

@@ -7,6 +7,7 @@ from typing import NamedTuple, assert_never
 import numpy as np
 
 from evo.engine.board import game_kernels, layout, mcts, negamax, player_kernels
+from evo.engine.board.positions import positions_of
 from evo.engine.board.python_players import PythonPlayer
 from evo.engine.board.rules import rules_of
 from evo.engine.board.symmetry import as_played
@@ -100,7 +101,7 @@ class MovePolicy(layout.PolicyRecord):
     def _use_mcts(self, player: Mcts) -> None:
         self.simulations, self.cap = player.simulations or MAX_SIMULATIONS, player.cap or 0
         nodes = 1 + self.game.moves * (self.cap or 2 * self.simulations)
-        self.tree_bytes = min(MAX_TREE_BYTES, nodes * (layout.NODE_BYTES + 8 * self.game.state_size))
+        self.tree_bytes = min(MAX_TREE_BYTES, nodes * (layout.NODE_BYTES + 8 * positions_of(self.game).size))
         self.scratch = Scratch(tree_bytes=self.tree_bytes)
         self.choose, self.expand = mcts.choose_routine(), self.rules.address(game_kernels.expand)
         self.playout = self.rules.address(game_kernels.playout)

@@ -7,12 +7,13 @@ import random
 import numpy as np
 
 from evo.engine.board.layout import BOT_FAILED, Turn, WorkspaceRecord
+from evo.engine.board.positions import positions_of
 from evo.jit.compiling import Callback
 from evo.players.bots import MEMORY_SIZE, Bot
 from evo.players.matchbox import Matchbox
 from sims import draws
 from sims.board import RESIGN, BoardGame
-from sims.board_states import State, state_from
+from sims.board_states import State
 from sims.boardmatch import BoardMatch, blamed, no_move
 from sims.errors import UserError, raised_in
 
@@ -52,7 +53,7 @@ class PythonPlayer:
             if not (legal := tuple(game.legal_moves(state))):
                 raise no_move(game, state)
             if isinstance(player, Matchbox):
-                return player.draw(state, legal, _noise(seed, ply, seat))
+                return player.draw(game.words(state), legal, _noise(seed, ply, seat))
             observation = game.features_of(state)
         if not turn.moved >> seat & 1:
             self._memories[seat] = [0.0] * MEMORY_SIZE
@@ -83,8 +84,8 @@ class PythonPlayer:
 
     def _choose_in_workspace(self, address: int, count: int, _: int) -> int:
         self._work = work = WorkspaceRecord.from_address(address)
-        words = (ctypes.c_int64 * (work.state_bytes // 8)).from_address(work.states)
-        move = self.choose(state_from(self.game.initial_state, iter(words)), Turn.from_address(work.turns))
+        positions = positions_of(self.game)
+        move = self.choose(positions.state(positions.read(work.states)), Turn.from_address(work.turns))
         ctypes.c_int32.from_address(work.moves).value = move
         return 0
 

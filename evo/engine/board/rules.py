@@ -10,11 +10,11 @@ from evo.engine.board import game_kernels, scheduler
 from evo.engine.board.diagnosis import smoke_test
 from evo.engine.board.interpreter import Template, interpreted
 from evo.engine.board.intrinsics import templates_of
+from evo.engine.board.positions import positions_of
 from evo.jit.compiling import Callback, Routine, rewriter
 from sims.board import BoardGame
 from sims.board_states import State
 from sims.boardmatch import opener
-from sims.compiler import records
 from sims.compiler.rewrite import NotCompilable
 from sims.errors import notice
 from sims.game import DRAW, PLAYING
@@ -63,7 +63,7 @@ class Rules:
     def _routine(self, template: Template) -> Routine | Callback:
         if template not in self._routines:
             game = self.game
-            constants = {"MOVES": game.moves, "FEATURES": game.features, "STATE_BYTES": 8 * game.state_size}
+            constants = {"MOVES": game.moves, "FEATURES": game.features, "STATE_BYTES": 8 * positions_of(game).size}
             constants |= {"HAS_KEY": game.key is not None, "HAS_TO_MOVE": game.to_move is not None}
             routine: Routine | Callback
             try:
@@ -81,17 +81,15 @@ def rules_of(game: BoardGame) -> Rules:
     return Rules(game)
 
 
-def routine(game: BoardGame, name: str) -> int:
-    return rules_of(game).address(game_kernels.rate)
-
-
 def _compiled(template: Template, game: BoardGame, constants: dict[str, int]) -> Routine:
     if not game.state_compiles:
-        raise NotCompilable("Only a state that is a NamedTuple of ints, or of tuples of ints, compiles.")
+        raise NotCompilable("Only a state that is tuples of fixed length, of ints of 64 bits with the sign, compiles.")
+    if not isinstance(game.rules, tuple) or len(game.rule_values) < len(game.rules):
+        raise NotCompilable("Only rules that are a NamedTuple of numbers compile.")
     copies, functions = rewriter(narrow=False, checked=True), _checked_functions(game)
     injected = {role: copies.function(functions.get(role) or _zero) for role in _ROLES[template]}
     # Rule constants are read at run time, so the machine code holds for all their values.
-    blank_rules = type(game.rules)(*(kind() for kind in records.field_types(type(game.rules)).values()))
+    blank_rules = type(game.rules)(*(kind() for kind in game.rule_types().values()))
     given = constants | {"RULES": blank_rules, "STATE": _blank(game.initial_state)}
     key = f"{copies.fingerprint}{_ROLES[template]}{given}"
     return templates_of(template.__module__, key, **injected, **given).routine(template)
@@ -128,7 +126,7 @@ def _blank(state: State) -> State:
     """Return a state of plain zeros, from which the compiler takes its types."""
     if not isinstance(state, tuple):
         return 0
-    return type(state)(*map(_blank, state)) if records.is_record(type(state)) else tuple(map(_blank, state))
+    return type(state)(*map(_blank, state)) if hasattr(state, "_fields") else tuple(map(_blank, state))
 
 
 def _zero(rules: object, state: State, move: int = 0) -> int:

@@ -18,7 +18,6 @@ from evo.jit.compiling import ROUTINE_TYPE
 from evo.players import Player
 from evo.players.bots import Bot
 from sims.board import BoardGame
-from sims.board_states import words_of
 from sims.boardmatch import BoardMatch
 from sims.draws import global_random_kept
 from sims.errors import UserError, notice
@@ -67,8 +66,8 @@ class Searcher:
         """
         if match.outcome != PLAYING:
             raise UserError("The game is over, so there is no move to choose.")
-        game, words = self.policy.game, words_of(match.state)
-        if (game.name, game.state_size) != (match.game.name, len(words)):
+        game = self.policy.game
+        if (game.name, game.state_size) != (match.game.name, match.game.state_size):
             raise UserError(f"This player is for {game.name}, and the match is one of {match.game.name}.")
         with self._lock:
             if self.policy.python:
@@ -76,7 +75,7 @@ class Searcher:
                     return self.policy.python.choose_in(match)
             work, turn = self.workspace, turn_of(match, match.ply)
             work.fault, work.node_limit, work.only_move, self._stop[0] = 0, node_limit, only, 0
-            work.arrays["states"][0] = words
+            work.positions.write(work.states, work.positions.of(match))
             ctypes.memmove(work.turns, ctypes.addressof(turn), layout.TURN_BYTES)
             return self._run(waiting)
 

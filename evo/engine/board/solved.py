@@ -7,7 +7,7 @@ from evo.engine.board.searcher import Searcher
 from evo.players import Player
 from evo.players.matchbox import Matchbox
 from sims.board import BoardGame
-from sims.board_states import state_from, words_of
+from sims.board_states import State
 from sims.boardmatch import BoardMatch, blamed, endless, no_move, score_of
 from sims.game import PLAYING
 
@@ -62,22 +62,24 @@ def solution(game: BoardGame) -> list[Position] | None:
 def _enumerate(game: BoardGame) -> tuple[list[dict[_Key, Line]], dict[_Key, dict[int, _Key | float]]]:
     """Return the positions after 0, 1, 2, ... moves, and what each move leads to: another, or the mover's score."""
     start = game.initial_state
-    levels: list[dict[_Key, Line]] = [{_Key(words_of(start), game.seat_of(start, 0)): ()}]
-    moves: dict[_Key, dict[int, _Key | float]] = {next(iter(levels[0])): {}}
+    first = _Key(game.words(start), game.seat_of(start, 0))
+    levels: list[dict[_Key, Line]] = [{first: ()}]
+    moves: dict[_Key, dict[int, _Key | float]] = {first: {}}
+    states: dict[_Key, State] = {first: start}
     while level := levels[-1]:
         if len(levels) > game.longest:
             raise endless(game)
         levels.append({})
         for key, line in level.items():
-            state = state_from(start, iter(key.words))
-            for move in game.legal_moves(state):
+            for move in game.legal_moves(state := states[key]):
                 after = game.after(state, move)
                 if (outcome := game.outcome_of(after)) != PLAYING:
                     moves[key][move] = score_of(outcome, key.seat)
                     continue
-                moves[key][move] = reached = _Key(words_of(after), game.seat_of(after, len(line) + 1))
+                moves[key][move] = reached = _Key(game.words(after), game.seat_of(after, len(line) + 1))
                 levels[-1].setdefault(reached, (*line, move))
                 moves.setdefault(reached, {})
+                states.setdefault(reached, after)
             if not moves[key]:
                 raise no_move(game, state)
             if len(moves) > MAX_POSITIONS:
@@ -112,10 +114,10 @@ def worst_score(player: Player, game: BoardGame, seat: int) -> float:
         match = BoardMatch.after(game, line)
         if match.outcome != PLAYING:
             return match.score(seat)
-        if (key := _Key(words_of(match.state), match.seat)) not in known:
+        if (key := _Key(game.words(match.state), match.seat)) not in known:
             moves = match.legal_moves()
             if match.seat == seat and isinstance(player, Matchbox):
-                moves = [move for move, count in zip(moves, player.tokens(match.state, moves), strict=True) if count]
+                moves = [move for move, count in zip(moves, player.tokens(key.words, moves), strict=True) if count]
             elif match.seat == seat:
                 moves = [searcher.choose(match)]
             known[key] = min((worst_after((*line, move)) for move in moves), default=0.0)

@@ -8,13 +8,12 @@ import numpy as np
 from evo.engine.board import layout
 from evo.engine.board.diagnosis import raise_cause
 from evo.engine.board.policies import MovePolicy
+from evo.engine.board.positions import positions_of
 from evo.engine.board.scheduler import QUEUE_LENGTH, QUEUES
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
 from sims.board import BoardGame
-from sims.board_states import state_from
-from sims.boardmatch import endless
-from sims.compiler import records
+from sims.boardmatch import blamed, endless
 from sims.errors import UserError
 
 NO_LIMIT = 2**62
@@ -24,13 +23,14 @@ class Workspace(layout.WorkspaceRecord):
     """A thread's record, with the `arrays` that it points to. Another thread sets `stop[0]` to end the work."""
 
     def __init__(self, game: BoardGame, stop: np.ndarray):
-        self.game, self.address = game, ctypes.addressof(self)
+        self.game, self.positions, self.address = game, positions_of(game), ctypes.addressof(self)
         self.arrays: dict[str, np.ndarray] = {}
         # Networks read whole rows of states, so the unused places must hold one that can occur.
-        start = np.array(game.words(game.initial_state), np.int64)
+        start = np.zeros(self.positions.size, np.int64)
+        self.positions.write(start.ctypes.data, self.positions.start)
         turns = np.zeros(QUEUE_LENGTH * layout.TURN_BYTES // 8, np.int64)
-        kinds = records.field_types(type(game.rules)).values()
-        rules = [np.float64(v).view(np.int64) if k is float else v for k, v in zip(kinds, game.rules, strict=True)]
+        typed = zip(game.rule_types().values(), game.rule_values.values(), strict=True)
+        rules = [np.float64(value).view(np.int64) if kind is float else value for kind, value in typed]
         self._keep("rules", np.array(rules, np.int64))
         self._keep("queues", np.tile(np.concatenate([np.tile(start, QUEUE_LENGTH), turns]), QUEUES))
         self._keep("leaves", np.tile(start, LANES))
@@ -57,8 +57,8 @@ class Workspace(layout.WorkspaceRecord):
         """Raise the error that stopped the work, if the game is to blame."""
         if self.fault not in (layout.ENDLESS, layout.NO_MOVE, layout.GAME_FAILED):
             return
-        game, words = self.game, (ctypes.c_int64 * self.game.state_size).from_address(self.position)
-        state = state_from(game.initial_state, iter(words))
+        with blamed(game := self.game, self.seed):
+            state = self.positions.state(self.positions.read(self.position))
         raise_cause(game, state, self.seed)
         if self.fault == layout.ENDLESS:
             raise endless(game)

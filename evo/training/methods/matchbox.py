@@ -14,7 +14,6 @@ from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method, Tree
 from evo.training.settings import Count, Pairs, Section
 from sims.board import RESIGN, BoardGame
-from sims.board_states import words_of
 from sims.boardmatch import BoardMatch
 from sims.errors import UserError
 from sims.game import PLAYING
@@ -76,7 +75,7 @@ class Matchboxes(Method[Matchbox, MatchboxSettings]):
             if opponent and match.seat != seat:
                 match.play(opponent.choose(match))
             else:
-                match.play(learner.draw(match.state, match.legal_moves(), draws[match.ply]))
+                match.play(learner.draw(self.game.words(match.state), match.legal_moves(), draws[match.ply]))
         self.learn(match, seat)
         if not opponent:
             self._move_tokens(match, 1 - seat)
@@ -97,7 +96,7 @@ class Matchboxes(Method[Matchbox, MatchboxSettings]):
         rules, legal = self.game.rules, self.game.legal
         for ply in drawn if change > 0 and self.settings.reward == "every" else drawn[-1:] if change else ():
             state, move = match.states[ply], match.moves[ply]
-            if (label := words_of(state)) in self.boxes or len(self.boxes) < MAX_BOXES:
+            if (label := self.game.words(state)) in self.boxes or len(self.boxes) < MAX_BOXES:
                 box = list(self.boxes.get(label) or (int(bool(legal(rules, state, m))) for m in range(self.game.moves)))
                 box[move] = min(max(0, box[move] + change), self.settings.most_tokens)
                 self.boxes[label] = tuple(box)

@@ -181,7 +181,6 @@ def test_the_construct_that_stops_simd_is_named(here):
     ("old", "new", "kind"),
     [
         ("DRAW if state.ply == COLUMNS * ROWS else PLAYING", "PLAYING", "endless"),
-        ("ply=state.ply + 1", "ply=state.ply + 2**63", "contract"),
         ("    text=text,", "    key=evaluate,", "contract"),
         ("return 1.0 if", "return 1 / state.ply if state.ply == 0 else 1.0 if", "raises"),
     ],

@@ -4,7 +4,8 @@ import evo
 from evo.engine.board.solved import worst_score
 from evo.players.matchbox import Matchbox
 from evo.training.human_games import teach
-from sims.board import RESIGN, words_of
+from sims.board import RESIGN
+from sims.board_states import words_of
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
 
