@@ -18,6 +18,7 @@ from evo.engine.arena import Arena
 from evo.engine.workers import engine
 from evo.evaluation.bench import random_networks
 from evo.loading.players import load_players
+from evo.nets.network import Offspring
 from sims.catalog import load_game
 
 pytest.importorskip("distributed")
@@ -154,6 +155,38 @@ def test_the_digest_holds_while_a_worker_joins_and_is_killed(cluster, here, monk
     assert joined[1:] == ["killed"]
     cluster.stop_worker("brief", joined[0])
     assert remote.digest == evo.train(out="local", **SMALL).digest
+
+
+@pytest.mark.parametrize("game", ["pushoff", Path(__file__).parents[3] / "examples" / "hockey.py"])
+def test_ppo_has_the_local_digest_though_a_worker_is_lost(cluster, here, monkeypatch, game):
+    brief, functions, mapped = cluster.add_worker("brief"), [], engine.RemoteEngine.map
+
+    def with_a_loss(self, function, tasks):
+        functions.append(function.__name__)
+        if len(functions) == 3:
+            assert cluster.tasks_done()["brief"] > 0
+            brief.kill()
+        return mapped(self, function, tasks)
+
+    monkeypatch.setattr(engine.RemoteEngine, "map", with_a_loss)
+    monkeypatch.setattr("evo.training.methods.ppo.cluster_gradients.WORTH_SENDING", 0)
+    settings = {"matches": 48, "decisions": 4, "updates": 2, "epochs": 1, "pairs": 2, "attacker_share": 0.5}
+    options = {"game": game, "method": "ppo", "seed": 1, "generations": 1, "workers": 1}
+    options["settings"] = {f"ppo.{name}": value for name, value in settings.items()}
+    try:
+        remote = evo.train(out="remote", cluster=cluster.client, **options)
+    finally:
+        cluster.stop_worker("brief", brief)
+    assert set(functions) == {"roll_out", "_work_out"}
+    assert remote.digest == evo.train(out="local", **options).digest
+
+
+def test_a_large_population_draws_no_warning(cluster, recwarn, monkeypatch):
+    monkeypatch.setattr(engine, "_task_count", lambda expected, threads: 1)
+    (network,) = random_networks(GAME, 1)
+    population = Offspring(network.topology, network.parameters * np.linspace(-1, 1, 16_384)[:, None])
+    assert_same_as_local(cluster, GAME, population, [network], pairs=1)
+    assert not [warning for warning in recwarn if "large graph" in str(warning.message)]
 
 
 def test_another_version_is_refused_by_name_at_the_start_or_on_joining(cluster, cli):

@@ -47,6 +47,10 @@ class Gradients:
 
     def of(self, chunks: np.ndarray, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
         """Return each chunk's gradient, and the loss's SUMS. `chunks` has the addresses of slices, (chunks, slices)."""
+        gradients, sums = self.by_chunk(chunks, threads)
+        return gradients, np.add.reduce(sums, axis=0, dtype=np.float64)
+
+    def by_chunk(self, chunks: np.ndarray, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
         count, policy = min(threads.count, len(chunks)), self.policy
         while len(self._memory) < count:
             scratch = aligned_rows(loss.scratch_rows(policy.game.outputs, policy.memory))
@@ -62,4 +66,4 @@ class Gradients:
             kernel(self._loss, chunks[own], self._gradients[own], sums[own], *self._memory[thread][:2])
 
         threads.map(work, range(count), count)
-        return self._gradients[: len(chunks)], np.add.reduce(sums, axis=0, dtype=np.float64)
+        return self._gradients[: len(chunks)], sums

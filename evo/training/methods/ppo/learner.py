@@ -18,6 +18,7 @@ from evo.players.handicap import handicap_of
 from evo.rng import MAX_NUMBERS, Rng
 from evo.training.method import Tree
 from evo.training.methods.ppo import normalizer
+from evo.training.methods.ppo.cluster_gradients import ClusterGradients
 from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic
@@ -30,6 +31,7 @@ from sims.outside.program_game import ProgramGame
 
 _WARM_UP_ROLLOUTS = 4  # before the first update, to measure the observations and let the value settle
 _CHUNK = 256  # samples
+_MAX_CHUNKS = 64  # about, in a minibatch: each has a whole gradient to store, and on a cluster to send
 _STATISTICS_EVERY = 16  # updates
 
 
@@ -61,9 +63,8 @@ class Learner:
             policy.hidden, policy.activation, policy.memory, policy.delay, hold, settings.decisions, settings.dense
         )
         self.optimizer, self.average = Optimizer(policy.mlp, aligned_zeros(policy.size)), aligned_zeros(policy.size)
-        self._gradients = Gradients(
-            policy, self.optimizer, self.average, settings.decisions if policy.memory else BLOCK // LANES
-        )
+        parts = policy, self.optimizer, self.average, settings.decisions if policy.memory else BLOCK // LANES
+        self._gradients = ClusterGradients(arena, *parts) if arena.cluster else Gradients(*parts)
         self._name, self._serial = uuid.uuid4().hex, 0
         weakref.finalize(self, forget, self._name)
         self._matches = [Matches()] * self.groups
@@ -165,6 +166,7 @@ class Learner:
         width = max(
             gradients.length, min(_CHUNK, settings.minibatch, settings.decisions * LANES) // BLOCK * BLOCK // LANES
         )
+        width *= max(1, min(settings.minibatch // LANES, units.size) // (_MAX_CHUNKS * width))
         sums, samples = np.zeros(4), 0
         for _ in range(settings.epochs):
             shuffled = units[np.argsort(rng.uniform(len(units)), kind="stable")].ravel()
