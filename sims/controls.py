@@ -51,7 +51,9 @@ class Control(NamedTuple):
     def number(self, value: object) -> float:
         """Return the number for what a bot or a caller gave. Raises ValueError if that is no value of this control."""
         if self.members and isinstance(value, enum.Enum):
-            return float(self.members.index(value))
+            own = type(self.members[0])
+            is_twin = type(value) is not own and fields.is_twin(type(value), own)
+            return float(self.members.index(own[value.name] if is_twin else value))
         if not isinstance(value, Real | np.bool_) or math.isnan(number := float(value)):
             raise ValueError(value)
         if self.kind is Kind.BUTTON:

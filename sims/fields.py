@@ -1,6 +1,7 @@
 """The fields of a NamedTuple or a dataclass, read in one way."""
 
 import dataclasses
+import enum
 import typing
 from collections.abc import Mapping
 from typing import TypeGuard, TypeVar
@@ -14,6 +15,11 @@ is_enum = records.is_enum
 
 def is_record(kind: object) -> TypeGuard[type]:
     return isinstance(kind, type) and (records.is_record(kind) or dataclasses.is_dataclass(kind))
+
+
+def is_twin(kind: type[enum.Enum], other: type[enum.Enum]) -> bool:
+    """Return whether two Enums are one definition, which a second import of its file makes a class of its own."""
+    return kind.__name__ == other.__name__ and list(kind.__members__) == list(other.__members__)
 
 
 def annotations(kind: type) -> dict[str, object]:

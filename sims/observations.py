@@ -1,5 +1,6 @@
 """What a seat sees: the game's own record, and the flat list of numbers that engines and exports hold."""
 
+import dataclasses
 import enum
 import functools
 import itertools
@@ -75,6 +76,17 @@ class Observation:
         """Return where a field is among the numbers. A record or a sequence has all its own."""
         return [at for at, own in enumerate(self.names) if own == name or own.startswith(f"{name}.")]
 
+    def with_enums(self, enums: Sequence[type[enum.Enum]]) -> "Observation":
+        """Return the same observation, with one of these Enums in the place of each of its twins."""
+
+        def changed(node: Any) -> Any:
+            if isinstance(node, Branch):
+                return node._replace(items=tuple(map(changed, node.items)))
+            twins = [kind for kind in enums if node.members and fields.is_twin(kind, node.type)]
+            return node._replace(type=twins[0]) if twins else node
+
+        return Observation(changed(self.root))
+
     def __getstate__(self) -> dict[str, object]:
         return {"root": self.root}  # Generated functions do not pickle.
 
@@ -87,6 +99,19 @@ class Observation:
     def build(self) -> Callable[[Sequence[float]], Any]:
         """The function from numbers to the game's record. Numbers past this seat's fields are ignored."""
         return _builder(self.root)
+
+
+def numbers_in(seen: Any) -> list[float]:
+    """Return the numbers of an observation that is flat already, or is of another import's classes."""
+    if isinstance(seen, enum.Enum):
+        return [list(type(seen)).index(seen)]
+    if hasattr(seen, "tolist"):  # an array or a tensor
+        seen = seen.tolist()
+    elif dataclasses.is_dataclass(seen):
+        seen = [getattr(seen, name) for name in fields.annotations(type(seen))]
+    if isinstance(seen, str) or not isinstance(seen, Sequence):
+        return [seen]
+    return [number for item in seen for number in numbers_in(item)]
 
 
 class _NeedsExample(Exception):

@@ -72,23 +72,6 @@ def read_record(typing: Any, like: Any, base: Any, first: Any, stride: Any) -> A
     return like(like, types.int64, types.int64, stride), emit
 
 
-@intrinsic
-def cast_record(typing: Any, like: Any, items: Any) -> Any:
-    """A flat tuple as a record of the type of `like`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        numbers = zip(cgutils.unpack_tuple(builder, values[1]), items, strict=True)
-
-        def cast(kind: Any) -> Any:
-            if isinstance(kind, types.BaseTuple):
-                return context.make_tuple(builder, kind, [cast(item) for item in kind])
-            return context.cast(builder, *next(numbers), kind)
-
-        return cast(like)
-
-    return like(like, items), emit
-
-
 def _float_leaves(context: Any, builder: Any, value: Any, kind: Any) -> list[Any]:
     floats = (leaf for leaf in leaves(builder, value, kind) if isinstance(leaf[1], types.Float))
     return [context.cast(builder, *leaf, types.float32) for leaf in floats]

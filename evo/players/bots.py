@@ -1,13 +1,16 @@
 """Hand-written players: the built-in ones, and functions in a user's file."""
 
+import enum
 import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 from sims.errors import UserError, choose, suggestion
+from sims.fields import is_enum
 from sims.game import Game
 from sims.sources import Source
 
@@ -58,6 +61,15 @@ class Bot:
     def timing(self) -> tuple[int, int]:
         """Its own delay and hold. An exported player has them, as its `act` keeps no state."""
         return getattr(self.function, "evoduel_timing", (0, 1))
+
+    @functools.cached_property
+    def enums(self) -> list[type[enum.Enum]]:
+        """The Enums that it can name. A file that imports the game's file gets other classes than the game has."""
+        names = list(getattr(self.function, "__globals__", vars(self.source.module) if self.source else {}).values())
+        for value in list(names):
+            if isinstance(value, ModuleType | FunctionType):
+                names += (vars(value) if isinstance(value, ModuleType) else value.__globals__).values()
+        return [value for value in names if is_enum(value)]
 
     @functools.cached_property
     def extras(self) -> tuple[str, ...]:

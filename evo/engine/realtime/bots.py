@@ -12,57 +12,58 @@ import numpy as np
 
 from evo.engine.realtime.layout import CONTROLS, HOLDING, MEMORY, SEAT, SEED, SKIPPED, STEP, Layout, layout_of
 from evo.jit.addresses import floats, ints
-from evo.jit.compiling import Callback, Routine, Templates, rewriter, rows_at
-from evo.jit.lanes import LANES, cast_record, each_lane, read_record, write_record
+from evo.jit.compiling import Callback, MachineRewriter, Routine, Templates, rows_at
+from evo.jit.lanes import LANES, any_nan, each_lane, read_record, write_record
+from evo.jit.records import Enums, control_numbers, from_numbers
 from evo.players.bots import MEMORY_SIZE, Bot
 from sims import draws
 from sims.compiler import records
-from sims.compiler.rewrite import NotCompilable, definition
-from sims.controls import Controls, Kind
+from sims.compiler.rewrite import NotCompilable, definition, described
+from sims.compiler.variants import Variant
+from sims.controls import Controls
 from sims.errors import UserError, notice, raised_in
 from sims.game import RealTimeGame
+from sims.observations import Observation
 from sims.user_code import FAILURES, Caller, Generators, Hung, guard
 
 Snapshot = dict[int, tuple[list[float], Generators]]  # by lane
 
-# Injected:
+_EXTRAS = ("noise", "memory", "seat")
+
+# Injected: the bot, the functions between its records and numbers, and the positions in _EXTRAS of its parameters.
 act: Any = None
 noise: Any = None
-OBSERVATION = PRESS = SEEN_AS = ()
-SEEN, REMEMBERS = 0, False
+observation: Any = None
+as_numbers: Any = None
+ask: Any = None
+first_lane: Any = None
+second_lane: Any = None
+OBSERVED = PRESSED = ()
+SEEN, A, B, C, SKIPPED_SEAT, REMEMBERS = 0, 0, 0, 0, -1, False
 
 
 def compiled_bot(bot: Bot, game: RealTimeGame) -> Routine | list[str]:
     """Return the bot's routine, or else a list with the notice, if any, that the user is still owed."""
-    if not (records.is_record(game.observation) and records.is_record(game.state)):
+    if not all(map(records.is_record, (game.state, *(seen.root.type for seen in game.observations)))):
         return []  # The game runs in Python, so the bot loses little by doing so too.
-    return _compile(bot, game.observation, game.controls[0])
+    seats = tuple(zip(game.observations, game.controls, strict=True))[: 1 + game.seats_differ]
+    return _compile(bot, seats, layout_of(game))
 
 
 @functools.lru_cache(maxsize=1024)
-def _compile(bot: Bot, observation: type, controls: Controls) -> Routine | list[str]:
+def _compile(bot: Bot, seats: tuple[tuple[Observation, Controls], ...], layout: Layout) -> Routine | list[str]:
     try:
-        copies = rewriter(lists=False, checked=True)
-        function = copies.function(bot.function)
-        arguments = definition(bot.function).args
-        if arguments.kwonlyargs or [a.arg for a in arguments.args[1 : 1 + len(bot.extras)]] != list(bot.extras):
-            raise NotCompilable("{}, line {}: its parameters do not compile".format(*bot.place))
-        if not controls.only_buttons:
-            return []
-        injected = {"act": function, "noise": copies.function(draws.noise)}
-        constants = {
-            "OBSERVATION": (np.float32(0),) * records.size(observation),
-            "SEEN_AS": records.for_machine(records.blank(observation)),
-            "PRESS": tuple(False if control.kind is Kind.BUTTON else np.float32(0) for control in controls.fields),
-            "SEEN": CONTROLS + len(controls),
-            "REMEMBERS": "memory" in bot.extras,
-        }
-        templates = Templates(__name__, f"{copies.fingerprint}{constants}{bot.extras}", **injected, **constants)
-        templates.namespace["_ask"] = templates.helper(_ASK[bot.extras])
-        templates.helpers(_bot_lane)
+        kinds = [field.type for seen, _ in seats for field in seen.fields]
+        kinds += [type(control.members[0]) for _, controls in seats for control in controls.fields if control.members]
+        enums = frozenset(kind for kind in kinds if records.is_enum(kind) and not issubclass(kind, int))
+        lanes = [
+            _lane_templates(bot, *seat, at if len(seats) > 1 else None, enums, layout) for at, seat in enumerate(seats)
+        ]
+        first, second = (own.helper(_bot_lane) for own in (lanes[0], lanes[-1]))
+        templates = Templates(__name__, str([own.key for own in lanes]), first_lane=first, second_lane=second)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return templates.routine(_bot)
+            return templates.routine(_bot if len(seats) == 1 else _bot_by_seat)
     except Exception as error:  # Whatever the compiler trips over, the bot can still play.
         reason = str(error) if isinstance(error, NotCompilable) else "it does not compile"
         if bot.place[0] not in reason:
@@ -70,28 +71,61 @@ def _compile(bot: Bot, observation: type, controls: Controls) -> Routine | list[
         return [f"{reason.splitlines()[0]}; so this bot plays as plain Python, which is much slower."]
 
 
-_ASK: dict[tuple[str, ...], Any] = {
-    (): lambda obs, noise, memory: act(obs),
-    ("noise",): lambda obs, noise, memory: act(obs, noise),
-    ("memory",): lambda obs, noise, memory: act(obs, memory),
-    ("noise", "memory"): lambda obs, noise, memory: act(obs, noise, memory),
-    ("memory", "noise"): lambda obs, noise, memory: act(obs, memory, noise),
-}
-_ask: Any = None  # injected: one of the above
+def _lane_templates(
+    bot: Bot, seen: Observation, controls: Controls, seat: int | None, enums: Enums, layout: Layout
+) -> Templates:
+    """`seat` is None where both seats are alike."""
+    copies = MachineRewriter(lists=False, checked=True, enums=enums)
+    function = copies.function(bot.function if seat is None else Variant(bot.function, (("seat", seat),)))
+    arguments = definition(bot.function).args
+    if arguments.kwonlyargs or [a.arg for a in arguments.args[1 : 1 + len(bot.extras)]] != list(bot.extras):
+        raise NotCompilable("{}, line {}: its parameters do not compile".format(*bot.place))
+    blank = records.blank_like(seen.build([0] * len(seen)))
+    injected = dict(zip("ABC", map(_EXTRAS.index, bot.extras), strict=False)) | {
+        "act": function,
+        "noise": copies.function(draws.noise),
+        "observation": from_numbers(blank, enums),
+        "as_numbers": control_numbers(controls.fields, len(controls)),
+        "OBSERVED": (np.float32(0),) * len(seen),
+        "PRESSED": (np.float32(0),) * len(controls),
+        "SEEN": layout.observations,
+        "SKIPPED_SEAT": -1 if seat is None else 1 - seat,
+        "REMEMBERS": "memory" in bot.extras,
+    }
+    key = copies.fingerprint, described(blank), [(int(c.kind), described(c.members)) for c in controls.fields]
+    templates = Templates(__name__, f"{key}{bot.extras}", **injected)
+    templates.namespace["ask"] = templates.helper(_ASK[len(bot.extras)])
+    return templates
+
+
+_ASK = (
+    lambda obs, extras: act(obs),
+    lambda obs, extras: act(obs, extras[A]),
+    lambda obs, extras: act(obs, extras[A], extras[B]),
+    lambda obs, extras: act(obs, extras[A], extras[B], extras[C]),
+)
 
 
 def _bot_lane(lane: int, side: int) -> None:
     words = ints(side)
-    if REMEMBERS and words[HOLDING * LANES + lane]:
+    seat = words[SEAT * LANES + lane]
+    if (REMEMBERS and words[HOLDING * LANES + lane]) or (SKIPPED_SEAT >= 0 and seat == SKIPPED_SEAT):
         return
-    obs = cast_record(SEEN_AS, read_record(OBSERVATION, side, SEEN * LANES + lane, LANES))
-    draw = noise(words[SEED * LANES + lane], words[STEP * LANES + lane], words[SEAT * LANES + lane])
+    obs = observation(read_record(OBSERVED, side, SEEN * LANES + lane, LANES))
+    draw = noise(words[SEED * LANES + lane], words[STEP * LANES + lane], seat)
     memory = numba.carray(floats(side + 4 * (MEMORY * LANES + lane * MEMORY_SIZE)), MEMORY_SIZE)
-    write_record(PRESS, side, CONTROLS * LANES + lane, LANES, _ask(obs, draw, memory))
+    numbers = as_numbers(ask(obs, (draw, memory, seat)))
+    if any_nan(numbers):
+        raise ValueError
+    write_record(PRESSED, side, CONTROLS * LANES + lane, LANES, numbers)
 
 
 def _bot(_: int, side: int, __: int) -> int:
-    return int(each_lane(_bot_lane, (side,)))
+    return int(each_lane(first_lane, (side,)))
+
+
+def _bot_by_seat(_: int, side: int, __: int) -> int:
+    return int(each_lane(first_lane, (side,)) or each_lane(second_lane, (side,)))
 
 
 class _Lane(Caller):
@@ -118,6 +152,7 @@ class PlainBot:
 
     def __init__(self, bot: Bot, game: RealTimeGame, notices: list[str]):
         self.bot, self.game, self._notices, self._layout = bot, game, notices, layout_of(game)
+        self._builders = [seen.with_enums(bot.enums).build for seen in game.observations]
         self.error: BaseException | None = None
         self.callback = Callback(self._decide, self._failed)
         self._noise = _noise_routine() if "noise" in bot.extras else None
@@ -167,7 +202,7 @@ class PlainBot:
         if self._noise:
             extras["noise"] = self._noise(seed, step, seat) / draws.NOISE_STEPS
         lane.enter()
-        numbers = self._ask(lane, self.game.observations[seat].build(lane.seen.tolist()), extras, seat)
+        numbers = self._ask(lane, self._builders[seat](lane.seen.tolist()), extras, seat)
         lane.leave()
         lane.controls[: len(numbers)] = array("f", numbers)
 
@@ -211,7 +246,7 @@ class PlainBot:
 
 @functools.cache
 def _noise_routine() -> Routine:
-    copies = rewriter()
+    copies = MachineRewriter()
     function = copies.function(draws.noise)
     return Templates(__name__, copies.fingerprint, noise=function).routine(_whole_noise)
 
