@@ -6,6 +6,7 @@ import importlib
 import inspect
 import math
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
@@ -15,11 +16,11 @@ from typing import Any, NamedTuple, Self
 from sims import fields
 from sims.compiler import records
 from sims.controls import Controls
-from sims.draws import global_random_kept, seed_global_random
 from sims.encoding import Encoding, Mirror
 from sims.errors import UserError, check_names, choose
 from sims.observations import Observation
 from sims.sources import Source
+from sims.user_code import Caller, Hung, guard
 
 PLAYING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
 
@@ -204,9 +205,18 @@ class RealTimeGame(Game):
         return len(self.encoding.output_names)
 
     def _first_observation(self, seat: int) -> object:
-        with global_random_kept():
-            seed_global_random(0, 0)
-            return self.observe(self.rules, self.start(self.rules, 0), seat)
+        with guard():
+            (caller := _FirstCaller()).enter_seeded(0, 0)
+            try:
+                return self.observe(self.rules, self.start(self.rules, 0), seat)
+            except Hung as error:
+                raise caller.blame(error) from error
+
+
+class _FirstCaller(Caller):
+    def blame(self, error: BaseException) -> UserError:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        return UserError(f"The game hangs at the start of a match: {frame.filename}, line {frame.lineno}: {error}.")
 
 
 def _differences(changed: object, original: object, names: Iterable[str]) -> dict[str, object]:

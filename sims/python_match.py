@@ -53,7 +53,12 @@ class PythonMatch(Caller):
         self._builders = [_builder(controls) for controls in game.controls]
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_builders": [controls.build for controls in self.game.controls]}
+        """The game comes first, as loading its file makes the classes of the rest."""
+        return {"game": self.game} | vars(self) | {"_builders": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._builders = [_builder(controls) for controls in self.game.controls]
 
     def begin(self, seed: int) -> None:
         self.seed, self.steps, self.outcome = seed, 0, PLAYING

@@ -2,6 +2,7 @@
 
 import functools
 import linecache
+import sys
 import tempfile
 import weakref
 from pathlib import Path
@@ -23,9 +24,13 @@ class Source:
         self._folder = str(folder := self.files[0].parent)
         self._texts = tuple((file.relative_to(folder).as_posix(), _as_run(file)) for file in self.files)
 
+    def __deepcopy__(self, _: object) -> "Source":
+        return self
+
     def __reduce__(self) -> tuple[object, ...]:
-        _pickled[self._folder, self._texts] = self
-        return _unpickled, (self._folder, self._texts, self.kind)
+        # Pickle finds a class by its module's name, which a later load of the same file has taken.
+        _pickled[self._folder, self._texts], sys.modules[self.module.__name__] = self, self.module
+        return _unpickled, (self._folder, self._texts, self.kind, self.module.__name__)
 
 
 def with_users_paths(message: str) -> str:
@@ -39,12 +44,13 @@ def _as_run(file: Path) -> str:
     return "".join(linecache.getlines(str(file)))[:-1]
 
 
-def _unpickled(folder: str, texts: Texts, kind: str) -> Source:
+def _unpickled(folder: str, texts: Texts, kind: str, name: str) -> Source:
     if (source := _pickled.get((folder, texts))) is None:
         source = Source(_folder_with(folder, texts) / texts[0][0], kind)
         if source._texts != texts:
             raise UserError(f"'{Path(folder, texts[0][0])}' imports other helpers in another process than it did here.")
         source._folder, _pickled[folder, texts] = folder, source
+    sys.modules[name] = source.module
     return source
 
 

@@ -1,5 +1,6 @@
 """Any player as a plain callable, for environments that evoduel does not run."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from evo.engine.board.searcher import Searcher
 from evo.engine.realtime.batch import Agent
+from evo.engine.realtime.bots import Snapshot
 from evo.engine.realtime.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, layout_of
 from evo.jit.compiling import aligned_rows
 from evo.loading.players import GameLike, load_players, single
@@ -17,6 +19,7 @@ from sims.compiler.scalars import to_int
 from sims.controls import Control, Value
 from sims.errors import UserError
 from sims.game import RealTimeGame
+from sims.observations import numbers_in
 
 
 class Policy:
@@ -30,19 +33,35 @@ class Policy:
 
     def reset(self, seed: int = 0, seat: int = 0) -> None:
         """Begin a match: forget `memory` and delayed observations, and draw `noise` from this seed and seat."""
+        if seat not in (0, 1):
+            raise UserError(f"seat must be 0 or 1, not {seat!r}.")
         self._words[SEED], self._words[STEP], self._words[SEAT] = to_int(seed), 0, seat
         self._words[MEMORY:CONTROLS] = 0
 
-    def __call__(self, observation: Any) -> tuple[Value, ...]:
+    def __call__(self, observation: object) -> tuple[Value, ...]:
         seat, first = int(self._words[SEAT, 0]), self._layout.observations
-        seen, controls = self.game.observations[seat], self.game.controls[seat]
-        numbers = seen.flatten(observation) if type(observation) is seen.root.type else observation
+        seen, controls, numbers = self.game.observations[seat], self.game.controls[seat], numbers_in(observation)
         if len(numbers) != len(seen):
             raise UserError(f"An observation of {self.game.name} has {len(seen)} numbers, not {len(numbers)}.")
         self._side[first : first + len(seen)].T[:] = numbers
         self._agent.decide(self._side.ctypes.data)
         self._words[STEP] += 1
         return tuple(map(Control.value, controls.fields, self._side[CONTROLS:first, 0].tolist()))
+
+    def unshared(self) -> "Policy":
+        """Return a copy, for an environment to keep its own match in."""
+        return copy.copy(self)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Machine code is made anew, as its addresses mean nothing in a copy."""
+        plain = self._agent.controller.plain
+        state = self._side, self._agent.scratch, plain.snapshot(self._side.ctypes.data) if plain else {}
+        return Policy, (self._agent.player, self.game), state
+
+    def __setstate__(self, state: tuple[np.ndarray, np.ndarray, Snapshot]) -> None:
+        self._side[:], self._agent.scratch[:], snapshot = state
+        if plain := self._agent.controller.plain:
+            plain.restore(self._side.ctypes.data, snapshot)
 
 
 class BoardPolicy:

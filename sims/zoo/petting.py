@@ -17,8 +17,8 @@ class _TwoAgents:
     def __init__(self, table: Any):
         self.table, self.metadata, self.render_mode = table, table.metadata, table.render_mode
         self.possible_agents = list(AGENTS)
-        self.observation_spaces = {agent: table.observation_space() for agent in AGENTS}
-        self.action_spaces = {agent: table.action_space() for agent in AGENTS}
+        self.observation_spaces = {agent: table.observation_space(seat) for seat, agent in enumerate(AGENTS)}
+        self.action_spaces = {agent: table.action_space(seat) for seat, agent in enumerate(AGENTS)}
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]

@@ -5,19 +5,24 @@ from typing import Any
 
 import gymnasium
 
+from sims.errors import UserError
 from sims.zoo.tables import BoardTable
 
 
 class SoloEnv(gymnasium.Env[Any, Any]):
     def __init__(self, table: Any, opponent: Callable[[Any], Any], seat: int | None):
-        self.table, self.opponent, self.metadata, self.render_mode = table, opponent, table.metadata, table.render_mode
-        self.observation_space, self.action_space = table.observation_space(), table.action_space()
+        self.table, self.metadata, self.render_mode = table, table.metadata, table.render_mode
+        self.opponent = opponent.unshared() if hasattr(opponent, "unshared") else opponent
+        first, second = ((table.observation_space(own), table.action_space(own)) for own in (0, 1))
+        if seat is None and first != second:
+            raise UserError(f"The seats of {table.game.name} have different spaces, so give seat=0 or seat=1.")
+        self.observation_space, self.action_space = second if seat else first
         self._fixed_seat, self.seat = seat, seat or 0
         self._ended_unseen = False
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
         match_seed = self.table.begin(seed)
+        super().reset(seed=None if seed is None else int(seed))
         self.seat = int(self.np_random.integers(2)) if self._fixed_seat is None else self._fixed_seat
         if hasattr(self.opponent, "reset"):
             self.opponent.reset(match_seed, 1 - self.seat)

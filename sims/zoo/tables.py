@@ -1,5 +1,6 @@
 """A game in Gymnasium's terms: spaces, arrays and rewards. The environments of both libraries stand on these."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -10,7 +11,8 @@ from sims.board import RESIGN
 from sims.boardmatch import BoardMatch, score_of
 from sims.errors import UserError
 from sims.game import PLAYING
-from sims.match import PlainMatch, in_float32
+from sims.match import PlainMatch, checked_seed
+from sims.zoo.actions import action_space, control_numbers
 
 RENDER_MODES = ["ansi"]
 _LARGEST = np.finfo(np.float32).max
@@ -24,10 +26,10 @@ class Table(ABC):
         self._seeds = np.random.default_rng()
 
     @abstractmethod
-    def observation_space(self) -> spaces.Space[Any]: ...
+    def observation_space(self, seat: int) -> spaces.Space[Any]: ...
 
     @abstractmethod
-    def action_space(self) -> spaces.Space[Any]: ...
+    def action_space(self, seat: int) -> spaces.Space[Any]: ...
 
     @abstractmethod
     def observe(self, seat: int) -> Any: ...
@@ -50,7 +52,7 @@ class Table(ABC):
         if seed is None:
             seed = int(self._seeds.integers(2**31))
         else:
-            self._seeds = np.random.default_rng(seed)
+            self._seeds = np.random.default_rng(seed := checked_seed(seed, math.inf))
         seed %= 2**31
         self._match = self._new_match(seed)
         return seed
@@ -61,44 +63,51 @@ class Table(ABC):
     def render(self) -> str | None:
         return None if self.render_mode is None else str(getattr(self.match, "text", lambda: self.match.state)())
 
-    def _numbers(self) -> spaces.Box:
-        return spaces.Box(-_LARGEST, _LARGEST, (self.game.inputs,), np.float32)
+
+def _numbers(count: int) -> spaces.Box:
+    return spaces.Box(-_LARGEST, _LARGEST, (count,), np.float32)
 
 
 class RealTimeTable(Table):
-    def observation_space(self) -> spaces.Box:
-        return self._numbers()
+    def observation_space(self, seat: int) -> spaces.Box:
+        return _numbers(len(self.game.observations[seat]))
 
-    def action_space(self) -> spaces.MultiBinary:
-        return spaces.MultiBinary(self.game.outputs)
+    def action_space(self, seat: int) -> spaces.Space[Any]:
+        return action_space(self.game.controls[seat])
 
     def observe(self, seat: int) -> np.ndarray:
-        return np.array(self.match.observe(seat), np.float32)
+        numbers = np.array(self.game.observations[seat].flatten(self.match.observe(seat)), np.float32)
+        self._check_finite("observe", numbers)
+        return numbers
 
     def step(self, first: Any, second: Any) -> None:
         if self.over:
             raise UserError("The match is over. Call the environment's reset.")
-        for action in (first, second):
-            if np.shape(action) != (self.game.outputs,):
-                raise UserError(
-                    f"An action has a 0 or 1 for each of {', '.join(self.game.buttons._fields)}: {action!r}"
-                )
-        self.match.step(np.asarray(first) > 0.5, np.asarray(second) > 0.5)
+        self.match.step(*map(control_numbers, self.game.controls, (first, second)))
 
     def reward(self, seat: int) -> float:
-        if self.game.reward and self.over:
-            return float(in_float32(self.game.reward)(self.match.rules, self.match.state, seat))
-        return super().reward(seat)
+        reward = float(self.match.reward(seat)) if self.game.reward and self.over else super().reward(seat)
+        self._check_finite("reward", reward)
+        return reward
+
+    def _check_finite(self, role: str, numbers: np.ndarray | float) -> None:
+        if not np.isfinite(numbers).all():
+            raise UserError(
+                f"In the match with seed {self.match.seed}, the game {self.game.name} got from `{role}` a value that "
+                f"is not finite: {numbers}."
+            )
 
     def _new_match(self, seed: int) -> PlainMatch:
         return PlainMatch(self.game, seed)
 
 
 class BoardTable(Table):
-    def observation_space(self) -> spaces.Dict:
-        return spaces.Dict(observation=self._numbers(), action_mask=spaces.Box(0, 1, (self.game.moves,), np.int8))
+    def observation_space(self, seat: int) -> spaces.Dict:
+        return spaces.Dict(
+            observation=_numbers(self.game.inputs), action_mask=spaces.Box(0, 1, (self.game.moves,), np.int8)
+        )
 
-    def action_space(self) -> spaces.Discrete[Any]:
+    def action_space(self, seat: int) -> spaces.Discrete[Any]:
         return spaces.Discrete(self.game.moves)
 
     def observe(self, seat: int) -> dict[str, np.ndarray]:

@@ -2,9 +2,10 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
-from sims import Mirror
+from sims import Mirror, PlainMatch
 from sims.catalog import load_game
 from sims.errors import UserError
 
@@ -22,7 +23,9 @@ class Halved(NamedTuple):
     [
         ({"step": None}, r"def step\(rules, state, first, second\)"),
         ({"start": lambda seed: None}, r"def start\(rules, seed\)"),
-        ({"state": Listed}, r"Listed.balls is annotated as list\[float\]"),
+        ({"state": Listed([])}, "must be a class"),
+        ({"buttons": Listed}, "Listed.balls must be a bool"),
+        ({"buttons": (Listed,) * 3}, "a pair with one for each"),
         ({"rules": Halved(), "ranges": {}}, "rules.lives must be a whole number"),
         ({"ranges": {"kik": (0, 1)}}, "Did you mean 'kick'"),
         ({"scale": {"X": 1}}, "Did you mean 'x'"),
@@ -41,3 +44,24 @@ def test_a_wrong_definition_is_refused_with_its_fix(change, message):
 def test_a_mirror_with_a_comma_missing():
     with pytest.raises(UserError, match="commas"):
         Mirror("x", ("x",), ("left", "right"))
+
+
+def test_a_state_may_hold_a_list_and_then_runs_as_it_is_written():
+    game = replace(
+        load_game("pushoff"), state=Listed, practice=None, margin=None, start=lambda rules, seed: Listed([0.1]),
+        step=lambda rules, state, first, second: Listed([*state.balls, 0.1 + first.left]),
+        observe=lambda rules, state, seat: (sum(state.balls),) * 13, outcome=lambda rules, state: 0,
+    )  # fmt: skip
+    match = PlainMatch(game, 0)
+    match.step([1, 0, 0, 0], [0, 0, 0, 0])
+    assert match.state.balls == [0.1, 1.1]
+    match.state = Listed([5.0])
+    assert match.observe(0)[0] == 5
+
+
+def test_seeds_at_the_boundary():
+    game = load_game("pushoff")
+    assert PlainMatch(game, np.int32(2**31 - 1)).state == PlainMatch(game, 2**31 - 1).state
+    for seed in (-1, 2**31, 3_000_000_000, 1.5, None):
+        with pytest.raises(UserError, match="from 0 to 2,147,483,647"):
+            PlainMatch(game, seed)

@@ -11,6 +11,8 @@ from sims.compiler.scalars import to_int
 from sims.errors import UserError
 from sims.game import PLAYING, RealTimeGame
 
+Forced = tuple[tuple[float, ...] | None, ...]  # for each seat, the controls that were given in its player's place
+
 
 class Moment(NamedTuple):
     """One step of a match. Each pair is (first player's, second player's), in the game's own types."""
@@ -29,6 +31,16 @@ class Duel:
         self.outcome = PLAYING
         self._batch = Batch(game, 1, self.players)
         self._batch.reset(self.seed)
+        self._forced: dict[int, Forced] = {}  # by step
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy plays the match again, as machine code and a state of any class cannot be copied."""
+        return Duel, (self.game, *self.players, self.seed), (self.steps, self._forced)
+
+    def __setstate__(self, state: tuple[int, dict[int, Forced]]) -> None:
+        for step in range(state[0]):
+            self._decide(state[1].get(step, (None, None)))
+            self._advance()
 
     @property
     def state(self) -> Any:
@@ -53,16 +65,10 @@ class Duel:
         """Play one step. Controls given here take the place of that player's."""
         if self.outcome != PLAYING:
             raise UserError("The match is over.")
-        state, taken = self.state, []
-        for seat, (controls, given) in enumerate(zip(self.game.controls, (first, second), strict=True)):
-            forced, numbers = None if given is None else controls.numbers(given), np.empty((1, len(controls)))
-            self._batch.decide(seat, numbers)
-            if forced is not None:
-                self._batch.act(seat, numbers := np.array([forced], np.float32))
-            taken.append(controls.build(numbers[0].tolist()))
+        state, seats = self.state, zip(self.game.controls, (first, second), strict=True)
+        taken = self._decide(tuple(None if given is None else controls.numbers(given) for controls, given in seats))
         moment = Moment(state, (self.observe(0), self.observe(1)), (taken[0], taken[1]))
-        self._batch.step(outcomes := np.empty(1, np.int32))
-        self.steps, self.outcome = self.steps + 1, int(outcomes[0])
+        self._advance()
         return moment
 
     def trace(self) -> list[Moment]:
@@ -71,3 +77,18 @@ class Duel:
         while self.outcome == PLAYING:
             moments.append(self.step())
         return moments
+
+    def _decide(self, forced: Forced) -> list[Any]:
+        """Return each seat's controls, in the game's own types."""
+        taken = []
+        for seat, (controls, given) in enumerate(zip(self.game.controls, forced, strict=True)):
+            self._batch.decide(seat, numbers := np.empty((1, len(controls))))
+            if given is not None:
+                self._batch.act(seat, numbers := np.array([given], np.float32))
+                self._forced[self.steps] = forced
+            taken.append(controls.build(numbers[0].tolist()))
+        return taken
+
+    def _advance(self) -> None:
+        self._batch.step(outcomes := np.empty(1, np.int32))
+        self.steps, self.outcome = self.steps + 1, int(outcomes[0])

@@ -2,9 +2,13 @@
 
 import random
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
+from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
+from mixed_controls import MIRRORED, TWO_SEATS, Move, Pad, network_for
 from pettingzoo import test as conformance
 
 import evo
@@ -70,6 +74,46 @@ def test_a_bot_that_draws_at_random_leaves_the_callers_generator_alone():
     assert random.getstate() == before
 
 
+@pytest.mark.parametrize("game", [MIRRORED, TWO_SEATS])
+def test_axes_choices_and_different_seats_pass_the_libraries_checks(game):
+    conformance.parallel_api_test(zoo.parallel_env(game), num_cycles=45)
+    conformance.parallel_seed_test(lambda: zoo.parallel_env(game), num_cycles=45)
+    check_env(zoo.gym_env(opponent=evo.policy("random", game=game), seat=1))
+
+
+def test_the_spaces_of_each_seat():
+    env = zoo.parallel_env(TWO_SEATS)
+    assert [env.observation_space(agent).shape for agent in env.possible_agents] == [(5,), (10,)]
+    assert env.action_space("player_1") == spaces.Discrete(3)
+    axis, button = spaces.Box(-1, 1, (1,)), spaces.Discrete(2)
+    assert list(env.action_space("player_0").items()) == list(
+        zip(Pad._fields, (button, axis, spaces.Discrete(3), button, axis), strict=True)
+    )
+    with pytest.raises(UserError, match="seat=0 or seat=1"):
+        zoo.gym_env(opponent=evo.policy("random", game=TWO_SEATS))
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_a_match_with_every_kind_of_control_is_the_arenas(seat):
+    network = network_for(TWO_SEATS, memory=2, draws=True, delay=2)
+    duel = evo.duel(network, network, game=TWO_SEATS)
+    env = zoo.gym_env(opponent=evo.policy(network, game=TWO_SEATS), seat=seat)
+    env.reset(seed=np.int32(duel.seed))
+    for moment in duel.trace():
+        numbers = TWO_SEATS.controls[seat].numbers(moment.buttons[seat])
+        pad = dict(zip(Pad._fields, np.array(numbers)[:, None], strict=False))
+        seen, _, over, _, _ = env.step(list(Move).index(moment.buttons[1]) if seat else pad)
+    assert over and seen.tolist() == list(map(np.float32, TWO_SEATS.observations[seat].flatten(duel.observe(seat))))
+
+
+def test_a_reward_that_is_not_finite_is_named():
+    env = zoo.gym_env(replace(MIRRORED, reward=lambda rules, world, seat: np.nan), lambda obs: [0] * 5, seat=0)
+    env.reset(seed=4)
+    with pytest.raises(UserError, match=r"seed 4, .*`reward` a value that is not finite"):
+        for _ in range(40):
+            env.step([0] * 5)
+
+
 def test_mistakes_are_explained(monkeypatch):
     with pytest.raises(UserError, match=r"sims\.zoo\.env"):
         zoo.parallel_env("connect4")
@@ -80,6 +124,8 @@ def test_mistakes_are_explained(monkeypatch):
     env = zoo.parallel_env()
     with pytest.raises(UserError, match="reset"):
         env.step({})
+    with pytest.raises(UserError, match="from 0 up, not -1"):
+        env.reset(seed=-1)
     env.reset()
     with pytest.raises(UserError, match="left, right, boost, dive"):
         env.step({"player_0": 1, "player_1": 2})
