@@ -68,7 +68,7 @@ def test_harm_to_any_file_is_noticed_and_the_run_is_made_whole(run, caplog, harm
         assert [player_hash(named.player) for named in map(evo.load, (f"{copy}@{n}" for n in range(4)))] == right
         caplog.clear()
         evo.info(copy).metrics()
-        assert not [message for message in caplog.messages if "cannot beat idle" not in message]
+        assert not caplog.text
 
 
 def test_a_damaged_old_version_is_never_played(run, cli):
