@@ -1,4 +1,4 @@
-"""Fast self-play neuroevolution for two-player games. The names here are the public API; see docs/api.md."""
+"""Fast self-play training of opponents for two-player games. The names here are the public API; see docs/api.md."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -32,6 +32,7 @@ def build_parser() -> Parser:
     return parser
 
 
+@interruptible()
 def run_command(argv: Sequence[str] | None) -> int:
     try:
         parser = build_parser()

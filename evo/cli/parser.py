@@ -1,4 +1,4 @@
-"""What the commands share: the parser's manners, and the common flags."""
+"""The argument parser, and the flags that several commands share."""
 
 import argparse
 import os
@@ -73,7 +73,7 @@ class Commands:
 
 
 def count(text: str) -> int:
-    """For `type=`: 1000, 1_000 or 1e3."""
+    """Return the value of a flag that takes a count, such as 1000, 1_000 or 1e3."""
     from evo.loading.specs import whole_number
 
     try:
@@ -111,12 +111,12 @@ def add_budget(parser: Parser) -> None:
 
 
 def pick(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
-    """Flags that an API function takes under the same names."""
+    """Return the flags that an API function takes under the same names."""
     return {name: getattr(arguments, name) for name in names}
 
 
 def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    """`--set` as a dict. A value is read as TOML where it can be, and is text otherwise."""
+    """Return `--set` as a dict. A value is read as TOML where it can be, and is text otherwise."""
     import tomllib
 
     settings: dict[str, Any] = {}
@@ -132,7 +132,7 @@ def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def rules_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    """`--set` for a command where only the rules can change."""
+    """Return `--set` as a dict of rule constants, and refuse any other key."""
     settings = settings_of(arguments)
     for key in settings:
         if not key.lower().startswith("rules."):

@@ -1,18 +1,20 @@
 """Asking a player about positions of a board game."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from evo.engine.board.analysis import Analysis, analyze_box, analyze_position
 from evo.engine.board.searcher import Searcher
 from evo.engine.board.solved import solution
-from evo.loading.players import GameLike, NamedPlayer, load_players, single
+from evo.loading.named import NamedPlayer
+from evo.loading.players import PlayerLike, Rules, load_players, single
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts
 from evo.progress import Progress, short_count
 from evo.rng import Rng
+from evo.store.games import GameLike
 from sims.board import BoardGame
 from sims.board_states import state_from
 from sims.boardmatch import BoardMatch
@@ -29,11 +31,11 @@ SPARE_NODES, LEAST_SPARE_NODES = 3_000_000, 10_000
 
 
 def analyze(
-    player: object,
+    player: PlayerLike,
     positions: Positions = None,
     *,
     game: GameLike = None,
-    rules: Mapping[str, object] | None = None,
+    rules: Rules = None,
     seed: int = 0,
     tree: int | None = None,
     boxes: bool = False,

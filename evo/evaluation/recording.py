@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from evo.engine.realtime.tracing import Trace, traces
-from evo.loading.players import NamedPlayer
+from evo.loading.named import NamedPlayer
 from evo.store.files import check_writable
 from evo.store.games import GameStamp
 from evo.store.replays import Replay, Seat, state_hash, write_replay
@@ -30,7 +30,7 @@ def seat_of(named: NamedPlayer) -> Seat:
 
 
 def title(player: str, opponent: str, seed: int, match: int) -> str:
-    """For a file's name: short enough for any file system, and in the order of the matches."""
+    """Return a file's stem that is short enough for any file system, and sorts in the order of the matches."""
     short = (name.encode(errors="replace")[-60:].decode(errors="ignore").lstrip("./\\") for name in (player, opponent))
     return f"{'-vs-'.join(short)}-seed{seed}-match{match:05d}"
 

@@ -1,19 +1,19 @@
 """One player against a list of opponents."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from evo.engine.arena import Arena
 from evo.engine.results import Results
 from evo.evaluation.recording import MAX_RECORDED, check_folder, record_matches
-from evo.loading.players import GameLike, NamedPlayer, listed, load_players, named_bots, single
+from evo.loading.named import NamedPlayer
+from evo.loading.players import PlayerLike, PlayersLike, Rules, listed, load_players, named_bots, single
 from evo.progress import Progress
 from evo.rng import Rng
 from evo.statistics import score_interval
+from evo.store.games import GameLike
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
 
@@ -38,7 +38,7 @@ class Result:
 
 
 def starts(seed: int, matches: float) -> np.ndarray:
-    """The seeds of an evaluation. Match `i` has start `i // 2`, with the first-named player in seat `i % 2`."""
+    """Return the seeds of an evaluation. Match `i` has start `i // 2`, with the first-named player in seat `i % 2`."""
     if not 2 <= matches <= MAX_MATCHES:
         raise UserError(f"matches must be from 2 to {MAX_MATCHES:,}, not {matches}.")
     if matches % 1:
@@ -49,22 +49,22 @@ def starts(seed: int, matches: float) -> np.ndarray:
 
 
 def start_of(seed: int, match: int) -> int:
-    """The seed of one match, which is the same however many the evaluation has."""
+    """Return the seed of one match, which is the same however many the evaluation has."""
     if not 0 <= match < MAX_MATCHES:
         raise UserError(f"match must be from 0 to {MAX_MATCHES - 1:,}, not {match}.")
     return int(starts(seed, match // 2 * 2 + 2)[-1])
 
 
 def evaluate(
-    player: Any,
-    against: Any = None,
+    player: PlayerLike,
+    against: PlayersLike = None,
     *,
     matches: int = 1000,
     seed: int = 0,
     game: GameLike = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Rules = None,
     workers: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
     record: str | Path | None = None,
     only_losses: bool = False,
 ) -> list[Result]:
@@ -74,7 +74,7 @@ def evaluate(
     """
     seeds = starts(seed, matches)
     _check_recording(record, only_losses, matches)
-    chosen, (named, *opponents) = load_players([single(player), *listed(against)], game, rules)
+    chosen, (named, *opponents) = load_players([single(player), *listed(against)], game, rules, workers=workers)
     opponents = opponents or named_bots(chosen)
     evaluation = []
     with Arena(chosen, workers, cluster) as arena, Progress("Playing") as progress:

@@ -1,8 +1,8 @@
 """A round robin, with ratings and the cycles that they hide."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from evo.evaluation.crosstable import CrossTable, play_all
 from evo.evaluation.cycles import find_cycles, scores_around
 from evo.evaluation.ratings import rate
 from evo.evaluation.scores import starts
-from evo.loading.players import GameLike, listed, load_players
+from evo.loading.players import PlayersLike, Rules, listed, load_players
 from evo.progress import Progress
+from evo.store.games import GameLike
 from sims.errors import UserError
 
 MAX_PLAYERS = 2000
@@ -56,30 +57,28 @@ class Tournament:
 
 
 def tournament(
-    players: Any,
+    players: PlayersLike,
     *,
     matches: int = 200,
     seed: int = 0,
     game: GameLike = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Rules = None,
     workers: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
 ) -> Tournament:
     """Play `matches` between every two of `players`, half from each side. `"runs/a@all"` enters every version."""
     pairs = len(starts(seed, matches))
-    chosen, named_players = load_players(listed(players), game, rules)
-    if len(named_players) < 2:
+    chosen, field = load_players(listed(players), game, rules, workers=workers)
+    if len(field) < 2:
+        raise UserError(f"A tournament needs two players or more, not {len(field)}. Add others, such as random.")
+    if len(field) > MAX_PLAYERS:
         raise UserError(
-            f"A tournament needs two players or more, not {len(named_players)}. Add others, such as random."
-        )
-    if len(named_players) > MAX_PLAYERS:
-        raise UserError(
-            f"A tournament takes up to {MAX_PLAYERS:,} players, and these are {len(named_players):,}. "
+            f"A tournament takes up to {MAX_PLAYERS:,} players, and these are {len(field):,}. "
             "Name fewer, or use `evoduel report`, which samples a run's versions."
         )
     with Arena(chosen, workers, cluster) as arena, Progress("Playing") as progress:
-        field = f"{len(named_players)} players"
+        size = f"{len(field)} players"
         table = play_all(
-            arena, [e.player for e in named_players], pairs, seed, lambda share: progress.update(share, field)
+            arena, [named.player for named in field], pairs, seed, lambda share: progress.update(share, size)
         )
-    return Tournament.of([named.name for named in named_players], table)
+    return Tournament.of([named.name for named in field], table)

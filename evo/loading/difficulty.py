@@ -113,6 +113,8 @@ class _Search:
 
     def _candidates(self, least: Handicaps) -> Iterator[Handicaps]:
         """Climb by hold and delay in turn, and failing that by each alone."""
+        only_axes = all(head.kind is Kind.AXIS for head in self._game.encoding.heads)
+        can_be_reluctant = isinstance(self._player, Network) and not only_axes
         for holds, delays in ((1, 1), (2, 0), (0, 2)):
             ladder = [
                 least._replace(
@@ -125,9 +127,7 @@ class _Search:
             if self._excess(strong) > _CLOSE:
                 if strong.hold > self._full.hold:  # Only a longer hold leaves room for the changes that mistakes add.
                     yield self._tuned(strong, "mistakes")
-                if isinstance(self._player, Network) and any(
-                    h.kind is not Kind.AXIS for h in self._game.encoding.heads
-                ):
+                if can_be_reluctant:
                     yield self._tuned(strong, "reluctance")
                 yield self._tuned(strong, "mistakes")
 

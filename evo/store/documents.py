@@ -30,8 +30,8 @@ class DamagedFile(UserError):
         super().__init__(f"'{path}' is damaged: {reason}.")
 
 
-def tree_hash(tree: Any) -> str:
-    """The SHA-256 of a tree's contents."""
+def tree_hash(tree: object) -> str:
+    """Return the SHA-256 of a tree's contents."""
     arrays: dict[str, np.ndarray] = {}
     return _checksum(_to_text(tree, arrays), arrays)
 
@@ -76,7 +76,7 @@ def read_document(path: Path, kind: str) -> dict[str, Any]:
 
 
 def _read_parts(file: BinaryIO, path: Path, kind: str) -> tuple[str, str, dict[str, np.ndarray]]:
-    """The header comes first, so that another program's large file is refused without being read."""
+    """Return the checksum, JSON text and arrays. Another program's file is refused by its header alone."""
     if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
         raise UserError(f"'{path}' is larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a {kind}.")
     try:
@@ -100,8 +100,8 @@ def well_formed(path: Path) -> Iterator[None]:
         raise error if f"'{path}" in str(error) else UserError(f"'{path}': {error}") from None
 
 
-def _to_text(tree: Any, arrays: dict[str, np.ndarray]) -> str:
-    def stand_in(value: Any) -> Any:
+def _to_text(tree: object, arrays: dict[str, np.ndarray]) -> str:
+    def stand_in(value: object) -> object:
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray):

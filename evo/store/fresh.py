@@ -32,7 +32,7 @@ def check_unused(folder: Path) -> None:
 
 @contextlib.contextmanager
 def new_run_folder(folder: Path | None, name: str) -> Iterator[RunWriter]:
-    """A writer for `folder`, or for a free one that is called after `name`.
+    """Yield a writer for `folder`, or for a free one that is called after `name`.
 
     If bad input, such as a bot that raises, shows before any training is saved, the run is removed again, so that
     the same command can be given once it is put right.
@@ -54,7 +54,7 @@ def new_run_folder(folder: Path | None, name: str) -> Iterator[RunWriter]:
 
 
 def _claim(name: str) -> Path:
-    """Making the folder claims its name, so that runs which start together get one each."""
+    """Make and return a folder with a free name. Runs that start together get one each."""
     stem, number = "".join(letter if letter.isalnum() else "-" for letter in name), 1
     with writing(DEFAULT_PARENT):
         DEFAULT_PARENT.mkdir(exist_ok=True)

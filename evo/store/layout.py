@@ -10,7 +10,9 @@ LOCK_FILE = ".lock"
 KEPT_SAVES = 10
 
 # In any letter case, as a file system may not tell them apart.
-_OWN_NAME = re.compile(r"versions|config\.json|metrics(-until-\d+)?\.jsonl|state-\d+\.safetensors|\.lock", re.I)
+_OWN_NAME = re.compile(
+    r"versions|tensorboard|config\.json|metrics(-until-\d+)?\.jsonl|state-\d+\.safetensors|\.lock", re.I
+)
 
 
 def state_path(folder: Path, save: int) -> Path:

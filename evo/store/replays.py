@@ -76,7 +76,7 @@ class Replay:
 
 
 def state_hash(words: np.ndarray) -> str:
-    """The SHA-256 of a state's fields, as little-endian words."""
+    """Return the SHA-256 of a state's fields, as little-endian words."""
     return hashlib.sha256(words.astype(words.dtype.newbyteorder("<")).tobytes()).hexdigest()
 
 

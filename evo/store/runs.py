@@ -16,7 +16,7 @@ from sims.errors import UserError, command, missing_path, notice
 
 
 def chained(chain: str, saved: SavedPlayer) -> str:
-    """The hash of all versions so far, from that of the ones before."""
+    """Return the hash of all versions so far, from that of the ones before."""
     return tree_hash([chain, player_hash(saved.player)])
 
 
@@ -83,7 +83,7 @@ class Run:
         return {name: getattr(self, name) for name in names} | {"path": str(self.path)}
 
     def version(self, number: int = -1) -> SavedPlayer:
-        """Version 0 is the one that the run began with, and -1 is the champion."""
+        """Return a version. The run began with 0, and -1 is the champion."""
         if not -self.versions <= number < self.versions:
             raise UserError(f"'{self.path}' has versions 0 to {self.versions - 1}; there is no version {number}.")
         path = _inside(self.path, version_path(self.path, number % self.versions))
@@ -97,7 +97,7 @@ class Run:
         return SavedPlayer(saved.player, game, replace(saved.origin, method=self.method))
 
     def metrics(self) -> list[dict[str, Any]]:
-        """The log's rows up to this save. Of a damaged log, only the part that an earlier save vouches for."""
+        """Return the log's rows up to this save. Of a damaged log, only those that an earlier save vouches for."""
         with well_formed(self.path / METRICS_FILE):
             return [dict(json.loads(line)) for line in self.metrics_log().splitlines()]
 
@@ -120,7 +120,7 @@ class Run:
 
 
 def open_run(run: str | os.PathLike[str]) -> Run:
-    """A run at its newest save that is whole, with a notice if anything is damaged."""
+    """Return a run at its newest save that is whole, with a notice if anything is damaged."""
     folder = Path(run)
     check_is_run(folder)
     saves, problems = read_saves(folder)
@@ -148,7 +148,7 @@ def check_is_run(folder: Path) -> None:
 
 
 def read_saves(folder: Path) -> tuple[list[Run], list[DamagedFile]]:
-    """The saves that can be read, newest first, and what is wrong with the others."""
+    """Return the saves that can be read, newest first, and what is wrong with the others."""
     saves, problems = [], []
     for path in state_paths(folder):
         try:

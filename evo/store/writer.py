@@ -80,7 +80,7 @@ class RunWriter:
         return run
 
     def _check_not_moved(self, run: Run) -> None:
-        """What is at the old place now, if anything, is not this process's to write."""
+        """Refuse to write if the folder no longer holds this run's last save."""
         last = state_path(self.folder, run.save - 1)
         with contextlib.suppress(DamagedFile):
             if not last.exists() or runs.read_save(last).id != run.id:
@@ -90,7 +90,7 @@ class RunWriter:
                 )
 
     def reopen(self) -> tuple[Run, list[SavedPlayer]]:
-        """The newest save that has all its versions, and those versions. Writes nothing."""
+        """Return the newest save that has all its versions, and those versions. Writes nothing."""
         run, versions = runs.open_run(self.as_typed), []
         for path in (*state_paths(run.path), run.path / METRICS_FILE, run.path / CONFIG_FILE):
             if path.is_file() and is_read_only(path):

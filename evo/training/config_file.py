@@ -33,7 +33,7 @@ class ConfigFile:
         return cls(Path(path), read_text(Path(path), "config file"))
 
     def settings(self) -> dict[str, Any]:
-        """From TOML, or the JSON that a run folder holds. Paths are taken from its folder, if they exist there."""
+        """Return the dotted keys of TOML, or of a run's JSON. Paths are taken from its folder, if they exist there."""
         try:
             flat = flatten(self._tree())
             for key, value in flat.items():
@@ -49,7 +49,7 @@ class ConfigFile:
         return flat
 
     def located(self, error: BadSetting) -> UserError:
-        """The same error, with the last line that sets its key."""
+        """Return the same error, with the last line that sets its key."""
         section, where = "", ""
         for number, line in enumerate(self.text.split("\n"), 1):
             if header := re.match(r"\s*\[([^\[\],]+)\]", line):
@@ -70,8 +70,10 @@ class ConfigFile:
             raise UserError(f"'{self.path}' is not a valid config: it must hold keys and their values.")
         return tree
 
-    def _beside(self, spelling: Any) -> Any:
-        source = parse(spelling).source if isinstance(spelling, str) and spelling.strip() else ""
+    def _beside(self, spelling: object) -> object:
+        if not (isinstance(spelling, str) and spelling.strip()):
+            return spelling
+        source = parse(spelling).source
         # A bare word is a built-in name, unless only a file could be meant.
         if any(mark in source for mark in "./\\") and exists(str(self.path.parent / source)):
             return str(self.path.parent / spelling)
@@ -79,7 +81,7 @@ class ConfigFile:
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested or dotted keys, in any letter case, as dotted keys in one spelling. A value of None is left out."""
+    """Return nested or dotted keys, in any letter case, as dotted keys in one spelling. None is left out."""
     flat: dict[str, Any] = {}
     for typed, value in tree.items():
         key = _spelt(prefix + str(typed).strip())
@@ -91,7 +93,7 @@ def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _spelt(key: str) -> str:
-    """A rule keeps its letter case, as a user's game may have both `g` and `G`."""
+    """Return the key's one spelling. A rule keeps its letter case, as a user's game may have both `g` and `G`."""
     key = key.replace("-", "_")
     return "rules." + key[6:] if key.lower().startswith("rules.") else SYNONYMS.get(key.lower(), key.lower())
 

@@ -11,6 +11,7 @@ import numpy as np
 from evo.engine.arena import Arena
 from evo.loading.named import NamedPlayer
 from evo.loading.players import PlayerLike, PlayersLike, listed, load_players, single
+from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.rng import Rng
 from evo.store.commands import game_flag
@@ -26,6 +27,7 @@ from evo.training.loop import Callback, run_generations
 from evo.training.method import AnyMethod, Context, method_type
 from evo.training.opponents import opponent_to_tree, restore_opponents
 from evo.training.run_state import RunState
+from evo.training.settings import NetworkSettings
 from evo.training.signals import interruptible
 from evo.training.tensorboard import check_installed
 from sims.errors import notice
@@ -47,7 +49,7 @@ def train(
     steps: float | None = None,
     minutes: float | None = None,
     workers: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
     callback: Callback | None = None,
     tensorboard: bool = False,
 ) -> Run:
@@ -71,7 +73,7 @@ def train(
     folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
     if folder:
         check_unused(folder)
-    resolved = for_game(resolved, chosen)
+    typed, resolved = set(resolved.given), for_game(resolved, chosen)
     if first and first.origin.method not in ("", resolved.method):
         notice(
             f"'{first.name}' was trained with {first.origin.method}, and this run uses {resolved.method}. "
@@ -80,6 +82,8 @@ def train(
     with Arena(chosen, basics.workers, cluster) as arena:
         trainer = _method(resolved, arena, [outsider.player for outsider in outsiders])
         begun = trainer.begin(first.player if first else None, Rng(resolved.seed, "begin"))
+        if first and isinstance(begun, Network):
+            _tell_of_unused_settings(resolved.network, typed, first.name, begun.topology)
         _rehearse(arena, begun, outsiders)
         with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
             stored = _with_names(
@@ -102,7 +106,7 @@ def resume(
     steps: float | None = None,
     minutes: float | None = None,
     workers: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
     callback: Callback | None = None,
     tensorboard: bool = False,
 ) -> Run:
@@ -144,8 +148,16 @@ def _method(config: Config, arena: Arena, opponents: list[Player]) -> AnyMethod:
     return method_type(config.method)(context)
 
 
+def _tell_of_unused_settings(asked: NetworkSettings, typed: set[str], start: str, topology: Topology) -> None:
+    hidden = len(topology.nodes) - len(topology.outputs)
+    differs = {name: getattr(asked, name) != getattr(topology, name) for name in ("memory", "delay", "hold")}
+    for name, unused in (differs | {"hidden": sum(asked.hidden) != hidden}).items():
+        if unused and f"network.{name}" in typed:
+            notice(f"The run keeps the network of '{start}' as it is, so network.{name} has no effect.")
+
+
 def _rehearse(arena: Arena, player: Player, outsiders: Sequence[NamedPlayer]) -> None:
-    """One uncounted pair against each player, so that a broken one is found before the folder is made."""
+    """Play one uncounted pair against each player, so that a broken one is found before the folder is made."""
     steps = arena.steps
     arena.play([player], [player, *(outsider.player for outsider in outsiders)], np.zeros(1))
     arena.steps = steps

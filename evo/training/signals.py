@@ -5,38 +5,58 @@ import contextlib
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterator, Mapping
+from types import FrameType
+from typing import Self
 
 GRACE_SECONDS = 0.6
+
+Handler = Callable[[int, FrameType | None], object] | int | None
 
 
 @contextlib.contextmanager
 def interruptible() -> Iterator[None]:
     """Inside this, SIGTERM is as good as Ctrl-C, and neither is lost.
 
-    While code compiles, a signal tends to arrive in a callback from LLVM, which drops its exception. It is sent again.
+    While code compiles, a signal tends to arrive in a callback from LLVM, which drops its exception, so it is sent
+    again. An extension module that is being imported raises another error in its place, which is turned back.
     """
     if threading.current_thread() is not threading.main_thread():
         yield
         return
     resends: list[threading.Timer] = []
+    received: list[int] = []
 
-    def dropped(report: Any) -> None:
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    def dropped(report: "sys.UnraisableHookArgs") -> None:
         if not issubclass(report.exc_type, KeyboardInterrupt):
-            return hook(report)
+            hook(report)
+            return
         resends.append(threading.Timer(0.02, _thread.interrupt_main, [signal.SIGTERM]))
         resends[-1].start()
 
+    numbers = [signal.SIGTERM, *[signal.SIGINT] * (signal.getsignal(signal.SIGINT) is signal.default_int_handler)]
     hook, sys.unraisablehook = sys.unraisablehook, dropped
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    previous = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield
+    except Exception as error:
+        if received:
+            raise KeyboardInterrupt from error
+        raise
     finally:
         for timer in resends:
             timer.cancel()
         sys.unraisablehook = hook
-        signal.signal(signal.SIGTERM, signal.SIG_DFL if handler is None else handler)
+        _restore(previous)
+
+
+def _restore(handlers: Mapping[signal.Signals, Handler]) -> None:
+    for number, handler in handlers.items():
+        signal.signal(number, signal.SIG_DFL if handler is None else handler)
 
 
 class StopSignals:
@@ -45,7 +65,7 @@ class StopSignals:
     def __init__(self) -> None:
         self.requested = False
         self._shielded = False
-        self._previous: dict[Any, Any] = {}
+        self._previous: dict[signal.Signals, Handler] = {}
         self._timer = threading.Timer(GRACE_SECONDS, _thread.interrupt_main)
         self._timer.daemon = True
 
@@ -60,8 +80,7 @@ class StopSignals:
     def __exit__(self, *_: object) -> None:
         self._shielded = True
         self._timer.cancel()
-        for number, handler in self._previous.items():
-            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+        _restore(self._previous)
 
     @contextlib.contextmanager
     def shielded(self) -> Iterator[None]:

@@ -1,26 +1,26 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import evo
 from evo.cli.dispatch import build_parser
+from evo.loading.players import shipped_players
+from evo.nets.network import Network, layered
+from evo.training.method import method_names
 
 COMMANDS = list(build_parser().parse_args(["completion", "bash"]).commands.parsers)
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_help_has_examples_that_parse(cli, command):
-    examples = re.findall(r"^  evoduel (.*)", cli.ok(command, "--help").out.partition("examples:")[2], re.MULTILINE)
-    assert examples
-    for example in examples:
-        assert build_parser().parse_args(shlex.split(example.partition(" >")[0])).parser.prog == f"evoduel {command}"
+def test_the_help_names_every_method_and_shipped_player(cli):
+    assert set(method_names()) <= set(re.findall(r"\w+", cli.ok("train", "--help").out))
+    assert set(shipped_players()) <= set(re.findall(r"\w+", cli.ok("eval", "--help").out))
 
 
 def test_help_imports_nothing_heavy():
@@ -53,13 +53,17 @@ def test_bash_completes(cli, typed, offered):
     assert subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.split() == [offered]
 
 
-def test_train_ends_with_a_table_and_commands_that_parse(cli):
-    out = cli.ok("train", "--generations", 1, "--out", "my run", "--workers", 1).out
+def test_train_ends_with_a_table(cli):
+    out = cli.ok("train", "--generations", 1, "--workers", 1).out
     assert all(re.search(rf"^{bot} +\d+ +\d+ +\d+ ", out, re.MULTILINE) for bot in ("idle", "center", "tactician"))
-    commands = re.findall(r"^  evoduel (.*)", out, re.MULTILINE)
-    assert len(commands) >= 3
-    for command in commands:
-        assert build_parser().parse_args(words := shlex.split(command)) and Path(words[1]) == Path("my run")
+
+
+@pytest.mark.parametrize(("start", "passive"), [("still.safetensors", True), ("champion", False)])
+def test_train_says_when_its_champion_cannot_beat_idle(cli, start, passive):
+    evo.save(Network(wiring := layered(13, [16], 4), np.zeros(wiring.size)), "still.safetensors")
+    frozen = "--set", "hillclimb.mutants=2", "--set", "hillclimb.sizes=1e-6"
+    told = cli.ok("train", "--from", start, *frozen, "--generations", 1, "--workers", 1, "--json").err
+    assert ("cannot beat idle" in told) == ("evoduel train --method ppo" in told) == passive
 
 
 def test_json_has_the_promised_keys(cli):
@@ -72,6 +76,7 @@ def test_json_has_the_promised_keys(cli):
     for result in results:
         assert result["wins"] + result["draws"] + result["losses"] == 20 and result["seen"] is False
         assert result["score"] == (result["wins"] + result["draws"] / 2) / 20
+        assert sum(result["seat_scores"]) / 2 == pytest.approx(result["score"])
         low, high = result["interval"]
         assert low <= result["score"] <= high and low < high
     speed = cli.json("bench", "--seconds", 0.01, "--workers", 1)

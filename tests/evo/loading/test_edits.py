@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pushoff_reference import random_network
+from race import RACE
 
 import evo
 from evo.loading.edits import fitted
@@ -22,36 +23,6 @@ from evo.store.games import GameStamp
 from evo.store.players import SavedPlayer
 from sims import load_game
 
-RACE = """
-from typing import NamedTuple
-from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame, uniform
-
-class Rules(NamedTuple):
-    stride: float = 0.05
-
-class State(NamedTuple):
-    a: float
-    b: float
-    t: int
-
-class Observation(NamedTuple):
-    me: float
-    foe: float
-
-class Buttons(NamedTuple):
-    up: bool
-    down: bool
-
-def start(rules, seed): return State(uniform(seed, 0, -1, 1), uniform(seed, 1, -1, 1), 0)
-def observe(rules, s, seat): return Observation(me=s.a, foe=s.b) if seat == 0 else Observation(me=s.b, foe=s.a)
-def step(rules, s, p, q):
-    return State(s.a + rules.stride * (p.up - p.down), s.b + rules.stride * (q.up - q.down), s.t + 1)
-def outcome(rules, s):
-    return PLAYING if s.t < 20 else FIRST_WINS if abs(s.a) < abs(s.b) else SECOND_WINS if abs(s.b) < abs(s.a) else DRAW
-
-GAME = RealTimeGame(name="race", rules=Rules(), state=State, observation=Observation, buttons=Buttons, start=start,
-                    observe=observe, step=step, outcome=outcome)
-"""
 GAME = "--game", "my race.py"
 
 
@@ -116,6 +87,13 @@ def test_a_lost_name_is_refused_except_by_a_new_run(cli, before):
     np.testing.assert_array_equal(
         evo.info("new").version(0).player.parameters, evo.info("r").version().player.parameters
     )
+
+
+def test_a_new_run_says_what_it_does_not_keep(cli, before):
+    arguments = "train", "--from", "r", *GAME, "--generations", 1, "--workers", 1, "--json"
+    assert "'r' was trained with hillclimb, and this run uses league" in cli.ok(*arguments, "--method", "league").err
+    told = cli.ok(*arguments, "--set", "network.hidden=4", "--set", "network.memory=0").err
+    assert "was trained with" not in told and "so network.hidden has no effect" in told
 
 
 def test_a_file_without_names_says_so(cli, before):

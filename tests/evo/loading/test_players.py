@@ -1,12 +1,15 @@
 """Which game, rules and players a list of spellings stands for."""
 
+import pickle
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pytest
+from small_runs import SHORT_MATCHES, small
 
 import evo
+from evo.loading import players
 from evo.loading.players import load_players
 from evo.nets.network import Network, layered
 from sims import load_game
@@ -49,3 +52,23 @@ def test_a_game_may_give_its_bot_any_name(here, name):
 def test_what_is_no_player_is_called_so(thing):
     with pytest.raises(evo.UserError, match="is not a player"):
         evo.load(thing)
+
+
+def test_a_run_called_master_keeps_the_name_that_it_had_before_one_was_shipped(here, monkeypatch, caplog):
+    monkeypatch.setattr(players, "CHECKPOINTS", here / "shipped")
+    evo.save(Network(wiring := layered(13, [], 4), np.ones(wiring.size)), "shipped/master.safetensors")
+    assert evo.load("Master").identity == evo.load("shipped/master.safetensors").identity
+    run = evo.train(out="master", generations=1, **small())
+    assert evo.load("master").identity == evo.load(run).identity
+    assert "is your run, and not the shipped player" in caplog.text
+
+
+def test_the_champion_that_a_callback_hears_keeps_its_game_and_rules(here):
+    heard = []
+    run = evo.train(generations=2, callback=heard.append, **small())
+    evo.save(heard[-1].champion, "heard.safetensors")
+    forms = run, heard[-1].champion, pickle.loads(pickle.dumps(heard[-1])).champion, "heard.safetensors"
+    results = [evo.evaluate(player, "idle", matches=20, workers=1) for player in forms]
+    assert results == results[:1] * 4 and results[0][0].steps <= 20 * SHORT_MATCHES["rules.max_steps"]
+    evo.train(generations=1, callback=heard.append, **small("matchbox"))
+    assert evo.policy(heard[-1].champion).game.name == "hexapawn"

@@ -55,7 +55,26 @@ def test_a_spelling_parses_into_the_parts_that_it_was_made_from(drive, folder, e
     assert (parsed.text, parsed.options) == (text, options)
 
 
+HANDICAPS = {
+    "delay": st.integers(0, 600), "hold": st.integers(1, 600), "mistakes": st.floats(0, 1),
+    "temperature": st.floats(0, 1000),
+}  # fmt: skip
+
+
+@given(
+    options=st.fixed_dictionaries({}, optional=HANDICAPS).filter(len), order=st.randoms(),
+    case=st.sampled_from([str.lower, str.upper, str.title]), between=st.sampled_from([",", ", ", ":"]),
+    equals=st.sampled_from(["=", " = "]),
+)  # fmt: skip
+def test_handicaps_mean_the_same_however_they_are_typed(options, order, case, between, equals):
+    items = [f"{key}{equals}{value}" for key, value in order.sample(sorted(options.items()), len(options))]
+    player = evo.load(case(f"classic:{between.join(items)}")).player
+    plain = {"delay": 0, "hold": 1, "mistakes": 0, "temperature": 1}
+    assert {key: getattr(player, key) for key in plain} == plain | options
+
+
 PIECES = ["center", "run", "mcts", ".py", ".safetensors", "delay", "mistakes", "all", "1e999", "nan", "-1", "7", "\0"]
+PIECES += ["classic:", "hold=", "temperature=", "reluctance=", "master"]
 
 
 @settings(max_examples=300)

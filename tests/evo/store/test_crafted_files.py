@@ -1,6 +1,7 @@
 """Files with a good checksum and bad contents, as another program or a later evoduel might write them."""
 
 import os
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from small_runs import small
 
 import evo
 from evo.nets.network import cascade, layered
+from evo.players.handicap import Handicapped, handicap_of, unhandicapped
 from evo.store import documents
 from evo.store.documents import encode_document, read_document, tree_hash, write_document
 from sims.errors import UserError
@@ -34,13 +36,42 @@ def test_any_tree_comes_back_as_it_was(tmp_path, tree):
     assert tree_hash(loaded) == tree_hash(tree)
 
 
-@given(layout=st.sampled_from([layered, cascade]), hidden=st.integers(1, 20), noise=st.booleans())
-def test_any_network_comes_back_as_it_was(tmp_path, layout, hidden, noise):
-    network = random_network(layout(13 + noise, [hidden] if layout is layered else hidden, 4), hidden)
-    evo.save(network, tmp_path / "a.safetensors")
-    loaded = evo.load(tmp_path / "a.safetensors").player
-    assert loaded.parameters.tobytes() == network.parameters.tobytes()
-    assert (loaded.topology.nodes, loaded.topology.outputs) == (network.topology.nodes, network.topology.outputs)
+delays, holds = st.integers(0, 600), st.integers(1, 600)
+
+
+@st.composite
+def players(draw):
+    layout, hidden = draw(st.sampled_from([layered, cascade])), draw(st.integers(1, 20))
+    noise, memory = draw(st.booleans()), draw(st.integers(0, 3))
+    wiring = layout(13 + noise + memory, [hidden] if layout is layered else hidden, 4 + 2 * memory)
+    temperatures = draw(st.just(()) | st.tuples(*[st.floats(0, 100)] * 4))
+    wiring = replace(wiring, memory=memory, delay=draw(delays), hold=draw(holds), temperatures=temperatures)
+    network = st.just(random_network(wiring, hidden))
+    return draw(network | st.builds(Handicapped, network, delays, st.floats(0, 1), holds, st.floats(0, 1000)))
+
+
+def described(player):
+    network = unhandicapped(player)
+    wiring = [getattr(network.topology, field.name) for field in fields(network.topology)]
+    return type(player), wiring, network.parameters.tobytes(), vars(handicap_of(player)) | {"player": None}
+
+
+@given(player=players())
+def test_any_player_comes_back_as_it_was(tmp_path, player):
+    evo.save(player, tmp_path / "a.safetensors")
+    assert described(evo.load(tmp_path / "a.safetensors").player) == described(player)
+
+
+@given(player=players(), place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7), cut=st.booleans())
+def test_a_cut_or_a_flipped_bit_never_gives_another_player(tmp_path, player, place, bit, cut):
+    evo.save(player, path := tmp_path / "a.safetensors")
+    data = bytearray(path.read_bytes())
+    data[at := int(place * len(data))] ^= 1 << bit
+    path.write_bytes(data[:at] if cut else data)
+    try:
+        assert described(evo.load(path).player) == described(player)
+    except UserError as error:
+        assert "is damaged" in str(error)
 
 
 def rewrite(path, kind, key, value):
@@ -73,6 +104,11 @@ def nested(depth):
         ("player.outputs", [15, 16, 17, 99], "not one of its values"),
         ("player.outputs", [15], "cannot play pushoff"),
         ("player.activations", ["os.system"] * 6, "unknown function"),
+        ("player.memory", 3, "each with an input and two outputs"),
+        ("player.hold", 0, "hold must be"),
+        ("player.temperatures", [1.0], "a temperature, 0 or more, for each output"),
+        ("player.temperatures", [float("nan")] * 4, "a temperature, 0 or more, for each output"),
+        ("game.signature.inputs", [["x", float("inf"), False]], "a scale is not finite"),
         ("player.type", "oracle", "Upgrade evoduel"),
         ("origin.met", nested(40), "nested more than 32 deep"),
         ("game.name", "os", "not built in"),

@@ -4,6 +4,7 @@ import errno
 import itertools
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,7 +71,7 @@ def full():
     return OSError(errno.ENOSPC, "No space left on device")
 
 
-@pytest.mark.parametrize(("method", "error"), [*((method, full) for method in METHODS), ("hillclimb", Killed)])
+@pytest.mark.parametrize(("method", "error"), [*((method, full) for method in METHODS), ("ppo", Killed)])
 def test_a_run_survives_the_failure_of_each_operation(here, monkeypatch, method, error):
     arguments, promotion, digests = reference(method)
     monkeypatch.setattr(os, "fsync", lambda _: None)  # only slow
@@ -129,6 +130,35 @@ def test_a_device_is_not_replaced(here):
     os.mkfifo("pipe")
     with pytest.raises(UserError, match="device or pipe"):
         files.write_atomically(Path("pipe"), b"")
+
+
+def test_a_save_on_macos_flushes_the_drives_own_cache(here, monkeypatch):
+    fcntl, synced = pytest.importorskip("fcntl"), []
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        patch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+        patch.setattr(fcntl, "fcntl", lambda descriptor, request: synced.append((os.fstat(descriptor).st_ino, request)))
+        files.replace_file(Path("a"), b"new")
+        files.sync_folder(here)
+    assert synced == [(Path("a").stat().st_ino, 51), (here.stat().st_ino, 51)]
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_without_flock_a_left_over_lock_blocks_nothing_and_a_second_writer_stops_the_first(here, monkeypatch, code):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    def overtake(now):
+        if now.generation == promotion + 1:
+            evo.resume("a", generations=promotion + 2, workers=1)
+
+    arguments, promotion, digests = reference()
+    evo.train(out="a", generations=promotion, **arguments)
+    Path("a/.lock").write_text("1\nanother-host\n")
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    with pytest.raises(UserError, match="Another process is training"):
+        evo.resume("a", generations=promotion + 1, callback=overtake, workers=1)
+    assert evo.info("a").digest == digests[promotion + 2]
 
 
 def test_a_moved_run_stops_and_goes_on_at_its_new_place(here):

@@ -22,6 +22,14 @@ COMMAND = "from evo.training import loop; loop.SECONDS_BETWEEN_SAVES = 0; import
 needs_posix = pytest.mark.skipif(os.name == "nt", reason="Windows has no signals between processes")
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A background job starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_the_generation_and_restores_the_handlers(here, number):
     arguments, promotion, digests = reference()
@@ -56,6 +64,29 @@ def test_a_signal_that_arrives_in_a_callback_from_the_compiler_is_not_lost(cli, 
 
     monkeypatch.setattr(launch, "_rehearse", compile_slowly)
     assert cli("train", "--generations", 1) == (130, "", "Stopped.\n")
+
+
+def test_a_signal_that_an_import_turns_into_another_error_is_still_a_signal(cli, monkeypatch):
+    def import_slowly(*_):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            raise ImportError("numpy._core.multiarray failed to import") from None
+
+    monkeypatch.setattr(launch, "_rehearse", import_slowly)
+    assert cli("train", "--generations", 1) == (130, "", "Stopped.\n")
+
+
+EARLY = """
+import signal, sys
+sys.addaudithook(lambda event, names: event == "import" and names[0] == "argparse" and signal.raise_signal(2))
+import evo.__main__
+"""
+
+
+def test_ctrl_c_during_the_first_imports_gives_no_traceback():
+    done = subprocess.run([sys.executable, "-c", EARLY, "--help"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "Stopped.\n")
 
 
 @needs_posix
