@@ -35,7 +35,7 @@ def train_on(survey: Survey, *budget: str) -> tuple[str, ...]:
     """Return the command that goes on training. A run whose game was edited cannot be resumed."""
     if survey.edited:
         return (command(survey, "train", "--method", survey.method, "--from", survey.spec),)
-    return (command(survey, "resume", survey.spec, *(budget or ("--minutes", "10"))),)
+    return (command(survey, "resume", survey.spec, *survey.opponent_flags, *(budget or ("--minutes", "10"))),)
 
 
 def with_ppo(survey: Survey, **settings: float) -> tuple[str, ...]:

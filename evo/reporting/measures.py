@@ -79,6 +79,7 @@ class Survey:
     method: str
     game: str
     game_argument: str | None = None  # what `--game` needs, for a game that the run cannot load by itself
+    opponent_flags: tuple[str, ...] = ()  # what `resume` needs besides
     rules: Mapping[str, object] = field(default_factory=dict)  # those that the report was told to change
     seed: int = 0  # the report's
     settings: Mapping[str, Any] = field(default_factory=dict)  # the method's own

@@ -171,7 +171,7 @@ class Surveyor:
             start = fixed_start(run.config["seed"])
             details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
         return Survey(
-            name=str(run.path), spec=self._spec(run),
+            name=str(run.path), spec=self._spec(run), opponent_flags=tuple(run.opponent_flags),
             method=run.method, game=game.name, game_argument=self.game_argument,
             rules=self.rules, seed=self.seed, settings=run.config.get(run.method, {}), edited=edited,
             suits_ppo=_suits_ppo(players[-1], game), generation=run.generation, steps=run.steps, seconds=run.seconds,

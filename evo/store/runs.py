@@ -45,6 +45,8 @@ class Run:
             raise ValueError("a count is negative or not whole")
         if not all(isinstance(name, str) for name in (self.id, self.chain, self.method)):
             raise TypeError("a name is not text")
+        if len(self.config["opponents"]) != len(self.opponents):
+            raise ValueError("the opponents are not those of the config")
         json.dumps(self.config)  # It is written as plain JSON.
 
     def __fspath__(self) -> str:
@@ -67,11 +69,15 @@ class Run:
         return ["--game", str(self.config.get("game"))] if self.stamp.file_name else []
 
     @property
-    def resume_command(self) -> str:
-        """The command that goes on with this run. It names the user's files, which a run never imports by itself."""
+    def opponent_flags(self) -> list[str]:
+        """The `--opponent` that `resume` needs for each bot file, as a run never imports one by itself."""
         opponents = zip(self.config["opponents"], self.opponents, strict=True)
         bots = (name for name, stored in opponents if stored["identity"].startswith("file:"))
-        return command("resume", self.path, *self.game_flag, *(word for name in bots for word in ("--opponent", name)))
+        return [word for name in bots for word in ("--opponent", name)]
+
+    @property
+    def resume_command(self) -> str:
+        return command("resume", self.path, *self.game_flag, *self.opponent_flags)
 
     @functools.cached_property
     def digest(self) -> str:

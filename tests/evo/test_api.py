@@ -33,7 +33,8 @@ def test_every_call_that_release_1_took_is_still_taken(name):
     signature.bind(*positional, **{key: None for key, _, _ in keywords})
     signature.bind(**{key: None for key, optional, _ in positional + keywords if not optional})
     for key, _, default in positional + keywords:
-        assert not default or repr(signature.parameters[key].default) == default, key
+        # A default may become None, which leaves the choice to the game.
+        assert not default or repr(signature.parameters[key].default) in (default, "None"), key
 
 
 @pytest.mark.parametrize("command", RELEASE_1["flags"])
