@@ -11,6 +11,7 @@ from sims.compiler.scalars import to_int
 from sims.draws import NOISE_STEPS, chance
 from sims.errors import UserError, raised_in
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
+from sims.user_code import FAILURES, guard
 
 OPENING_OVER = -1
 
@@ -174,14 +175,15 @@ class BoardMatch:
 
 @contextlib.contextmanager
 def blamed(game: BoardGame, seed: int | None) -> Iterator[None]:
-    """Turn a failure of the game's functions into a UserError that names the user's line and the match's seed."""
+    """Turn an error or a hang in the game's functions into a UserError that names the user's line and the seed."""
     try:
-        yield
+        with guard():
+            yield
     except UserError as error:
         if isinstance(error, WrongAnswer) and seed is not None:
             raise UserError(f"{error} The match's seed is {seed}.") from None
         raise
-    except (Exception, SystemExit) as error:
+    except FAILURES as error:
         file = game.files[0] if game.files else getattr(game.start, "__code__", blamed.__code__).co_filename
         match = "" if seed is None else f" in the match with seed {seed}"
         raise UserError(f"The game {game.name} raised an error{match}. {raised_in(error, file)}") from error

@@ -56,7 +56,7 @@ def attackers_for(
     if method is None and controller_of(victim.player, game).plain and not physics_of(game).in_python:
         # Rollouts interleave their matches, which would muddle a bot that keeps state in globals.
         topology = NetworkSettings().topology(game)
-        network = Network(topology, random_parameters(topology, rng))
+        network = Network(topology, random_parameters(topology, rng, game))
         attackers.append(EvolvedAttacker("random weights, evolved", arena, victim.player, network))
     return attackers
 
@@ -72,7 +72,7 @@ def starting_field(game: Game, victim: NamedPlayer, given: Sequence[NamedPlayer]
     field = {}
     for hidden in _RANDOM_SIZES:
         topology = NetworkSettings(hidden=[hidden]).topology(game)
-        field[f"random weights, {hidden} neurons"] = Network(topology, random_parameters(topology, rng))
+        field[f"random weights, {hidden} neurons"] = Network(topology, random_parameters(topology, rng, game))
     field |= _trained_networks(game, victim, given, CHECKPOINTS.rglob("*.safetensors"))
     if own := field.get(_OWN_WEIGHTS):
         field[f"{_OWN_WEIGHTS} and {_EXTRA_NEURONS} more neurons"] = widened(own, _EXTRA_NEURONS, rng)

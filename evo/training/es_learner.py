@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from evo.engine.arena import Arena
+from evo.engine.realtime.backends import physics_of
 from evo.engine.results import Results
 from evo.nets.network import Network, Offspring, Topology
 from evo.players import Player
@@ -14,6 +15,7 @@ from evo.rng import Rng
 from evo.store.players import player_to_tree
 from evo.training.openai_es import OpenAIES
 from evo.training.variation import network_from_tree
+from sims.board import BoardGame
 from sims.game import Game, RealTimeGame
 
 _STORED_KEYS = ("mean", "velocity", "power", "age", "warmth")  # for the fields of OpenAIES, in order
@@ -27,6 +29,13 @@ class ESSettings(NamedTuple):
     decay: float = 0.0
     hurry: float = 0.0
     practice: float = 0.0
+
+
+def has_no_lanes(game: Game) -> bool:
+    """Return whether a game runs as Python, where each match costs in full, so that a generation should have few."""
+    if isinstance(game, BoardGame):
+        return not game.state_compiles
+    return isinstance(game, RealTimeGame) and physics_of(game).in_python
 
 
 def training_starts(game: Game, opponents: int, pairs: int, practice: float, rng: Rng) -> np.ndarray:

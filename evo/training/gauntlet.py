@@ -72,7 +72,7 @@ class Gauntlet:
 
 
 class FixedStartRule:
-    """The original rule: win from both sides of one start. On a board, where nobody can, win the pair."""
+    """The original rule: win from both sides of one start. On a board or with unlike seats, win the pair."""
 
     share = 1.0
 
@@ -87,7 +87,7 @@ class FixedStartRule:
 
     def _won(self, arena: Arena, players: Sequence[Player], opponents: Sequence[Player]) -> np.ndarray:
         scores = arena.play(players, opponents, self.start).mean_scores
-        return scores == 1 if isinstance(arena.game, RealTimeGame) else scores > 0.5
+        return scores == 1 if isinstance(arena.game, RealTimeGame) and not arena.game.seats_differ else scores > 0.5
 
 
 class SignificanceRule:

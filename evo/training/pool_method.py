@@ -1,6 +1,7 @@
 """What `hillclimb` and `league` share: one learner that improves against a pool, and exploiters that attack it."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import numpy as np
@@ -9,12 +10,14 @@ from pydantic import Field
 from evo.nets.network import Network
 from evo.players import Player
 from evo.rng import Rng
+from evo.training.es_learner import has_no_lanes
 from evo.training.exploiters import Exploiters, ExploiterSettings
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method, Tree
 from evo.training.pool import Pool
 from evo.training.settings import Count
-from evo.training.variation import random_parameters, starting_network
+from evo.training.variation import continued, random_parameters
+from sims.game import Game
 
 Generations = Annotated[Count, Field(ge=1, le=10**6)]
 Opponents = Annotated[Count, Field(ge=1, le=256)]
@@ -42,13 +45,20 @@ class PoolMethod(Method[Network, Own]):
         self.exploiters = Exploiters(self.arena, self.pool, self.settings, population)
         self.score = 0.5
 
+    @classmethod
+    def defaults_for(cls, game: Game) -> Mapping[str, object]:
+        return {f"{cls.__name__.lower()}.pairs": 2} if has_no_lanes(game) else {}
+
     @abstractmethod
     def improve(self, opponents: list[Player], rng: Rng) -> tuple[Network, np.ndarray]:
         """Learn for one generation. Returns the learner, and its score against each opponent."""
 
     def begin(self, start: Player | None, rng: Rng) -> Network:
-        topology = self.context.network.topology(self.arena.game)
-        first = Network(topology, random_parameters(topology, rng)) if start is None else starting_network(start)
+        settings, game = self.context.network, self.arena.game
+        if start is None:
+            first = Network(topology := settings.topology(game), random_parameters(topology, rng, game))
+        else:
+            first = continued(start, settings, game)
         self.average = first.parameters
         self.pool.add_versions([first], [0])
         return first

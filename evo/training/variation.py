@@ -1,6 +1,7 @@
 """Making networks: a first one, and mutants of one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,39 @@ from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.rng import Rng
 from evo.store.players import player_from_tree
+from evo.training.settings import NetworkSettings
+from sims.controls import THRESHOLD, Kind
 from sims.errors import UserError
+from sims.game import Game, RealTimeGame
 
 
-def random_parameters(topology: Topology, rng: Rng) -> np.ndarray:
-    """Scaled so that neurons start inside the range where they respond, and buttons near their threshold."""
+def random_parameters(topology: Topology, rng: Rng, game: Game) -> np.ndarray:
+    """Return parameters that start neurons inside the range where they respond, and buttons at their threshold."""
     counts = np.array([len(node.sources) for node in topology.nodes])
     spread = np.repeat(1 / np.sqrt(np.maximum(counts, 1)), counts)
     biases = np.full(len(counts), 0.25)
-    biases[[output - topology.inputs for output in topology.outputs if output >= topology.inputs]] = 0.5
+    outputs = np.array(topology.outputs) - topology.inputs
+    biases[outputs] = 0 if isinstance(game, RealTimeGame) else THRESHOLD
+    biases[outputs[outputs_for(game, Kind.BUTTON)]] = THRESHOLD
     return np.concatenate([biases, spread * rng.normal(topology.connections)]).astype(np.float32)
+
+
+def outputs_for(game: Game, kind: Kind) -> list[int]:
+    """Return which of a network's outputs decide controls of this kind."""
+    return [head.first for head in game.encoding.heads if head.kind is kind] if isinstance(game, RealTimeGame) else []
+
+
+def continued(start: Player, settings: NetworkSettings, game: Game) -> Network:
+    """Return the `--from` player as a run goes on with it: with the delay and the hold that the user has set."""
+    network, asked = starting_network(start), settings.topology(game)
+    own = network.topology
+    if asked.memory not in (0, own.memory):
+        raise UserError(
+            f"network.memory is {asked.memory}, but the --from player keeps its wiring, which has a memory of "
+            f"{own.memory}. Leave out one of the two."
+        )
+    timed = replace(own, delay=asked.delay or own.delay, hold=asked.hold if asked.hold > 1 else own.hold)
+    return Network(timed, network.parameters)
 
 
 def starting_network(start: Player) -> Network:
@@ -36,7 +60,7 @@ def network_from_tree(tree: dict[str, Any]) -> Network:
 
 
 def mutants(parameters: np.ndarray, count: int, rates: Sequence[float], sizes: Sequence[float], rng: Rng) -> np.ndarray:
-    """Each mutant draws a rate and a size: that share of its parameters moves by about that much."""
+    """Return mutants. Each draws a rate and a size: that share of its parameters moves by about that much."""
     rate = np.array(rates)[rng.below(len(rates), count, 1)]
     size = np.array(sizes, np.float32)[rng.below(len(sizes), count, 1)]
     moved = rng.uniform(count, len(parameters)) < rate

@@ -16,13 +16,14 @@ def smoke_test(game: BoardGame) -> None:
     for seed in range(_MATCHES):
         match = BoardMatch(game, seed)
         with blamed(game, seed):
-            _refuse_chance(game, "start", match.states[0], game.start(game.rules))
+            _refuse_chance(game, "start", game.start(game.rules), game.start(game.rules))
             while calls < _MOST_CALLS and match.ply < game.longest and (legal := match.legal_moves()):
                 if seed == 0 and match.steps < _POSITIONS_ENCODED:
                     game.features_of(match.state)
                 game.evaluation_of(match.state)
-                match.play(move := legal[rng.below(len(legal), 1)[0]])
-                _refuse_chance(game, "play", match.state, game.after(match.states[-2], move))
+                move = legal[rng.below(len(legal), 1)[0]]
+                _refuse_chance(game, "play", game.after(match.state, move), game.after(match.state, move))
+                match.play(move)
                 calls += game.moves + game.state_size
 
 

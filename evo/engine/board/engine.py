@@ -1,6 +1,5 @@
 """The arena's engine for board games."""
 
-import contextlib
 import ctypes
 from collections.abc import Callable, Sequence
 
@@ -17,7 +16,6 @@ from evo.jit.compiling import ROUTINE_TYPE
 from evo.jit.lanes import LANES
 from evo.players import Player
 from sims.board import BoardGame
-from sims.draws import global_random_kept
 
 
 class BoardEngine:
@@ -90,8 +88,7 @@ class BoardEngine:
                 long_search.show_if_due()
             done(int(self._done[0]))
 
-        with global_random_kept() if in_python else contextlib.nullcontext():
-            self.threads.run(work, threads, stop, waiting)
+        self.threads.run(work, threads, stop, waiting)
         for player in in_python:
             if player.error:
                 raise player.error

@@ -7,9 +7,9 @@ import ctypes
 import functools
 from collections.abc import Callable, Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
-from evo.engine.board import game_kernels, intrinsics, layout
+from evo.engine.board import game_kernels, intrinsics, layout, scheduler
 from evo.engine.board.layout import PolicyRecord, WorkspaceRecord
 from evo.engine.board.positions import positions_of
 from evo.jit.compiling import ROUTINE_TYPE, Callback, rows_at
@@ -17,7 +17,9 @@ from evo.jit.lanes import ROW
 from sims.board import BoardGame
 from sims.board_states import State, digest_of
 from sims.boardmatch import opener
+from sims.user_code import guard
 
+Result = TypeVar("Result")
 Template = Callable[[int, int, int], int]
 
 
@@ -34,7 +36,7 @@ def _call(routine: int, a: int, b: int, c: int) -> int:
 
 
 def _attempt(body: Callable[..., None], arguments: tuple[int, ...]) -> bool:
-    """Run the body. An error goes on to the routine's own guard."""
+    """Run the body. An error goes on to the routine's own handler."""
     body(*arguments)
     return False
 
@@ -72,10 +74,26 @@ def interpreted(template: Any, game: BoardGame, constants: Mapping[str, object])
     namespace |= rules.functions()
     # A loop over lanes would decode each state again for every move, and visit the lanes that are not in use.
     own = {game_kernels.encode_states: rules.encode_states, game_kernels.choose_highest: rules.choose_highest}
-    return Callback(functools.partial(_guarded, own.get(template, namespace[template.__name__])), lambda error: 0)
+    routine = own.get(template, namespace[template.__name__])
+    # The scheduler runs for a whole batch, so there it is each call of the game that must not take long.
+    if template is scheduler.play_batch:
+        namespace |= {role: _watched(namespace[role]) for role in ("play", "outcome", "to_move", "opening_move")}
+    else:
+        routine = _watched(routine)
+    return Callback(functools.partial(_faulting, routine), lambda error: 0)
 
 
-def _guarded(routine: Template, address: int, a: int, b: int) -> int:
+def _watched(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Return the function, made to raise if it hangs."""
+
+    def call(*arguments: object) -> Result:
+        with guard():
+            return function(*arguments)
+
+    return call
+
+
+def _faulting(routine: Template, address: int, a: int, b: int) -> int:
     try:
         return routine(address, a, b)
     except BaseException:  # The workspace asks the game about the position again, to raise it with its cause.

@@ -16,6 +16,7 @@ from sims.board import RESIGN, BoardGame
 from sims.board_states import State
 from sims.boardmatch import BoardMatch, blamed, no_move
 from sims.errors import UserError, raised_in
+from sims.user_code import FAILURES, guard
 
 _NUMBERS = (int, float, np.number, np.bool_)
 
@@ -28,6 +29,7 @@ class PythonPlayer:
         self.error: BaseException | None = None  # for the engine to raise
         self.callback = Callback(self._choose_in_workspace, self._fail)
         self._memories = [[0.0] * MEMORY_SIZE, [0.0] * MEMORY_SIZE]
+        self._generator = np.random.MT19937(0)  # so that the user's own is left as it is
         # The match that `choose_in` last saw, and the ply up to which the memories have followed it.
         self._followed: tuple[tuple[int, ...], int] = ((), 0)
         if isinstance(player, Matchbox):
@@ -60,12 +62,14 @@ class PythonPlayer:
         extras: dict[str, object] = {"legal": legal, "memory": self._memories[seat]}
         extras |= {"noise": _noise(seed, ply, seat)} if "noise" in player.extras else {}
         extras |= {"state": game.copy_of(state)} if "state" in player.extras else {}
-        # So that a bot that draws from `random` or `numpy.random` repeats itself for the same match.
-        random.seed(seed % 2**32 << 16 | ply)
-        np.random.seed([seed % 2**32, ply])
         try:
-            answer = player.function(observation, **{name: extras[name] for name in player.extras})
-        except (Exception, SystemExit) as error:
+            with guard():
+                # So that a bot that draws from `random` or `numpy.random` repeats itself for the same match.
+                random.seed(seed % 2**32 << 16 | ply)
+                np.random.set_bit_generator(self._generator)
+                np.random.seed([seed % 2**32, ply])
+                answer = player.function(observation, **{name: extras[name] for name in player.extras})
+        except FAILURES as error:
             cause = raised_in(error, player.place[0])
             raise UserError(f"A bot raised an error in the match with seed {seed}. {cause}") from error
         return self._move_from(player, answer, legal)

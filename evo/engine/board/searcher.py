@@ -16,10 +16,8 @@ from evo.engine.board.workspace import NO_LIMIT, Workspace
 from evo.engine.threads import Threads
 from evo.jit.compiling import ROUTINE_TYPE
 from evo.players import Player
-from evo.players.bots import Bot
 from sims.board import BoardGame
 from sims.boardmatch import BoardMatch
-from sims.draws import global_random_kept
 from sims.errors import UserError, notice
 from sims.game import PLAYING
 
@@ -71,8 +69,7 @@ class Searcher:
             raise UserError(f"This player is for {game.name}, and the match is one of {match.game.name}.")
         with self._lock:
             if self.policy.python:
-                with global_random_kept() if isinstance(self.player, Bot) else contextlib.nullcontext():
-                    return self.policy.python.choose_in(match)
+                return self.policy.python.choose_in(match)
             work, turn = self.workspace, turn_of(match, match.ply)
             work.fault, work.node_limit, work.only_move, self._stop[0] = 0, node_limit, only, 0
             work.positions.write(work.states, work.positions.of(match))

@@ -42,8 +42,7 @@ class BestMoves(NamedTuple):
 @functools.lru_cache(maxsize=4)
 def solution(game: BoardGame) -> list[Position] | None:
     """Return every unfinished position, latest first; or None if there are more than MAX_POSITIONS."""
-    with blamed(game, None):
-        levels, moves = _enumerate(game)
+    levels, moves = _enumerate(game)
     if len(moves) > MAX_POSITIONS:
         return None
     positions: dict[_Key, Position] = {}
@@ -61,25 +60,26 @@ def solution(game: BoardGame) -> list[Position] | None:
 
 def _enumerate(game: BoardGame) -> tuple[list[dict[_Key, Line]], dict[_Key, dict[int, _Key | float]]]:
     """Return the positions after 0, 1, 2, ... moves, and what each move leads to: another, or the mover's score."""
-    start = game.initial_state
-    first = _Key(game.words(start), game.seat_of(start, 0))
+    start = BoardMatch(game)
+    first = _Key(game.words(start.state), start.seat)
     levels: list[dict[_Key, Line]] = [{first: ()}]
     moves: dict[_Key, dict[int, _Key | float]] = {first: {}}
-    states: dict[_Key, State] = {first: start}
+    states: dict[_Key, State] = {first: start.state}
     while level := levels[-1]:
         if len(levels) > game.longest:
             raise endless(game)
         levels.append({})
         for key, line in level.items():
-            for move in game.legal_moves(state := states[key]):
-                after = game.after(state, move)
-                if (outcome := game.outcome_of(after)) != PLAYING:
-                    moves[key][move] = score_of(outcome, key.seat)
-                    continue
-                moves[key][move] = reached = _Key(game.words(after), game.seat_of(after, len(line) + 1))
-                levels[-1].setdefault(reached, (*line, move))
-                moves.setdefault(reached, {})
-                states.setdefault(reached, after)
+            with blamed(game, None):
+                for move in game.legal_moves(state := states[key]):
+                    after = game.after(state, move)
+                    if (outcome := game.outcome_of(after)) != PLAYING:
+                        moves[key][move] = score_of(outcome, key.seat)
+                        continue
+                    moves[key][move] = reached = _Key(game.words(after), game.seat_of(after, len(line) + 1))
+                    levels[-1].setdefault(reached, (*line, move))
+                    moves.setdefault(reached, {})
+                    states.setdefault(reached, after)
             if not moves[key]:
                 raise no_move(game, state)
             if len(moves) > MAX_POSITIONS:

@@ -12,7 +12,7 @@ from evo.rng import Rng
 from evo.training.gauntlet import FixedStartRule, PromotionRule, Verdict
 from evo.training.method import Method
 from evo.training.settings import Population, Positives, Section, Shares
-from evo.training.variation import mutants, starting_network
+from evo.training.variation import continued, mutants
 
 
 class Settings(Section):
@@ -35,8 +35,10 @@ class Classic(Method[Network, Settings]):
         return FixedStartRule(fixed_start(self.context.seed))
 
     def begin(self, start: Player | None, rng: Rng) -> Network:
+        if start is not None:
+            return continued(start, self.context.network, self.arena.game)
         topology = self.context.network.topology(self.arena.game)
-        return Network(topology, np.zeros(topology.size)) if start is None else starting_network(start)
+        return Network(topology, np.zeros(topology.size))
 
     def propose(self, rng: Rng) -> list[Network]:
         champion, settings = self.archive[-1], self.settings

@@ -21,6 +21,11 @@ def on_grid(values: ArrayLike) -> list[float]:
 class Genome(neat.DefaultGenome):
     """A genome that stops growing at `config.max_genes`. Unused genes cost no fitness, and slow a long run."""
 
+    def configure_new(self, config: NeatConfig) -> None:
+        super().configure_new(config)
+        for key in config.linear_outputs:
+            self.nodes[key].activation = "identity"
+
     def mutate_add_node(self, config: NeatConfig) -> None:
         if len(self.nodes) + len(self.connections) + 3 <= config.max_genes:
             super().mutate_add_node(config)

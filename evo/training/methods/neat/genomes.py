@@ -26,6 +26,19 @@ class GenomeAndConfig(NamedTuple):
     config: NeatConfig  # that can run it
 
 
+class Carried(NamedTuple):
+    """The members of a topology that no gene holds."""
+
+    memory: int = 0
+    delay: int = 0
+    hold: int = 1
+    temperatures: tuple[float, ...] = ()
+
+
+def carried_by(topology: Topology) -> Carried:
+    return Carried(topology.memory, topology.delay, topology.hold, topology.temperatures)
+
+
 def from_genome(genome: NeatGenome, config: NeatConfig) -> Network:
     """Return a player that computes what `neat.nn.FeedForwardNetwork.create(genome, config)` does, in float32.
 
@@ -35,12 +48,14 @@ def from_genome(genome: NeatGenome, config: NeatConfig) -> Network:
         raise UserError("from_genome takes a neat-python genome, and then its neat.Config.")
     shape = config.genome_config
     if not shape.feed_forward:
-        raise UserError("The config has feed_forward = False, and a player's network keeps no state between steps.")
+        raise UserError(
+            "The config has feed_forward = False, and a player has no cycles. It remembers by network.memory."
+        )
     for node in genome.nodes.values():
         _check_built_in("activation", node.activation, shape.activation_defs, BUILT_IN_ACTIVATIONS)
         _check_built_in("aggregation", node.aggregation, shape.aggregation_function_defs, AGGREGATIONS)
     with np.errstate(over="ignore"):
-        network = network_of(genome, shape.num_inputs, shape.num_outputs)
+        network = network_of(genome, shape.num_inputs, shape.num_outputs, getattr(config, "evoduel", None))
     if not np.isfinite(network.parameters).all():
         raise UserError("The genome has a weight, bias or response that is NaN, infinite or too large for float32.")
     return network
@@ -52,12 +67,12 @@ def to_genome(player: object, *, game: GameLike = None) -> GenomeAndConfig:
     if not isinstance(network, Network):
         raise UserError("Only a trained network can be a genome: a run, a saved player or a champion, with no options.")
     genome = genome_of(network, neat_python().DefaultGenome(0))
-    return GenomeAndConfig(
-        genome, library_config(NeatSettings(), network.topology.inputs, len(network.topology.outputs))
-    )
+    config = library_config(NeatSettings(), network.topology.inputs, len(network.topology.outputs))
+    config.evoduel = carried_by(network.topology)
+    return GenomeAndConfig(genome, config)
 
 
-def network_of(genome: NeatGenome, inputs: int, outputs: int) -> Network:
+def network_of(genome: NeatGenome, inputs: int, outputs: int, carried: Carried | None = None) -> Network:
     """Return the genome's phenotype: its enabled connections, and the nodes that reach an output through them."""
     sources: dict[int, list[int]] = {key: [] for key in genome.nodes}
     weights: dict[int, list[float]] = {key: [] for key in genome.nodes}
@@ -79,7 +94,7 @@ def network_of(genome: NeatGenome, inputs: int, outputs: int) -> Network:
         gain, factor = (1.0, gene.response) if gene.aggregation == "sum" else (float(np.float32(gene.response)), 1.0)
         nodes.append(Node(read, NETWORK_ACTIVATION[gene.activation], gene.aggregation, gain))
         parameters += weights[key] if factor == 1 else [factor * weight for weight in weights[key]]
-    topology = Topology(inputs, tuple(nodes), tuple(position[key] for key in range(outputs)))
+    topology = Topology(inputs, tuple(nodes), tuple(position[key] for key in range(outputs)), *carried or ())
     return Network(topology, np.array(parameters, np.float32))
 
 

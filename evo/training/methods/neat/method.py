@@ -1,19 +1,23 @@
 """NEAT: neat-python evolves wiring and weights, and fitness is the score against past champions and present leaders."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evo.nets.network import Network
+from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.rng import Rng
+from evo.training.es_learner import has_no_lanes
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method, Tree
-from evo.training.methods.neat.genomes import network_of
+from evo.training.methods.neat.genomes import carried_by, network_of
 from evo.training.methods.neat.library import NeatGenome
 from evo.training.methods.neat.settings import NeatSettings
 from evo.training.pool import Pool
-from sims.errors import UserError, notice
+from evo.training.variation import continued, outputs_for
+from sims.controls import Kind
+from sims.errors import notice
+from sims.game import Game
 
 _FINALISTS = 0.1  # of the population
 
@@ -26,19 +30,21 @@ class Neat(Method[Network, NeatSettings]):
         self.pool = Pool(self.settings.pool, context.opponents)
         self.columns: Tree = {}
 
+    @classmethod
+    def defaults_for(cls, game: Game) -> Mapping[str, object]:
+        return {"neat.pairs": 1, "neat.opponents": 3, "neat.peers": 1} if has_no_lanes(game) else {}
+
     def begin(self, start: Player | None, rng: Rng) -> Network:
-        network = self.context.network
-        if not isinstance(start, Network | None):
-            raise UserError("--from needs a trained network: a run, a saved player or a champion, with no options.")
-        shape = start.topology if start else network.topology(self.arena.game)
-        self._make_population(shape.inputs)
+        network, game = self.context.network, self.arena.game
+        founder = None if start is None else continued(start, network, game)
+        self._make_population(shape := founder.topology if founder else network.topology(game))
         if file := self.settings.file:
             for line in (*file.warnings, file.changes(self.settings.model_dump(), shape.inputs, len(shape.outputs))):
                 notice(line)
-        if network.model_dump(exclude_defaults=True).keys() - {"noise"}:
-            notice("NEAT evolves its own wiring, so of [network] only `noise` applies. See neat.num_hidden.")
-        self.population.begin(start, rng)
-        first = start or self._network(next(iter(self.population.genomes.values())))
+        if unused := sorted(network.model_dump(exclude_defaults=True).keys() & {"layout", "hidden", "activation"}):
+            notice(f"NEAT evolves its own wiring, so network.{unused[0]} has no effect. See neat.num_hidden.")
+        self.population.begin(founder, rng)
+        first = founder or self._network(next(iter(self.population.genomes.values())))
         self.pool.add_versions([first], [0])
         return first
 
@@ -71,17 +77,20 @@ class Neat(Method[Network, NeatSettings]):
         return {"population": self.population.state(), "pool": self.pool.state()}
 
     def restore(self, state: Tree) -> None:
-        self._make_population(self.archive[0].topology.inputs)
+        self._make_population(self.archive[0].topology)
         self.population.restore(state["population"])
         self.pool.restore(state["pool"], self.archive)
 
-    def _make_population(self, inputs: int) -> None:
+    def _make_population(self, shape: Topology) -> None:
         from evo.training.methods.neat.population import Population  # which needs the extra
 
-        self.population = Population(self.settings, inputs, self.arena.game.outputs)
+        # An axis, and the memory's candidates and gates, need both signs, which most activations do not give.
+        linear = [*outputs_for(self.arena.game, Kind.AXIS), *range(shape.actions, len(shape.outputs))]
+        self.population = Population(self.settings, shape.inputs, len(shape.outputs), linear)
+        self._carried = carried_by(shape)
 
     def _network(self, genome: NeatGenome) -> Network:
-        return network_of(genome, self.population.inputs, self.population.outputs)
+        return network_of(genome, self.population.inputs, self.population.outputs, self._carried)
 
     def _size_metrics(self, networks: list[Network], best: Network) -> Tree:
         sizes = {str(key): len(species.members) for key, species in self.population.species.items()}

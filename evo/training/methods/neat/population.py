@@ -4,7 +4,7 @@ import contextlib
 import copy
 import gc
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -38,7 +38,8 @@ def _collector_paused() -> Iterator[None]:
 class Population:
     """The genomes of one run, and their species."""
 
-    def __init__(self, settings: NeatSettings, inputs: int, outputs: int):
+    def __init__(self, settings: NeatSettings, inputs: int, outputs: int, linear: Sequence[int] = ()):
+        """`linear` are the outputs that begin with no activation function."""
         self.settings, self.inputs, self.outputs = settings, inputs, outputs
         self.genomes: dict[int, Genome] = {}
         self.generation = 0
@@ -57,6 +58,7 @@ class Population:
         self._genome_config = config.genome_config
         self._genome_config.innovation_tracker = self._reproduction.innovation_tracker
         self._genome_config.node_indexer = itertools.count(outputs)
+        self._genome_config.linear_outputs = linear
 
     @property
     def species(self) -> dict[int, NeatSpecies]:

@@ -12,7 +12,7 @@ from board_games import FOLDER, board_game, edited, moves_of
 
 import evo
 from evo.players.matchbox import Matchbox
-from sims import PLAYING, zoo
+from sims import PLAYING, user_code, zoo
 from sims.board_states import digest_of
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
@@ -72,6 +72,19 @@ def test_a_wrong_answer_in_one_position_is_found_inside_a_search(here, monkeypat
 def test_a_broken_game_in_python_is_named(here, old, new, cause):
     with pytest.raises(UserError, match=cause):
         evo.evaluate("mcts:sims=3", "random", game=edited("boxes", old, new), matches=2, workers=1)
+
+
+@pytest.mark.parametrize("culprit", ["mine.py", "bot.py"])
+def test_a_game_or_a_bot_that_hangs_is_stopped_and_named(cli, monkeypatch, culprit):
+    monkeypatch.setenv("EVODUEL_HANG_SECONDS", "0.5")
+    monkeypatch.setattr(user_code, "_guard", user_code._Guard())
+    monkeypatch.setattr("evo.engine.board.rules.smoke_test", lambda game: None)
+    loop = "    while {}:\n        abs(0)\n"
+    Path("bot.py").write_text(f"def act(obs, legal):\n{loop.format(culprit == 'bot.py')}    return legal[0]\n")
+    hangs = loop.format(f"len(board.drawn) == 5 and {culprit == 'mine.py'}")
+    file = edited("boxes", "    board.drawn.add", f"{hangs}    board.drawn.add")
+    message = cli.refuses("eval", "bot.py", "--against", "idle", "--game", file, "--matches", 2, "--workers", 1)
+    assert f"{culprit}, line" in message and "stopped after 0.5 seconds" in message
 
 
 def test_check_names_the_engine(cli):

@@ -147,10 +147,12 @@ def test_matchboxes_reward_each_of_their_own_moves(here):
     assert gains == [1, 1, 0, 0, 1]
 
 
-@pytest.mark.parametrize(("method", "lookahead"), [("matchbox", 0), ("hillclimb", 1)])
+@pytest.mark.parametrize(("method", "lookahead"), [("matchbox", 0), ("league", 0), ("hillclimb", 1)])
 def test_learners_find_the_winning_line(here, method, lookahead):
     settings = {"rules.lookahead": lookahead} | ({} if method == "matchbox" else {f"{method}.pairs": 8})
-    run = evo.train(game=AGAIN, method=method, generations=41, settings=settings, workers=1, seed=1)
+    run = evo.train(
+        game=AGAIN, method=method, generations=101 if method == "league" else 41, settings=settings, workers=1, seed=1
+    )
     game, winner = AGAIN.with_rules({"lookahead": lookahead}), int(solve(AGAIN, AGAIN.initial_state) < 0)
     assert worst_score(run.version().player, game, winner) == 1
 
