@@ -4,6 +4,7 @@ import copy
 import csv
 import multiprocessing
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import pytest
 from board_games import FOLDER, board_game, edited, moves_of
 
 import evo
+from evo.authoring.boardgames import play_in_python
+from evo.authoring.findings import Broken
 from evo.players.matchbox import Matchbox
 from sims import PLAYING, user_code, zoo
 from sims.board_states import digest_of
@@ -27,6 +30,11 @@ COMMANDS = [
     ("watch", "alphabeta:depth=2", "random", "--out", "match.csv"),
 ]
 OUTCOME, EVALUATION = "FIRST_WINS if state.last == 0 else SECOND_WINS", "state.pile * 7 % 5 - 2"
+
+
+@pytest.fixture(autouse=True)
+def short_checks(monkeypatch):
+    monkeypatch.setattr("evo.authoring.boardgames.MAX_CALLS", 3000)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +93,19 @@ def test_a_game_or_a_bot_that_hangs_is_stopped_and_named(cli, monkeypatch, culpr
     file = edited("boxes", "    board.drawn.add", f"{hangs}    board.drawn.add")
     message = cli.refuses("eval", "bot.py", "--against", "idle", "--game", file, "--matches", 2, "--workers", 1)
     assert f"{culprit}, line" in message and "stopped after 0.5 seconds" in message
+
+
+def test_check_tries_each_symmetry():
+    boxes, mirror = board_game("boxes"), [4, 5, 6, 3, 0, 1, 2]
+    play_in_python(replace(boxes, symmetries=[(mirror, mirror)]), 0)
+    with pytest.raises(Broken) as broken:
+        play_in_python(replace(boxes, symmetries=[(mirror, mirror), (mirror, range(7))]), 0)
+    assert broken.value.finding.message.startswith("Symmetry 2 does not hold")
+
+
+@pytest.mark.parametrize("name", ["tictactoe", "hexapawn", "connect4"])
+def test_check_finds_no_fault_in_a_built_in_game(name):
+    assert play_in_python(game := load_game(name), 0).shape[1] == game.features
 
 
 def test_check_names_the_engine(cli):

@@ -193,6 +193,7 @@ def test_the_zoo_gives_a_player_all_its_turns(game):
     [("again", ()), ("again", ("mover", "m")), ("boxes", ()), ("boxes", (".turn", ".pen"))],
     ids=["named", "unnamed", "enum", "unnamed enum"],
 )
-def test_check_notices_a_missing_to_move(here, name, changes):
+def test_check_notices_a_missing_to_move(here, monkeypatch, name, changes):
+    monkeypatch.setattr("evo.authoring.boardgames.MAX_CALLS", 3000)
     (finding,) = evo.check(edited(name, " to_move=to_move,", "", *changes)).findings
     assert (finding.kind, finding.severity) == ("turns", "error") and "`to_move`" in finding.message
