@@ -173,12 +173,13 @@ def test_ppo_has_the_local_digest_though_a_worker_is_lost(cluster, here, monkeyp
     settings = {"matches": 48, "decisions": 4, "updates": 2, "epochs": 1, "pairs": 2, "attacker_share": 0.5}
     options = {"game": game, "method": "ppo", "seed": 1, "generations": 1, "workers": 1}
     options["settings"] = {f"ppo.{name}": value for name, value in settings.items()}
+    local = evo.train(out="local", **options)  # first, so that the workers find its kernels in the cache
     try:
         remote = evo.train(out="remote", cluster=cluster.client, **options)
     finally:
         cluster.stop_worker("brief", brief)
     assert set(functions) == {"roll_out", "_work_out"}
-    assert remote.digest == evo.train(out="local", **options).digest
+    assert remote.digest == local.digest
 
 
 def test_a_large_population_draws_no_warning(cluster, recwarn, monkeypatch):
