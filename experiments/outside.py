@@ -22,9 +22,9 @@ from sims.outside import from_pettingzoo
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 # The example's folder, the export's file, and the command that plays it.
 PROGRAMS = {
-    "godot": ("godot", "opponent.gd", ["godot3-server", "--fixed-fps", "60", "--opponent={}"]),
-    "lua": ("lua", "opponent.lua", ["lua5.4", "main.lua", "{}"]),
-    "luajit": ("lua", "opponent.lua", ["luajit", "main.lua", "{}"]),
+    "godot": ("godot", "opponent.gd", ["godot3-server", "--fixed-fps", "60", "--opponent={}", "--matches=400"]),
+    "lua": ("lua", "opponent.lua", ["lua5.4", "main.lua", "{}", "400"]),
+    "luajit": ("lua", "opponent.lua", ["luajit", "main.lua", "{}", "400"]),
 }
 STOP_SCORE, STOP_GAIN = 0.92, 0.15
 

@@ -1,8 +1,11 @@
 """The messages of Godot RL Agents' `Sync` node, version 0.7: four bytes of length, little-endian, and then JSON."""
 
+import contextlib
+import functools
 import itertools
 import json
 import math
+import operator
 import re
 import struct
 from collections.abc import Sequence
@@ -12,6 +15,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
+from sims.controls import MAX_MEMBERS
 from sims.outside.game import NO_PIXELS, check_controls, check_observations, choice, numbers, record, refuse_pixels
 
 MAX_MESSAGE_BYTES = 32 * 2**20
@@ -19,6 +23,8 @@ MAX_AGENTS = 8192
 HANDSHAKE = b'{"type":"handshake","major_version":"0","minor_version":"7"}'
 ENV_INFO, RESET, CLOSE = (b'{"type":"%s"}' % kind for kind in (b"env_info", b"reset", b"close"))
 
+_AXIS_STEPS = 10_000  # from 0 to 1
+_CHOICE, _AXIS = "\1", "\2"  # marks, which JSON would escape in a key
 _LARGEST = float(np.finfo(np.float32).max)
 _NOT_FINITE = re.compile(rb"[\[,:]\s*[-+]?(1\.#)?(nan|inf|ind)", re.IGNORECASE)  # as C libraries print them
 _HEX = re.compile(r"[0-9a-f]{64,}")  # as the plugin's camera sends its pixels
@@ -165,36 +171,42 @@ class Codec:
     """Writes the actions and reads the answers of one program. Every array has a row for each agent."""
 
     def __init__(self, agents: int, seats: tuple[Seat, Seat]):
-        self.agents, self._seats = agents, seats
+        self.agents, width = agents, max(seat.controls for seat in seats)
         arena = ",".join("{" + ",".join(itertools.starmap(_action_form, seat.actions.items())) + "}" for seat in seats)
-        self._form = '{"type":"action","action":[' + ",".join([arena] * (agents // 2)) + "]}"
-        width = max(seat.controls for seat in seats)
+        form = '{"type":"action","action":[' + ",".join([arena] * (agents // 2)) + "]}"
+        self._pieces = re.split(f"([{_CHOICE}{_AXIS}])", form)  # Every second one is a control.
         self._sent = np.flatnonzero(np.resize([np.arange(width) < seat.controls for seat in seats], (agents, width)))
+        is_axis = np.array([piece == _AXIS for piece in self._pieces[1::2]])
+        self._scales = np.where(is_axis, _AXIS_STEPS, 1.0)
+        self._offsets = np.where(is_axis, MAX_MEMBERS + _AXIS_STEPS, 0) + 0.5
+        first, second = (list(seat.seen.items()) for seat in seats)
+        alike = [(range(agents), first)] if first == second else []
+        self._observers = alike or [(range(0, agents, 2), first), (range(1, agents, 2), second)]
 
     def action(self, controls: np.ndarray) -> bytes:
-        return (self._form % tuple(controls.take(self._sent).tolist())).encode()
+        places = (controls.take(self._sent) * self._scales + self._offsets).astype(np.intp)
+        self._pieces[1::2] = _control_texts().take(places, mode="clip").tolist()
+        return "".join(self._pieces).encode()
 
     def read_observations(self, tree: dict[str, Any], out: np.ndarray) -> None:
         given = self._for_each_agent(tree, "obs")
-        for number, seat in enumerate(self._seats):
-            first = 0
-            for key, part in seat.seen.items():
+        for agents, parts in self._observers:
+            rows, first = slice(agents.start, None, agents.step), 0
+            for key, part in parts:
                 try:
-                    values = [agent[key] for agent in given[number::2]]
+                    values = [agent[key] for agent in given[rows]]
                 except (KeyError, TypeError):
-                    raise BadMessage(
-                        f"sent a malformed message: each agent's 'obs' needs the key {key!r:.60}"
-                    ) from None
-                table = _table(values, part.count, f"the observation {key!r:.60}", range(number, self.agents, 2))
+                    raise BadMessage(f"sent a malformed message: an agent's 'obs' lacks the key {key!r:.60}") from None
+                table = _table(values, count := part.count, f"the observation {key!r:.60}", agents)
                 if part.space == "discrete" and (wrong := table[~np.isin(table, range(part.shape[0]))]).size:
                     raise BadMessage(f"sent {wrong[0]:g} for {key!r:.60}, which must be from 0 to {part.shape[0] - 1}")
-                out[number::2, first : first + part.count] = table
-                first += part.count
+                out[rows, first : first + count] = table
+                first += count
 
     def read_step(self, tree: dict[str, Any], rewards: np.ndarray, done: np.ndarray) -> list[Any]:
         """Return each agent's info."""
         for key, out in (("reward", rewards), ("done", done)):
-            out[:] = _table(self._for_each_agent(tree, key), 1, f"'{key}'", range(self.agents))[:, 0]
+            out[:, None] = _table(self._for_each_agent(tree, key), 1, f"'{key}'", range(self.agents))
         infos = tree.get("info")
         return infos if isinstance(infos, list) and len(infos) == self.agents else [{}] * self.agents
 
@@ -208,21 +220,25 @@ class Codec:
 
 
 def _action_form(key: str, part: _Action) -> str:
-    value = "%d" if part.action_type == "discrete" else "[" + ",".join(["%.6f"] * part.size) + "]"
-    return json.dumps(key).replace("%", "%%") + ":" + value
+    return json.dumps(key) + ":" + (_CHOICE if part.action_type == "discrete" else f"[{','.join(_AXIS * part.size)}]")
+
+
+@functools.cache
+def _control_texts() -> np.ndarray:
+    """Return every choice's position and then every value of an axis. Looking up is five times as quick as writing."""
+    axis = (step / _AXIS_STEPS for step in range(-_AXIS_STEPS, _AXIS_STEPS + 1))
+    return np.array([*map(str, range(MAX_MEMBERS)), *map(str, axis)], object)
 
 
 def _table(values: list[Any], count: int, what: str, agents: range) -> np.ndarray:
     """Return `count` finite numbers from each agent's value, as float64. Flat lists and bare numbers are quick."""
-    try:
+    with contextlib.suppress(TypeError, OverflowError, struct.error):
         nested = type(values[0]) is list
         if set(map(len, values)) == {count} if nested else count == 1:
-            flat = itertools.chain.from_iterable(values) if nested else values
-            table = np.frombuffer(struct.pack(f"{len(values) * count}d", *flat)).reshape(-1, count)
+            flat: list[Any] = functools.reduce(operator.iadd, values, []) if nested else values
+            table = np.frombuffer(struct.pack(f"{len(flat)}d", *flat))
             if np.abs(table).max() <= _LARGEST:
-                return table
-    except (TypeError, OverflowError, struct.error):
-        pass
+                return table.reshape(-1, count)
     rows = [_leaves(value) for value in values]
     for agent, row in zip(agents, rows, strict=True):
         for number in row:
