@@ -13,6 +13,7 @@ import numpy as np
 from sims.controls import THRESHOLD, Controls, Kind
 from sims.errors import UserError, raised_in
 from sims.game import DRAW, PLAYING, RealTimeGame
+from sims.outside.game import OutsideGame
 from sims.user_code import FAILURES, Caller, Hung, Tripwire, guard
 
 MAX_PYTHON_STEPS = 100_000
@@ -115,6 +116,8 @@ class PythonMatch(Caller):
         function = getattr(self.game, self._role)
         code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
         file = code.co_filename if code else self.game.files[0] if self.game.files else self.game.name
+        if isinstance(self.game, OutsideGame) and self.game.source:
+            code, file = None, self.game.source
         if isinstance(error, _WrongValue):
             cause = f"got from `{self._role}` {error}" + (f" ({file}, line {code.co_firstlineno})" if code else "")
         else:

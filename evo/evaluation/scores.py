@@ -16,6 +16,7 @@ from evo.statistics import score_interval
 from evo.store.games import GameLike
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
+from sims.outside.program_game import ProgramGame
 
 MAX_MATCHES = 20_000_000
 
@@ -75,6 +76,8 @@ def evaluate(
     seeds = starts(seed, matches)
     _check_recording(record, only_losses, matches)
     chosen, (named, *opponents) = load_players([single(player), *listed(against)], game, rules, workers=workers)
+    if record is not None and isinstance(chosen, ProgramGame):
+        raise UserError(f"{chosen.name} runs as a program, which picks its own starts, so it has no replays to record.")
     opponents = opponents or named_bots(chosen)
     evaluation = []
     with Arena(chosen, workers, cluster) as arena, Progress("Playing") as progress:

@@ -20,6 +20,7 @@ class Episode:
     seen: list[Any] = field(default_factory=lambda: [None, None])
     totals: list[float] = field(default_factory=lambda: [0.0, 0.0])
     infos: list[Any] = field(default_factory=lambda: [{}, {}])
+    mover: int = 0  # the seat to move, where agents take turns
     truncated: bool = False  # whether a limit ended it, and not the game
     outcome: int = PLAYING
 
@@ -70,8 +71,9 @@ class _Rules:
                 f"from_pettingzoo needs a Parallel or an AEC environment, and the function gave {env!r:.60}."
             )
         self.agents, self.in_turns = list(env.possible_agents), hasattr(env, "agent_iter")
-        self._spare = [env, other := make()]
-        if getattr(env, "unwrapped", env) is getattr(other, "unwrapped", other):
+        self._spare, rules = [env, other := make()], getattr(env, "unwrapped", env)
+        self.source = getattr(getattr(type(rules).step, "__code__", None), "co_filename", None)
+        if rules is getattr(other, "unwrapped", other):
             raise UserError("from_pettingzoo's function must make a new environment each time, as many play at once.")
         if len(self.agents) != 2:
             listed = ", ".join(map(str, self.agents[:6]))
@@ -96,7 +98,7 @@ class _Rules:
         episode = Episode(self._spare.pop() if self._spare else self._make())
         started = episode.env.reset(seed=seed)
         if self.in_turns:
-            self._look_in_turns(episode)
+            self._look_in_turns(episode, episode.env.agents)
         else:
             self._look(episode, *started)
         return episode
@@ -127,17 +129,18 @@ class _Rules:
 
     def _take_turn(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
         """Play a move of an AEC environment, and return whether the match is over."""
-        env = episode.env
-        seat = self.agents.index(env.agent_selection)
+        env, seat = episode.env, episode.mover
         env.step(self.seats[seat].act(controls[seat], episode.seen[seat]))
-        terminations, truncations = env.terminations, env.truncations
-        finished = [agent for agent in env.agents if terminations[agent] or truncations[agent]]
-        over = len(finished) == len(env.agents)
+        # Each is read once, as the way through an environment's wrappers is slow.
+        live, terminations, truncations = env.agents, env.terminations, env.truncations
+        finished = [agent for agent in live if terminations[agent] or truncations[agent]]
+        over = len(finished) == len(live)
         self._count(episode, env.rewards, terminations, truncations if over else {})
         if not over and finished and env.agent_selection in finished:
             episode.infos[self.agents.index(finished[0])] = env.infos[finished[0]]
             env.step(None)  # An agent that has finished leaves with this, and the other one plays on.
-        self._look_in_turns(episode, over)
+            live = env.agents
+        self._look_in_turns(episode, live, over)
         return over
 
     def _count(self, episode: Episode, rewards: Any, terminations: Any, truncations: Any) -> None:
@@ -152,10 +155,11 @@ class _Rules:
             if agent in observations or episode.seen[seat] is None:
                 episode.seen[seat] = own.see(observations.get(agent), info, seat, agent == mover or not self.in_turns)
 
-    def _look_in_turns(self, episode: Episode, over: bool = False) -> None:
+    def _look_in_turns(self, episode: Episode, live: list[Any], over: bool = False) -> None:
         env = episode.env
-        observations = {agent: env.observe(agent) for agent in env.agents}
-        self._look(episode, observations, env.infos, None if over else env.agent_selection)
+        mover = None if over else env.agent_selection
+        episode.mover = 0 if over else self.agents.index(mover)
+        self._look(episode, {agent: env.observe(agent) for agent in live}, env.infos, mover)
 
 
 def from_pettingzoo(
@@ -186,4 +190,5 @@ def from_pettingzoo(
         legal=MASK if first.masked or second.masked else None,
         symmetric=False,
         training_defaults=_DEFAULTS,
+        source=own.source,
     )

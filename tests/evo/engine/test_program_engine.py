@@ -16,6 +16,12 @@ from sims.errors import UserError
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
+@pytest.fixture
+def state(tmp_path_factory):
+    """A folder for the program, apart from the one in which a refused command must leave nothing."""
+    return tmp_path_factory.mktemp("state")
+
+
 def reads_the_bit(obs):
     return int(obs.obs[0]), 0.0
 
@@ -37,8 +43,8 @@ def test_ppo_is_the_default_and_learns(here, network):
     assert evo.evaluate("run:temperature=0", "random", game=game, matches=200)[0].score > 0.85
 
 
-def test_every_command_works_and_ends_its_processes(cli, here):
-    game = "--game", game_file(here, agents=32)
+def test_every_command_works_and_ends_its_processes(cli, state):
+    game = "--game", game_file(state, agents=32)
     first = evo.train(game=game[1], out="run", settings=TINY, generations=2)
     assert evo.train(game=game[1], out="again", settings=TINY, generations=2, workers=1).digest == first.digest
     assert cli.json("resume", "run", *game, "--generations", 3)["generation"] == 3
@@ -49,18 +55,18 @@ def test_every_command_works_and_ends_its_processes(cli, here):
     cli.ok("export", "run", *game, "--format", "lua")
     assert "--game" in cli.refuses("eval", "run")
     assert "replay" in cli.refuses("eval", "run", *game, "--record", "replays")
-    assert_all_ended(here)
+    assert_all_ended(state)
 
 
-def test_the_last_save_stands_when_the_program_fails(cli, here):
-    game = game_file(here)
+def test_the_last_save_stands_when_the_program_fails(cli, state):
+    game = game_file(state)
     saved = evo.train(game=game, out="run", settings=TINY, generations=1)
     with pytest.raises(UserError, match="NaN"):
-        evo.resume("run", game=game, generations=9, callback=lambda _: order_fault(here, "nan"))
+        evo.resume("run", game=game, generations=9, callback=lambda _: order_fault(state, "nan"))
     assert evo.info("run").generation >= 1
     assert "last words" in cli.refuses("train", "--game", game, "--out", "other")
-    assert_all_ended(here)
-    (here / "fault").unlink()
+    assert_all_ended(state)
+    (state / "fault").unlink()
     resumed = evo.resume("run", game=game, generations=3)
     assert (resumed.generation, resumed.metrics()[0]) == (3, saved.metrics()[0])
 
@@ -104,6 +110,6 @@ def test_a_client_passes_on_each_agents_controls_and_results(name, interpreter, 
 )
 def test_an_example_plays_its_export_without_python(here, monkeypatch, name, file, command):
     game = example(name, command[0], monkeypatch)
-    start = evo.train(game=game, out="run", settings=TINY, generations=0)
+    start = evo.train(game=game, out="run", settings=TINY, generations=1)
     exported = evo.export(start, here / file, game=game)
     assert "score against random: " in run(EXAMPLES / name, *(word.format(exported) for word in command))
