@@ -67,8 +67,8 @@ class Watch:
             self.ours, self.theirs = self.ours + ours, self.theirs + theirs
         self.first_steps = self.first_steps or generation.steps
         used, met = self.ours + self.theirs, False
-        if generation.promoted and used > self.scored_at + 5:
-            result = evo.evaluate(generation.champion, "random", game=self.game, matches=256, seed=1, workers=1)[0]
+        if generation.promoted and used > max(5, 1.25 * self.scored_at):
+            result = evo.evaluate(generation.champion, "random", game=self.game, matches=200, seed=1, workers=1)[0]
             self.scored_at, met = used, result.score >= STOP_SCORE
             if self.baseline:
                 gains = (own - base for own, base in zip(result.seat_scores, self.baseline.seat_scores, strict=True))

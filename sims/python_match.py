@@ -101,7 +101,7 @@ class PythonMatch(Caller):
         """Return the game's `margin` or `reward`, or 0 if it has none. Asking does not change the match's draws."""
         if not (function := getattr(self.game, role)):
             return 0.0
-        self._role, numpy_state = role, self._numpy.state
+        self._role, generators = role, self.generators
         self.enter()
         try:
             value = function(self.game.rules, self.state, *seat)
@@ -109,7 +109,7 @@ class PythonMatch(Caller):
                 raise _WrongValue(f"a value that is not finite: {value!r:.60}")
         except FAILURES as error:
             raise self.blame(error) from error
-        self._numpy.state = numpy_state
+        self.generators = generators
         return float(value)
 
     def blame(self, error: BaseException) -> UserError:
