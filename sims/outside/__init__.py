@@ -1,4 +1,4 @@
-"""Games that live elsewhere: a PettingZoo environment, or a program of its own. See docs/engines.md."""
+"""Games that live elsewhere: a PettingZoo environment, or a program of its own. See docs/outside.md."""
 
 from sims.outside.game import Ending
 from sims.outside.petting import from_pettingzoo
