@@ -116,8 +116,8 @@ class PythonMatch(Caller):
         function = getattr(self.game, self._role)
         code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
         file = code.co_filename if code else self.game.files[0] if self.game.files else self.game.name
-        if isinstance(self.game, OutsideGame) and self.game.source:
-            code, file = None, self.game.source
+        if isinstance(self.game, OutsideGame) and self.game.rules_file:
+            code, file = None, self.game.rules_file
         if isinstance(error, _WrongValue):
             cause = f"got from `{self._role}` {error}" + (f" ({file}, line {code.co_firstlineno})" if code else "")
         else:

@@ -32,7 +32,7 @@ class OutsideGame(RealTimeGame):
     """Its records are made from the spaces that it describes, and its `reward` is the total so far."""
 
     training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit it
-    source: str | None = None  # the file with its rules, in which to look for an error's line
+    rules_file: str | None = None  # where to look for an error's line
 
 
 def check_winner(winner: object) -> None:

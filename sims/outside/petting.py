@@ -9,7 +9,11 @@ from sims.game import PLAYING
 from sims.outside.game import Ending, OutsideGame, Winner, check_winner, numbers, outcome_of, record, win_bonus
 from sims.outside.spaces import MASK, ActionSpace, ObservationSpace
 
-_DEFAULTS = {"ppo.dense": True, "ppo.repeat": 1, "ppo.discount": 0.99}
+# A step takes many times as long as learning from it does, so updates are very small.
+_DEFAULTS = {
+    "ppo.dense": True, "ppo.repeat": 1, "ppo.discount": 0.99, "ppo.matches": 64, "ppo.decisions": 16,
+    "ppo.minibatch": 512, "ppo.epochs": 4, "ppo.updates": 8,
+}  # fmt: skip
 
 
 @dataclass
@@ -72,7 +76,7 @@ class _Rules:
             )
         self.agents, self.in_turns = list(env.possible_agents), hasattr(env, "agent_iter")
         self._spare, rules = [env, other := make()], getattr(env, "unwrapped", env)
-        self.source = getattr(getattr(type(rules).step, "__code__", None), "co_filename", None)
+        self.rules_file = getattr(getattr(type(rules).step, "__code__", None), "co_filename", None)
         if rules is getattr(other, "unwrapped", other):
             raise UserError("from_pettingzoo's function must make a new environment each time, as many play at once.")
         if len(self.agents) != 2:
@@ -190,5 +194,5 @@ def from_pettingzoo(
         legal=MASK if first.masked or second.masked else None,
         symmetric=False,
         training_defaults=_DEFAULTS,
-        source=own.source,
+        rules_file=own.rules_file,
     )
