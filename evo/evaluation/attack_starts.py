@@ -42,8 +42,11 @@ def attackers_for(
         field = starting_field(game, victim, given, rng)
         return [EvolvedAttacker(start, arena, victim.player, network) for start, network in field.items()]
     trained = _trained_networks(game, victim, given, CHECKPOINTS.glob("*.safetensors"))
-    settings, policy = for_attack(settings_for(game)), ActorCritic(game, _HIDDEN, memory=_memory_of(victim))
-    attackers: list[Attacker] = [GradientAttacker("random weights", arena, victim.player, policy, None, settings, rng)]
+    usual, policy = settings_for(game), ActorCritic(game, _HIDDEN, memory=_memory_of(victim))
+    fresh = for_attack(usual, trained=False)
+    attackers: list[Attacker] = [GradientAttacker("random weights", arena, victim.player, policy, None, fresh, rng)]
+    # Holding actions helps a beginner to explore, and only slows the reactions of a trained network.
+    settings = for_attack(usual, trained=True).model_copy(update={"repeat": (usual.repeat + 1) // 2})
     for start, network in trained.items():
         try:
             policy = replace(ActorCritic.like(network, game), delay=0, hold=1)

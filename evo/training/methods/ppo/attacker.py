@@ -17,7 +17,7 @@ class Attacker:
     """A turn ends when it scores 0.75, or when its patience is over. It then joins the pool, and trains on."""
 
     def __init__(self, arena: Arena, victim: Learner, pool: Pool, settings: PpoSettings):
-        own = for_attack(settings)
+        own = for_attack(settings, trained=True)
         self.learner, self.victim, self.pool, self.settings = Learner(arena, victim.policy, own), victim, pool, settings
         self.turn = self.tries = self.updates = 0
         self.score = 0.0  # of late

@@ -39,10 +39,14 @@ def settings_for(game: RealTimeGame) -> PpoSettings:
     return PpoSettings.model_validate({key[4:]: value for key, value in defaults if key.startswith("ppo.")})
 
 
-def for_attack(settings: LearnerSettings) -> LearnerSettings:
-    """Return the settings of an attacker, which wants the best reply and no equilibrium."""
-    changes = {"magnet": 0.0, "averaging": 8, "draw_cost": 0.0, "practice": 0.4 * settings.practice}
-    return settings.model_copy(
-        update=changes
-        | {"entropy": 0.02, "final_entropy": 0.002, "annealing": 500, "final_learning_rate": settings.learning_rate / 4}
-    )
+def for_attack(settings: LearnerSettings, *, trained: bool) -> LearnerSettings:
+    """Return the settings of an attacker, which wants the best reply and no equilibrium.
+
+    Steps as large as those from random weights would wreck a `trained` network that it starts from.
+    """
+    rate, entropy = (min(settings.learning_rate, 0.002), 0.008) if trained else (settings.learning_rate, 0.02)
+    changes = {
+        "learning_rate": rate, "final_learning_rate": min(rate / 2, 0.001), "entropy": entropy, "final_entropy": 0.002,
+        "annealing": 500, "magnet": 0.0, "averaging": 16, "draw_cost": 0.0, "practice": 0.4 * settings.practice,
+    }  # fmt: skip
+    return settings.model_copy(update=changes)
