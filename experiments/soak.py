@@ -17,7 +17,7 @@ from typing import Any
 import evo
 from evo.store.layout import is_run
 from evo.training import loop
-from evo.training.method import method_names
+from evo.training.methods import method_names
 
 KILLS_PER_RUN = 10
 SHORT_MATCHES = {"rules.shrink_after": 0, "rules.shrink_steps": 40, "rules.max_steps": 70}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import evo
-from evo.training.method import method_names, method_type
+from evo.training.methods import method_names, method_type
 
 METHODS = method_names()
 SHORT_MATCHES = {"rules.shrink_after": 0, "rules.shrink_steps": 40, "rules.max_steps": 70}

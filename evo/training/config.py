@@ -13,7 +13,7 @@ from evo.engine.threads import MAX_WORKERS
 from evo.rng import MAX_SEED
 from evo.training.budget import Budget
 from evo.training.config_file import SYNONYMS, BadSetting, ConfigFile, flatten
-from evo.training.method import method_names, method_type
+from evo.training.methods import method_names, method_type
 from evo.training.settings import Count, GauntletSettings, NetworkSettings, Section
 from sims.errors import UserError, choose, notice, suggestion
 from sims.game import Game, RealTimeGame

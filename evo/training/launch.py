@@ -24,7 +24,8 @@ from evo.store.writer import RunWriter
 from evo.training.budget import Budget
 from evo.training.config import Config, checked, for_game, resolve_config, stored_config
 from evo.training.loop import Callback, run_generations
-from evo.training.method import AnyMethod, Context, method_type
+from evo.training.method import AnyMethod, Context
+from evo.training.methods import method_type
 from evo.training.opponents import opponent_to_tree, restore_opponents
 from evo.training.run_state import RunState
 from evo.training.settings import NetworkSettings

@@ -1,13 +1,10 @@
 """What a method of training provides. Each module in `evo.training.methods` defines one, as `METHOD`."""
 
-import importlib
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
-import evo.training.methods
 from evo.engine.arena import Arena
 from evo.players import Player
 from evo.rng import Rng
@@ -82,12 +79,3 @@ class Method(ABC, Generic[Trained, Own]):
 
 
 AnyMethod = Method[Any, Any]
-
-
-def method_names() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(evo.training.methods.__path__)]
-
-
-def method_type(name: str) -> type[AnyMethod]:
-    method: type[AnyMethod] = importlib.import_module(f"evo.training.methods.{name}").METHOD
-    return method

@@ -22,7 +22,7 @@ def _completion(arguments: Namespace) -> None:
     import shtab
 
     from evo.loading.players import shipped_players
-    from evo.training.method import method_names
+    from evo.training.methods import method_names
 
     if (shell := arguments.shell) not in shtab.SUPPORTED_SHELLS:
         raise UserError(f"Completion for {shell} needs a newer shtab. Run: pip install --upgrade shtab")

@@ -13,7 +13,7 @@ import evo
 from evo.cli.dispatch import build_parser
 from evo.loading.players import shipped_players
 from evo.nets.network import Network, layered
-from evo.training.method import method_names
+from evo.training.methods import method_names
 
 COMMANDS = list(build_parser().parse_args(["completion", "bash"]).commands.parsers)
 

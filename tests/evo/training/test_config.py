@@ -5,7 +5,7 @@ import pytest
 from small_runs import METHODS
 
 from evo.training.config import for_game, resolve_config, stored_config
-from evo.training.method import method_type
+from evo.training.methods import method_type
 from sims import load_game
 
 CONFIG = """\

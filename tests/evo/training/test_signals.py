@@ -15,7 +15,7 @@ from small_runs import reference, small
 import evo
 from evo.store.layout import is_run
 from evo.training import launch, signals
-from evo.training.method import method_type
+from evo.training.methods import method_type
 
 # Saves after every generation, so that a kill is likely to land inside a save.
 COMMAND = "from evo.training import loop; loop.SECONDS_BETWEEN_SAVES = 0; import evo.__main__"

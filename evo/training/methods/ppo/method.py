@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -13,13 +12,13 @@ from evo.rng import Rng
 from evo.training.gauntlet import Verdict
 from evo.training.maximin import MaximinGauntlet
 from evo.training.method import Context, Method, Tree
-from evo.training.methods.ppo.attacker import Attacker
+from evo.training.methods.ppo.attacker import attack
 from evo.training.methods.ppo.defaults import defaults_for
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import PpoSettings
 from evo.training.pool import Pool
-from evo.training.variation import starting_network
+from evo.training.variation import continued
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
 
@@ -37,6 +36,7 @@ class Ppo(Method[Network, PpoSettings]):
                 "ppo trains layered networks that draw their actions: leave out network.layout and network.noise."
             )
         self.game, self.pool, self._columns = game, Pool(self.settings.pool, context.opponents), Tree()
+        self.attacker_updates, self.attacker_score = 0, 0.5  # of all attacks; of the latest
         self.gauntlet = MaximinGauntlet(self.arena, self.archive, self.pool, context.gauntlet, self.settings.pairs)
 
     @classmethod
@@ -44,12 +44,12 @@ class Ppo(Method[Network, PpoSettings]):
         return defaults_for(game) if isinstance(game, RealTimeGame) else {}
 
     def begin(self, start: Player | None, rng: Rng) -> Network:
-        own, first = self.context.network, None if start is None else starting_network(start)
-        policy = ActorCritic(self.game, tuple(own.hidden), own.activation, own.memory, own.delay, own.hold)
-        if first:
+        own = self.context.network
+        if first := None if start is None else continued(start, own, self.game):
             policy = ActorCritic.like(first, self.game)
-            policy = replace(policy, delay=own.delay or policy.delay, hold=own.hold if own.hold > 1 else policy.hold)
-        self._make_learners(policy)
+        else:
+            policy = ActorCritic(self.game, tuple(own.hidden), own.activation, own.memory, own.delay, own.hold)
+        self.learner = Learner(self.arena, policy, self.settings)
         self.learner.start_from(first, rng)
         self.pool.add_versions([network := self.learner.network()], [0])
         return network
@@ -69,11 +69,11 @@ class Ppo(Method[Network, PpoSettings]):
         played = [(member, place) for member, place in zip(members, places, strict=False) if report.matches[place]]
         self.pool.record([m for m, _ in played], np.array([report.points[p] / report.matches[p] for _, p in played]))
         candidate = self.learner.network()
-        self.attacker.work(candidate, rng)
+        self._attack_if_due(rng)
         self._columns = {
             "score": float((report.points[places].sum() + 0.5) / (report.matches[places].sum() + 1)),
             "draws": float(report.draws.sum() / max(report.matches.sum(), 1)),
-            "attacker_score": self.attacker.score,
+            "attacker_score": self.attacker_score,
             "samples": report.samples,
         } | {name: round(getattr(report, name), 6) for name in ("entropy", "kl", "value_error", "clip_fraction")}
         return [candidate]
@@ -83,17 +83,21 @@ class Ppo(Method[Network, PpoSettings]):
         return self._columns
 
     def state(self) -> Tree:
-        return {"learner": self.learner.state(), "attacker": self.attacker.state(), "pool": self.pool.state()}
+        attacks = [self.attacker_updates, self.attacker_score]
+        return {"learner": self.learner.state(), "attacks": attacks, "pool": self.pool.state()}
 
     def restore(self, state: Tree) -> None:
-        self._make_learners(ActorCritic.like(self.archive[0], self.game))
+        self.learner = Learner(self.arena, ActorCritic.like(self.archive[0], self.game), self.settings)
         self.learner.restore(state["learner"])
-        self.attacker.restore(state["attacker"])
+        self.attacker_updates, self.attacker_score = int(state["attacks"][0]), float(state["attacks"][1])
         self.pool.restore(state["pool"], self.archive)
 
-    def _make_learners(self, policy: ActorCritic) -> None:
-        self.learner = Learner(self.arena, policy, self.settings)
-        self.attacker = Attacker(self.arena, self.learner, self.pool, self.settings)
+    def _attack_if_due(self, rng: Rng) -> None:
+        settings, needed = self.settings, self.attacker_updates + self.settings.attacker_patience
+        if needed <= settings.attacker_share * (needed + self.learner.updates):
+            attacker, self.attacker_score, updates = attack(self.learner, settings, rng)
+            self.attacker_updates += updates
+            self.pool.add(attacker, f"attacker {self.context.generation}", 1 - self.attacker_score)
 
 
 def random_network(game: RealTimeGame, rng: Rng) -> Network:

@@ -59,7 +59,8 @@ class Optimizer:
 
 @functools.cache
 def _kernel() -> Any:
-    templates = kernel_templates(__name__, f"{_BETA1, _BETA2, _EPSILON, _MAX_NORM, _A, _B, _C, _LEAST_FIRST, _LEAST_SECOND}")
+    constants = _BETA1, _BETA2, _EPSILON, _MAX_NORM, _A, _B, _C, _LEAST_FIRST, _LEAST_SECOND
+    templates = kernel_templates(__name__, str(constants))
     templates.helpers(_norm, _orthogonalise, _muon, _adam)
     number, vector, table = numba.float32, numba.float32[::1], numba.float32[:, ::1]
     arguments = numba.from_dtype(LAYER)[::1], vector, vector, table, vector, table, table, number, number, number
