@@ -22,18 +22,19 @@ class Progress:
         self._due = time.monotonic() + (_FIRST_SHOWN_AFTER if self._live else 2.0)
         self._bar: Any = None
 
-    def update(self, share: float, text: str = "") -> None:
-        """`share` of the work is done, from 0 to 1. Cheap enough to call in a tight loop."""
+    def update(self, share: float | None, text: str = "") -> None:
+        """`share` of the work is done, from 0 to 1, or None if unknown. Cheap enough to call in a tight loop."""
         now = time.monotonic()
         if self._silent or now < self._due:
             return
         self._due = now + (0.1 if self._live else _SECONDS_BETWEEN_LINES)
         if not self._live:
-            print(f"{self.title} {min(share, 1):.0%}  {text}".rstrip(), file=sys.stderr, flush=True)
+            done = "" if share is None else f" {min(share, 1):.0%}"
+            print(f"{self.title}{done}  {text}".rstrip(), file=sys.stderr, flush=True)
             return
         if self._bar is None:
-            self._bar = _start_bar(self.title)
-        self._bar.update(self._bar.task_ids[0], completed=min(share, 1), text=text, refresh=True)
+            self._bar = _start_bar(self.title, None if share is None else 1)
+        self._bar.update(self._bar.task_ids[0], completed=min(share or 0, 1), text=text, refresh=True)
 
     def __enter__(self) -> Self:
         return self
@@ -41,9 +42,10 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:
             self._bar.stop()
+            self._bar = None
 
 
-def _start_bar(title: str) -> Any:
+def _start_bar(title: str, total: int | None) -> Any:
     from rich import progress
     from rich.console import Console
 
@@ -57,7 +59,7 @@ def _start_bar(title: str) -> Any:
         transient=True,
         redirect_stdout=False,
     )
-    bar.add_task(title, total=1, text="")
+    bar.add_task(title, total=total, text="")
     bar.start()
     return bar
 

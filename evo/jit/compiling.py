@@ -11,8 +11,10 @@ import functools
 import gc
 import hashlib
 import importlib
+import math
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import FunctionType
 from typing import Any
@@ -25,12 +27,13 @@ import evo.jit.scalars  # noqa: F401  (teaches Numba the primitives)
 from evo.jit import tables
 from evo.jit.cachefiles import verified
 from evo.jit.failures import summary
-from evo.jit.internals import InlinedCompiler, UnrollingCompiler, optimised_ir
-from evo.jit.interrupts import signals_deferred
+from evo.jit.internals import CompactCompiler, Inlined, InlinedCompiler, KernelCompiler, UnrollingCompiler, optimised_ir
+from evo.jit.interrupts import between_passes, signals_deferred
 from evo.jit.lanes import ROW
 from evo.jit.records import Enums, constructor, machine_value
+from evo.progress import Progress
 from sims.compiler.records import Constructor
-from sims.compiler.refusals import NotCompilable
+from sims.compiler.refusals import NotCompilable, Obstacle
 from sims.compiler.rewrite import Rewriter, described
 from sims.compiler.tables import Table
 
@@ -40,17 +43,19 @@ _MACHINERY = (
     "evo.jit.scalars", "evo.jit.tables", "evo.engine.realtime.layout", "evo.nets.program", "sims.compiler.scalars",
 )  # fmt: skip
 _as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
+_as_function = functools.partial(
+    numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=KernelCompiler
+)
+_PAUSE_SECONDS = 2.0
 _lock = threading.RLock()
 _compiled: dict[str, Any] = {}
 
 
 def inlined(function: Any, *, checked: bool = False, unrolled: bool = False) -> Any:
     """Return a function for other compiled code to absorb. With `checked`, a bad index or a division by zero raises."""
-    pipeline = UnrollingCompiler if unrolled else InlinedCompiler
-    return numba.njit(
-        function, forceinline=True, error_model="python" if checked else "numpy", boundscheck=checked,
-        no_cpython_wrapper=True, no_cfunc_wrapper=True, pipeline_class=pipeline,
-    )  # fmt: skip
+    options = dict.fromkeys(("nopython", "forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"), True)
+    errors = {"error_model": "python" if checked else "numpy", "boundscheck": checked}
+    return Inlined(function, {}, options | errors, UnrollingCompiler if unrolled else InlinedCompiler)
 
 
 class MachineRewriter(Rewriter):
@@ -80,7 +85,8 @@ class Templates:
         self.namespace = vars(importlib.import_module(module)) | injected
         sources = "".join(_source_hash(name) for name in (module, *_MACHINERY))
         # Numba freezes the constants that a template reads, and they may come from any module.
-        constants = sorted(item for item in self.namespace.items() if isinstance(item[1], int | float | np.dtype))
+        frozen = int | float | np.generic | np.dtype
+        constants = sorted(item for item in self.namespace.items() if isinstance(item[1], frozen))
         self.key = hashlib.sha256(f"{sources}{constants}{key}".encode()).hexdigest()[:20]
 
     def _copy(self, template: Any) -> Any:
@@ -96,20 +102,33 @@ class Templates:
         for template in templates:
             self.namespace[template.__name__] = self.helper(template)
 
-    def routine(self, template: Any) -> "Routine":
-        """Return a C function of three 64-bit integers that returns one."""
-        return Routine(_compile(self._copy(template), _as_routine))
+    def routine(self, template: Any, *, compact: bool = False) -> "Routine":
+        """Return a C function of three 64-bit integers that returns one. A `compact` one does not run in lanes."""
+        pipeline = CompactCompiler if compact else KernelCompiler
+        return Routine(_compile(self._copy(template), functools.partial(_as_routine, pipeline_class=pipeline)))
 
     def function(self, template: Any, signature: Any) -> Any:
         """Return a function that Python calls with arrays. It releases the GIL."""
-        return _compile(self._copy(template), functools.partial(numba.njit, signature, nogil=True, error_model="numpy"))
+        return _compile(self._copy(template), functools.partial(_as_function, signature))
+
+
+def type_obstacles(calls: Iterable[tuple[Any, tuple[Any, ...]]]) -> list[Obstacle]:
+    """Return the first clash of types in each of these inlined functions, given examples of its arguments."""
+    found = []
+    for function, arguments in calls:
+        try:
+            with _lock, signals_deferred():
+                function.compile(tuple(map(numba.typeof, arguments)))
+        except (NumbaError, UnsupportedBytecodeError) as error:
+            found.append(summary(error))
+    return found
 
 
 def _compile(function: Any, decorator: Callable[..., Any]) -> Any:
     with _lock:
         if function.__qualname__ not in _compiled:
             try:
-                with signals_deferred(), _no_garbage_collection():
+                with signals_deferred(), _no_garbage_collection(), _progress.shown():
                     try:
                         with verified(function):
                             kernel = decorator(cache=True)(function)
@@ -119,6 +138,28 @@ def _compile(function: Any, decorator: Callable[..., Any]) -> Any:
                 raise NotCompilable(summary(error)) from error
             _compiled[function.__qualname__] = kernel
         return _compiled[function.__qualname__]
+
+
+class _Progress:
+    """One display for all the kernels that are compiled one after another."""
+
+    def __init__(self) -> None:
+        self._progress, self._ended = Progress(""), -math.inf
+
+    @contextlib.contextmanager
+    def shown(self) -> Iterator[None]:
+        if time.monotonic() - self._ended > _PAUSE_SECONDS:
+            self._progress, self._began = Progress("Compiling"), time.monotonic()
+
+        def update() -> None:
+            self._progress.update(None, f"{time.monotonic() - self._began:.0f} s; the result is kept for next time")
+
+        with self._progress, between_passes(update):
+            yield
+        self._ended = time.monotonic()
+
+
+_progress = _Progress()
 
 
 @contextlib.contextmanager

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from llvmlite import ir
-from numba.core import caching, codegen, compiler, compiler_lock, imputils
+import numba
+from llvmlite import binding, ir
+from numba.core import caching, codegen, compiler, compiler_lock, imputils, registry, typed_passes
+from numba.core.errors import NumbaError
 
 from evo.jit.loops import unroll_fully
 
@@ -47,19 +49,26 @@ def optimised_ir(kernel: Any) -> str:
     return str(kernel._library._get_module_for_linking())
 
 
-class _InlinedLibrary(codegen.JITCodeLibrary):
-    """Holds a function that only ever runs inlined, for which Numba would emit machine code that nobody calls."""
+class _Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: binding.ModuleRef) -> None:
+        """Numba would build a whole pipeline for each function that is only declared, too."""
+        module.data_layout = self._codegen._data_layout
+        defined = [function for function in module.functions if not function.is_declaration]
+        super()._optimize_functions(types.SimpleNamespace(functions=defined))
 
-    unrolls = False
+
+class _CompactLibrary(_Library):
+    def _optimize_final_module(self) -> None:
+        self._final_module = binding.parse_assembly(str(self._final_module).replace("alwaysinline", "inlinehint"))
+        super()._optimize_final_module()
+
+
+class _InlinedLibrary(_Library):
+    """Holds a function that only ever runs inlined, for which Numba would emit machine code that nobody calls."""
 
     @property
     def codegen(self) -> Any:
         return types.SimpleNamespace(set_env=lambda name, environment: None) if self._finalized else self._codegen
-
-    def add_ir_module(self, module: ir.Module) -> None:
-        for function in module.functions if self.unrolls else ():
-            unroll_fully(function)
-        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -68,18 +77,56 @@ class _InlinedLibrary(codegen.JITCodeLibrary):
         self._finalized = True
 
 
-class InlinedCompiler(compiler.Compiler):
-    """The `pipeline_class` for a function that only ever runs inlined."""
+class _UnrolledLibrary(_InlinedLibrary):
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            unroll_fully(function)
+        super().add_ir_module(module)
 
-    unrolls = False
+
+class KernelCompiler(compiler.Compiler):
+    """A `pipeline_class` without the passes that are for array expressions, which no kernel has."""
+
+    library: type[_Library] = _Library
 
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _InlinedLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.unrolls = self.unrolls
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        if not issubclass(self.library, _InlinedLibrary):
+            self.state.library.enable_object_caching()
         return super().compile_extra(function)
 
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0] is not typed_passes.NopythonRewrites]
+        return [pipeline]
 
-class UnrollingCompiler(InlinedCompiler):
+
+class CompactCompiler(KernelCompiler):
+    """For a kernel that needs no SIMD lanes: LLVM inlines only what is small, which is far quicker to compile."""
+
+    library = _CompactLibrary
+
+
+class InlinedCompiler(KernelCompiler):
+    """For a function that only ever runs inlined."""
+
+    library = _InlinedLibrary
+
+
+class UnrollingCompiler(KernelCompiler):
     """The same, and it has LLVM write out every loop of a known length."""
 
-    unrolls = True
+    library = _UnrolledLibrary
+
+
+class Inlined(registry.CPUDispatcher):
+    """Numba would compile a function anew for each literal that it is called with, though LLVM folds them anyway."""
+
+    def get_call_template(self, arguments: Any, named: Any) -> Any:
+        def general(kind: Any) -> Any:
+            return kind if isinstance(kind, numba.types.StringLiteral) else numba.types.unliteral(kind)
+
+        try:
+            return super().get_call_template(tuple(map(general, arguments)), {k: general(v) for k, v in named.items()})
+        except (NumbaError, AttributeError):  # Something in it needs the literal.
+            return super().get_call_template(arguments, named)

@@ -65,8 +65,10 @@ class Scope:
                 self.locals.add(node.arg)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 self.locals.add(node.id)
-            elif isinstance(node, ast.FunctionDef) and node is not self.tree:
-                self.locals.add(node.name)
+            elif isinstance(node, ast.alias):
+                self.locals.add((node.asname or node.name).partition(".")[0])
+            elif node is not self.tree and isinstance(name := getattr(node, "name", None), str):
+                self.locals.add(name)  # of a function, a class, an exception or a pattern
 
     def refuse(self, node: Any, what: str, fix: str = "") -> NotCompilable:
         """Return the error for something at this node's line."""

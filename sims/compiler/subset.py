@@ -10,8 +10,8 @@ from sims.compiler.rewrite import Rewriter
 ROLES = ("start", "practice", "observe", "step", "outcome", "margin", "reward")
 
 
-def obstacles(game: Any) -> list[Obstacle]:
-    """Return all that keeps a `RealTimeGame` from compiling, in the order of its lines.
+def obstacles(game: Any) -> Iterator[Obstacle]:
+    """Yield all that keeps a `RealTimeGame` from compiling, some of it twice. The first comes quickly.
 
     Only compiling shows a clash of types, so a game that has no obstacle here may still run as Python.
     """
@@ -19,13 +19,15 @@ def obstacles(game: Any) -> list[Obstacle]:
     code = [function.__code__ for function in functions if hasattr(function, "__code__")]
     files = list(dict.fromkeys([*map(str, game.files), *(each.co_filename for each in code)]))
     names = {name: value for function in functions for name, value in getattr(function, "__globals__", {}).items()}
-    found, copies = list(_type_obstacles(game, files, names)), Rewriter()
+    yield from _type_obstacles(game, files, names)
+    copies = Rewriter()
     for function in functions:
         try:
             copies.function(function)
         except NotCompilable as error:
-            found += error.obstacles
-    return sorted(set(found))
+            yield from error.obstacles
+        except Exception as error:  # Any Python may come this way, and it is then run as it is.
+            yield Obstacle("", 0, f"`{getattr(function, '__name__', function)}` does not compile: {error!s:.200}")
 
 
 def seat_types(given: Any) -> tuple[Any, Any]:

@@ -1,5 +1,6 @@
 """A real-time game's scalar functions as machine code over a group."""
 
+import contextlib
 import weakref
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -9,15 +10,14 @@ import numpy as np
 from evo.engine.realtime.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, Layout, layout_of
 from evo.engine.realtime.physics import RAISED, Physics
 from evo.jit.addresses import ints
-from evo.jit.compiling import MachineRewriter, Routine, Templates
-from evo.jit.interrupts import between_passes
+from evo.jit.cachefiles import refusal_remembered
+from evo.jit.compiling import MachineRewriter, Routine, Templates, type_obstacles
 from evo.jit.lanes import LANES, ROW, any_nan, attempt, each_lane, read_record, total, write_record
 from evo.jit.records import Enums, constructor, from_numbers, machine_value, observation_numbers
 from evo.jit.rows import lanes_set
 from evo.players.bots import MEMORY_SIZE
-from evo.progress import Progress
 from sims.compiler import records
-from sims.compiler.refusals import NotCompilable
+from sims.compiler.refusals import NotCompilable, Obstacle
 from sims.compiler.rewrite import described
 from sims.compiler.scalars import number
 from sims.compiler.subset import ROLES, obstacles
@@ -143,7 +143,7 @@ def _machine_of(game: RealTimeGame) -> _Machine:
     functions = tuple(getattr(game, role) for role in ROLES)
     key = functions, type(game.rules), rules, game.state, game.observations, game.controls
     if not all(isinstance(function, Hashable) for function in functions):
-        raise NotCompilable(*obstacles(game))
+        raise NotCompilable(next(obstacles(game)))
     if key not in _machines:
         if len(_machines) == _MOST_REMEMBERED:
             del _machines[next(iter(_machines))]
@@ -151,6 +151,10 @@ def _machine_of(game: RealTimeGame) -> _Machine:
             _machines[key] = _compile(game)
         except NotCompilable as error:
             _machines[key] = NotCompilable(*error.obstacles)
+        except (MemoryError, OSError):  # The engine must not depend on the state of the machine.
+            raise
+        except Exception as error:  # Whatever else the compiler trips over, the game can still run as Python.
+            _machines[key] = NotCompilable(f"The compiler fails on this game: {type(error).__name__}: {error!s:.200}")
     if isinstance(found := _machines[key], NotCompilable):
         raise NotCompilable(*found.obstacles)
     return found
@@ -169,8 +173,8 @@ def _examples(game: RealTimeGame) -> tuple[Any, Any]:
 
 
 def _compile(game: RealTimeGame) -> _Machine:
-    if found := obstacles(game):
-        raise NotCompilable(*found)
+    if found := next(obstacles(game), None):
+        raise NotCompilable(found)
     rules, state = _examples(game)
     layout, enums = layout_of(game, len(records.flatten(state))), positional_enums(game)
     width, copies = layout.side - layout.observations, MachineRewriter(enums=enums)
@@ -197,11 +201,26 @@ def _compile(game: RealTimeGame) -> _Machine:
     key += [injected[name].__qualname__ for name in (*functions, "observe_first", "observe_second")]
     templates = Templates(__name__, f"{copies.fingerprint}{key}", ROWS=layout, **injected)
     templates.helpers(_publish, _begin_lane, _advance_lane, _settle_lane)
-    routines: list[Routine] = []
-    with Progress(f"Compiling {game.name}") as progress, between_passes(lambda: progress.update(len(routines) / 3)):
-        for template in (_begin, _advance, _settle):
-            routines.append(templates.routine(template))
-    return _Machine(state, layout, routines)
+    # An obstacle has a file and a line, which the templates' key leaves out.
+    remembered = refusal_remembered(_advance, f"{templates.key}{game.files}{game.source_hash}")
+    with remembered if game.source_hash else contextlib.nullcontext():
+        try:
+            advance = templates.routine(_advance)
+            begin, settle = (templates.routine(template, compact=True) for template in (_begin, _settle))
+        except NotCompilable as error:
+            raise NotCompilable(*_clashes(game, injected, enums) or error.obstacles) from error
+    return _Machine(state, layout, [begin, advance, settle])
+
+
+def _clashes(game: RealTimeGame, injected: dict[str, Any], enums: Enums) -> list[Obstacle]:
+    """Numba stops at the first clash of types, so ask it about each of the game's functions."""
+    state, blanks = injected["STATE"], (records.for_machine(records.blank(own.type)) for own in game.controls)
+    arguments = {
+        "start": (WORD,), "practice": (WORD,), "observe_first": (state, WORD), "observe_second": (state, WORD),
+        "step": (state, *(machine_value(blank, enums, in_record=True) for blank in blanks)),
+        "outcome": (state,), "margin": (state,), "reward": (state, WORD),
+    }  # fmt: skip
+    return sorted(set(type_obstacles((injected[role], (injected["RULES"], *rest)) for role, rest in arguments.items())))
 
 
 def _nothing(rules: Any, state: Any) -> float:
