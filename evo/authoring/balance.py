@@ -3,59 +3,63 @@
 import itertools
 import time
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from evo.authoring.findings import Finding, Place, place_of, place_of_setting
+from evo.authoring.findings import Finding, Place, place_of_role, place_of_setting
 from evo.engine.arena import Arena
 from evo.evaluation.bench import random_networks
 from evo.nets.network import Network, layered
+from evo.players import Player
 from evo.rng import Rng
 from sims.game import RealTimeGame
 
 MOST_DRAWS = 0.95
 LARGEST_INPUT, SMALLEST_INPUT = 10.0, 0.02
 STEPS_A_TEST, TIMED_SECONDS = 4e6, 0.25
+_PYTHON_SHARE = 1 / 400  # of those steps
 _LEAST_Z, _LEAST_BIAS = 4.5, 0.02
 
 
 class Balance:
-    def __init__(self, arena: Arena, at_random: Any, seed: int, in_python: bool = False):
+    def __init__(self, arena: Arena, at_random: Player, seed: int, *, in_python: bool):
         """The first matches are played here, and raise if they never end."""
         self.arena, self.game, self._at_random = arena, arena.game, at_random
         self._rng, self._networks = Rng(seed, "balance"), random_networks(arena.game, 6, seed=seed)
-        arena.play([at_random, self._networks[0]], [at_random, self._networks[1]], self._rng.seeds(8))
-        self._steps = STEPS_A_TEST / (2000 if in_python else 1)
-        self._match_steps = max(1.0, arena.steps / arena.matches)
+        self._fewest_pairs = 1 if in_python else 8
+        arena.play([at_random, self._networks[0]], [at_random, self._networks[1]], self._rng.seeds(self._fewest_pairs))
+        self._matches = STEPS_A_TEST * (_PYTHON_SHARE if in_python else 1) / max(1.0, arena.steps / arena.matches)
 
-    def _play(self, players: Sequence[Any], opponents: Sequence[Any]) -> np.ndarray:
-        pairs = int(np.clip(self._steps / self._match_steps / (2 * len(players) * len(opponents)), 8, 2048))
+    def _play(self, players: Sequence[Player], opponents: Sequence[Player], share: float = 1) -> np.ndarray:
+        pairs = int(np.clip(share * self._matches / (2 * len(players) * len(opponents)), self._fewest_pairs, 2048))
         return self.arena.play(players, opponents, self._rng.seeds(len(opponents), pairs)).scores
 
     def steps_per_second(self) -> float:
         steps, began = self.arena.steps, time.perf_counter()
         while (elapsed := time.perf_counter() - began) < TIMED_SECONDS or self.arena.steps == steps:
-            self._play(self._networks[:2], self._networks[2:4])
+            self._play(self._networks[:2], self._networks[2:4], 0.25)
         return (self.arena.steps - steps) / elapsed
 
     def draws(self) -> list[Finding]:
         players = [self._at_random, *self._networks]
-        share = float((self._play(players[:4], [players[0], *players[4:]]) == 0.5).mean())
+        share = float((self._play(players[:4], [players[0], *players[4:]], 0.25) == 0.5).mean())
         if share < MOST_DRAWS:
             return []
         fix = "Decide a match that runs out of time, or give the game a `reward`."
         fix = "Its `reward` must then show the way." if getattr(self.game, "reward", None) else fix
         message = f"{share:.1%} of matches between untrained players are draws, which teach nothing. "
-        place = place_of(self.game.outcome)  # type: ignore[attr-defined]
+        place = place_of_role(self.game, "outcome")
         return [Finding("draws", "warning", *place, message + fix * isinstance(self.game, RealTimeGame))]
 
     def seats(self) -> list[Finding]:
         """Both tests use players that favour no button, so in a fair game the first seat scores 0.5."""
         game = self.game
-        if not (isinstance(game, RealTimeGame) and game.symmetric):
+        if not (isinstance(game, RealTimeGame) and game.symmetric) or game.seats_differ or game.legal:
             return []
-        for who, players in (("press at random", [self._at_random]), ("hold buttons down", _holders(game))):
+        tests: dict[str, Sequence[Player]] = {"press at random": [self._at_random]}
+        if game.controls[0].only_buttons and (self._fewest_pairs > 1 or 2 * len(_holders(game)) ** 2 < self._matches):
+            tests["hold buttons down"] = _holders(game)
+        for who, players in tests.items():
             by_start = self._play(players, players)[..., 0].mean(axis=0, dtype=np.float64).ravel()
             bias, error = by_start.mean() - 0.5, (by_start.std() + 1 / len(by_start)) / np.sqrt(len(by_start))
             if abs(bias) > max(_LEAST_Z * error, _LEAST_BIAS):
@@ -68,7 +72,7 @@ class Balance:
 
 
 def _holders(game: RealTimeGame) -> list[Network]:
-    """A player for each way to hold a few buttons for a whole match."""
+    """Return a player for each way to hold a few buttons for a whole match."""
     topology, buttons = layered(game.inputs, (), game.outputs), range(game.outputs)
     counts = range(3 if game.outputs <= 5 else 2)
     holds = (held for count in counts for held in itertools.combinations(buttons, count))

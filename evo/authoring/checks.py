@@ -2,9 +2,9 @@
 
 import ast
 import contextlib
+import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,70 +12,137 @@ import numpy as np
 
 from evo.authoring import boardgames
 from evo.authoring.balance import Balance, check_scales
-from evo.authoring.findings import Broken, Checkup, Finding, Place, blamed, place_of, place_of_setting
+from evo.authoring.findings import (
+    Broken,
+    Checkup,
+    Finding,
+    Place,
+    blamed,
+    finding_from_error,
+    finding_from_obstacle,
+    place_of,
+    place_of_setting,
+)
 from evo.authoring.mirrors import check_mirror
-from evo.authoring.sampling import Sampler
-from evo.authoring.simd import check_simd
+from evo.authoring.replayers import CompiledReplayer, PythonReplayer
+from evo.authoring.sampling import Sample, Sampler
+from evo.authoring.simd import lane_obstacles, runs_in_lanes
+from evo.authoring.tracing import TOLERANCE, check_trace
 from evo.engine.arena import Arena
 from evo.engine.board.rules import rules_of
+from evo.engine.realtime.backends import physics_of
+from evo.engine.realtime.batch import Batch
+from evo.engine.realtime.compiled_physics import CompiledPhysics
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
+from evo.rng import Rng
 from evo.viewer.pictures import picture_of
 from sims.board import BoardGame
 from sims.catalog import load_game
-from sims.compiler import records
-from sims.compiler.rewrite import NotCompilable, Rewriter
+from sims.compiler.refusals import NotCompilable, Obstacle
+from sims.compiler.rewrite import Rewriter
 from sims.compiler.scope import UNKNOWN, Scope
+from sims.compiler.subset import ROLES, obstacles
 from sims.errors import UserError
-from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
-from sims.match import PlainMatch
+from sims.game import Game, RealTimeGame
+from sims.outside.game import OutsideGame
+from sims.outside.program_game import ProgramGame
 
-_COMPILED_ROLES = (
-    "start", "practice", "observe", "step", "outcome", "margin", "reward",
-    "legal", "play", "encode", "key", "order", "evaluate",
-)  # fmt: skip
+_BOARD_ROLES = ("legal", "play", "encode", "key", "order", "evaluate")
+Stages = Iterator[tuple[float, str]]  # the share of the work that is done, and what comes next
 
 
-def check(game: str | Path | Game, *, rules: Mapping[str, Any] | None = None, seed: int = 0) -> Checkup:
-    """Play a game for a few seconds. Only a file that does not load raises; all else is among the findings."""
+def check(
+    game: str | Path | Game,
+    *,
+    rules: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    trace: str | os.PathLike[str] | None = None,
+    tolerance: float = TOLERANCE,
+) -> Checkup:
+    """Play a game for a few seconds, or play the controls in `trace`, a CSV file that another engine logged.
+
+    Only a file that does not load raises; all else is among the findings.
+    """
     chosen: Any = load_game(game).with_rules(rules or {})
-    checkup = Checkup(chosen.name)
-    stages = _real_time_stages if isinstance(chosen, RealTimeGame) else _board_stages
+    checkup, rng = Checkup(chosen.name), Rng(seed, "check")
+    if trace is not None:
+        check_trace(chosen, Path(trace), checkup, seed, tolerance)
+        return checkup
+    again: Any = load_game(game).with_rules(rules or {})
+    if isinstance(chosen, RealTimeGame):
+        stages = _real_time_stages(chosen, again, checkup, seed, rng)
+    else:
+        stages = _board_stages(chosen, again, checkup, seed)
     try:
-        _compare_loads(chosen, load_game(game).with_rules(rules or {}))
         with Progress("Checking") as progress:
-            for share, doing in stages(chosen, checkup, seed):
+            for share, doing in stages:
                 progress.update(share, doing)
     except Broken as broken:
         checkup.findings.append(broken.finding)
     except UserError as error:
-        checkup.findings.append(_finding_from(error, chosen))
+        checkup.findings.append(finding_from_error(error, chosen))
+    if checkup.engine == "python" and isinstance(chosen, RealTimeGame) and not isinstance(chosen, OutsideGame):
+        _add_obstacles(chosen, checkup)
     checkup.findings.sort(key=lambda finding: finding.severity)
     return checkup
 
 
-def _real_time_stages(game: RealTimeGame, checkup: Checkup, seed: int) -> Iterator[tuple[float, str]]:
-    sampler = Sampler(game, seed)
-    sampler.rehearse()
-    yield 0.1, "compiling and playing"
-    sample = sampler.play()
-    seen = sample.seen.swapaxes(2, 3).reshape(-1, game.inputs)
-    place, fix = place_of_setting(game, "scale"), 'In `scale`, give it "{name}": {factor:.2g}.'
-    checkup.findings += check_scales(
-        game.observation._fields, seen, np.array([each.scale for each in game.encoding.inputs]), place, fix
-    )
-    checkup.findings += check_mirror(game, sample)
-    yield 0.5, "reading the machine code"
-    checkup.simd, findings = check_simd(game)
-    checkup.findings += findings
-    yield 0.7, "playing many matches"
+def _real_time_stages(game: RealTimeGame, again: RealTimeGame, checkup: Checkup, seed: int, rng: Rng) -> Stages:
+    checkup.engine, checkup.simd = "python", False
+    if not isinstance(game, ProgramGame):
+        physics = physics_of(game)
+        replayer = PythonReplayer(physics, again) if physics.in_python else CompiledReplayer(physics)
+        if isinstance(physics, CompiledPhysics):
+            checkup.simd = runs_in_lanes(physics)
+            checkup.engine = "lanes" if checkup.simd else "compiled"
+            checkup.findings += [] if checkup.simd else lane_obstacles(game)
+            _compare_loads(game, again)
+        yield 0.1, "playing at random"
+        sample = Sampler(physics, replayer, rng).play()
+        yield 0.4, "playing it again"
+        checkup.findings += replayer.compare(sample, rng)
+        checkup.findings += _scales(game, sample, physics.in_python) + check_mirror(game, sample)
+    yield 0.6, "playing many matches"
     with Arena(game, workers=1) as arena:
         _play_many(arena, checkup, seed)
-    match, nothing = PlainMatch(game, seed), records.blank(game.buttons)
-    _draw(game, match.state, buttons=(nothing, nothing))
+    if game.picture:
+        batch = Batch(game, 1)
+        batch.reset(0)
+        _draw(game, batch.state(0), buttons=tuple(own.build(own.idle) for own in game.controls))
 
 
-def _board_stages(game: BoardGame, checkup: Checkup, seed: int) -> Iterator[tuple[float, str]]:
+def _scales(game: RealTimeGame, sample: Sample, in_python: bool) -> list[Finding]:
+    """A game in Python trains with ppo, which normalises whatever has no factor."""
+    findings, place = [], place_of_setting(game, "scale")
+    for seats in [(0,), (1,)] if game.seats_differ else [(0, 1)]:
+        observation, seen = game.observations[seats[0]], np.concatenate([sample.seen(game, seat) for seat in seats])
+        declared = {at for name in game.scale for at in observation.positions(name)}
+        factors = {
+            each.source: each.scale
+            for each in game.encoding.inputs
+            if each.seat in (None, seats[0]) and each.source is not None and each.member is None
+            if each.source in declared or not in_python
+        }
+        names, fix = [observation.names[at] for at in factors], 'In `scale`, give it "{name}": {factor:.2g}.'
+        findings += check_scales(names, seen[:, list(factors)], np.array(list(factors.values())), place, fix)
+    return findings
+
+
+def _add_obstacles(game: RealTimeGame, checkup: Checkup) -> None:
+    """It comes after the play, which may define further globals."""
+    found = sorted(set(obstacles(game)))
+    try:
+        _ = found or CompiledPhysics(game)
+    except NotCompilable as error:
+        found = error.obstacles
+    mistakes = {(each.file, each.line) for each in found if each.is_mistake}
+    checkup.findings = [each for each in checkup.findings if (each.file, each.line) not in mistakes]
+    checkup.findings += [finding_from_obstacle(each, game) for each in found]
+
+
+def _board_stages(game: BoardGame, again: BoardGame, checkup: Checkup, seed: int) -> Stages:
+    _compare_loads(game, again)
     seen = boardgames.play_in_python(game, seed)
     names = [f"feature {number}" for number in range(game.features)]
     fix = "Multiply it by {factor:.2g}."
@@ -83,7 +150,10 @@ def _board_stages(game: BoardGame, checkup: Checkup, seed: int) -> Iterator[tupl
     yield 0.2, "compiling and playing"
     refusals = rules_of(game).refusals()
     checkup.engine = "python" if refusals else "compiled"
-    checkup.findings += [replace(_finding_from(NotCompilable(why), game), severity="warning") for why in refusals]
+    for why in refusals:
+        placed = re.fullmatch(r"(.+?), line (\d+): (.*)", str(why), re.DOTALL)
+        obstacle = Obstacle(placed[1], int(placed[2]), placed[3]) if placed else Obstacle("", 0, str(why))
+        checkup.findings.append(finding_from_obstacle(obstacle, game))
     with Arena(game, workers=1) as arena:
         boardgames.compare_with_arena(game, arena, seed)
         yield 0.6, "playing many matches"
@@ -95,12 +165,12 @@ def _board_stages(game: BoardGame, checkup: Checkup, seed: int) -> Iterator[tupl
 
 
 def _play_many(arena: Arena, checkup: Checkup, seed: int) -> None:
-    balance = Balance(arena, built_in_bots(arena.game)["random"], seed, checkup.engine == "python")
+    balance = Balance(arena, built_in_bots(arena.game)["random"], seed, in_python=checkup.engine == "python")
     checkup.findings += [*balance.draws(), *balance.seats()]
     checkup.steps_per_second = balance.steps_per_second()
 
 
-def _draw(game: Game, state: Any, **extras: Any) -> None:
+def _draw(game: Game, state: object, **extras: object) -> None:
     if game.picture:
         with blamed(game.picture, "in the picture of the start"):
             picture_of(game, state, before=state, **extras)
@@ -109,7 +179,7 @@ def _draw(game: Game, state: Any, **extras: Any) -> None:
 def _compare_loads(game: Game, again: Game) -> None:
     """The compiled functions are pure, so chance can only get in through a constant that is drawn on loading."""
     first, second = (_constants(loaded) for loaded in (game, again))
-    if game.rules != again.rules:
+    if repr(game.rules) != repr(again.rules):
         first, second = ({(place_of_setting(game, "rules"), "rules"): repr(g.rules)} for g in (game, again))
     for (place, name), value in first.items():
         if second.get((place, name), value) != value:
@@ -121,29 +191,14 @@ def _compare_loads(game: Game, again: Game) -> None:
 
 
 def _constants(game: Game) -> dict[tuple[Place, str], str]:
-    """Each use of a global in the compiled functions, with a hash of its value. Refuses what does not compile."""
-    copies = Rewriter(narrow=isinstance(game, RealTimeGame))
-    for function in filter(None, (getattr(game, role, None) for role in _COMPILED_ROLES)):
-        with contextlib.suppress(*[NotCompilable] * isinstance(game, BoardGame)):
+    """Return each use of a global in the functions that compile, with its value."""
+    copies, found = Rewriter(narrow=isinstance(game, RealTimeGame)), {}
+    with contextlib.suppress(NotCompilable):
+        for function in filter(None, (getattr(game, role, None) for role in (*ROLES, *_BOARD_ROLES))):
             copies.function(function)
-    found = {}
-    for scope in map(Scope, copies.originals):
-        for node in (node for statement in scope.tree.body for node in ast.walk(statement)):
-            if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-                value = scope.constant(node)
-                if value is not UNKNOWN and isinstance(value, int | float | np.number | tuple | list):
-                    found[Place(scope.filename, node.lineno), ast.unparse(node)] = repr(value)
+        for scope in map(Scope, copies.originals):
+            for node in (node for statement in scope.tree.body for node in ast.walk(statement)):
+                value = scope.constant(node) if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) else UNKNOWN
+                if isinstance(value, int | float | np.number | tuple | list | dict | np.ndarray):
+                    found[Place(scope.filename, getattr(node, "lineno", 0)), ast.unparse(node)] = repr(value)
     return found
-
-
-def _finding_from(error: UserError, game: Any) -> Finding:
-    text = str(error).removeprefix(f"The game {game.name} does not compile. ")
-    if "did not end" in text:
-        limit = getattr(game, "longest", MAX_MATCH_STEPS)
-        message = f"A match never ends: it was still on after {limit:,} steps. Give `outcome` a time limit."
-        return Finding("endless", "error", *place_of(game.outcome), message)
-    kind = "determinism" if "deterministic" in text else "compile" if isinstance(error, NotCompilable) else "raises"
-    if placed := re.fullmatch(r"(.+?), line (\d+): (.*)", text, re.DOTALL):
-        return Finding(kind, "error", placed[1], int(placed[2]), placed[3].rstrip(".") + "." * (text[-1] != "?"))
-    without_advice_to_check = text.partition(" `evoduel check`")[0].partition("\n")[0]
-    return Finding(kind, "error", *place_of_setting(game, "name"), without_advice_to_check)

@@ -2,25 +2,24 @@
 
 import ast
 import contextlib
+import enum
 import inspect
 import linecache
 import math
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import PIL
 
+from evo.jit.failures import is_users
 from sims.compiler import records
+from sims.compiler.refusals import Obstacle
+from sims.errors import UserError
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game
-
-_SIMS, _AUTHORING = Path(records.__file__).parents[1], Path(__file__).parent
-_VIEWER = _AUTHORING.with_name("viewer")
-_LIBRARIES = Path(np.__file__).parent, Path(PIL.__file__).parent
 
 
 class Place(NamedTuple):
@@ -37,6 +36,17 @@ class Finding:
     message: str
 
 
+@dataclass(frozen=True)
+class Difference:
+    """Where an engine's log and the Python rules first differ."""
+
+    step: int
+    seat: int | None  # None for the outcome
+    field: str
+    logged: float
+    computed: float
+
+
 @dataclass
 class Checkup:
     game: str
@@ -44,6 +54,9 @@ class Checkup:
     steps_per_second: float | None = None  # on one core; None if an error ended the check before it was measured
     engine: str | None = None  # "lanes", "compiled" or "python"
     simd: bool | None = None  # likewise, and None on a board
+    engine: str | None = None  # "lanes", "compiled" (one match at a time) or "python"
+    traced_steps: int | None = None  # with a trace: how many of its steps the rules reproduce
+    difference: Difference | None = None  # and what comes after those
 
     @property
     def ok(self) -> bool:
@@ -53,31 +66,59 @@ class Checkup:
 class Broken(Exception):
     """An error after which the game cannot be played any further."""
 
-    def __init__(self, kind: str, place: Place, message: str):
+    def __init__(self, kind: str, place: tuple[str, int], message: str):
         self.finding = Finding(kind, "error", *place, message)
 
 
 def place_of(function: Any) -> Place:
-    code = inspect.unwrap(getattr(function, "py_func", function)).__code__
-    return Place(code.co_filename, code.co_firstlineno)
+    """Return where a function begins. It may be a partial, a bound method or a callable object."""
+    function = inspect.unwrap(getattr(function, "py_func", getattr(function, "func", function)))
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else Place("", 0)
 
 
-def is_users(filename: str) -> bool:
-    """Whether this is a file of a game, and not of the machinery or of a library."""
-    folder = Path(filename).parent
-    machinery = folder in (_SIMS, _SIMS / "compiler", _AUTHORING, _VIEWER) or any(
-        map(folder.is_relative_to, _LIBRARIES)
-    )
-    return not (machinery or filename.startswith("<") or filename == contextlib.__file__)
+def place_of_role(game: Game, role: str) -> Place:
+    """Return where one of a game's functions begins, or where the game is defined if evoduel wrote that function."""
+    place = place_of(getattr(game, role, None))
+    return place if place.file and is_users(place.file) else place_of_setting(game, role)
+
+
+def place_of_error(error: BaseException | None) -> Place | None:
+    """Return the deepest line of the user's in a traceback."""
+    frames = [frame for frame in traceback.extract_tb(error and error.__traceback__) if is_users(frame.filename)]
+    return Place(frames[-1].filename, frames[-1].lineno or 1) if frames else None
 
 
 def place_of_setting(game: Any, keyword: str) -> Place:
-    """The line that has `keyword=` in the game's definition, or else the definition's first."""
-    for file in (*map(str, game.files), place_of(game.start).file):
+    """Return the line that has `keyword=` in the game's definition, or else the definition's first."""
+    for file in filter(is_users, (*map(str, game.files), place_of(game.start).file)):
         for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
             if isinstance(node, ast.Call) and "outcome" in (lines := {k.arg: k.lineno for k in node.keywords}):
                 return Place(file, lines.get(keyword, node.lineno))
-    return place_of(game.start)
+    return Place(str(game.files[0]), 1) if game.files else place_of(game.start)
+
+
+def finding_from_obstacle(obstacle: Obstacle, game: Game) -> Finding:
+    """Return a warning, as the game still runs in Python, unless the obstacle is a mistake there too."""
+    place = Place(obstacle.file, obstacle.line) if obstacle.file else place_of_setting(game, "name")
+    message = obstacle.message + "." * (obstacle.message[-1] not in ".?")
+    return Finding("compile", "error" if obstacle.is_mistake else "warning", *place, message)
+
+
+def finding_from_error(error: UserError, game: Game) -> Finding:
+    """Return what an engine has raised as a finding, with its place apart from its text."""
+    text = str(error).partition(" `evoduel check`")[0].partition("\n")[0]
+    if limit := re.search(r"did not end within ([\d,]+)", text):
+        message = f"A match never ends: it was still on after {limit[1]} steps. Give `outcome` a time limit."
+        return Finding("endless", "error", *place_of_role(game, "outcome"), message)
+    role = re.search(r"(?:from|in) `(\w+)`", text)
+    kind = "nan" if "not finite" in text else "contract" if "got " in text and role else "raises"
+    place = place_of_error(error.__cause__) if kind == "raises" else None
+    place = place or (place_of_role(game, role[1]) if role else place_of_setting(game, "name"))
+    spelled = rf"{re.escape(place.file)}, line (\d+)"
+    if placed := re.search(spelled, text):
+        place, text = place._replace(line=int(placed[1])), re.sub(rf" \({spelled}\)|{spelled}: ", "", text)
+    return Finding(kind, "error", *place, text)
 
 
 @contextlib.contextmanager
@@ -88,8 +129,7 @@ def blamed(function: Any, when: str) -> Iterator[None]:
     except Broken:
         raise
     except Exception as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
-        place = Place(frames[-1].filename, frames[-1].lineno or 1) if frames else place_of(function)
+        place = place_of_error(error) or place_of(function)
         raise Broken("raises", place, f"{type(error).__name__}: {error} ({when}).") from error
 
 
@@ -101,7 +141,7 @@ class Referee:
         self.when = ""  # how to get to this moment again
 
     def ask(self, role: str, wanted: Any, *arguments: Any) -> Any:
-        """`wanted` is a record type, `float` for any finite number, or `int` for an outcome."""
+        """`wanted` is a record type, `float` for any finite number, `int` for an outcome, or None for any record."""
         original = getattr(self.game, role)
 
         def call() -> Any:
@@ -110,13 +150,13 @@ class Referee:
         with blamed(original, self.when):
             answer = call()
         if wrong := _mismatch(answer, wanted):
-            place = _last_line(call) or place_of(original)
+            place = last_line(call) or place_of(original)
             shown = f"a {type(answer).__name__} of {len(answer)}" if isinstance(answer, tuple) else f"{answer!s:.60}"
             raise Broken("contract", place, f"`{role}` returned {shown}, but must return {wrong} ({self.when}).")
         for name, value in records.flatten(answer).items():
-            if not -math.inf < value < math.inf:
+            if isinstance(value, float | np.floating) and not -math.inf < value < math.inf:
                 what = "NaN" if value != value else "infinite"
-                place = _last_line(call, until=repr(abs(float(value)))) or place_of(original)
+                place = last_line(call, until=repr(abs(float(value)))) or place_of(original)
                 message = f"A number turns {what} here, and `{role}` returns it{f' as {name}' * bool(name)}"
                 raise Broken("nan", place, f"{message} ({self.when}). Guard the division, root or growth behind it.")
         return answer
@@ -124,7 +164,10 @@ class Referee:
 
 def _mismatch(answer: Any, wanted: Any) -> str:
     numbers = (int, float, np.number, np.bool_)
+    if wanted is None:
+        return ""
     if wanted is int:
+        answer = answer.value if isinstance(answer, enum.Enum) else answer
         known = isinstance(answer, int | np.integer) and answer in (PLAYING, FIRST_WINS, SECOND_WINS, DRAW)
         return "" if known and not isinstance(answer, bool) else "PLAYING, FIRST_WINS, SECOND_WINS or DRAW"
     if wanted is float:
@@ -134,8 +177,8 @@ def _mismatch(answer: Any, wanted: Any) -> str:
     return "" if alike and all(isinstance(leaf, numbers) for leaf in leaves.values()) else f"its {wanted.__name__}"
 
 
-def _last_line(call: Callable[[], Any], until: str = "") -> Place | None:
-    """The last line of the user's that a call runs; or the first that makes `until`, 'nan' or 'inf'."""
+def last_line(call: Callable[[], Any], until: str = "") -> Place | None:
+    """Return the last line of the user's that a call runs; or the first that makes `until`, 'nan' or 'inf'."""
     places: list[Place] = []
     lines: dict[Any, int] = {}
 
@@ -154,7 +197,8 @@ def _last_line(call: Callable[[], Any], until: str = "") -> Place | None:
     before = sys.gettrace()
     sys.settrace(trace)
     try:
-        call()
+        with contextlib.suppress(UserError):
+            call()
     finally:
         sys.settrace(before)
     return places[-1] if places else None

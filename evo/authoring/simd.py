@@ -4,22 +4,24 @@ import ast
 import re
 from collections.abc import Iterator
 
-from evo.authoring.findings import Finding, is_users, place_of
+from evo.authoring.findings import Finding, place_of
 from evo.engine.realtime.compiled_physics import CompiledPhysics
+from evo.jit.failures import is_users
 from sims.compiler.rewrite import Rewriter
 from sims.compiler.scope import UNKNOWN, Scope
+from sims.compiler.syntax import MAX_UNROLLED
 from sims.game import RealTimeGame
 
-_ALWAYS_UNROLLED = 8  # turns of a loop
 _ONE_AT_A_TIME = "so the game fell back from SIMD and plays one match at a time"
 
 
-def check_simd(game: RealTimeGame) -> tuple[bool, list[Finding]]:
-    listing = CompiledPhysics(game).advance.listing()
-    # Each match's step count is stored once a step, and only a vectorised loop stores several at once.
-    in_lanes = bool(re.search(r"store <\d+ x i32>|llvm\.masked\.store\.v\d+i32", listing))
-    if in_lanes:
-        return True, []
+def runs_in_lanes(physics: CompiledPhysics) -> bool:
+    """Each match's step count is stored once a step, and only a vectorised loop stores several at once."""
+    return bool(re.search(r"store <\d+ x i32>|llvm\.masked\.store\.v\d+i32", physics.advance.listing()))
+
+
+def lane_obstacles(game: RealTimeGame) -> list[Finding]:
+    """Return the lines that keep a compiled game out of the lanes."""
     copies = Rewriter()
     for function in (game.step, game.observe, game.outcome):
         copies.function(function)
@@ -31,9 +33,9 @@ def check_simd(game: RealTimeGame) -> tuple[bool, list[Finding]]:
     }
     if not suspects:
         message = f"No single line is to blame, but the compiler would not vectorise `step`, {_ONE_AT_A_TIME}."
-        return False, [Finding("simd", "warning", *place_of(game.step), message)]
+        return [Finding("simd", "warning", *place_of(game.step), message)]
     surest = min(suspects)[0]
-    return False, [
+    return [
         Finding("simd", "warning", file, line, text.format(_ONE_AT_A_TIME))
         for rank, file, line, text in sorted(suspects)
         if rank == surest
@@ -41,7 +43,7 @@ def check_simd(game: RealTimeGame) -> tuple[bool, list[Finding]]:
 
 
 def _suspects(scope: Scope, node: ast.AST, counters: set[str]) -> Iterator[tuple[int, int, str]]:
-    """Rank, line and message. Rank 0 nearly always stops SIMD; the others are named only in its absence.
+    """Yield rank, line and message. Rank 0 nearly always stops SIMD; the others are named only in its absence.
 
     `counters` are the variables of the constant loops around `node`, which are constants once it is unrolled.
     """
@@ -55,22 +57,18 @@ def _suspects(scope: Scope, node: ast.AST, counters: set[str]) -> Iterator[tuple
     match node:
         case ast.While():
             yield 0, node.lineno, "This is a `while` loop, {}. Use a `for` over a constant range, or a formula."
-        case ast.For(target, items):
+        case ast.For(target, items) | ast.comprehension(target, items):
             if isinstance(items, ast.Call) and scope.constant(items.func) is range and varies(items):
-                yield 0, node.lineno, "This `range` is set at run time, {}. Loop to a constant, with an `if` inside."
+                yield 0, items.lineno, "This `range` is set at run time, {}. Loop to a constant, with an `if` inside."
+            elif (scope.items(items) or ())[MAX_UNROLLED:]:
+                yield 0, items.lineno, f"This loop has over {MAX_UNROLLED} turns, {{}}. Split it into shorter ones."
             else:
-                short = isinstance(known := scope.constant(items), range | tuple) and len(known) <= _ALWAYS_UNROLLED
-                yield 2 if short else 1, node.lineno, "This `for` loop may be too long to unroll, {}. Shorten it."
+                yield 1, items.lineno, "This loop may be too large to unroll, {}. Shorten it."
             counters = counters | {name.id for name in ast.walk(target) if isinstance(name, ast.Name)}
-        case ast.GeneratorExp(_, [loop]):
-            counters = counters | {name.id for name in ast.walk(loop.target) if isinstance(name, ast.Name)}
-        case ast.Subscript(_, index, ast.Load()) if varies(index):
-            by_seat = "seat" in ast.unparse(index)  # `observe` is compiled once for each seat
-            yield 3 * by_seat, node.lineno, "This index is set at run time, {}. Choose with `a if ... else b`."
-        case ast.Assign(_, ast.List() | ast.ListComp() | ast.BinOp(ast.List())):
+        case ast.Assign(_, ast.List() | ast.BinOp(ast.List())):
             yield 0, node.lineno, "This is a list, {}. Use a tuple."
         case ast.Assert() | ast.Raise():
-            yield 3, node.lineno, "This line may raise, {}. Remove it."
+            yield 1, node.lineno, "This line may raise, {}. Remove it."
     for field, value in ast.iter_fields(node):
         for child in value if isinstance(value, list) else [value]:
             if isinstance(child, ast.AST) and field not in ("annotation", "returns"):

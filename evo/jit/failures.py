@@ -1,16 +1,21 @@
 """From the compiler's long report to one sentence about the user's own line."""
 
+import functools
 import linecache
+import os
 import re
 from pathlib import Path
 
 import numba
+import numpy as np
+import PIL
 
 import sims
 from evo.jit.records import OWN_REASON
 from sims.compiler.refusals import Obstacle
 
-_MACHINERY = (Path(__file__).resolve().parents[1], Path(numba.__file__).resolve().parent)
+_SIMS, *_LIBRARIES = (Path(str(package.__file__)).resolve().parent for package in (sims, numba, np, PIL))
+_MACHINERY = (Path(__file__).resolve().parents[1], _SIMS, *_LIBRARIES)
 _SYMBOLS = {
     "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "and_": "&", "or_": "|",
     "xor": "^", "lshift": "<<", "rshift": ">>", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!=",
@@ -37,7 +42,7 @@ def summary(error: Exception) -> Obstacle:
     """Return the innermost place in a game or a bot, with its text, and the cause."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     found = re.findall(r'File "(.+?)", line (\d+)| (?:at|from) (\S.*?\.py) \((\d+)\)', text)
-    places = [(a or c, int(b or d)) for a, b, c, d in found if _is_users(a or c)]
+    places = [(a or c, int(b or d)) for a, b, c, d in found if is_users(a or c)]
     if not places:
         if "write_record" in text:
             return Obstacle("", 0, "A function returns the wrong kind of value, or a tuple of another length.")
@@ -68,9 +73,10 @@ def _plain(text: str) -> str:
     return text
 
 
-def _is_users(path: str) -> bool:
-    if path.startswith("<"):
-        return False
+@functools.lru_cache(maxsize=1024)
+def is_users(path: str) -> bool:
+    """Return whether this is a file of a game or a bot, and not of evoduel, of a library that it uses, or of Python."""
     file = Path(path).resolve()
-    contracts = Path(sims.__file__).resolve().parent
-    return file.parent not in (contracts, contracts / "compiler") and not any(map(file.is_relative_to, _MACHINERY))
+    if path.startswith("<") or any(map(file.is_relative_to, _MACHINERY)):
+        return file.is_relative_to(_SIMS / "games")
+    return "site-packages" in file.parts or not file.is_relative_to(Path(os.__file__).resolve().parent)
