@@ -52,7 +52,6 @@ class Checkup:
     game: str
     findings: list[Finding] = field(default_factory=list)
     steps_per_second: float | None = None  # on one core; None if an error ended the check before it was measured
-    engine: str | None = None  # "lanes", "compiled" or "python"
     simd: bool | None = None  # likewise, and None on a board
     engine: str | None = None  # "lanes", "compiled" (one match at a time) or "python"
     traced_steps: int | None = None  # with a trace: how many of its steps the rules reproduce

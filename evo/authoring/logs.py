@@ -113,7 +113,9 @@ def _table(text: str, known: dict[str, _Column]) -> tuple[list[str], list[tuple[
     for separator in _SEPARATORS:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
-            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if any(map(str.strip, cells))]
+            rows = [
+                (reader.line_num, [cell.strip() for cell in cells]) for cells in reader if any(map(str.strip, cells))
+            ]
         except csv.Error:
             continue
         for at, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
@@ -157,7 +159,9 @@ def whole_number(row: Row, counter: str, path: Path) -> int | None:
     if counter not in row.counters:
         return None
     if not (found := re.fullmatch(r"\+?(\d{1,3}(?:\D\d{3})+|\d+)(?:[.,]0+)?", row.counters[counter])):
-        raise UserError(f"{path}, line {row.line}: the {counter} must be a whole number, not '{row.counters[counter]}'.")
+        raise UserError(
+            f"{path}, line {row.line}: the {counter} must be a whole number, not '{row.counters[counter]}'."
+        )
     return int(re.sub(r"\D", "", found[1]))
 
 

@@ -65,7 +65,10 @@ def _moments(game: RealTimeGame, sample: Sample) -> np.ndarray:
 
 
 def _gaps(game: RealTimeGame, mirror: Mirror, moments: np.ndarray) -> np.ndarray:
-    flips, outputs = [-1 if name in mirror.negate else 1 for name in game.observations[0].names], game.encoding.output_names
+    flips, outputs = (
+        [-1 if name in mirror.negate else 1 for name in game.observations[0].names],
+        game.encoding.output_names,
+    )
     signs = np.array([1, *flips, *flips, *(-1 if name in mirror.flip else 1 for name in outputs)])
     partner, first = {a: b for pair in mirror.swap for a, b in (pair, pair[::-1])}, 1 + 2 * len(flips)
     order = [*range(first), *(first + outputs.index(partner.get(name, name)) for name in outputs)]
@@ -80,7 +83,10 @@ def _holds(game: RealTimeGame, mirror: Mirror, moments: np.ndarray) -> bool:
 
 def _neighbours(game: RealTimeGame, mirror: Mirror) -> list[Mirror]:
     """Return every mirror with one observation, one axis or one swap more or fewer."""
-    names, outputs = [field.name for field in game.observations[0].fields if not field.members], game.encoding.output_names
+    names, outputs = (
+        [field.name for field in game.observations[0].fields if not field.members],
+        game.encoding.output_names,
+    )
     by_kind = [(head.kind, outputs[head.first : head.first + head.size]) for head in game.encoding.heads]
     buttons, axes = ([own[0] for kind, own in by_kind if kind is wanted] for wanted in (Kind.BUTTON, Kind.AXIS))
 

@@ -64,7 +64,9 @@ class Sampler:
         self._words, self._group = self._rows.view(np.int32), (self._rows.ctypes.data, physics.rules)
         self._controls = np.add.outer([0, layout.side], np.arange(CONTROLS, layout.observations))
         self._habits = np.zeros((2, 2, LANES))  # for each seat, the chance of a change; then that of a press
-        self._heads = [(seat, head) for head in physics.game.encoding.heads for seat in (0, 1) if head.seat in (None, seat)]
+        self._heads = [
+            (seat, head) for head in physics.game.encoding.heads for seat in (0, 1) if head.seat in (None, seat)
+        ]
 
     def play(self) -> Sample:
         physics, layout = self._physics, self._physics.layout

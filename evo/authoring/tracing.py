@@ -119,7 +119,9 @@ def _as_written(game: RealTimeGame, seed: int, controls: list[Controls]) -> Play
         yield match.numbers
 
 
-def _compare(game: RealTimeGame, rows: list[Row], play: Play, slack: dict[Key, float], share: float) -> _Mismatch | None:
+def _compare(
+    game: RealTimeGame, rows: list[Row], play: Play, slack: dict[Key, float], share: float
+) -> _Mismatch | None:
     for index, row in enumerate(rows):
         step = int(row.counters["step"]) if row.counters.get("step", "").isdecimal() else index
         if (seen := next(play, None)) is None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError, field_validator
 
-from evo.engine.realtime.backends import physics_of
+from evo.engine.realtime.backends import notice_python_engine, physics_of
 from evo.engine.threads import MAX_WORKERS
 from evo.rng import MAX_SEED
 from evo.training.budget import Budget
@@ -86,6 +86,8 @@ def resolve_config(config: str | os.PathLike[str] | Mapping[str, Any] | None, *o
 def for_game(config: Config, game: Game) -> Config:
     """Return the config with the defaults that depend on the game, the method among them."""
     in_python = isinstance(game, RealTimeGame) and physics_of(game).in_python
+    if isinstance(game, RealTimeGame) and in_python:
+        notice_python_engine(game)
     method = "ppo" if in_python and "method" not in config.given else config.method
     for other in sorted({key.partition(".")[0] for key in config.given} & set(method_names()) - {method}):
         notice(f"The [{other}] settings have no effect, as the method is {method}.")
