@@ -13,6 +13,7 @@ from evo.nets.network import Network, layered
 from evo.players import Player
 from evo.rng import Rng
 from sims.game import RealTimeGame
+from sims.outside.program_game import ProgramGame
 
 MOST_DRAWS = 0.95
 LARGEST_INPUT, SMALLEST_INPUT = 10.0, 0.02
@@ -35,8 +36,10 @@ class Balance:
         return self.arena.play(players, opponents, self._rng.seeds(len(opponents), pairs)).scores
 
     def steps_per_second(self) -> float:
-        steps, began = self.arena.steps, time.perf_counter()
-        while (elapsed := time.perf_counter() - began) < TIMED_SECONDS or self.arena.steps == steps:
+        """By this process's own time, so that other work on the machine does not count, unless a program plays."""
+        clock = time.perf_counter if isinstance(self.game, ProgramGame) else time.process_time
+        steps, began = self.arena.steps, clock()
+        while (elapsed := clock() - began) < TIMED_SECONDS or self.arena.steps == steps:
             self._play(self._networks[:2], self._networks[2:4], 0.25)
         return (self.arena.steps - steps) / elapsed
 
@@ -45,7 +48,7 @@ class Balance:
         share = float((self._play(players[:4], [players[0], *players[4:]], 0.25) == 0.5).mean())
         if share < MOST_DRAWS:
             return []
-        fix = "Decide a match that runs out of time, or give the game a `reward`."
+        fix = "If training finds no wins, decide a match that runs out of time, or give the game a `reward`."
         fix = "Its `reward` must then show the way." if getattr(self.game, "reward", None) else fix
         message = f"{share:.1%} of matches between untrained players are draws, which teach nothing. "
         place = place_of_role(self.game, "outcome")

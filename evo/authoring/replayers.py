@@ -53,7 +53,7 @@ class CompiledReplayer:
             if self._step(moment) != (self._state(moment.after), outcomes[*at]):
                 message = (
                     f"`step` is not deterministic: compiled, it gives another result than in Python "
-                    f"({self._referee.when}). Look for a name that holds a large int on one path and a float on another."
+                    f"({self._referee.when}). Look for a name that is a large int on one path and a float on another."
                 )
                 raise Broken("determinism", place_of_role(self.game, "step"), message)
         firsts = {role: texts[0] for (role, _), texts in self._differences.items() if texts[_FEWEST_DIFFERENCES - 1 :]}

@@ -152,19 +152,22 @@ class Transformer(ast.NodeTransformer):
         if isinstance(node.ctx, ast.Store):
             fix = "make a new record with _replace" if self.scope.constant(node.value) is UNKNOWN else KEEP_IT_IN_STATE
             raise self.scope.refuse(node, f"changing '{ast.unparse(node)}'", fix)
-        if self._is_method(node.attr):
+        if methods := self._methods(node.attr):
             self._note(node, f"the method or property '{node.attr}'", "use a function")
+            for method in methods:  # What is in the way there is listed too.
+                with contextlib.suppress(NotCompilable):
+                    self.stand_in(getattr(method, "fget", method), self.scope)
         elif node.attr == "value":
             return self._call(scalars.value_of, node, self.visit(node.value))
         return self.generic_visit(node)
 
-    def _is_method(self, name: str) -> bool:
-        """Whether a class beside this function has such a method or property, and none has such a field."""
+    def _methods(self, name: str) -> list[Any]:
+        """Return the methods and properties of this name in the classes beside this function, unless it is a field."""
         classes = [kind for kind in self.variant.function.__globals__.values() if isinstance(kind, type)]
         own = [vars(kind).get(name) for kind in classes if kind.__module__ == self.variant.function.__module__]
         is_field = any(name in getattr(kind, "_fields", ()) for kind in classes if records.is_record(kind))
         is_built_in = hasattr(list, name) or hasattr(int, name) or name.startswith("_")
-        return any(isinstance(member, FunctionType | property) for member in own) and not (is_field or is_built_in)
+        return [each for each in own if isinstance(each, FunctionType | property) and not (is_field or is_built_in)]
 
     def visit_Subscript(self, node: ast.Subscript) -> Any:
         if isinstance(node.ctx, ast.Store) and self.scope.constant(node.value) is not UNKNOWN:

@@ -32,7 +32,7 @@ def register(commands: flags.Commands) -> None:
     )  # fmt: skip
     check.add_argument("game", metavar="FILE.py", help="your game, or the name of a built-in one")
     check.add_argument("--trace", metavar="FILE.csv", help="compare the rules with the steps that your engine logged")
-    check.add_argument("--tolerance", type=float, metavar="X", help="how far a logged number may be off (0.001)")
+    check.add_argument("--tolerance", type=float, default=0.001, metavar="X", help="how far it may be off (0.001)")
     flags.add_set(check)
     flags.add_seed(check)
     flags.add_json(check)
@@ -45,8 +45,6 @@ def _new(arguments: Namespace) -> None:
 
 
 def _check(arguments: Namespace) -> None:
-    if arguments.tolerance is not None and arguments.trace is None:
-        raise UserError("--tolerance is for comparing with a log. Give that as --trace FILE.csv.")
     options = flags.pick(arguments, "seed", "trace", "tolerance")
     checkup = evo.check(arguments.game, rules=flags.rules_of(arguments), **options)
     if arguments.json:

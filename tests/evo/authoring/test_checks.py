@@ -1,14 +1,17 @@
 """Each fault is planted in a small game, and must be reported at the line that holds it."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import evo
+from evo.engine.realtime.compiled_physics import CompiledPhysics
 from sims import Mirror
 from sims.catalog import load_game
+from sims.compiler.refusals import NotCompilable
 from sims.shapes import Circle, Picture
 
 # The rule `fault` switches faults on at run time, so that one compile serves them all.
@@ -52,7 +55,7 @@ def walk(rules, x, buttons):
     return x
 
 def step(rules, state, first, second):
-    return State(walk(rules, state.a, first), walk(rules, state.b, second), state.t + 1)
+    return State(walk(rules, state.a, first), walk(rules, state.b, second), state.t + 1 + 0.5 * (rules.fault == 8))
 
 def outcome(rules, state):
     if state.t < 20 or rules.fault == 4:
@@ -75,6 +78,7 @@ GAME = RealTimeGame(
 @pytest.fixture(autouse=True)
 def short_samples(monkeypatch):
     monkeypatch.setattr("evo.authoring.sampling.MAX_STEPS", 600)
+    monkeypatch.setattr("evo.authoring.sampling.MAX_PYTHON_STEPS", 100)
     monkeypatch.setattr("evo.authoring.balance.STEPS_A_TEST", 1e5)
     monkeypatch.setattr("evo.authoring.balance.TIMED_SECONDS", 0.001)
     monkeypatch.setattr("evo.authoring.boardgames.MAX_CALLS", 5000)
@@ -152,27 +156,76 @@ def test_a_badly_scaled_observation_comes_with_its_factor(tug, factor):
     assert '"t": 0.056' in checkup.findings[0].message
 
 
+def edited(here, old, new):
+    """TUG with a function that it never calls, as a default: that keeps it in Python, and spares a compile."""
+    source = TUG.replace("def start(rules, seed):", "def start(rules, seed, unused=print):").replace(old, new)
+    (here / "tug.py").write_text(f"import random, time\nDRAWN = random.SystemRandom().random()\nCALLS = []{source}")
+    return "tug.py"
+
+
 @pytest.mark.parametrize(
-    ("line", "kind"),
+    ("line", "kind", "blamed"),
     [
-        ("x += random.random()", "determinism"),
-        ("x += DRAWN", "determinism"),
-        ("x += {1: 2}[1]", "compile"),
-        ("x += buttons.up", "raises"),
+        ("x += time.perf_counter() % 0.01", "determinism", "def step(rules, state, first, second):"),
+        ("x += DRAWN / 99", "determinism", "def step(rules, state, first, second):"),
+        ("CALLS.append(x); x += len(CALLS) * 1e-5", "determinism", "def step(rules, state, first, second):"),
+        ("x += buttons.up", "raises", None),
+        ("x = x * 1e300 * 1e300 if x > 0.9 else x", "nan", None),
     ],
 )
-def test_faults_that_show_before_compiling(here, line, kind):
-    source = TUG.replace("    return x\n", f"    {line}\n    return x\n")
+def test_faults_of_a_game_in_python(here, line, kind, blamed):
+    checkup = evo.check(edited(here, "    return x\n", f"    {line}\n    return x\n"))
+    checkup.findings = [each for each in checkup.findings if each.kind != "compile"]
+    assert only(checkup) == (kind, "error", blamed or line) and checkup.engine == "python"
+
+
+def test_a_bool_is_no_outcome_in_python_either(here):
+    checkup = evo.check(edited(here, "return 7", "return state.a > 0"), rules={"fault": 6})
+    del checkup.findings[1:]
+    assert only(checkup) == ("contract", "error", "return state.a > 0")
+
+
+def test_all_that_keeps_a_game_from_compiling_is_listed(cli, here):
+    lines = ["x += random.random() * 1e-9", "x += {1: 0}[1]", "x += Wind().force()", "return time.timezone * {0}.pop()"]
+    added = (
+        "".join(f"    {line}\n" for line in lines[:3]) + f"    return x\nclass Wind:\n  def force(self): {lines[3]}\n"
+    )
+    (here / "tug.py").write_text("import random, time" + TUG.replace("    return x\n", added))
+    checkup, source = cli.json("check", "tug.py"), (here / "tug.py").read_text().splitlines()
+    assert (checkup["engine"], checkup["ok"]) == ("python", True) and checkup["steps_per_second"] > 0
+    named = {source[each["line"] - 1].strip().removeprefix("def force(self): ") for each in checkup["findings"]}
+    assert named == set(lines)
+
+
+def test_each_function_with_a_clash_of_types_is_named_and_only_compiled_once(here, monkeypatch):
+    source = TUG.replace("state.t < 20 or", "'%d' % state.t != '20' or")
+    source = source.replace("    x += 0.02", "    x += 0 * len(buttons._asdict()) + 0.02")
+    (here / "tug.py").write_text(source)
+    lines = [each.line for each in evo.check("tug.py").findings if each.kind == "compile"]
+    assert [source.splitlines()[line - 1].split()[0] for line in lines] == ["x", "if"]
+    monkeypatch.setattr("evo.jit.compiling.Templates.routine", None)
+    with pytest.raises(NotCompilable) as refusal:
+        CompiledPhysics(load_game("tug.py"))
+    assert [each.line for each in refusal.value.obstacles] == lines
+
+
+def test_a_constant_that_is_drawn_on_loading(here):
+    source = TUG.replace("    return x\n", "    x += DRAWN\n    return x\n")
     (here / "tug.py").write_text(f"import random\nDRAWN = random.SystemRandom().random()\n{source}")
-    found = only(evo.check("tug.py"))
-    assert found == (kind, "error", line)
+    assert only(evo.check("tug.py")) == ("determinism", "error", "x += DRAWN")
+
+
+def test_a_number_that_compiling_changes_is_reported(tug):
+    checkup = evo.check(tug, rules={"fault": 8})
+    assert only(checkup) == ("numbers", "warning", "def step(rules, state, first, second):")
+    assert re.search(r"t = (\d+) when compiled, and \1.5 in plain Python", checkup.findings[0].message)
 
 
 def test_the_construct_that_stops_simd_is_named(here):
     slow = "    while x > 0.5:\n        x *= 0.9\n    while x < -0.5:\n        x *= 0.9\n"
     (here / "tug.py").write_text(TUG.replace("    assert rules.fault != 3 or x < 0.9\n", slow))
     checkup = evo.check("tug.py")
-    assert checkup.ok and checkup.simd is False
+    assert checkup.ok and (checkup.simd, checkup.engine) == (False, "compiled")
     lines = (here / "tug.py").read_text().splitlines()
     assert [(f.kind, lines[f.line - 1].split()[0]) for f in checkup.findings] == [("simd", "while")] * 2
 

@@ -1,12 +1,16 @@
 """The cache never runs stale or damaged code, and what does not compile is explained at the user's line."""
 
+import os
 import re
+import signal
 import sys
+import time
 
 import numba
 import pytest
+from llvmlite import binding
 
-from evo.jit import compiling
+from evo.jit import cachefiles, compiling
 from sims.compiler.rewrite import NotCompilable
 from sims.userfiles import load_module
 
@@ -96,6 +100,37 @@ def test_a_damaged_cache_file_is_replaced(build, here, suffix):
         routine = build()
         assert routine(3, 0, 0) == 111 and routine.compiled.cache_hits == 0
     assert build().compiled.cache_hits == 1
+
+
+def test_old_files_are_pruned_and_those_in_use_stay(build, here):
+    build()
+    files = list((here / "cache").rglob("*.nb?"))
+    stale, foreign = (files[0].with_name(f"{name}-1.py311.1.nbc") for name in (f"kernel.f_{'0' * 20}", "other.f"))
+    for file in (stale, foreign, *files):
+        file.touch()
+        os.utime(file, (time.time() - cachefiles.UNUSED_SECONDS - 9,) * 2)
+    build()
+    (here / "helper.py").write_text(HELPER.replace("2 * x", "5 * x"))
+    build()
+    assert [file.exists() for file in (stale, foreign, *files)] == [False, True, True, True]
+
+
+def test_ctrl_c_waits_until_llvm_has_returned(build, monkeypatch):
+    """An exception in a call out of LLVM would be lost, and LLVM would go on with no answer."""
+    finalize, returned = binding.ExecutionEngine.finalize_object, []
+
+    def interrupted(engine):
+        signal.raise_signal(signal.SIGINT)
+        returned.append(finalize(engine))
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(binding.ExecutionEngine, "finalize_object", interrupted)
+            build()
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert returned and build()(3, 0, 0) == 111
 
 
 @pytest.mark.parametrize("failing", ["_CacheLocator.ensure_cache_path", "IndexDataCacheFile._open_for_write"])

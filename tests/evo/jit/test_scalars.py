@@ -163,6 +163,15 @@ def test_constructs_mean_what_they_mean_in_python():
         assert list(map(float, bits(plain(np.float32(x), n)))) == list(map(float, in_python))
 
 
+def longest_generators(x, n):
+    items = tuple(x + i for i in range(64))
+    return items, sum(item * n for item in items), any(n == i for i in range(64)), max(i - x for i in range(64))
+
+
+def test_a_generator_may_have_64_items():
+    assert bits(compiled(longest_generators)(np.float32(0.5), np.int32(63))) == bits(longest_generators(0.5, 63))
+
+
 def test_a_record_keeps_the_types_of_its_fields():
     ship = in_float32(replacing)(np.float32(0.5), 2)[0]
     assert list(map(type, records.flatten(ship).values())) == [np.float32, np.float32, int, np.float32, int, bool]

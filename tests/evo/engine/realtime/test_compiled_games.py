@@ -1,11 +1,13 @@
 """A compiled game plays as its plain Python does. All the numbers here are exact in float32."""
 
 import enum
+import platform
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
+import evo
 from evo.engine.realtime.batch import Batch
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame
 from sims.errors import UserError
@@ -158,3 +160,11 @@ def test_a_fault_names_its_function_and_seed(fault, cause):
     with pytest.raises(UserError, match=f"with seed 77, the game darts .*{cause}"):
         for _ in range(30):
             batch.step(np.zeros(1, np.int32))
+
+
+def test_check_finds_it_in_lanes(monkeypatch):
+    monkeypatch.setattr("evo.authoring.sampling.MAX_STEPS", 100)
+    monkeypatch.setattr("evo.authoring.checks._play_many", lambda *_: None)  # That would compile two networks.
+    checkup = evo.check(GAME)
+    assert {each.kind for each in checkup.findings} <= {"scale"}
+    assert checkup.engine == "lanes" or platform.machine().lower() not in ("x86_64", "amd64")
