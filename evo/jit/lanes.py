@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from numba import types
@@ -12,10 +12,11 @@ from numba.extending import intrinsic
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, keep_apart, pointer_at
 from evo.jit.internals import call_catching, prefer_wide_vectors
 from evo.jit.loops import forbid_unrolling
-from evo.jit.records import assembled, leaves
+from evo.jit.records import assembled, check_observation, leaves, observation_numbers
 
 LANES = 16
 ROW = 4 * LANES  # bytes
+_RUNNING_SUMS = 4  # so that no addition waits for the one before
 
 
 @intrinsic
@@ -51,8 +52,9 @@ def each_lane(typing: Any, body: Any, arguments: Any) -> Any:
 
 
 def _leaf_pointers(builder: Any, base: Any, first: Any, stride: int) -> Iterator[Any]:
+    start = pointer_at(builder, base, IR_FLOAT, first)
     for field in itertools.count():
-        yield pointer_at(builder, base, IR_FLOAT, builder.add(first, IR_LONG(field * stride)))
+        yield builder.gep(start, [IR_LONG(field * stride)], inbounds=True)
 
 
 @intrinsic(prefer_literal=True)
@@ -125,3 +127,32 @@ def write_record(typing: Any, like: Any, base: Any, first: Any, stride: Any, rec
         return context.get_dummy_value()
 
     return (types.none(like, types.int64, types.int64, stride, record), emit) if _fits(record, like) else None
+
+
+def observation_writer(first_fields: Sequence[Any], second_fields: Sequence[Any], side: int) -> Any:
+    """Return `write(base, at, swapped, first, second)`, for two seats' observations with fields of these types.
+
+    It stores them from word `at` and `side` rows further on, and returns a sum that is finite only if they all are.
+    It goes number by number, as LLVM takes quadratic time over a copy of a long tuple.
+    """
+
+    @intrinsic
+    def write(typing: Any, base: Any, at: Any, swapped: Any, first: Any, second: Any) -> Any:
+        check_observation(first, first_fields)
+        check_observation(second, second_fields)
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            seats = zip(values[3:], (first, second), (first_fields, second_fields), strict=True)
+            pairs = itertools.zip_longest(*(observation_numbers(context, builder, *s) for s in seats), fillvalue=IR_FLOAT(0))
+            starts = values[1], builder.add(values[1], IR_LONG(side * LANES))
+            pointers, sums = [_leaf_pointers(builder, values[0], start, LANES) for start in starts], []
+            for pair in pairs:
+                for own, (straight, crossed) in zip(pointers, (pair, pair[::-1]), strict=True):
+                    keep_apart(builder.store(builder.select(values[2], crossed, straight), next(own)), "row")
+                both = builder.fadd(*pair)
+                sums.append(builder.fadd(sums.pop(0), both) if len(sums) == _RUNNING_SUMS else both)
+            return functools.reduce(builder.fadd, sums)
+
+        return types.float32(types.int64, types.int64, types.boolean, first, second), emit
+
+    return write

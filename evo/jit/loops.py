@@ -1,5 +1,6 @@
 """Telling LLVM which loops to unroll. It vectorises the loop over the lanes only if no other loop is left within it."""
 
+import re
 from collections.abc import Iterable
 
 from llvmlite import ir
@@ -35,3 +36,16 @@ def unroll_fully(function: ir.Function) -> None:
             path[target] = iter(target.terminator.operands)
     for edges in back_edges.values():
         _hint(function.module, edges, "full")
+
+
+def with_independent_lanes(listing: str) -> str:
+    """Return LLVM IR that promises, of a kernel's one loop over lanes, that no lane reads what another writes.
+
+    LLVM would otherwise prove it for every pair of accesses. The promise covers those that `keep_apart` has marked,
+    and LLVM ignores it if the loop has any other. It is made here as it cannot be linked across modules.
+    """
+    group = 1 + max(map(int, re.findall(r"^!(\d+) =", listing, re.MULTILINE)))
+    (hint,) = re.findall(r'^(!\d+) = !\{!"llvm.loop.unroll.disable"\}', listing, re.MULTILINE)
+    listing = re.sub(r", !tbaa !\d+", rf"\g<0>, !llvm.access.group !{group}", listing)
+    listing = re.sub(rf"(= distinct !\{{!\d+, {hint})\}}", rf"\1, !{group + 1}}}", listing)
+    return f'{listing}\n!{group} = distinct !{{}}\n!{group + 1} = !{{!"llvm.loop.parallel_accesses", !{group}}}\n'

@@ -160,30 +160,24 @@ def _floats(width: int) -> types.Type:
     return types.UniTuple(types.float32, width)
 
 
-@functools.cache
-def observation_numbers(fields: tuple[Any, ...], width: int) -> Any:
-    """Return the machine function from an observation with fields of these types to `width` floats."""
+def check_observation(seen: types.Type, fields: Sequence[Any]) -> None:
+    """Refuse a type that is not that of an observation with fields of these types."""
+    kinds = leaf_types(seen)
+    fits = (
+        enum_of(kind) is field or (isinstance(kind, NUMBERS) and issubclass(field, int | float))
+        for kind, field in zip(kinds, fields, strict=False)
+    )
+    if len(kinds) != len(fields) or not all(fits):
+        raise _refuse("`observe` must return the game's observation, with the same lengths each time")
 
-    @intrinsic
-    def numbers(typing: Any, seen: Any) -> Any:
-        kinds = leaf_types(seen)
-        fits = (
-            enum_of(kind) is field or (isinstance(kind, NUMBERS) and issubclass(field, int | float))
-            for kind, field in zip(kinds, fields, strict=False)
-        )
-        if len(kinds) != len(fields) or not all(fits):
-            raise _refuse("`observe` must return the game's observation, with the same lengths each time")
 
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            row = [context.cast(builder, *leaf, types.float32) for leaf in leaves(builder, values[0], seen)]
-            for at, (field, kind) in enumerate(zip(fields, kinds, strict=True)):
-                if records.is_enum(field) and not enum_of(kind):
-                    row[at] = _position(builder, row[at], field)
-            return context.make_tuple(builder, _floats(width), row + [IR_FLOAT(0)] * (width - len(row)))
-
-        return _floats(width)(seen), emit
-
-    return numbers
+def observation_numbers(
+    context: Any, builder: ir.IRBuilder, value: ir.Value, seen: types.Type, fields: Sequence[Any]
+) -> Iterator[ir.Value]:
+    """Emit each of an observation's numbers, as a float."""
+    for leaf, kind, field in zip(leaves(builder, value, seen), leaf_types(seen), fields, strict=True):
+        number = context.cast(builder, *leaf, types.float32)
+        yield _position(builder, number, field) if records.is_enum(field) and not enum_of(kind) else number
 
 
 @functools.cache

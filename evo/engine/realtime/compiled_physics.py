@@ -12,8 +12,8 @@ from evo.engine.realtime.physics import RAISED, Physics
 from evo.jit.addresses import ints
 from evo.jit.cachefiles import refusal_remembered
 from evo.jit.compiling import MachineRewriter, Routine, Templates, type_obstacles
-from evo.jit.lanes import LANES, ROW, any_nan, attempt, each_lane, read_record, total, write_record
-from evo.jit.records import Enums, constructor, from_numbers, machine_value, observation_numbers
+from evo.jit.lanes import LANES, ROW, any_nan, attempt, each_lane, observation_writer, read_record, total, write_record
+from evo.jit.records import Enums, constructor, from_numbers, machine_value
 from evo.jit.rows import lanes_set
 from evo.players.bots import MEMORY_SIZE
 from sims.compiler import records
@@ -37,11 +37,10 @@ outcome: Any = None
 margin: Any = None
 reward: Any = None
 as_state: Any = None
-first_numbers: Any = None
-second_numbers: Any = None
+write_seen: Any = None
 first_controls: Any = None
 second_controls: Any = None
-RULES = STATE = SEEN = PRESSED = ()
+RULES = STATE = PRESSED = ()
 ROWS = Layout(0, 0, 0, 0, 0, 0)
 
 WORD = np.int32(0)
@@ -177,7 +176,7 @@ def _compile(game: RealTimeGame) -> _Machine:
         raise NotCompilable(found)
     rules, state = _examples(game)
     layout, enums = layout_of(game, len(records.flatten(state))), positional_enums(game)
-    width, copies = layout.side - layout.observations, MachineRewriter(enums=enums)
+    fields, copies = [[f.type for f in seen.fields] for seen in game.observations], MachineRewriter(enums=enums)
     functions = {
         "start": game.start, "practice": game.practice or game.start, "step": game.step,
         "outcome": Variant(game.outcome, is_outcome=True), "margin": game.margin or _nothing,
@@ -188,16 +187,15 @@ def _compile(game: RealTimeGame) -> _Machine:
         "as_state": constructor(game.state, enums),
         "RULES": machine_value(records.for_machine(rules), enums),
         "STATE": machine_value(records.for_machine(state), enums),
-        "SEEN": (np.float32(0),) * width,
+        "write_seen": observation_writer(*fields, side=layout.side),
         "PRESSED": (np.float32(0),) * (layout.observations - CONTROLS),
     }
     key = [described((rules, state)), repr(layout)]
     for seat, name in enumerate(("first", "second")):
-        fields, pressed = tuple(f.type for f in game.observations[seat].fields), records.blank(game.controls[seat].type)
+        pressed = records.blank(game.controls[seat].type)
         injected[f"observe_{name}"] = copies.function(Variant(game.observe, ((2, seat),) * game.seats_differ))
-        injected[f"{name}_numbers"] = observation_numbers(fields, width)
         injected[f"{name}_controls"] = from_numbers(pressed, enums)
-        key.append(described((pressed, *map(records.blank, fields))))
+        key.append(described((pressed, *map(records.blank, fields[seat]))))
     key += [injected[name].__qualname__ for name in (*functions, "observe_first", "observe_second")]
     templates = Templates(__name__, f"{copies.fingerprint}{key}", ROWS=layout, **injected)
     templates.helpers(_publish, _begin_lane, _advance_lane, _settle_lane)
@@ -236,13 +234,9 @@ def _publish(lane: int, group: int, rules: Any, state: Any, swapped: bool) -> bo
 
     The seats are constants, so a game may index by them.
     """
-    first = first_numbers(observe_first(rules, state, np.int32(0)))
-    second = second_numbers(observe_second(rules, state, np.int32(1)))
+    first, second = observe_first(rules, state, np.int32(0)), observe_second(rules, state, np.int32(1))
     write_record(STATE, group, ROWS.state * LANES + lane, LANES, state)
-    at = ROWS.observations * LANES + lane
-    write_record(SEEN, group, at, LANES, second if swapped else first)
-    write_record(SEEN, group, at + ROWS.side * LANES, LANES, first if swapped else second)
-    return bool(abs(total((first, second))) < np.float32(np.inf))
+    return bool(abs(write_seen(group, ROWS.observations * LANES + lane, swapped, first, second)) < np.float32(np.inf))
 
 
 def _begin_lane(lane: int, group: int, rules: Any) -> None:
