@@ -147,6 +147,7 @@ class RealTimeGame(Game):
     mirror: Mirror | None = None
     legal: str | None = None  # the observation that has a flag for each member of each choice: may it be taken?
     symmetric: bool = True  # whether the two seats have equal chances
+    training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit the game
     steps_per_second: float = 30.0
     keys: tuple[tuple[str, ...], ...] = ()  # for each of two people, a key name for each button
     position: tuple[str, str] | None = None  # the observations that say where a player is

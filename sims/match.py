@@ -46,7 +46,7 @@ def checked_seed(seed: object, limit: float = 2**31) -> int:
     return int(seed)
 
 
-_has_obstacles = functools.lru_cache(maxsize=64)(lambda game: bool(obstacles(game)))
+_has_obstacles = functools.lru_cache(maxsize=64)(lambda game: any(obstacles(game)))
 
 
 class PlainMatch:

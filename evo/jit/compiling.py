@@ -27,7 +27,7 @@ import evo.jit.scalars  # noqa: F401  (teaches Numba the primitives)
 from evo.jit import tables
 from evo.jit.cachefiles import verified
 from evo.jit.failures import summary
-from evo.jit.internals import CompactCompiler, Inlined, InlinedCompiler, KernelCompiler, UnrollingCompiler, optimised_ir
+from evo.jit.internals import Inlined, InlinedCompiler, KernelCompiler, UnrollingCompiler, optimised_ir
 from evo.jit.interrupts import between_passes, signals_deferred
 from evo.jit.lanes import ROW
 from evo.jit.records import Enums, constructor, machine_value
@@ -102,9 +102,8 @@ class Templates:
         for template in templates:
             self.namespace[template.__name__] = self.helper(template)
 
-    def routine(self, template: Any, *, compact: bool = False) -> "Routine":
-        """Return a C function of three 64-bit integers that returns one. A `compact` one does not run in lanes."""
-        pipeline = CompactCompiler if compact else KernelCompiler
+    def routine(self, template: Any, pipeline: type[KernelCompiler] = KernelCompiler) -> "Routine":
+        """Return a C function of three 64-bit integers that returns one."""
         return Routine(_compile(self._copy(template), functools.partial(_as_routine, pipeline_class=pipeline)))
 
     def function(self, template: Any, signature: Any) -> Any:

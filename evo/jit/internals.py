@@ -13,7 +13,7 @@ from llvmlite import binding, ir
 from numba.core import caching, codegen, compiler, compiler_lock, imputils, registry, typed_passes
 from numba.core.errors import NumbaError
 
-from evo.jit.loops import unroll_fully
+from evo.jit.loops import unroll_fully, with_independent_lanes
 
 host_cpu_features = codegen.get_host_cpu_features
 llvm_lock = compiler_lock.global_compiler_lock
@@ -63,6 +63,12 @@ class _CompactLibrary(_Library):
         super()._optimize_final_module()
 
 
+class _LanesLibrary(_Library):
+    def _optimize_final_module(self) -> None:
+        self._final_module = binding.parse_assembly(with_independent_lanes(str(self._final_module)))
+        super()._optimize_final_module()
+
+
 class _InlinedLibrary(_Library):
     """Holds a function that only ever runs inlined, for which Numba would emit machine code that nobody calls."""
 
@@ -105,6 +111,12 @@ class CompactCompiler(KernelCompiler):
     """For a kernel that needs no SIMD lanes: LLVM inlines only what is small, which is far quicker to compile."""
 
     library = _CompactLibrary
+
+
+class LanesCompiler(KernelCompiler):
+    """For a kernel that is one `each_lane`, in which each lane keeps to its own words."""
+
+    library = _LanesLibrary
 
 
 class InlinedCompiler(KernelCompiler):

@@ -143,7 +143,9 @@ def observation_writer(first_fields: Sequence[Any], second_fields: Sequence[Any]
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             seats = zip(values[3:], (first, second), (first_fields, second_fields), strict=True)
-            pairs = itertools.zip_longest(*(observation_numbers(context, builder, *s) for s in seats), fillvalue=IR_FLOAT(0))
+            pairs = itertools.zip_longest(
+                *(observation_numbers(context, builder, *s) for s in seats), fillvalue=IR_FLOAT(0)
+            )
             starts = values[1], builder.add(values[1], IR_LONG(side * LANES))
             pointers, sums = [_leaf_pointers(builder, values[0], start, LANES) for start in starts], []
             for pair in pairs:

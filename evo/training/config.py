@@ -88,10 +88,12 @@ def for_game(config: Config, game: Game) -> Config:
     in_python = isinstance(game, RealTimeGame) and physics_of(game).in_python
     if isinstance(game, RealTimeGame) and in_python:
         notice_python_engine(game)
-    method = "ppo" if in_python and "method" not in config.given else config.method
+    own = flatten(game.training_defaults) if isinstance(game, RealTimeGame) else {}
+    default = str(own.get("method", "ppo" if in_python else config.method))
+    method = config.method if "method" in config.given else _choose("method", "method", default, method_names())
     for other in sorted({key.partition(".")[0] for key in config.given} & set(method_names()) - {method}):
         notice(f"The [{other}] settings have no effect, as the method is {method}.")
-    return _from_flat({**method_type(method).defaults_for(game), **config.given, "method": method})
+    return _from_flat({**method_type(method).defaults_for(game), **own, **config.given, "method": method})
 
 
 def stored_config(tree: Mapping[str, Any]) -> Config:

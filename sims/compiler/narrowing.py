@@ -15,6 +15,7 @@ from sims.compiler.syntax import Transformer
 from sims.compiler.tables import Step, table_of
 
 _MAX_MULTIPLIED_OUT = 8  # the largest exponent that keeps an int an int
+_LONGEST_REPEAT = 1024
 _TEXT_TESTS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.In: lambda item, text: item in text,
     ast.NotIn: lambda item, text: item not in text,
@@ -104,6 +105,10 @@ class NarrowingTransformer(Transformer):
             raise self.scope.refuse(node, f"'{ast.unparse(node)}'", "an int has 32 bits, and one is its sign")
         if isinstance(node.op, ast.MatMult):
             raise self.scope.refuse(node, f"'{ast.unparse(node)}'")
+        if isinstance(node.op, ast.Mult) and isinstance(node.left, ast.Tuple) and type(constants[1]) is int:
+            if len(node.left.elts) * constants[1] > _LONGEST_REPEAT:
+                raise self.scope.refuse(node, f"a tuple of over {_LONGEST_REPEAT:,} items")
+            return self._tuple([self.visit(item) for item in node.left.elts] * constants[1], node)
         left, exponent = self.visit(node.left), constants[1]
         if not isinstance(node.op, ast.Pow):
             return self._fold(OPERATORS[type(node.op)], node, [left, self.visit(node.right)])

@@ -120,7 +120,8 @@ class Rewriter:
             is_number = isinstance(value, float) or (isinstance(value, enum.Flag) and not isinstance(value, int))
             return self._stand_in(value.value, scope) if is_number else value  # No field can hold such an Enum.
         if isinstance(value, bool | int | float | str | np.number | np.bool_ | None):
-            return np.float32(value) if self.narrow and isinstance(value, float) else value
+            with np.errstate(over="ignore"):
+                return np.float32(value) if self.narrow and isinstance(value, float) else value
         if isinstance(value, Table):
             return Table(value.axes, self._stand_in(value.items, scope))
         kind: Any = value if isinstance(value, type) else type(value)

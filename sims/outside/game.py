@@ -3,8 +3,8 @@
 import enum
 import keyword
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -31,7 +31,6 @@ Winner = Callable[[Ending], int]
 class OutsideGame(RealTimeGame):
     """Its records are made from the spaces that it describes, and its `reward` is the total so far."""
 
-    training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit it
     rules_file: str | None = None  # where to look for an error's line
 
 

@@ -12,6 +12,7 @@ from evo.engine.realtime.physics import RAISED, Physics
 from evo.jit.addresses import ints
 from evo.jit.cachefiles import refusal_remembered
 from evo.jit.compiling import MachineRewriter, Routine, Templates, type_obstacles
+from evo.jit.internals import CompactCompiler, LanesCompiler
 from evo.jit.lanes import LANES, ROW, any_nan, attempt, each_lane, observation_writer, read_record, total, write_record
 from evo.jit.records import Enums, constructor, from_numbers, machine_value
 from evo.jit.rows import lanes_set
@@ -203,8 +204,8 @@ def _compile(game: RealTimeGame) -> _Machine:
     remembered = refusal_remembered(_advance, f"{templates.key}{game.files}{game.source_hash}")
     with remembered if game.source_hash else contextlib.nullcontext():
         try:
-            advance = templates.routine(_advance)
-            begin, settle = (templates.routine(template, compact=True) for template in (_begin, _settle))
+            advance = templates.routine(_advance, LanesCompiler)
+            begin, settle = (templates.routine(template, CompactCompiler) for template in (_begin, _settle))
         except NotCompilable as error:
             raise NotCompilable(*_clashes(game, injected, enums) or error.obstacles) from error
     return _Machine(state, layout, [begin, advance, settle])

@@ -173,6 +173,7 @@ def edited(here, old, new):
         ("x = x * 1e300 * 1e300 if x > 0.9 else x", "nan", None),
     ],
 )
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_faults_of_a_game_in_python(here, line, kind, blamed):
     checkup = evo.check(edited(here, "    return x\n", f"    {line}\n    return x\n"))
     checkup.findings = [each for each in checkup.findings if each.kind != "compile"]

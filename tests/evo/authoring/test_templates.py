@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 import evo
+from evo.training.config import for_game, resolve_config
 from sims import FIRST_WINS, PLAYING, SECOND_WINS
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
@@ -12,6 +15,13 @@ def test_the_real_time_template_passes_its_check_and_its_bot_wins(cli, monkeypat
     checkup = cli.json("check", "mygame.py")
     assert checkup["engine"] == "python" and {each["kind"] for each in checkup["findings"]} == {"compile"}
     assert evo.evaluate("greedy", "random", game="mygame.py", matches=20, workers=1)[0].score > 0.9
+
+
+def test_a_game_in_python_says_so_once_and_brings_its_own_settings(here, caplog):
+    game = replace(load_game(evo.new("mygame.py")), training_defaults={"network.hold": 4, "network.delay": 2})
+    config = for_game(resolve_config({"network.delay": 6}), game).to_tree()
+    assert (config["method"], config["network"]["hold"], config["network"]["delay"]) == ("ppo", 4, 6)
+    assert caplog.text.count("runs as plain Python") == 1
 
 
 def test_the_board_template_plays_three_in_a_row(cli):

@@ -8,7 +8,7 @@ import time
 
 import numba
 import pytest
-from llvmlite import binding
+from numba.core.codegen import JitEngine
 
 from evo.jit import cachefiles, compiling
 from sims.compiler.rewrite import NotCompilable
@@ -117,7 +117,7 @@ def test_old_files_are_pruned_and_those_in_use_stay(build, here):
 
 def test_ctrl_c_waits_until_llvm_has_returned(build, monkeypatch):
     """An exception in a call out of LLVM would be lost, and LLVM would go on with no answer."""
-    finalize, returned = binding.ExecutionEngine.finalize_object, []
+    finalize, returned = JitEngine.finalize_object, []
 
     def interrupted(engine):
         signal.raise_signal(signal.SIGINT)
@@ -126,7 +126,7 @@ def test_ctrl_c_waits_until_llvm_has_returned(build, monkeypatch):
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(binding.ExecutionEngine, "finalize_object", interrupted)
+            patch.setattr(JitEngine, "finalize_object", interrupted)
             build()
     finally:
         signal.signal(signal.SIGINT, before)

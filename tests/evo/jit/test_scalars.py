@@ -3,7 +3,9 @@
 import enum
 import itertools
 import math
+import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numba
@@ -15,6 +17,7 @@ from evo.jit.compiling import rewriter
 from sims import chance
 from sims.compiler import records
 from sims.match import in_float32
+from sims.userfiles import load_module
 
 FLOATS = [np.float32(x) for x in (0, -0.0, 1, -1, 0.1, -2.5, 3, 7.25, 1e-40, 2**24, 3e9, -1e30, math.inf, math.nan)]
 INTS = [np.int32(n) for n in (0, 1, -1, 2, -7, 31, 32, 40, 2**24 + 1, 2**31 - 1, -(2**31))]
@@ -170,6 +173,28 @@ def longest_generators(x, n):
 
 def test_a_generator_may_have_64_items():
     assert bits(compiled(longest_generators)(np.float32(0.5), np.int32(63))) == bits(longest_generators(0.5, 63))
+
+
+USE_OF_RECIPES = """
+from typing import NamedTuple
+
+class Bullet(NamedTuple):
+    x: float = 0
+    life: int = 0
+
+def use(x, n):
+    return is_wall(x, n % 4), fired((Bullet(),) * 3, n, Bullet(x, 9)), remembered(remembered((0,) * 4, n), n + 1)
+"""
+
+
+def test_the_recipes_in_the_manual(here):
+    page = (Path(__file__).parents[3] / "docs" / "fast-python.md").read_text(encoding="utf-8")
+    (here / "recipes.py").write_text(re.search(r'"recipes.py"\n(.*?)```', page, re.DOTALL)[1] + USE_OF_RECIPES)
+    use = load_module(here / "recipes.py", "game file").module.use
+    machine = compiled(use)
+    assert use(2.5, 2) == (True, ((0, 0), (0, 0), (2.5, 9)), (0, 0, 2, 3))
+    for x, n in itertools.product((0.5, 1.5, 2.5, -1.0), range(5)):
+        assert bits(machine(np.float32(x), np.int32(n))) == bits(use(x, n))
 
 
 def test_a_record_keeps_the_types_of_its_fields():

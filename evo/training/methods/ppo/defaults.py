@@ -1,7 +1,5 @@
 """The settings whose best values depend on the game."""
 
-from collections.abc import Mapping
-
 from evo.engine.arena import Arena
 from evo.engine.realtime.backends import physics_of
 from evo.players.bots import Baseline
@@ -22,11 +20,10 @@ _IN_PYTHON = {
 
 
 def defaults_for(game: RealTimeGame) -> dict[str, object]:
-    """Return dotted settings. A game that lives elsewhere has `training_defaults` of its own."""
-    own: Mapping[str, object] = getattr(game, "training_defaults", {})
+    """Return dotted settings, with the game's own `training_defaults` on top."""
     by_length = _SHORT if _random_match_steps(game) < _SHORT_MATCH else _LONG
     by_engine = _IN_PYTHON if physics_of(game).in_python else {}
-    return {f"ppo.{key}": value for key, value in {**by_engine, **by_length}.items()} | dict(own)
+    return {f"ppo.{key}": value for key, value in {**by_engine, **by_length}.items()} | dict(game.training_defaults)
 
 
 def _random_match_steps(game: RealTimeGame) -> float:
