@@ -1,5 +1,7 @@
 """The notice for a champion that cannot beat an opponent who does nothing."""
 
+import logging
+
 import numpy as np
 
 from evo.engine.arena import Arena
@@ -7,7 +9,7 @@ from evo.players.bots import Baseline
 from evo.rng import Rng
 from evo.store.commands import game_flag
 from evo.training.run_state import RunState
-from sims.errors import UserError, command, notice
+from sims.errors import UserError, command, logger, notice
 from sims.game import RealTimeGame
 
 _BATCHES, _PAIRS = 4, 8
@@ -16,7 +18,7 @@ _BATCHES, _PAIRS = 4, 8
 def warn_if_passive(run_state: RunState) -> None:
     """Say so if the champion wins at most half of its matches against `idle`, or hardly any in one seat."""
     arena, run = run_state.context.arena, run_state.run
-    if not isinstance(game := arena.game, RealTimeGame):
+    if not isinstance(game := arena.game, RealTimeGame) or not logger.isEnabledFor(logging.WARNING):
         return
     try:
         wins = _wins(arena, run_state)

@@ -1,32 +1,35 @@
 """The options that make a player easier."""
 
 from dataclasses import replace
-from itertools import pairwise
+from pathlib import Path
 
+import numpy as np
 import pytest
 from pushoff_reference import random_network
 
 import evo
 from evo.nets.network import layered
+from evo.store.replays import read_replay
 
 
 def pressed(player, opponent, match=0):
     return [moment.buttons[match % 2] for moment in evo.duel(player, opponent, seed=5, match=match).trace()]
 
 
-def changes_a_step(player, opponent):
-    steps = [pair for match in range(12) for pair in pairwise(pressed(player, opponent, match))]
-    return sum(before != after for before, after in steps) / len(steps)
+def changes_a_step(player, opponent, folder):
+    evo.evaluate(player, opponent, matches=32, seed=5, record=folder, workers=1)
+    own = [read_replay(path).actions[:, match % 2] for match, path in enumerate(sorted(Path(folder).iterdir()))]
+    return np.concatenate([np.diff(buttons) != 0 for buttons in own]).mean()
 
 
 @pytest.mark.parametrize(("name", "target"), [("champion", 0.1), ("champion", 0.25), ("tactician", 0.4)])
-def test_a_difficulty_reaches_its_score_on_fresh_starts_without_jitter(caplog, name, target):
+def test_a_difficulty_reaches_its_score_on_fresh_starts_without_jitter(here, caplog, name, target):
     easy, full = evo.load(f"{name}:difficulty={target}"), evo.load(name)
     (result,) = evo.evaluate(easy, full, matches=2000, seed=9, workers=1)
     assert abs(result.score - target) <= 0.07
-    assert changes_a_step(easy, full) <= changes_a_step(full, full)
+    assert changes_a_step(easy, full, "easy") <= changes_a_step(full, full, "full")
     spelt_out = caplog.text.split("plays with ")[1].split(", and")[0]
-    assert pressed(f"{name}:{spelt_out}", full) == pressed(easy, full)
+    assert evo.evaluate(f"{name}:{spelt_out}", full, matches=2000, seed=9, workers=1) == [result]
 
 
 def test_a_difficulty_is_the_same_on_any_workers_and_is_saved(cli):

@@ -143,7 +143,12 @@ print([main(command.split()) for command in sys.argv[1:]])
 
 def test_a_read_only_install_and_home_work_and_a_read_only_run_says_so(here):
     evo.train(out="frozen", generations=1, **small())
-    commands = ["train --out w --generations 1 --json", "eval frozen --against w --matches 2", "resume frozen", "train"]
+    commands = [
+        "train --out w --generations 1 --json --quiet",
+        "eval frozen --against w --matches 2",
+        "resume frozen",
+        "train",
+    ]
     done = subprocess.run([sys.executable, "-B", "-c", READ_ONLY, *commands], capture_output=True, text=True)
     assert done.stdout.splitlines()[-1] == "[0, 0, 2, 2]", done.stderr
     assert done.stderr.count("Read-only file system") == 2 and "Traceback" not in done.stderr
