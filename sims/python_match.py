@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import random
 import struct
 from collections.abc import Callable, Sequence
 from numbers import Integral, Real
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sims.controls import THRESHOLD, Controls, Kind
+from sims.controls import THRESHOLD, Control, Controls, Kind
 from sims.errors import UserError, raised_in
 from sims.game import DRAW, PLAYING, RealTimeGame
 from sims.outside.game import OutsideGame
@@ -19,6 +20,7 @@ from sims.user_code import FAILURES, Caller, Hung, Tripwire, guard
 MAX_PYTHON_STEPS = 100_000
 
 _LARGEST = float(np.finfo(np.float32).max)
+_TRIAL_STEPS = 2000
 _GAME_STREAM = 2  # 0 and 1 are the seats' bots'
 
 
@@ -71,7 +73,7 @@ class PythonMatch(Caller):
             raise self.blame(error) from error
         self.leave()
 
-    def step(self, first: Sequence[float], second: Sequence[float]) -> None:
+    def step(self, first: Sequence[float], second: Sequence[float], *, observed: bool = True) -> None:
         """Play one step with each seat's controls, given as numbers."""
         game = self.game
         if self.steps == MAX_PYTHON_STEPS:
@@ -79,7 +81,7 @@ class PythonMatch(Caller):
         self.enter()
         try:
             self._role = "step"
-            self.take(game.step(game.rules, self.state, self._builders[0](first), self._builders[1](second)))
+            self.take(game.step(game.rules, self.state, self._builders[0](first), self._builders[1](second)), observed)
             self._role = "outcome"
             outcome = game.outcome(game.rules, self.state)
             if outcome is not PLAYING:
@@ -90,12 +92,13 @@ class PythonMatch(Caller):
         self.outcome = outcome
         self.steps += 1
 
-    def take(self, state: Any) -> None:
+    def take(self, state: Any, observed: bool = True) -> None:
         """Make this the state, and observe it."""
         if state is None:
             raise _WrongValue("None. It must return the state, also when it changes it in place")
         self.state, self._role = state, "observe"
-        self.seen, self.numbers = zip(self._observe(0), self._observe(1), strict=True)
+        if observed:
+            self.seen, self.numbers = zip(self._observe(0), self._observe(1), strict=True)
 
     def points(self, role: str, *seat: int) -> float:
         """Return the game's `margin` or `reward`, or 0 if it has none. Asking does not change the match's draws."""
@@ -151,9 +154,29 @@ class Lockstep:
         self.game, self.hasty, self._tripwire = game, True, Tripwire()
         self._converters = *map(_builder, game.controls), *(seen.flatten for seen in game.observations)
 
-    def step(self, moves: Sequence[tuple[PythonMatch, Sequence[float], Sequence[float]]]) -> np.ndarray | None:
+    @functools.cached_property
+    def observing_changes_nothing(self) -> bool:
+        """Whether random matches go the same way when most states are not observed. `observe` may empty a queue."""
+        if self.game.legal:  # Random controls could break its rules.
+            return False
+        watched, blind, draws = PythonMatch(self.game), PythonMatch(self.game), random.Random(0)
+        for step in range(_TRIAL_STEPS):
+            if step == 0 or watched.outcome:
+                watched.begin(step)
+                blind.begin(step)
+            numbers = [[_any_value(each, draws) for each in seat.fields] for seat in self.game.controls]
+            watched.step(*numbers)
+            blind.step(*numbers, observed=watched.steps % 4 == 0)
+            if watched.outcome != blind.outcome or (watched.steps % 4 == 0 and watched.numbers != blind.numbers):
+                return False
+        return True
+
+    def step(
+        self, moves: Sequence[tuple[PythonMatch, Sequence[float], Sequence[float]]], unseen: bool = False
+    ) -> np.ndarray | None:
         """Step each match with its two seats' controls, and return all their observations, as float32.
 
+        Observing is most of the work in many games, so the answer may be empty if it will go `unseen`.
         None means that the matches are spoilt, and must be played again up to here. That happens once at most.
         """
         numbers: list[float] = []
@@ -165,13 +188,15 @@ class Lockstep:
             return np.array(numbers, np.float32)
         game, watched, (build_first, build_second, flatten_first, flatten_second) = self.game, guard(), self._converters
         rules, step, observe, outcome = game.rules, game.step, game.observe, game.outcome
+        observed = not (unseen and self.observing_changes_nothing)
         self._tripwire.set()
         try:
             for match, first, second in moves:
                 watched.caller = match
                 match.state = state = step(rules, match.state, build_first(first), build_second(second))
-                numbers += flatten_first(observe(rules, state, 0))
-                numbers += flatten_second(observe(rules, state, 1))
+                if observed:
+                    numbers += flatten_first(observe(rules, state, 0))
+                    numbers += flatten_second(observe(rules, state, 1))
                 if (ending := outcome(rules, state)) is not PLAYING:
                     match.outcome = _checked_outcome(ending)
                 if state is None or match.steps == MAX_PYTHON_STEPS:
@@ -185,6 +210,12 @@ class Lockstep:
             pass
         self.hasty = False
         return None
+
+
+def _any_value(control: Control, draws: random.Random) -> float:
+    if control.kind is Kind.CHOICE:
+        return draws.randrange(len(control.members))
+    return draws.uniform(-1, 1) if control.kind is Kind.AXIS else draws.randrange(2)
 
 
 def _is_finite(value: Any) -> bool:

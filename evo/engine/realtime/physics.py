@@ -25,7 +25,9 @@ class Physics(ABC):
     max_steps = MAX_MATCH_STEPS  # a longer match is taken to be endless
     rules: int  # the address to pass as `rules`
     begin: Routine | Callback  # start the match whose seed and seat are in this lane of the first side
-    advance: Routine | Callback  # step every lane; returns a bit for each lane whose match is over
+    # Step every lane, and return a bit for each whose match is over. With 1 for `lane`, nobody will read the next
+    # observations, so they may be left as they are.
+    advance: Routine | Callback
     settle: Routine | Callback  # work out the points of this lane's finished match
 
     @abstractmethod

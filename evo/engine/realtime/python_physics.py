@@ -71,19 +71,20 @@ class _Group:
         if not played:
             lane.floats[self._seen_rows[lane.seat]] = lane.match.numbers[0] + lane.match.numbers[1]
 
-    def advance(self, lockstep: Lockstep) -> int:
+    def advance(self, lockstep: Lockstep, unseen: bool = False) -> int:
         if self._skipped.tobytes() != self._planned_for:
             self._plan()
         if len(self._log) == _LOG_STEPS:
             self._empty_log()
-        if (seen := lockstep.step(self._moves)) is None:
+        if (seen := lockstep.step(self._moves, unseen)) is None:
             for at in self.playing():
                 self.lanes[at].match.steps = self.lanes[at].words[STEP]
             for at in self.playing():
                 self.begin(at, self.played(at))
             return self.advance(lockstep)
         self._log.append(self._controls.tobytes())
-        self._floats[self._seen_at] = seen
+        if len(seen):
+            self._floats[self._seen_at] = seen
         self._words[self._steps_at] += 1
         over = 0
         for at, match in self._matches:
@@ -227,9 +228,9 @@ class PythonPhysics(Physics):
                 group.begin(at)
         return 0
 
-    def _advance(self, address: int, _: int, __: int) -> int:
+    def _advance(self, address: int, _: int, unseen: int) -> int:
         with guard():
-            return self._group(address).advance(self._lockstep)
+            return self._group(address).advance(self._lockstep, bool(unseen))
 
     def _settle(self, address: int, _: int, at: int) -> int:
         lane = self._group(address).lanes[at]

@@ -94,8 +94,8 @@ class Learner:
         return self.policy.network(parameters, self._normalization)
 
     def on_equal_terms(self, player: Player) -> Player:
-        """Return one of the run's own networks deciding as seldom as the learner does, which costs much strength."""
-        own = isinstance(player, Network) and player.topology.hold == self.policy.hold
+        """Return a network deciding as seldom as the learner does, which costs much strength. Bots stay as they are."""
+        own = isinstance(player, Network) and player.topology.hold <= self._plan.hold
         return replace(handicap_of(player), hold=self._plan.hold) if own else player
 
     def learn(self, opponents: Sequence[Player | None], updates: int, rng: Rng, pace: float = 1.0) -> Report:

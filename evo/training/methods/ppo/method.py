@@ -58,10 +58,8 @@ class Ppo(Method[Network, PpoSettings]):
         settings, groups = self.settings, self.learner.groups
         strangers = min(int(np.ceil(settings.random_share * groups)), groups)
         members = self.pool.draw(min(int(np.ceil(settings.pool_share * groups)), groups - strangers), rng)
-        others = [
-            *(self.learner.on_equal_terms(member.player) for member in members),
-            *(random_network(self.game, rng) for _ in range(strangers)),
-        ]
+        drawn = *(member.player for member in members), *(random_network(self.game, rng) for _ in range(strangers))
+        others = [self.learner.on_equal_terms(player) for player in drawn]
         # Spread out, so that every worker gets some of each kind.
         places = np.arange(len(others)) * groups // max(len(others), 1)
         seated = dict(zip(places.tolist(), others, strict=True))

@@ -16,6 +16,7 @@ from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
 from evo.nets.mlp import aligned_zeros, forward_pass, work_memory
 from evo.players import Player
+from evo.players.handicap import handicap_of
 from evo.training.methods.ppo import rollout_kernel as kernel
 from evo.training.methods.ppo.policy import ActorCritic, Normalization
 from evo.training.methods.ppo.samples import slice_rows
@@ -126,6 +127,11 @@ class Actor:
         self.temperatures[:] = self.policy.temperatures(task.parameters)
 
 
+def _watches(opponent: Player | None, hold: int) -> bool:
+    """Whether it needs observations between the learner's decisions."""
+    return opponent is not None and (handicap_of(opponent).delay > 0 or handicap_of(opponent).hold % hold > 0)
+
+
 class _GroupPlayer:
     """Plays a task's groups, and keeps their matches alive for the task that follows."""
 
@@ -160,6 +166,7 @@ class _GroupPlayer:
         groups["seeds"] = seeds.ctypes.data + np.arange(len(counts)) * seeds.strides[0]
         groups["tracks"] = tracks.ctypes.data + (np.cumsum(counts) - counts) * tracks.strides[0]
         groups["restart"] = [matches.rows is None for matches in task.matches]
+        groups["watched"] = [task.plan.delay > 0 or _watches(opponent, task.plan.hold) for opponent in task.opponents]
         self._seat_opponents(task, groups)
         self._run(np.array([(*self.job, *task.rewards)], kernel.ROLLOUT), groups, task)
         words = self.memory.view(np.int32)

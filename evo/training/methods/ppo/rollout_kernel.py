@@ -40,9 +40,9 @@ ROLLOUT = np.dtype(
     + _fields("f4", "draw_reward reward_scale discount gae_lambda"),
     align=True,
 )
-# `opponent` is 0 in self-play, where side 1 has the second track.
+# `opponent` is 0 in self-play, where side 1 has the second track. `watched`: a player observes between two decisions.
 GROUP = np.dtype(
-    _fields("i8", "memory seeds tracks opponent argument scratch restart")
+    _fields("i8", "memory seeds tracks opponent argument scratch restart watched")
     + _fields("f8", "steps matches score draws squared_rewards squared_advantages")
 )
 FINISHED, GAME_RAISED, OPPONENT_RAISED = range(3)
@@ -160,7 +160,7 @@ def _step(job: Any, actor: Any, group: Any, decision: int) -> Any:
         failed = call(group.opponent, group.argument, group.memory + job.side, group.scratch) if group.opponent else 0
         if failed:
             return OPPONENT_RAISED, failed - 1
-        over = call(job.advance, group.memory, job.rules, 0)
+        over = call(job.advance, group.memory, job.rules, int(step + 1 < job.hold and not group.watched))
         if over < 0:
             return GAME_RAISED, -1 - over
         group.steps += live

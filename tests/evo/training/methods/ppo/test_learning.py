@@ -1,3 +1,4 @@
+import collections
 import enum
 import json
 import os
@@ -141,6 +142,33 @@ def test_a_python_game_resumes_exactly_in_the_middle_of_its_matches(here):
     }
     straight = trained(game, 6, **settings)
     assert evo.resume(trained(game, 2, **settings), game=game, generations=6, workers=1).digest == straight.digest
+
+
+@pytest.mark.parametrize("empties_queue", [False, True])
+def test_states_between_decisions_go_unobserved_unless_observing_changes_them(here, empties_queue):
+    calls = collections.Counter()
+
+    def step(rules, state, first, second):
+        calls["step"] += 1
+        state["events"].append(first.down - second.down)
+        return state | {"steps": state["steps"] + 1}
+
+    def observe(rules, state, seat):
+        calls["observe"] += seat
+        events = state["events"][-8:]
+        if empties_queue and seat:
+            state["events"].clear()
+        return Number(sum(events))
+
+    game = RealTimeGame(
+        name="events", state=dict, observation=Number, buttons=Press, step=step, observe=observe,
+        start=lambda rules, seed: {"events": [], "steps": 0},
+        outcome=lambda rules, state: leader(sum(state["events"])) if state["steps"] == 90 else PLAYING,
+    )  # fmt: skip
+    settings = {"ppo.repeat": 4, "ppo.matches": 32, "ppo.decisions": 16, "ppo.updates": 2, "ppo.pairs": 1}
+    straight = trained(game, 6, **settings)
+    assert (calls["observe"] >= calls["step"]) if empties_queue else (calls["observe"] < calls["step"] / 2)
+    assert evo.resume(trained(game, 1, **settings), game=game, generations=6, workers=1).digest == straight.digest
 
 
 def test_a_network_that_begins_a_run_keeps_its_choices_through_ppo_and_back(here):
