@@ -10,7 +10,8 @@ from evo.engine.board.duel import BoardDuel
 from evo.engine.board.symmetry import as_played
 from evo.nets.evaluator import activations
 from evo.viewer.timeline import Decision, Output, Side, Timeline
-from sims.board import RESIGN, BoardGame, words_of
+from sims.board import RESIGN, BoardGame
+from sims.board_states import words_of
 
 _WAIT = 0.003  # seconds that a frame waits for a move
 

@@ -14,6 +14,7 @@ _SPARE_KEYS = ("fghqertzcvy34567", "jkluiom;/890[]'\\")
 _COMPASS = {"west": "left", "east": "right", "north": "up", "south": "down"} | {way: way for way in ARROWS.values()}
 _AHEAD, _BEHIND = {"forward", "forwards", "ahead", "advance"}, {"back", "backward", "backwards", "reverse", "retreat"}
 _VERTICAL = {"y", "dy", "vy", "vertical", "throttle", "thrust", "speed", "gas", "forward", "pitch"}
+_AIMING = {"aim", "look", "turret", "camera"}  # Moving has the first call on the direction keys.
 _AT_REST = {"none", "nothing", "noop", "idle", "wait", "stay", "stand", "still", "stop", "neutral", "rest", "pass"}
 
 
@@ -90,11 +91,11 @@ def _directions(controls: Sequence[Control], bindings: Sequence[Binding], seat: 
     for at, own in words.items():
         if len(ways := own & _COMPASS.keys()) == 1:
             found.setdefault(_COMPASS[ways.pop()], at)
-    for at, binding in enumerate(bindings):
-        if binding.value == -1:
-            pairs = [("down", "up")] if _words(binding.label) & _VERTICAL else [("left", "right"), ("down", "up")]
-            if free := next((pair for pair in pairs if not found.keys() & pair), None):
-                found |= {free[0]: at, free[1]: at + 1}
+    axes = {at: _words(binding.label) for at, binding in enumerate(bindings) if binding.value == -1}
+    for at in sorted(axes, key=lambda at: (bool(axes[at] & _AIMING), not axes[at] & _VERTICAL)):
+        pairs = [("down", "up")] if axes[at] & _VERTICAL else [("left", "right"), ("down", "up")]
+        if free := next((pair for pair in pairs if not found.keys() & pair), None):
+            found |= {free[0]: at, free[1]: at + 1}
     # With nothing that steers, the game is taken to be seen from the side, with the first seat on the left.
     ahead, behind = ("up", "down") if found.keys() & {"left", "right"} else ("right", "left")[:: -1 if seat else 1]
     for at, own in words.items():

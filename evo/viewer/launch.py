@@ -1,25 +1,28 @@
 """The viewer's three entry points."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from evo.evaluation.recording import check_folder
-from evo.loading.players import GameLike, is_run_spelling, listed, load_players, single
+from evo.loading.players import PlayerLike, PlayersLike, Rules, is_run_spelling, listed, load_players, single
 from evo.progress import Progress
 from evo.store.files import check_writable
+from evo.store.games import GameLike
 from evo.store.runs import open_run
 from evo.viewer.board import BoardTimeline
 from evo.viewer.playback import SPEEDS, Playback, first_brain
 from evo.viewer.playlists import AnyTimeline, Playlist, Score, Series
+from evo.viewer.realtime import RealTimeTimeline
 from evo.viewer.recordings import Recordings
 from evo.viewer.table import write_table
 from evo.viewer.terminal import show_in_terminal
 from evo.viewer.timeline import Side
+from sims.catalog import load_game
 from sims.errors import UserError, import_extra, notice
 from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
+from sims.outside.program_game import ProgramGame
 
 _LONG_MATCH = 5000  # steps
 
@@ -27,9 +30,9 @@ Place = str | Path | None
 
 
 def watch(
-    first: Any, second: Any = None, *, seed: int = 0, match: int = 0, out: Place = None, brain: bool | None = None,
-    speed: float = 1.0, record: Place = None, terminal: bool = False, game: GameLike = None,
-    rules: Mapping[str, Any] | None = None, step: int | None = None,
+    first: PlayerLike, second: PlayerLike | None = None, *, seed: int = 0, match: int = 0, out: Place = None,
+    brain: bool | None = None, speed: float = 1.0, record: Place = None, terminal: bool = False, game: GameLike = None,
+    rules: Rules = None, step: int | None = None,
 ) -> Score:  # fmt: skip
     """Show the matches of `evaluate(first, second, seed=seed)` from number `match` on, or write that one to `out`.
 
@@ -39,21 +42,20 @@ def watch(
     board game in place of opening a window.
     """
     destination = _Destination(out, brain, speed, terminal, step)
-    loaded = load_players([single(first), single(first if second is None else second)], game, rules)
+    loaded = load_players([single(first), single(first if second is None else second)], _viewable(game), rules)
     if out is not None:
         check_writable(Path(out), loaded.files)
     chosen, sides = loaded.game, [Side.of(named) for named in loaded.players]
-    follows = second is None and is_run_spelling(first, chosen)
-    source = _newest_two(Path(first), chosen) if follows else lambda: sides
+    followed = _run_folder(first, chosen) if second is None else None
+    source = _newest_two(followed, chosen) if followed else lambda: sides
     series = Series(chosen, source, seed, match, record)
     destination.show(series, chosen)
     return series.score
 
 
 def play(
-    player: Any = None, *, second: bool = False, seed: int = 0, brain: bool = False, speed: float = 1.0,
-    record: Place = None, terminal: bool = False, learn: bool = False, game: GameLike = None,
-    rules: Mapping[str, Any] | None = None,
+    player: PlayerLike | None = None, *, second: bool = False, seed: int = 0, brain: bool = False, speed: float = 1.0,
+    record: Place = None, terminal: bool = False, learn: bool = False, game: GameLike = None, rules: Rules = None,
 ) -> Score:  # fmt: skip
     """Let a person play against `player`, or two people against each other. `second` takes the second seat.
 
@@ -62,18 +64,18 @@ def play(
     The rest is as in `watch`.
     """
     destination = _Destination(None, brain, speed, terminal)
-    chosen, players = load_players([] if player is None else [single(player)], game, rules)
+    chosen, players = load_players([] if player is None else [single(player)], _viewable(game), rules)
     if not isinstance(chosen, RealTimeGame) and "opening" not in map(str.lower, rules or {}):
         chosen = chosen.with_rules({"opening": 0})
     sides = [Side.of_person(), Side.of(players[0])] if players else [Side.of_person(f"player {n}") for n in (1, 2)]
-    finished = _learner(player, chosen, sides) if learn else lambda timeline: None
+    finished = _learner(_run_folder(player, chosen), chosen, sides) if learn else lambda timeline: None
     series = Series(chosen, lambda: sides, seed, int(second), record, finished)
     destination.show(series, chosen, person=True)
     return series.score
 
 
 def replay(
-    path: str | Path, *, player: Any = None, out: Place = None, brain: bool | None = None, speed: float = 1.0,
+    path: str | Path, *, player: PlayersLike = None, out: Place = None, brain: bool | None = None, speed: float = 1.0,
     record: Place = None, terminal: bool = False, game: GameLike = None, step: int | None = None,
 ) -> bool:  # fmt: skip
     """Show a replay file, or a folder of them. Returns whether all that was shown still ends as recorded.
@@ -85,13 +87,28 @@ def replay(
     players = listed(player)
     if record is not None:
         check_folder(Path(record))
-    recordings = Recordings(Path(path), players, game, None if record is None else Path(record))
+    recordings = Recordings(Path(path), players, _viewable(game), None if record is None else Path(record))
     if out is not None and len(recordings.paths) > 1:
         raise UserError(f"--out takes one replay, and '{path}' holds many. Name one, such as '{recordings.paths[0]}'.")
     if out is not None:
         check_writable(Path(out), recordings.files())
     destination.show(recordings, recordings.game())
     return recordings.as_recorded
+
+
+def _viewable(game: GameLike) -> Game | None:
+    """Return the game, loaded. A program is refused here, as fitting a player to it would start it."""
+    loaded = None if game is None else load_game(game)
+    if isinstance(loaded, ProgramGame):
+        raise UserError(
+            f"{loaded.name} runs in a program of its own, which evoduel's viewer cannot show. To see or play a "
+            "player, put it into your game with `evoduel export`. `evoduel report` shows how it does."
+        )
+    return loaded
+
+
+def _run_folder(player: PlayerLike | None, game: Game) -> Path | None:
+    return Path(player) if isinstance(player, str | os.PathLike) and is_run_spelling(player, game) else None
 
 
 def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Side]]:
@@ -105,16 +122,16 @@ def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Side]]:
     return sides
 
 
-def _learner(player: Any, game: Game, sides: list[Side]) -> Callable[[AnyTimeline], None]:
-    if not is_run_spelling(player, game) or open_run(player).method != "matchbox":
+def _learner(folder: Path | None, game: Game, sides: list[Side]) -> Callable[[AnyTimeline], None]:
+    if folder is None or open_run(folder).method != "matchbox":
         raise UserError("--learn needs the folder of a matchbox run: evoduel train --method matchbox --game hexapawn")
 
     from evo.training.human_games import teach
 
     def after_game(timeline: AnyTimeline) -> None:
         assert isinstance(timeline, BoardTimeline)
-        teach(player, timeline.duel, 1 - timeline.people[0])
-        sides[1] = Side.of(load_players([player], game, game.rule_values).players[0])
+        teach(folder, timeline.duel, 1 - timeline.people[0])
+        sides[1] = Side.of(load_players([folder], game, game.rule_values).players[0])
 
     return after_game
 
@@ -200,11 +217,9 @@ def _play_on(timeline: AnyTimeline, last_step: int | None = None) -> None:
         while not timeline.over and timeline.steps < most:
             timeline.advance()
             progress.update(timeline.steps / most)
-            if timeline.steps != _LONG_MATCH or isinstance(timeline, BoardTimeline):
-                continue
-            if (
-                last_step is None or not timeline.in_python
-            ):  # In Python, `last_step` comes sooner than the arena's limit.
+            is_long = timeline.steps == _LONG_MATCH
+            # In Python the arena is slow too, and `last_step` comes sooner than its limit.
+            if is_long and isinstance(timeline, RealTimeTimeline) and (last_step is None or not timeline.in_python):
                 timeline.check_ends(lambda _: progress.update(_LONG_MATCH / most, "a long match: looking for its end"))
 
 

@@ -1,9 +1,10 @@
 """What stands in for the picture of a board game that has none."""
 
+import itertools
 import math
 
+from evo.viewer.state_fields import state_fields
 from sims.board import BoardGame
-from sims.compiler import records
 from sims.game import PLAYING
 from sims.shapes import GROUND, Box, Picture, Shape, Spot, Text
 
@@ -38,9 +39,10 @@ def _letters(text: str) -> Picture:
 
 
 def _numbers(state: object) -> Picture:
-    fields = list(records.flatten(state).items())[:_MOST_NUMBERS]
+    fields = list(itertools.islice(state_fields(state, "state"), _MOST_NUMBERS))
     shapes: list[Shape] = []
     for index, (name, value) in enumerate(fields):
         column, row = divmod(index, _ROWS)
-        shapes += [Text(10 * column + 3, -row, name, 0.6, GROUND), Text(10 * column + 8, -row, str(value), 0.6)]
+        label = Text(10 * column + 3, -row, name.removeprefix("state."), 0.6, GROUND)
+        shapes += [label, Text(10 * column + 8, -row, str(value), 0.6)]
     return Picture(0, -max(min(len(fields), _ROWS), 6), 10 * -(-len(fields) // _ROWS) + 1, 1, shapes)

@@ -1,6 +1,7 @@
 """What the window is showing, and how that changes with time. It knows nothing of pygame."""
 
 import math
+import time
 from collections.abc import Callable, Mapping, Sequence
 
 from evo.viewer.board import BoardTimeline
@@ -10,7 +11,8 @@ from sims.errors import UserError
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0, 25.0, 100.0)
 _GET_READY, _LINGER, _MESSAGE_LASTS = 1.5, 1.8, 3.0  # seconds
-_PLAYED_AHEAD = 3000  # steps, so that the timeline has its full length from the start
+# A match is played ahead, so that the timeline has its full length from the start. A slow game must not stall it.
+_STEPS_AHEAD, _SECONDS_AHEAD = 3000, 1.0
 
 
 def first_brain(timeline: AnyTimeline, preferred: int = 0) -> int | None:
@@ -135,8 +137,10 @@ class Playback:
     def _show(self, timeline: AnyTimeline) -> None:
         self.timeline, self.position, self._counts = timeline, 0.0, True
         self.countdown = _GET_READY if timeline.real_time and timeline.people else 0.0
-        if timeline.real_time:
-            timeline.reach(_PLAYED_AHEAD)
+        deadline = time.thread_time() + _SECONDS_AHEAD
+        for steps in range(10, _STEPS_AHEAD + 1, 10) if timeline.real_time else ():
+            if time.thread_time() < deadline:
+                timeline.reach(steps)
 
     def _finish(self) -> None:
         if self._counts:

@@ -17,7 +17,7 @@ Action = Sequence[Sequence[float]]  # the controls of both seats, as numbers
 
 
 class RealTimeTimeline(Timeline[Action]):
-    """A state may be costly to copy, or live in another program, so `states` is filled only for a `picture`."""
+    """A state may be costly to copy, so `states` is filled only for a `picture`."""
 
     game: RealTimeGame
     real_time = True

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from evo.engine.realtime.tracing import unpacked
-from evo.loading.players import GameLike, NamedPlayer, load_players, shipped_players
+from evo.loading.named import NamedPlayer
+from evo.loading.players import PlayerLike, load_players, shipped_players
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
 from evo.store.documents import DamagedFile, well_formed
+from evo.store.games import GameLike
 from evo.store.players import player_hash, read_player
 from evo.store.replays import SUFFIX, Replay, Seat, read_replay, state_hash
 from evo.viewer.playlists import AnyTimeline, save, timeline_of
@@ -27,7 +29,7 @@ class Recordings:
 
     endless = False
 
-    def __init__(self, path: Path, players: Sequence[Any], game: GameLike, record: Path | None):
+    def __init__(self, path: Path, players: Sequence[PlayerLike], game: GameLike, record: Path | None):
         self.paths = sorted(path.glob(f"*{SUFFIX}")) if path.is_dir() else [path]
         if not self.paths:
             raise UserError(f"'{path}' holds no {SUFFIX} file. `evoduel eval PLAYER --record DIR` writes some.")

@@ -2,11 +2,7 @@
 
 import enum
 import itertools
-from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
-from numbers import Number
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 
@@ -15,10 +11,10 @@ from evo.store.spreadsheets import write_csv
 from evo.viewer.board import BoardTimeline
 from evo.viewer.playlists import AnyTimeline
 from evo.viewer.realtime import RealTimeTimeline
+from evo.viewer.state_fields import state_fields
 from evo.viewer.timeline import SEAT_NAMES
 
 _MOST_STATE_COLUMNS = 4096
-_DEEPEST = 16
 
 Cells = dict[str, object]
 
@@ -29,34 +25,11 @@ def write_table(path: Path, timeline: AnyTimeline) -> None:
     states = timeline.replayed_states() if isinstance(timeline, RealTimeTimeline) else timeline.states[:-1]
     with Progress("Writing") as progress:
         for step, state in enumerate(states):
-            row: Cells = {"step": step, **dict(itertools.islice(_leaves("state", state), _MOST_STATE_COLUMNS))}
+            row: Cells = {"step": step, **dict(itertools.islice(state_fields(state, "state"), _MOST_STATE_COLUMNS))}
             row |= _action_cells(timeline, step) | _brain_cells(timeline, step, 0) | _brain_cells(timeline, step, 1)
             rows.append(row | (_observation_cells(timeline, step) if isinstance(timeline, RealTimeTimeline) else {}))
             progress.update(step / timeline.steps)
     write_csv(path, rows, ["step"])
-
-
-def _leaves(name: str, value: object, owners: tuple[int, ...] = ()) -> Iterator[tuple[str, object]]:
-    """Yield the numbers and texts in a state of any class, under dotted names."""
-    if isinstance(value, enum.Enum):
-        yield name, value.name
-    elif isinstance(value, Number | str | np.generic):
-        yield name, value
-    elif id(value) not in owners and len(owners) < _DEEPEST:
-        for key, item in _items(value):
-            yield from _leaves(f"{name}.{getattr(key, 'name', key)}", item, (*owners, id(value)))
-
-
-def _items(value: object) -> Iterable[tuple[object, object]]:
-    if isinstance(value, Mapping):
-        return value.items()
-    if isinstance(value, tuple | list | deque | np.ndarray):
-        items = np.atleast_1d(value) if isinstance(value, np.ndarray) else value
-        return zip(getattr(value, "_fields", itertools.count()), items, strict=False)
-    if callable(value) or isinstance(value, ModuleType):
-        return ()
-    names = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
-    return ((name, getattr(value, name, None)) for name in names if not name.startswith("_"))
 
 
 def _action_cells(timeline: AnyTimeline, step: int) -> Cells:

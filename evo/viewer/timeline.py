@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from evo.loading.players import NamedPlayer
+from evo.loading.named import NamedPlayer
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.handicap import unhandicapped

@@ -41,6 +41,7 @@ class Frames:
         self.timeline, self.pictures = timeline, Pictures(timeline)
         self.scene, self.track, self.camera = pygame.Rect(0, 0, 0, 0), pygame.Rect(0, 0, 0, 0), Camera(1, 0, 0)
         self._panel = functools.lru_cache(maxsize=1)(self._draw_brain)
+        self._readout = functools.lru_cache(maxsize=1)(draw_readout)
         self._view = functools.lru_cache(maxsize=2)(functools.partial(BrainView, timeline))
         self._may_cover = timeline.real_time and timeline.game.picture is not None  # a board or a readout stays clear
 
@@ -61,7 +62,7 @@ class Frames:
         self.scene = pygame.Rect(0, head, width, height - head - caption)
         stage = surface.subsurface(self.scene)
         if isinstance(timeline, RealTimeTimeline) and not timeline.game.picture:
-            draw_readout(stage, timeline, step, unit)
+            stage.blit(self._readout(timeline, step, self.scene.size, unit), (0, 0))
         else:
             self.camera = draw_scene(stage, self.pictures, position, unit)
         for spot in overlay.marked:

@@ -36,12 +36,12 @@ class BrainView:
         self._foot = size[1] - (20 * min(len(controls) or 1, MOST_EXPLAINED) + 14) * unit
         self._memory_height = (8 * -(-topology.memory // _MEMORY_ACROSS) + 6) * unit if topology.memory else 0
         top, height = 50 * unit, self._foot - 56 * unit - self._memory_height
-        self._label_size = min(12 * unit, max(height / len(self._inputs) - 1, 8))
+        fitting = max(20 * 0.28 * size[0] / max(_widest(self._inputs, 20), 1), 9 * unit)
+        self._label_size = min(12 * unit, fitting, max(height / len(self._inputs) - 1, 8))
         self._label_room = min(_widest(self._inputs, self._label_size), 0.3 * size[0])
         figure = 78 if axes and draws else 40 if axes or draws else 0  # the room for a number beside the name
-        self._pill = min(
-            max(_widest(self._outputs, 11 * unit, bold=True) + (14 + figure) * unit, 54 * unit), 0.36 * size[0]
-        )
+        wanted = _widest(self._outputs, 11 * unit, bold=True) + (14 + figure) * unit
+        self._pill = min(max(wanted, 54 * unit), 0.36 * size[0])
         self._pill_height = min(18 * unit, max(0.76 * height / len(self._outputs), 11 * unit))
         left = self._label_room + 24 * unit
         self._at = places(topology, tuple(self._inputs), tuple(self._outputs))
@@ -122,31 +122,23 @@ class BrainView:
             filled = paint.mix(paint.EDGE, self._color, 0.4)
             paint.box(surface, left, y - height / 2, width * output.probability, height, filled, 5 * unit)
         tone = paint.BACKGROUND if on else INK if figure else paint.MUTED
-        end = (
-            paint.text(surface, figure, (left + width - 5 * unit, y), size, tone, "midright").left
-            if figure
-            else left + width
-        )
-        paint.text(
-            surface, output.name, (left + 6 * unit, y), size, tone, "midleft", bold=on, room=end - left - 8 * unit
-        )
+        room = width - 8 * unit
+        if figure:
+            room -= paint.text(surface, figure, (left + width - 5 * unit, y), size, tone, "midright").width + 5 * unit
+        paint.text(surface, output.name, (left + 6 * unit, y), size, tone, "midleft", bold=on, room=room)
 
     def _explain(self, surface: Surface, drivers: Drivers, outputs: Mapping[int, Output]) -> None:
         unit, size = self.unit, 12 * self.unit
         room = min(max(_widest(self._outputs, size, bold=True), 50 * unit), 0.25 * self.size[0])
+        left, rest = room + 22 * unit, self.size[0] - room - 28 * unit
         for row, (output, found) in enumerate(drivers.items()):
-            y = self._foot + (17 + 20 * row) * unit
-            paint.text(
-                surface, outputs[output].name, (14 * unit, y), size, self._color, "midleft", bold=True, room=room
-            )
+            y, name = self._foot + (17 + 20 * row) * unit, outputs[output].name
+            paint.text(surface, name, (14 * unit, y), size, self._color, "midleft", bold=True, room=room)
             causes = [f"{share:.0%} {self._inputs[source]}" for source, share in found]
-            left = room + 22 * unit
-            while (
-                len(causes) > 1 and paint.text_width(f"← {',  '.join(causes)}", size) > self.size[0] - left - 6 * unit
-            ):
+            while len(causes) > 1 and paint.text_width(f"← {',  '.join(causes)}", size) > rest:
                 causes.pop()
             words = f"← {',  '.join(causes) or 'by default: no input adds to it'}"
-            paint.text(surface, words, (left, y), size, INK, "midleft", room=self.size[0] - left - 6 * unit)
+            paint.text(surface, words, (left, y), size, INK, "midleft", room=rest)
 
     def _draw_wiring(self) -> Surface:
         unit, total = self.unit, self.network.topology.connections

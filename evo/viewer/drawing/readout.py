@@ -36,8 +36,9 @@ def rows_of(timeline: RealTimeTimeline, step: int, seat: int) -> tuple[list[Row]
     return list(_observation_rows(game.observations[seat].root, seen)), controls
 
 
-def draw_readout(surface: Surface, timeline: RealTimeTimeline, step: int, unit: float) -> None:
-    width, height = surface.get_size()
+def draw_readout(timeline: RealTimeTimeline, step: int, area: tuple[int, int], unit: float) -> Surface:
+    (width, height), surface = area, Surface(area, depth=32)
+    surface.fill(paint.BACKGROUND)
     seats = [rows_of(timeline, step, seat) for seat in (0, 1)]
     pitch = min(_ROW * unit, (height - 12 * unit) / max(len(seen) + len(done) + 2 for seen, done in seats))
     pitch = max(pitch, _SMALLEST_ROW * unit)
@@ -48,12 +49,12 @@ def draw_readout(surface: Surface, timeline: RealTimeTimeline, step: int, unit: 
         card = Rect(seat * (width / 2 - 4 * unit) + 8 * unit, 2 * unit, width / 2 - 12 * unit, height - 4 * unit)
         paint.box(surface, card.x, card.y, card.width, card.height, paint.PANEL, 8 * unit)
         rows, size = [Row("Controls"), *done, Row("Observation"), *seen], min(13 * unit, 0.8 * pitch)
-        names = min(
-            max(paint.text_width(row.name, size) for row in (*done, *seen) if row.past is not None), card.width * 0.36
-        )
+        widest = max(paint.text_width(row.name, size) for row in rows if row.past is not None)
+        names = min(widest, 0.36 * card.width)
         for line, row in enumerate(rows):
-            area = Rect(card.x + 10 * unit, card.y + 4 * unit + line * pitch, card.width - 20 * unit, pitch)
-            _draw_row(surface, area, row, size, names, SEAT[seat])
+            place = Rect(card.x + 10 * unit, card.y + 4 * unit + line * pitch, card.width - 20 * unit, pitch)
+            _draw_row(surface, place, row, size, names, SEAT[seat])
+    return surface
 
 
 def _draw_row(surface: Surface, area: Rect, row: Row, size: float, names: float, color: str) -> None:
@@ -79,12 +80,10 @@ def _draw_row(surface: Surface, area: Rect, row: Row, size: float, names: float,
 def _bars(surface: Surface, plot: Rect, numbers: np.ndarray, low: float, high: float, color: str) -> None:
     numbers = numbers[:: -(-len(numbers) // max(plot.width, 1))]
     each, scale = plot.width / len(numbers), plot.height / ((high - low) or 1)
-    zero = plot.bottom + low * scale
+    zero, tone = plot.bottom + low * scale, paint.mix(paint.PANEL, color, 0.75)
     for at, number in enumerate(numbers.tolist()):
         top, width = zero - max(number, 0) * scale, max(each - 2, 1)
-        paint.box(
-            surface, plot.x + at * each, top, width, max(abs(number) * scale, 1), paint.mix(paint.PANEL, color, 0.75)
-        )
+        paint.box(surface, plot.x + at * each, top, width, max(abs(number) * scale, 1), tone)
 
 
 def _observation_rows(node: Field | Branch, past: np.ndarray) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """The commands, with no window: files, the terminal and refusals."""
 
 import csv
+import enum
 import io
 import subprocess
 import sys
@@ -10,19 +11,33 @@ from pathlib import Path
 import numpy as np
 import pygame
 import pytest
+from board_games import board_game
+from mixed_controls import MIRRORED, World
 from PIL import Image, ImageSequence
 from viewing import changed_replay, saved_network
 
 import evo
 from evo.nets.network import cascade, layered
 from evo.store.replays import read_replay, write_replay
+from evo.viewer import launch
 from evo.viewer.drawing.frame import Frames, Overlay
+from evo.viewer.realtime import RealTimeTimeline
 from evo.viewer.recordings import Recordings
+from sims import DRAW
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
 from sims.shapes import Bar, Box, Burst, Circle, Flame, Line, Picture, Text
 
 SHORT = ("--set", "rules.max_steps=30")
+ENDLESS = """
+from dataclasses import replace
+from scripted_runs import GAME as HANDS
+
+def outcome(rules, state):
+    return 0
+
+GAME = replace(HANDS, outcome=outcome)
+"""
 
 
 def rows(path):
@@ -187,3 +202,68 @@ def test_a_built_in_name_wins_over_a_run_of_that_name(cli):
     built_in, folder = (cli.ok("watch", name, "--game", "hexapawn", "--terminal").out for name in ("idle", "./idle"))
     assert "idle (first) against idle," in built_in
     assert "idle@1 (first) against idle@0," in folder
+
+
+@pytest.mark.parametrize(("out", "flags"), [("a.csv", ()), ("a.png", ()), ("a.gif", ("--speed", 100))])
+def test_a_match_with_no_end_is_noticed_without_stepping_through_it(cli, monkeypatch, out, flags):
+    Path("endless.py").write_text(ENDLESS)
+    monkeypatch.setattr(launch, "_LONG_MATCH", 50)
+    steps, advance = [], RealTimeTimeline.advance
+    monkeypatch.setattr(RealTimeTimeline, "advance", lambda timeline: steps.append(advance(timeline)))
+    assert "did not end within" in cli.refuses("watch", "idle", "--game", "endless.py", "--out", out, *flags)
+    assert len(steps) == 50
+
+
+@pytest.mark.parametrize("command", ["watch idle", "watch idle --out a.gif", "play idle", "replay a.replay"])
+def test_a_game_in_a_program_is_refused_before_that_is_started(cli, command):
+    Path("far.py").write_text(
+        "import sys\nfrom sims.outside import from_program\n"
+        "GAME = from_program([sys.executable, '-c', 'open(\"started\", \"w\")'], name='far')\n"
+    )
+    assert "far runs in a program of its own" in cli.refuses(*command.split(), "--game", "far.py")
+
+
+def test_a_png_shows_the_step_asked_for_and_says_when_it_replaces_a_file(cli):
+    def picture(*flags):
+        err = cli.ok("watch", "center", "idle", *SHORT, "--out", "a.png", *flags).err
+        with Image.open("a.png") as image:
+            return image.tobytes(), "was replaced" in err
+
+    (start, replaced_at_first), (last, replaced) = picture("--step", 0), picture()
+    assert (replaced_at_first, replaced) == (False, True)
+    assert start != last == picture("--step", 30)[0]
+    assert "has 30 steps" in cli.refuses("watch", "center", "idle", *SHORT, "--out", "b.png", "--step", 31)
+
+
+def test_an_output_never_replaces_the_player_or_the_replay_that_is_shown(cli):
+    player = saved_network()
+    path = recorded(cli, player, *SHORT)[0]
+    Path("player.csv").symlink_to(player)
+    Path("replay.csv").symlink_to(path)
+    assert "is an input" in cli.refuses("watch", player, "--out", "player.csv")
+    assert "is an input" in cli.refuses("replay", path, "--out", "replay.csv")
+    assert "is an input" in cli.refuses("replay", path, "--player", player, "--out", "player.csv")
+
+
+def test_a_games_text_is_no_formula_in_a_table(here):
+    Word = enum.Enum("Word", ["=1+1", "@SUM(A1)"])
+
+    def start(rules, seed):
+        return {"steps": 0, "note": "-2+3", "lead": -2.5}
+
+    game = replace(
+        MIRRORED, state=dict, buttons=Word, mirror=None, start=start, step=lambda rules, state, *_: state,
+        observe=lambda *_: MIRRORED.observe(None, World(0), 0), outcome=lambda *_: DRAW,
+    )  # fmt: skip
+    evo.watch("idle", game=game, out="a.csv")
+    (row,) = rows("a.csv")
+    assert (row["buttons.first.word"], row["state.note"], row["state.lead"]) == ("'=1+1", "'-2+3", "-2.5")
+
+
+def test_a_board_in_ordinary_python_with_two_turns_in_a_row_is_drawn_and_tabled(here):
+    game = board_game("boxes").with_rules({"opening": 0})
+    evo.watch("idle", game=game, out="a.csv", record="seen")
+    table = rows("a.csv")
+    assert [row["mover"][0] for row in table] == list("fsfssfs")  # The fourth line closes a box.
+    assert (table[4]["state.drawn"], table[4]["state.owners.left"]) == ("a b c d", "BLUE")
+    assert evo.replay("seen", game=game, out="a.png")

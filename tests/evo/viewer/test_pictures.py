@@ -1,13 +1,16 @@
+import functools
 from dataclasses import replace
 
+import pygame
 import pytest
 
 import evo
+from evo.viewer.drawing.scene import draw_scene
 from evo.viewer.pictures import Pictures
 from evo.viewer.playlists import timeline_of
 from evo.viewer.timeline import Side
 from sims.catalog import load_game
-from sims.shapes import FIRST, Bar, Burst, Circle, Flame, Picture
+from sims.shapes import FIRST, SEAT, Bar, Burst, Circle, Flame, Name, Picture
 
 
 def pictures(first="center", second="center", **changes):
@@ -59,3 +62,13 @@ def test_pushoff_shows_boosts_energy_and_hits():
 def test_a_faulty_picture_gets_a_message(picture, words):
     with pytest.raises(evo.UserError, match=words):
         pictures(picture=picture).at(0)
+
+
+@pytest.mark.parametrize(("dx", "dy"), [(0, 0), (0.3, 0), (-0.3, 0.1), (1, -0.2), (0.1, 0.5), (4, 0)])
+def test_names_do_not_overlap(dx, dy):
+    shown = pictures(picture=lambda rules, state: Picture(-6, -4, 6, 4, [Name(0, 0, 0), Name(dx, dy, 1)]))
+    surface = pygame.Surface((720, 400), depth=32)
+    draw_scene(surface, shown, 0, 1)
+    masks = [pygame.mask.from_threshold(surface, pygame.Color(color), (30, 30, 30)) for color in SEAT]
+    first, second = (functools.reduce(pygame.Rect.union, mask.get_bounding_rects()) for mask in masks)
+    assert min(first.width, second.width) > 35 and not first.colliderect(second)
