@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from evo.reporting.measures import Matchup, Survey
+from sims import errors
 from sims.catalog import DEFAULT_GAME
-from sims.errors import quoted
 
 
 class Advice(NamedTuple):
@@ -18,12 +18,12 @@ def command(survey: Survey, *words: str) -> str:
     game = survey.game_argument or (survey.game if names_no_run and survey.game != DEFAULT_GAME else None)
     rules = {} if words[0] == "resume" else survey.rules
     changes = (word for name, value in rules.items() for word in ("--set", f"rules.{name}={value}"))
-    return " ".join(map(quoted, ("evoduel", *words, *changes, *(("--game", game) if game else ()))))
+    return errors.command(*words, *changes, *(("--game", game) if game else ()))
 
 
 def watch(survey: Survey, matchup: Matchup, seat: int | None = None) -> tuple[str, ...]:
-    """Return the command that shows the champion's first worst match against this opponent, if it has a name."""
-    if not matchup.can_be_named:
+    """Return the command that shows the champion's first worst match against this opponent, if one can."""
+    if survey.in_program or not matchup.can_be_named:
         return ()
     scores = matchup.scores[-1]
     match = int(scores.argmin()) if seat is None else 2 * int(scores[:, seat].argmin()) + seat
@@ -52,11 +52,13 @@ def more_exploration(survey: Survey) -> Advice:
 
 
 def costlier_draws(survey: Survey) -> Advice:
-    rules = "It also helps to change the rules so that stalling loses, or to add a `reward` for progress."
+    rules = "It also helps to change the rules so that stalling loses, or to add a reward function for progress."
     if survey.board:
         return wider_training(survey)
     if survey.method != "ppo":
         return Advice(f"Train with ppo, which counts a draw as a small loss. {rules}", with_ppo(survey))
+    if survey.is_young:
+        return Advice(f"The run is young, so train it further. {rules}", train_on(survey))
     cost = min(max(2 * survey.settings.get("draw_cost", 0), 0.3), 10)
     return Advice(f"Make a draw cost more in training. {rules}", with_ppo(survey, draw_cost=cost))
 

@@ -19,10 +19,12 @@ from evo.viewer.timeline import SEAT_NAMES
 from sims.controls import THRESHOLD, Controls, Kind
 from sims.errors import UserError, raised_in
 from sims.game import RealTimeGame
+from sims.outside.program_game import ProgramGame
 
 AXIS_MOVED = 0.25
 # Stepping from Python is a thousand times slower than the arena, so each sample has a budget.
 _STEPS_WATCHED = 15_000
+_STEPS_WATCHED_IN_PROGRAM = 2_000  # Each of them steps all the program's arenas.
 _STEPS_OF_DEFEATS = 8_000  # against each opponent
 _MATCHES_WATCHED = 200
 _DEFEATS_WATCHED = 40  # likewise
@@ -43,11 +45,12 @@ def measure_behaviour(
 ) -> Behaviour:  # fmt: skip
     """Return what a sample of matches shows. Each matchup has the champion's against that opponent, on `seeds`."""
     episodes, defeats = list[Episode](), {}
+    steps = _STEPS_WATCHED_IN_PROGRAM if isinstance(game, ProgramGame) else _STEPS_WATCHED
     for index, (opponent, matchup) in enumerate(opponents):
         done(index / len(opponents))
         batch = Batch(game, 1, (champion, opponent))
         for seat in (0, 1):
-            episodes += _episodes(batch, seeds, seat, _STEPS_WATCHED // len(opponents) // 2)
+            episodes += _episodes(batch, seeds, seat, steps // len(opponents) // 2)
         if game.defeat:
             defeats[matchup.opponent] = _causes(game, champion, opponent, seeds, matchup.scores[-1] == 0)
     shares, importances = dict[str, float](), dict[str, float]()

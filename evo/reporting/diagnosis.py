@@ -39,7 +39,7 @@ def _ranked(survey: Survey) -> list[Matchup]:
 def _is_stalemate(matchup: Matchup) -> bool:
     """Whether most matches are draws, and the champion is not beaten in the rest. The bar is lower against `idle`."""
     draws, losses = matchup.shares(0.5)[-1], matchup.shares(0)[-1]
-    drawn = draws >= (_DRAWISH if matchup.opponent == "idle" else _STALEMATE)
+    drawn = draws > (_DRAWISH if matchup.opponent == "idle" else _STALEMATE)
     return bool(drawn and losses < _SHAKY and matchup.intervals[-1, 1] >= 0.5)
 
 
@@ -64,7 +64,7 @@ def _losing(survey: Survey) -> Iterator[Finding]:
     if failed := beating or shaky:
         worst, names = failed[0], listing([matchup.opponent for matchup in failed])
         text, commands = "Watch it play.", advice.watch(survey, worst)
-        if commands and not worst.seen and survey.method in ("hillclimb", "league", "ppo"):
+        if worst.can_be_named and not worst.seen and survey.method in ("hillclimb", "league", "ppo"):
             text += f" You can train against {worst.opponent}, but that score is then no longer an outside test."
             flags = "--method", survey.method, "--from", survey.spec, "--opponent", worst.opponent
             commands += (command(survey, "train", *flags),)

@@ -1,15 +1,13 @@
 """The report's figures, in the order of the page."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from matplotlib.figure import Figure
 
-from evo.loading.players import GameLike
+from evo.loading.players import PlayersLike, Rules
 from evo.reporting.charts import champion, comparison, learner, training
 from evo.reporting.drawing import Chart
 from evo.reporting.measures import Survey
-from evo.reporting.survey import Study, study
+from evo.reporting.survey import RunsLike, Study, study
+from evo.store.games import GameLike
 
 _SECTIONS = {
     "Over training": (
@@ -22,15 +20,15 @@ _SECTIONS = {
 
 
 def figures(
-    runs: Any,
+    runs: RunsLike,
     *,
-    against: Any = None,
+    against: PlayersLike = None,
     matches: int | None = None,
     seed: int = 0,
     game: GameLike = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Rules = None,
     workers: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
 ) -> dict[str, Figure]:
     """Return the figures of `report` by name, such as "strength", or with several runs "RUN/strength"."""
     measured = study(runs, against, matches, seed, game, rules, workers, cluster)

@@ -10,6 +10,8 @@ from evo.evaluation.crosstable import CrossTable
 from evo.statistics import score_interval
 from evo.store.players import Origin
 
+_FEWEST_GENERATIONS = 5
+
 
 @dataclass(frozen=True)
 class Matchup:
@@ -82,10 +84,11 @@ class Survey:
     opponent_flags: tuple[str, ...] = ()  # what `resume` needs besides
     rules: Mapping[str, object] = field(default_factory=dict)  # those that the report was told to change
     seed: int = 0  # the report's
-    settings: Mapping[str, Any] = field(default_factory=dict)  # the method's own
+    settings: Mapping[str, float] = field(default_factory=dict)  # the method's own; advice reads only numbers
     edited: bool = False  # whether the game has changed since the run was saved
     suits_ppo: bool = False  # whether `ppo` can go on from the champion
     board: bool = False
+    in_program: bool = False  # whether the game is a program of its own, which the viewer cannot show
     symmetric: bool = True  # whether the seats are alike
     has_axes: bool = False
     generation: int
@@ -109,6 +112,13 @@ class Survey:
     @property
     def matches(self) -> int:
         return int(self.itself.scores[0].size)
+
+    @property
+    def is_young(self) -> bool:
+        """Whether it is too early to call the run stalled. `ppo` is given until its learning rate is halfway down."""
+        if self.method == "ppo":
+            return self.generation * self.settings["updates"] < self.settings["annealing"]
+        return self.generation < _FEWEST_GENERATIONS
 
     def logged(self, column: str) -> tuple[np.ndarray, np.ndarray]:
         """Return the steps of training and the values, for the rows of the log that have this column."""

@@ -1,12 +1,11 @@
 """One self-contained HTML page about one run or several."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
-from evo.loading.players import GameLike
+from evo.loading.players import PlayersLike, Rules
 from evo.progress import Progress, short_count
 from evo.reporting.diagnosis import diagnose
 from evo.reporting.drawing import Chart
@@ -14,8 +13,9 @@ from evo.reporting.figures import comparison_charts, run_charts
 from evo.reporting.findings import Finding, champion_score, counted, without_repeated_advice
 from evo.reporting.markup import Markup, svg, table, tag
 from evo.reporting.measures import Survey
-from evo.reporting.survey import Study, study
+from evo.reporting.survey import RunsLike, Study, study
 from evo.store.files import check_writable, write_atomically
+from evo.store.games import GameLike
 from evo.version import VERSION
 from sims.errors import UserError
 
@@ -33,16 +33,16 @@ class Report:
 
 
 def report(
-    runs: Any,
+    runs: RunsLike,
     out: str | Path = "report.html",
     *,
-    against: Any = None,
+    against: PlayersLike = None,
     matches: int | None = None,
     seed: int = 0,
     game: GameLike = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Rules = None,
     workers: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
 ) -> Report:
     """Measure a run, or a list of runs to compare, and write the page. `against` adds to the built-in bots.
 

@@ -28,9 +28,8 @@ def step_size(survey: Survey) -> Iterator[Finding]:
         evidence = f"In the last third of training, an update moved the policy by a KL divergence of {typical:.2f}."
         evidence += f" Above {_LARGE_KL}, one update tends to undo another."
         rates = {name: survey.settings[name] / 4 for name in ("learning_rate", "final_learning_rate")}
-        yield Finding(
-            "unstable", "Updates too large", evidence, "Lower the learning rate.", advice.with_ppo(survey, **rates)
-        )
+        slower = advice.with_ppo(survey, **rates)
+        yield Finding("unstable", "Updates too large", evidence, "Lower the learning rate.", slower)
 
 
 def attacks(survey: Survey) -> Iterator[Finding]:
@@ -43,7 +42,7 @@ def attacks(survey: Survey) -> Iterator[Finding]:
         yield Finding("exploited", "Its attacker still finds weaknesses", evidence, text, exploit)
     else:
         evidence += " That attacker had little time, so a weakness was not found, and there may still be one."
-        yield Finding("not found", "No exploit found in training", evidence, "Try a longer attack.", exploit)
+        yield Finding("not found", "No clear exploit found in training", evidence, "Try a longer attack.", exploit)
 
 
 def _last_third(survey: Survey, column: str) -> np.ndarray:

@@ -11,9 +11,9 @@ from evo.store.runs import Run
 MAX_VERSIONS = 24
 MAX_ROWS = 400
 DEFAULT_MATCHES = 400
-# A game that runs as Python is about a thousand times slower, so its report is fitted to a number of steps.
-STEPS_IN_PYTHON = 1_200_000
-_FEWEST_VERSIONS, _FEWEST_MATCHES = 5, 40
+# A game that is not compiled is about a thousand times slower, so its report is fitted to a number of steps.
+STEPS_UNCOMPILED = 600_000
+_FEWEST_VERSIONS, _FEWEST_MATCHES = 5, 20
 
 
 class SampleSize(NamedTuple):
@@ -22,11 +22,11 @@ class SampleSize(NamedTuple):
 
 
 def fitted_size(match_steps: float, bots: int, versions: int, matches: int | None) -> SampleSize:
-    """Return the largest sample within STEPS_IN_PYTHON. Versions go first, then matches, unless those were given."""
+    """Return the largest sample within STEPS_UNCOMPILED. Versions go first, then matches, unless those were given."""
 
     def affordable(count: int) -> float:
         pairings = count * (bots + 1) + count * (count - 1) // 2
-        return STEPS_IN_PYTHON / (pairings * match_steps)
+        return STEPS_UNCOMPILED / (pairings * match_steps)
 
     counts = range(MAX_VERSIONS, _FEWEST_VERSIONS, -1)
     count = next((n for n in counts if affordable(min(n, versions)) >= (matches or DEFAULT_MATCHES)), _FEWEST_VERSIONS)

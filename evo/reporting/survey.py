@@ -1,7 +1,8 @@
 """Measuring runs for a report. Nothing measured here reaches the runs."""
 
+import itertools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.engine.arena import Arena
+from evo.engine.board.rules import rules_of
 from evo.engine.realtime.backends import physics_of
 from evo.evaluation.crosstable import play_all
 from evo.evaluation.scores import starts
 from evo.evaluation.tournaments import Tournament
-from evo.loading.players import GameLike, NamedPlayer, is_built_in, listed, load_players, named_bots
+from evo.loading.named import NamedPlayer
+from evo.loading.players import PlayersLike, Rules, is_built_in, listed, load_players, named_bots
 from evo.nets.network import Network
 from evo.players import Player
 from evo.progress import Progress
@@ -29,6 +32,7 @@ from evo.reporting.sampling import (
     sample_versions,
 )
 from evo.store.files import check_writable
+from evo.store.games import GameLike
 from evo.store.runs import Run, open_run
 from evo.training.methods.classic import fixed_start
 from evo.training.methods.ppo.policy import ActorCritic
@@ -36,6 +40,7 @@ from sims.board import BoardGame
 from sims.controls import Kind
 from sims.errors import UserError, notice
 from sims.game import Game, RealTimeGame
+from sims.outside.program_game import ProgramGame
 
 MAX_RUNS = 20
 MAX_OPPONENTS = 20
@@ -46,6 +51,11 @@ LADDER = (
     *(f"alphabeta:depth={depth}" for depth in (1, 2, 3, 4, 6, 8)),
     *(f"mcts:sims={simulations}" for simulations in (10, 30, 100, 300, 1000, 3000)),
 )
+_LADDER_IN_PYTHON = "alphabeta:depth=1", "alphabeta:depth=2", "mcts:sims=10", "mcts:sims=30"
+_LADDER_PAIRS_IN_PYTHON = 20
+
+RunLike = Run | str | os.PathLike[str]
+RunsLike = RunLike | Iterable[RunLike]
 
 # Is told the share of one run's work that is done, and what is going on.
 Show = Callable[[float, str], None]
@@ -57,14 +67,15 @@ class Study(NamedTuple):
 
 
 def study(
-    runs: Any, against: Any, matches: int | None, seed: int, game: GameLike, rules: Mapping[str, Any] | None,
-    workers: int | None, cluster: Any, out: Path | None = None,
+    runs: RunsLike, against: PlayersLike, matches: int | None, seed: int, game: GameLike, rules: Rules,
+    workers: int | None, cluster: object, out: Path | None = None,
 ) -> Study:  # fmt: skip
     """Measure the runs. Each is read at one save, so it may go on training meanwhile."""
-    opened = [run if isinstance(run, Run) else open_run(run) for run in listed(runs)]
+    given = [runs] if isinstance(runs, str | os.PathLike) else runs
+    opened = [run if isinstance(run, Run) else open_run(run) for run in given]
     _check_size(opened, DEFAULT_MATCHES if matches is None else matches)
     starts(seed, matches or DEFAULT_MATCHES)  # A wrong seed or count is refused before any work.
-    chosen, players = loaded = load_players([*opened, *listed(against)], game, rules)
+    chosen, players = loaded = load_players([*opened, *listed(against)], game, rules, workers=workers)
     if out is not None:
         check_writable(out, loaded.files)
     champions, extra = players[: len(opened)], players[len(opened) :]
@@ -95,7 +106,7 @@ def _sample_size(
     matches: int | None,
 ) -> SampleSize:  # fmt: skip
     usual = SampleSize(matches=matches or DEFAULT_MATCHES)
-    if not (isinstance(arena.game, RealTimeGame) and physics_of(arena.game).in_python):
+    if _is_compiled(arena.game):
         return usual
     players, versions = [named.player for named in champions], max(run.versions for run in runs)
     probe = arena.play(players, [players[0], *(bot.player for bot in bots)], starts(seed, _PROBE_MATCHES))
@@ -106,6 +117,13 @@ def _sample_size(
             f"versions, with {size.matches} matches a pairing." + " --matches sets another number." * (matches is None)
         )
     return size
+
+
+def _is_compiled(game: Game) -> bool:
+    if isinstance(game, RealTimeGame):
+        return not physics_of(game).in_python
+    assert isinstance(game, BoardGame)
+    return not rules_of(game).refusals()
 
 
 def _as_argument(path: str) -> str:
@@ -151,22 +169,23 @@ class Surveyor:
         specs = [f"{run.path}@{number}" for number in numbers]  # Loading by name fits them to a game that has changed.
         edited = run.stamp.edited(game)
         players = [each.player for each in (load_players(specs, game, game.rule_values).players if edited else saved)]
-        bots = [self._matchup(players, bot, 0.3 * i / len(self.bots), champion) for i, bot in enumerate(self.bots)]
+        bots = self._matchups(players, self.bots, champion, self.seeds, 0, 0.4)
         itself = self._against_itself(players)
         table, details = None, dict[str, Any]()
         if len(players) > 1:
-            table = play_all(self.arena, players, len(self.seeds), self.seed, self._stage(0.3, 0.6, "the versions"))
+            table = play_all(self.arena, players, len(self.seeds), self.seed, self._stage(0.5, 0.7, "the versions"))
         if isinstance(game, RealTimeGame):
             opponents = [*zip((bot.player for bot in self.bots), bots, strict=True), (players[-1], itself)]
             details["behaviour"] = measure_behaviour(
-                game, players[-1], opponents, self.seeds, self._stage(0.6, 1, "how it plays")
+                game, players[-1], opponents, self.seeds, self._stage(0.7, 1, "how it plays")
             )
             details["symmetric"] = game.symmetric and not game.seats_differ
+            details["in_program"] = isinstance(game, ProgramGame)
             details["has_axes"] = any(head.kind is Kind.AXIS for head in game.encoding.heads)
         if isinstance(game, BoardGame):
             details["board"] = True
             details["ladders"] = self._ladders(champion)
-            details["accuracy"] = measure_accuracy(game, players, self._stage(0.8, 1, "best moves"))
+            details["accuracy"] = measure_accuracy(game, players, self._stage(0.9, 1, "best moves"))
         if run.method == "classic" and table:
             start = fixed_start(run.config["seed"])
             details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
@@ -179,22 +198,30 @@ class Surveyor:
             bots=bots, itself=itself, table=table, metrics=sample_metrics(run), **details,
         )  # fmt: skip
 
-    def _stage(self, first: float, last: float, text: str) -> Callable[[float], None]:
-        return lambda done: self.show(first + (last - first) * done, text)
+    def _stage(self, first: float, last: float, text: str, total: float = 1) -> Callable[[float], None]:
+        return lambda done: self.show(first + (last - first) * done / total, text)
 
-    def _matchup(self, players: list[Player], opponent: NamedPlayer, done: float, champion: NamedPlayer) -> Matchup:
-        text = f"against {opponent.name}"
-        self.show(done, text)
-        results = self.arena.play(players, [opponent.player], self.seeds, lambda _: self.show(done, text))
-        seen, named = champion.has_met(opponent), not opponent.identity.startswith("object:")
-        return Matchup(opponent.name, results.scores[:, 0], results.steps[:, 0], seen, named)
+    def _matchups(
+        self, players: list[Player], opponents: list[NamedPlayer], champion: NamedPlayer, seeds: np.ndarray,
+        first: float, last: float,
+    ) -> list[Matchup]:  # fmt: skip
+        """Play each opponent, while the progress goes from `first` to `last`."""
+        matchups, edges = [], itertools.pairwise(np.linspace(first, last, len(opponents) + 1))
+        for opponent, (begin, end) in zip(opponents, edges, strict=True):
+            show = self._stage(begin, end, f"against {opponent.name}", 2 * len(seeds) * len(players))
+            show(0)
+            results = self.arena.play(players, [opponent.player], seeds, show)
+            seen, named = champion.has_met(opponent), not opponent.identity.startswith("object:")
+            matchups.append(Matchup(opponent.name, results.scores[:, 0], results.steps[:, 0], seen, named))
+        return matchups
 
     def _ladders(self, champion: NamedPlayer) -> dict[str, list[Matchup]]:
         """Return the champion's matches against each search, by what its rungs count, such as "alphabeta:depth"."""
-        ladders: dict[str, list[Matchup]] = {}
-        for index, rung in enumerate(load_players(LADDER, self.arena.game).players):
-            matchup = self._matchup([champion.player], rung, 0.6 + 0.2 * index / len(LADDER), champion)
-            ladders.setdefault(rung.name.partition("=")[0], []).append(matchup)
+        game, ladders = self.arena.game, dict[str, list[Matchup]]()
+        specs, pairs = (LADDER, None) if _is_compiled(game) else (_LADDER_IN_PYTHON, _LADDER_PAIRS_IN_PYTHON)
+        rungs = load_players(specs, game).players
+        for matchup in self._matchups([champion.player], rungs, champion, self.seeds[:pairs], 0.7, 0.9):
+            ladders.setdefault(matchup.opponent.partition("=")[0], []).append(matchup)
         return ladders
 
     def _spec(self, run: Run) -> str:
@@ -203,8 +230,11 @@ class Surveyor:
         return f"./{name}" if is_built_in(name, self.arena.game) else _as_argument(name)
 
     def _against_itself(self, players: list[Player]) -> Matchup:
-        show = self._stage(0.3, 0.3, "against itself")
-        results = [self.arena.play([player], [player], self.seeds, show) for player in players]
+        edges = itertools.pairwise(np.linspace(0.4, 0.5, len(players) + 1))
+        results = [
+            self.arena.play([player], [player], self.seeds, self._stage(*edge, "against itself", 2 * len(self.seeds)))
+            for player, edge in zip(players, edges, strict=True)
+        ]
         return Matchup(
             "itself", np.array([r.scores[0, 0] for r in results]), np.array([r.steps[0, 0] for r in results])
         )

@@ -9,7 +9,6 @@ from evo.reporting.findings import Finding, counted
 from evo.reporting.measures import Survey
 from evo.statistics import Z_95, estimate
 
-_FEWEST_GENERATIONS = 5  # before a run can be called stalled
 _WORTH_NAMING = 0.02  # a gain in a mean score
 _DRIFT = 0.08  # a fall in the mean score against the bots
 
@@ -36,7 +35,7 @@ def trend(survey: Survey) -> Iterator[Finding]:
         yield Finding("improving", "Still improving", evidence, "More training will not cure the single start.")
     elif gained:
         yield Finding("improving", "Still improving", evidence, "Train it further.", resume)
-    elif survey.generation < _FEWEST_GENERATIONS:
+    elif survey.is_young:
         evidence = f"The run has had {counted(survey.generation, 'generation')}."
         yield Finding("early", "Too early to tell", evidence, "Train it further.", resume)
     else:

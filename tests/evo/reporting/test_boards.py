@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from board_games import board_game
 
 import evo
 from evo.reporting import survey as surveying
@@ -14,7 +15,9 @@ from sims.catalog import load_game
 def rungs(*scores):
     matches = [np.full((1, 200, 2), score) for score in scores]
     records = [Matchup(f"alphabeta:depth={depth}", played, played) for depth, played in enumerate(matches, 1)]
-    return SimpleNamespace(ladders={"alphabeta:depth": records}, spec="a", game_argument=None, seed=0, rules={})
+    return SimpleNamespace(
+        ladders={"alphabeta:depth": records}, spec="a", in_program=False, game_argument=None, seed=0, rules={}
+    )
 
 
 @pytest.mark.parametrize(
@@ -57,3 +60,10 @@ def test_a_matchbox_run_shows_its_losses(here, monkeypatch):
     figures, (row,) = evo.figures(run, matches=8, workers=1), run.metrics()
     assert figures["losses"].axes[0].lines[0].get_xydata().tolist() == [[0, 0], [1, row["losses"]]]
     assert figures["boxes"].axes[0].lines[0].get_ydata()[-1] == len(run.version().player.boxes)
+
+
+def test_a_board_in_ordinary_python_gets_a_short_ladder(here):
+    game = board_game("boxes")
+    run = evo.train(game=game, method="matchbox", generations=1, settings={"matchbox.games": 4}, workers=1)
+    (survey,) = surveying.study(run, None, 4, 0, game, None, 1, None).surveys
+    assert [rungs[-1].opponent for rungs in survey.ladders.values()] == ["alphabeta:depth=2", "mcts:sims=30"]
