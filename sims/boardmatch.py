@@ -27,7 +27,8 @@ def opener(game: BoardGame) -> Callable[..., int]:
 
     def opening_move(rules: Any, state: State, seed: int, ply: int) -> int:
         # The larger of two draws: short openings are few, so they should come up less often.
-        if ply >= rules.opening or ply >= max(_below(seed, 0, rules.opening + 1), _below(seed, 1, rules.opening + 1)):
+        lengths = rules.opening + 1
+        if ply >= rules.opening or (ply >= _below(seed, 0, lengths) and ply >= _below(seed, 1, lengths)):
             return OPENING_OVER
         count = 0
         for move in range(moves):

@@ -29,6 +29,8 @@ _ROLES: dict[Template, tuple[str, ...]] = {
     game_kernels.choose_highest: ("legal",),
 }
 
+_notice_once = functools.cache(notice)  # A command may load one game several times.
+
 
 class Rules:
     """One game's routines. Each is made when it is first used: machine code if it compiles, and Python if not."""
@@ -38,7 +40,7 @@ class Rules:
         self.game = game
         self._routines: dict[Template, Routine | Callback] = {}
         self._refusals: list[str] = []
-        self._told = False
+        self._quiet = False
 
     @property
     def in_python(self) -> bool:
@@ -48,14 +50,13 @@ class Rules:
     def address(self, template: Template) -> int:
         """Return the address of this game's copy of a template."""
         routine = self._routine(template)
-        if self._refusals and not self._told:
-            self._told = True
-            notice(f"{self.game.name} runs as Python, which is far slower than compiled. {self._refusals[0]}")
+        if self._refusals and not self._quiet:
+            _notice_once(f"{self.game.name} runs as Python, which is far slower than compiled. {self._refusals[0]}")
         return routine.address
 
     def refusals(self) -> list[str]:
         """Make every routine, and return why some do not compile."""
-        self._told = True
+        self._quiet = True
         for template in _ROLES:
             self._routine(template)
         return list(dict.fromkeys(self._refusals))

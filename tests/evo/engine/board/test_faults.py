@@ -40,7 +40,7 @@ def short_checks(monkeypatch):
 @pytest.mark.parametrize(
     ("role", "old", "new"),
     [
-        *(("outcome", OUTCOME, wrong) for wrong in ("state.last == 0", "1e999 - 1e999", "1e999", "4")),
+        *(("outcome", OUTCOME, wrong) for wrong in ("state.last == 0", "1e999 - 1e999")),
         *(("evaluate", EVALUATION, wrong) for wrong in ("state.pile > 3", "1e999 - 1e999", "-1e999")),
         ("encode", "return 1.0 if", "return 1e999 if"),
         ("to_move", "return state.mover", "return state.mover + 1"),

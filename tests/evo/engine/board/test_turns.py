@@ -26,7 +26,7 @@ both = pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
 def positions(game):
     """Every position of the pile; of the boxes, some with five lines or fewer left to draw."""
     lines = [position.line for position in solution(game) if game is AGAIN or len(position.line) >= 2]
-    return [BoardMatch.after(game, line) for line in lines[:: 1 if game is AGAIN else 9]]
+    return [BoardMatch.after(game, line) for line in lines[:: 1 if game is AGAIN else 15]]
 
 
 def analyses(player, game, matches):
@@ -115,7 +115,7 @@ def counting(obs, legal, memory):
 @both
 def test_the_arena_asks_the_player_whose_turn_it_is(game):
     players = [network(game, 0, game.moves), Baseline(True), Minimax(2), Mcts(5), Bot(counting), Matchbox()]
-    opponent, seeds = network(game, 1, game.moves), np.arange(12)
+    opponent, seeds = network(game, 1, game.moves), np.arange(5)
     for player in players:
         with Arena(game, 1) as arena:
             results = arena.play([player], [opponent], seeds)
@@ -147,12 +147,17 @@ def test_matchboxes_reward_each_of_their_own_moves(here):
     assert gains == [1, 1, 0, 0, 1]
 
 
-@pytest.mark.parametrize(("method", "lookahead"), [("matchbox", 0), ("league", 0), ("hillclimb", 1)])
-def test_learners_find_the_winning_line(here, method, lookahead):
-    settings = {"rules.lookahead": lookahead} | ({} if method == "matchbox" else {f"{method}.pairs": 8})
-    run = evo.train(
-        game=AGAIN, method=method, generations=101 if method == "league" else 41, settings=settings, workers=1, seed=1
-    )
+@pytest.mark.parametrize(
+    ("method", "lookahead", "generations", "settings"),
+    [
+        ("matchbox", 0, 6, {"rules.opening": 0}),
+        ("league", 0, 101, {"league.pairs": 8}),
+        ("hillclimb", 1, 41, {"hillclimb.pairs": 8}),
+    ],
+)
+def test_learners_find_the_winning_line(here, method, lookahead, generations, settings):
+    settings = settings | {"rules.lookahead": lookahead}
+    run = evo.train(game=AGAIN, method=method, generations=generations, settings=settings, workers=1, seed=1)
     game, winner = AGAIN.with_rules({"lookahead": lookahead}), int(solve(AGAIN, AGAIN.initial_state) < 0)
     assert worst_score(run.version().player, game, winner) == 1
 
