@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sims import fields
-from sims.board_states import Shape, State, digest_of, shape_of, words_of
+from sims.board_states import Shape, State, digest_of, numbers_in, shape_of
 from sims.errors import UserError
 from sims.game import DRAW, PLAYING, Game
 from sims.observations import MAX_OBSERVATIONS
@@ -157,7 +157,7 @@ class BoardGame(Game):
         if shape_of(state) != self._shape:
             wanted = f"ints of 64 bits with their sign, as many as in {self.initial_state!r:.200}"
             raise self._wrong(role, state, f"{wanted}. For other values, make the state a dataclass")
-        return words_of(state)
+        return tuple(numbers_in(state))
 
     def copy_of(self, state: State) -> State:
         """Return a state that may be changed without harm to this one."""

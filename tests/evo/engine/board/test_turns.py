@@ -1,7 +1,9 @@
 """Games in which a player may move twice in a row, one compiled and one in ordinary Python, against brute force."""
 
 import itertools
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from evo.nets.network import Network, layered
 from evo.players.bots import Baseline, Bot
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
+from evo.store.replays import read_replay
 from evo.training.human_games import teach
 from sims import PLAYING, zoo
 from sims.boardmatch import BoardMatch
@@ -172,6 +175,18 @@ def test_every_command_takes_a_game_in_ordinary_python(cli):
     assert len(boxes["positions"]) == len(evo.load("r", game=BOXES).player.boxes) > 0
     (result,) = cli.json("eval", "alphabeta:depth=4", "--against", "random", *game, "--matches", 20)["results"]
     assert result["score"] > 0.6
+
+
+@both
+def test_a_replay_shows_who_made_each_move(cli, game):
+    file = "--game", FOLDER / f"{game.name}.py"
+    cli.ok("eval", "alphabeta:depth=1", "--against", "idle", *file, "--matches", 2, "--record", "kept", "--workers", 1)
+    for path in sorted(Path("kept").iterdir()):
+        replay = read_replay(path)
+        match = BoardMatch.after(game, replay.actions)
+        movers = [replay.seats[game.to_move(game.rules, state)].name for state in match.states[:-1]]
+        shown = re.findall(r"^(\d+)\. (\S+): ", cli.ok("replay", path, *file, "--terminal").out, re.MULTILINE)
+        assert shown and all(movers[int(number) - 1] == name for number, name in shown)
 
 
 @both
