@@ -1,11 +1,12 @@
 """Fast self-play training of opponents for two-player games. The names here are the public API; see docs/api.md."""
 
-from typing import TYPE_CHECKING, Any
-
 from evo.version import VERSION as __version__
-from sims.lazy import look_up
 
+# Not from `typing`: until this module is imported, the command cannot catch Ctrl-C.
+TYPE_CHECKING = False
 if TYPE_CHECKING:  # the same names, for editors and type checkers
+    from typing import Any
+
     from evo.api import duel as duel
     from evo.api import load as load
     from evo.api import save as save
@@ -60,7 +61,9 @@ _HOMES = {
 __all__ = ["__version__", *_HOMES]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
+    from sims.lazy import look_up
+
     return look_up(__name__, _HOMES, name)
 
 

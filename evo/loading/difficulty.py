@@ -16,6 +16,7 @@ from evo.statistics import estimate
 from sims.controls import Kind
 from sims.errors import UserError, notice
 from sims.game import RealTimeGame
+from sims.outside.program_game import ProgramGame
 
 EASIEST, HARDEST = 0.05, 0.5
 TOLERANCE = 0.07
@@ -182,6 +183,8 @@ class _Search:
     def is_calm(self, handicaps: Handicaps) -> bool:
         if handicaps == self._full:
             return True
+        if isinstance(self._game, ProgramGame):  # Its matches cannot be traced, so this is a guess.
+            return not handicaps.mistakes and handicaps.temperature <= self._full.temperature
         return bool((self._changes_with(handicaps) <= _CALMER * self._changes_with(self._full)).all())
 
     def _changes_with(self, handicaps: Handicaps) -> np.ndarray:

@@ -79,7 +79,7 @@ def test_a_signal_that_an_import_turns_into_another_error_is_still_a_signal(cli,
 
 EARLY = """
 import signal, sys
-sys.addaudithook(lambda event, names: event == "import" and names[0] == "argparse" and signal.raise_signal(2))
+sys.addaudithook(lambda event, names: event == "import" and names[0] in ("typing", "argparse") and signal.raise_signal(2))
 import evo.__main__
 """
 
