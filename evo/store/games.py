@@ -83,7 +83,8 @@ class GameStamp:
     @classmethod
     def from_tree(cls, tree: dict[str, Any]) -> Self:
         signature = tree.get("signature")
-        return cls(**tree | {"signature": signature and Signature.from_tree(signature)})
+        plain = {key: value for key, value in tree.items() if key != "signature"}
+        return cls(**plain, signature=Signature.from_tree(signature) if signature else None)
 
     def to_tree(self) -> dict[str, Any]:
         return {**vars(self), "signature": self.signature and self.signature._asdict()}

@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]], first_columns: Sequence[str] = ()) -> None:
     """Write a column for each key of any row. Text that a spreadsheet would run gets an apostrophe in front."""
     columns = dict.fromkeys([*first_columns, *(column for row in rows for column in row)])
-    lines = [list(columns), *([row.get(column) for column in columns] for row in rows)]
+    lines: list[Sequence[object]] = [list(columns), *([row.get(column) for column in columns] for row in rows)]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in lines)
     write_atomically(path, text.getvalue().encode(errors="replace"))

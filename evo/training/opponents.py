@@ -24,7 +24,8 @@ def opponent_to_tree(rival: NamedPlayer) -> dict[str, Any]:
     if isinstance(player, Handicapped):
         # The run's id covers this list, so the last two are left out at their defaults.
         later = [player.hold, player.temperature]
-        player, handicap = player.player, [player.delay, player.mistakes, *(later if later != [1, 1] else [])]
+        handicap = [player.delay, player.mistakes, *(later if later != [1, 1] else [])]
+        player = player.player
     copy = player_to_tree(player) if rival.stamp or isinstance(player, Network) else None
     return {"identity": rival.identity, "handicap": handicap, "player": copy}
 
@@ -36,7 +37,7 @@ def restore_opponents(run: Run, given: list[PlayerLike], game: Game) -> tuple[li
     with well_formed(run.path):
         for name, stored in zip(run.config["opponents"], run.opponents, strict=True):
             player = _recall(run, name, stored, offered, game)
-            players.append(Handicapped(player, *stored["handicap"]) if stored["handicap"] else player)
+            players.append(Handicapped(unhandicapped(player), *stored["handicap"]) if stored["handicap"] else player)
             if stored["identity"].startswith("file:"):
                 name = parse(offered[stored["identity"]].name).source + name[len(parse(name).source) :]
             specs.append(name)
