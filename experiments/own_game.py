@@ -1,4 +1,4 @@
-"""What a game in a user's file gets: push-off's speed when copied there, and the template's score after 30 seconds."""
+"""What a game in a user's file gets: push-off's speed when copied there, and the template's score after 2 minutes."""
 
 import statistics
 import tempfile
@@ -27,7 +27,7 @@ GAME = RealTimeGame(
 
     template = evo.new(Path(folder, "mygame.py"))
     checkup = evo.check(template)
-    print(f"the template: SIMD {checkup.simd}, {checkup.steps_per_second / 1e6:.0f} million steps/s on one core")
-    run = evo.train(game=template, minutes=0.5, out=Path(folder, "run"))
+    print(f"the template: {checkup.steps_per_second:,.0f} steps/s on one core")
+    run = evo.train(game=template, minutes=2, out=Path(folder, "run"))
     for result in evo.evaluate(run, ["random", "greedy"], game=template):
-        print(f"  after 30 s ({run.steps / 1e9:.1f} billion steps): {result.score:.3f} against {result.opponent}")
+        print(f"  after 2 min ({run.steps / 1e6:.1f} million steps): {result.score:.3f} against {result.opponent}")

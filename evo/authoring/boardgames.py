@@ -9,6 +9,7 @@ from evo.players.bots import built_in_bots
 from evo.rng import Rng
 from sims.board import BoardGame
 from sims.board_states import State, digest_of
+from sims.board_symmetries import symmetry_fault
 from sims.boardmatch import BoardMatch
 from sims.game import PLAYING
 
@@ -41,7 +42,8 @@ def play_in_python(game: BoardGame, seed: int) -> np.ndarray:
             matches.append(BoardMatch.after(game, moves))
     for seat in (0, 1) if game.view else ():
         matches[0].view(seat)
-    _check_symmetries(game, matches[:_COMPARED_GAMES])
+    if fault := symmetry_fault(game):
+        raise Broken("symmetry", place_of_setting(game, "symmetries"), fault)
     if not game.to_move and (found := hidden_turn(game, matches)):
         message = (
             f"A player moves twice in a row: after the moves {game.spell(found[1]):.100}, the state's '{found[0]}' "
@@ -50,26 +52,6 @@ def play_in_python(game: BoardGame, seed: int) -> np.ndarray:
         )
         raise Broken("turns", place_of(game.play), message)
     return np.array(seen, np.float64)
-
-
-def _check_symmetries(game: BoardGame, matches: list[BoardMatch]) -> None:
-    """A match with its moves renamed must look like the view of the match. That needs a start which the view keeps."""
-    for number, (features, moves) in enumerate(game.symmetries, 1):
-        for match in matches:
-            twin = BoardMatch(game)
-            for ply, (state, move) in enumerate(zip(match.states, match.moves, strict=False)):
-                seen = game.features_of(state)
-                legal = sorted(moves[each] for each in twin.legal_moves())
-                if legal != game.legal_moves(state) or not np.allclose(twin.observe(), [seen[at] for at in features]):
-                    if ply == 0:
-                        break
-                    message = (
-                        f"Symmetry {number} does not hold: the moves {game.spell(twin.moves):.100} should lead to its "
-                        f"view of the position after {game.spell(match.moves[:ply]):.100}, but the features or the "
-                        "legal moves differ."
-                    )
-                    raise Broken("symmetry", place_of_setting(game, "symmetries"), message)
-                twin.play(moves.index(move))
 
 
 def _legal_moves(referee: Referee, game: BoardGame, state: State, ply: int) -> list[int]:

@@ -82,7 +82,7 @@ def read_log(path: Path, game: RealTimeGame) -> list[list[Row]]:
                 try:
                     number = _number(cell, column.field, mark, line)
                 except ValueError:
-                    wanted = f"a value of {column.field}" if isinstance(column.field, Control) else "a finite number"
+                    wanted = _wanted(column.field)
                     raise UserError(f"{path}, line {line}: '{cell:.40}' in column {key} is not {wanted}.") from None
                 (steps[-1].pressed if isinstance(column.field, Control) else steps[-1].seen)[column[:2]] = number
     if not any(row.seen for row in steps):
@@ -93,6 +93,12 @@ def read_log(path: Path, game: RealTimeGame) -> list[list[Row]]:
 def _expected(game: RealTimeGame) -> str:
     names = f"first.{game.observations[0].names[0]}, second.{game.controls[1].names[0]}"
     return f"It needs a header with columns such as {names}, and then a row for each step."
+
+
+def _wanted(field: Field | Control) -> str:
+    if field.members:
+        return f"one of {', '.join(member.name for member in field.members[:12])}"
+    return "true, false, 0 or 1" if isinstance(field, Control) and field.kind is Kind.BUTTON else "a finite number"
 
 
 def _key(title: str) -> str:

@@ -31,6 +31,8 @@ from evo.training.run_state import RunState
 from evo.training.settings import NetworkSettings
 from evo.training.signals import interruptible
 from evo.training.tensorboard import check_installed
+from sims.board import BoardGame
+from sims.board_symmetries import symmetry_fault
 from sims.errors import notice
 from sims.game import Game
 
@@ -162,6 +164,8 @@ def _rehearse(arena: Arena, player: Player, outsiders: Sequence[NamedPlayer]) ->
     steps = arena.steps
     arena.play([player], [player, *(outsider.player for outsider in outsiders)], np.zeros(1))
     arena.steps = steps
+    if isinstance(arena.game, BoardGame) and arena.game.files and (fault := symmetry_fault(arena.game)):
+        notice(f"{fault} Networks will learn badly until it is corrected or left out.")
 
 
 def _game_name(given: GameLike, game: Game) -> str:
