@@ -25,7 +25,7 @@ class _Passes(event.Listener):
 
 def between_passes(callback: Callable[[], None]) -> contextlib.AbstractContextManager[object]:
     """Inside this, `callback` is called before each compiler pass that this thread runs."""
-    return event.install_listener("numba:run_pass", _Passes(callback))  # type: ignore[no-any-return]
+    return event.install_listener("numba:run_pass", _Passes(callback))
 
 
 @contextlib.contextmanager

@@ -33,6 +33,11 @@ def is_enum(kind: object) -> typing.TypeGuard[type[enum.Enum]]:
     return isinstance(kind, type) and issubclass(kind, enum.Enum)
 
 
+def members(member: enum.Enum) -> tuple[enum.Enum, ...]:
+    """Return all the members of this one's Enum."""
+    return tuple(type(member))
+
+
 def annotations(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Return each field's annotation, or float. `names` is a second place to look up one that is a string."""
     if record not in _annotations:
@@ -179,7 +184,7 @@ def to_words(record: Any) -> np.ndarray:
     def word(leaf: Any) -> int:
         if isinstance(leaf, bool | np.floating):
             return int(np.float32(leaf).view(np.int32))
-        return to_int(leaf) if isinstance(leaf, int) else tuple(type(leaf)).index(leaf)
+        return to_int(leaf) if isinstance(leaf, int) else members(leaf).index(leaf)
 
     return np.array([word(leaf) for leaf in flatten(narrowed(record)).values()], np.int32)
 
@@ -191,7 +196,7 @@ def from_words(kind: Any, words: np.ndarray) -> Any:
     def leaf(like: Any) -> Any:
         whole, number = next(pairs)
         if isinstance(like, enum.Enum):
-            return _member(type(like), whole) if isinstance(like, int) else tuple(type(like))[whole]
+            return _member(type(like), whole) if isinstance(like, int) else members(like)[whole]
         return whole if type(like) is int else type(like)(number)
 
     return map_leaves(leaf, blank(kind) if isinstance(kind, type) else kind)
@@ -204,7 +209,7 @@ def blank(kind: Any) -> Any:
 
 def blank_like(record: Any) -> Any:
     """Return `blank` of a record's type, with this record's lengths where the annotations leave them open."""
-    return map_leaves(lambda old: next(iter(type(old))) if is_enum(type(old)) else type(old)(0), narrowed(record))
+    return map_leaves(lambda old: members(old)[0] if isinstance(old, enum.Enum) else type(old)(0), narrowed(record))
 
 
 def size(kind: Any) -> int:

@@ -10,6 +10,7 @@ import pytest
 import evo
 from evo.engine.realtime.compiled_physics import CompiledPhysics
 from sims import Mirror
+from sims.board_symmetries import symmetry_fault
 from sims.catalog import load_game
 from sims.compiler.refusals import NotCompilable
 from sims.shapes import Circle, Picture
@@ -244,6 +245,18 @@ def test_faults_on_a_board(here, old, new, kind):
     source = source.replace("GAME =", "def evaluate(rules, state):\n    return state.mine\nGAME =")
     (here / "mine.py").write_text(source.replace("if has_line(state.theirs):", "if False:"))
     assert only(evo.check("mine.py"))[:2] == (kind, "error")
+
+
+def test_an_untrue_symmetry_is_an_error_and_training_warns_of_it(cli, here):
+    source = evo.new("mine.py", board=True).read_text()
+    assert symmetry_fault(load_game("mine.py")) is None
+    features = "tuple(range(GAME.features))"
+    wrong = f"sims.Symmetry({features}, tuple(reversed(range(GAME.moves))))"
+    wrong = f"import dataclasses, sims\nGAME = dataclasses.replace(GAME, symmetries=({wrong},))\n"
+    (here / "mine.py").write_text(source + wrong)
+    assert [each.kind for each in evo.check("mine.py").findings] == ["symmetry"]
+    arguments = "--method", "matchbox", "--generations", 1, "--workers", 1, "--out", "run"
+    assert "Symmetry 1 does not hold" in cli.ok("train", "--game", "mine.py", *arguments).err
 
 
 def test_the_command_fails_on_an_error_and_still_prints_its_json(cli, here):
