@@ -16,18 +16,17 @@ from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Mirror, RealTimeGame
 from sims.shapes import SEAT, Box, Circle, Picture, Text
 
 RINK = 5.0  # from the centre to each wall
-REACH = 0.8  # a skater this near to the coin takes it
-COIN_MOVES = 60  # every so many steps, or a skater that waits for the next coin could wait for ever
+REACH = 1.0  # a skater this near to the coin takes it
 
 
 @dataclass
 class Rules:
     """Constants that a run may change, as in --set rules.push=0.05."""
 
-    push: float = 0.03
-    glide: float = 0.9  # the share of its speed that a skater keeps in a step
-    coins_to_win: int = 3
-    max_steps: int = 300
+    push: float = 0.08
+    glide: float = 0.8  # the share of its speed that a skater keeps in a step
+    coins_to_win: int = 2
+    max_steps: int = 90
 
 
 @dataclass
@@ -77,6 +76,9 @@ class Rink:
     def move_coin(self) -> None:
         self.coin = random.uniform(-4, 4), random.uniform(-4, 4)
 
+    def distance(self, skater: Skater) -> float:
+        return math.dist((skater.x, skater.y), self.coin)
+
 
 def start(rules: Rules, seed: int) -> Rink:
     return Rink()
@@ -92,20 +94,20 @@ def step(rules: Rules, rink: Rink, first: Buttons, second: Buttons) -> Rink:
     taken = False
     for skater, buttons in zip(rink.skaters, (first, second), strict=True):
         skater.skate(rules, buttons)
-        if math.dist((skater.x, skater.y), rink.coin) < REACH:
+        if rink.distance(skater) < REACH:
             skater.coins += 1
             taken = True
     rink.steps += 1
-    if taken or rink.steps % COIN_MOVES == 0:
+    if taken:
         rink.move_coin()
     return rink
 
 
 def outcome(rules: Rules, rink: Rink) -> int:
-    """Every match must end, so there is a time limit."""
-    first, second = rink.skaters[0].coins, rink.skaters[1].coins
-    if max(first, second) < rules.coins_to_win and rink.steps < rules.max_steps:
+    """Every match must end, so there is a time limit. Draws teach little, so nearness to the coin breaks a tie."""
+    if max(skater.coins for skater in rink.skaters) < rules.coins_to_win and rink.steps < rules.max_steps:
         return PLAYING
+    first, second = ((skater.coins, -rink.distance(skater)) for skater in rink.skaters)
     return FIRST_WINS if first > second else SECOND_WINS if second > first else DRAW
 
 
