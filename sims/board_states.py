@@ -67,7 +67,7 @@ def _text_of(value: Any, seen: dict[int, tuple[int, object]]) -> str:
         return f"#{seen[id(value)][0]}"
     seen[id(value)] = len(seen), value
     try:
-        _, *contents = value.__reduce_ex__(4)  # what `copy` would take: arguments, attributes, items and entries
+        contents = list(value.__reduce_ex__(4)[1:])  # what `copy` takes: arguments, attributes, items and entries
     except TypeError:  # such as a lock or a file
         contents = []
     return type(value).__name__ + _text_of([*contents[:2], *(list(items or ()) for items in contents[2:4])], seen)

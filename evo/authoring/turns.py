@@ -91,5 +91,6 @@ def _with_field(state: State, name: object, value: object) -> State:
         return fields.replaced(state, {str(name): value})
     if isinstance(state, tuple):
         return tuple(value if at == name else part for at, part in enumerate(state))
-    (state if isinstance(state, list | dict) else vars(state))[name] = value  # type: ignore[index]
+    slots: State = state if isinstance(state, list | dict) else vars(state)
+    slots[name] = value
     return state

@@ -153,7 +153,7 @@ class Floating(NamedTuple):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"state": Floating}, "ints"),
+        ({"state": Floating(1.0)}, "must be a class"),
         ({"rules": Floating(1.0)}, "opening"),
         ({"symmetries": [(range(18), [0] * 9)]}, "every move once"),
         ({"legal": max}, "`legal` must be a function"),

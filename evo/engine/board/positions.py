@@ -21,7 +21,7 @@ class Packed:
         return state_from(self.start, iter(self._words.from_address(address)[:]))
 
     def write(self, address: int, position: State) -> None:
-        self._words.from_address(address)[:] = self.game.words(position)
+        self._words.from_address(address)[:] = list(self.game.words(position))
 
     def of(self, match: BoardMatch) -> State:
         return match.state

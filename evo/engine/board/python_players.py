@@ -66,7 +66,7 @@ class PythonPlayer:
             with guard():
                 # So that a bot that draws from `random` or `numpy.random` repeats itself for the same match.
                 random.seed(seed % 2**32 << 16 | ply)
-                np.random.set_bit_generator(self._generator)
+                np.random.set_bit_generator(self._generator)  # type: ignore[attr-defined]
                 np.random.seed([seed % 2**32, ply])
                 answer = player.function(observation, **{name: extras[name] for name in player.extras})
         except FAILURES as error:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evo.loading.players import GameLike, load_players, single
+from evo.loading.players import GameLike, PlayerLike, load_players, single
 from evo.nets.functions import AGGREGATIONS
 from evo.nets.network import Network, Node, Topology
 from evo.training.methods.neat.functions import (
@@ -61,7 +61,7 @@ def from_genome(genome: NeatGenome, config: NeatConfig) -> Network:
     return network
 
 
-def to_genome(player: object, *, game: GameLike = None) -> GenomeAndConfig:
+def to_genome(player: PlayerLike, *, game: GameLike = None) -> GenomeAndConfig:
     """Return a trained network, such as "runs/a", as a neat-python genome, with a config that runs it."""
     network = load_players([single(player)], game).players[0].player
     if not isinstance(network, Network):

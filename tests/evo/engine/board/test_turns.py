@@ -167,10 +167,10 @@ def test_learners_find_the_winning_line(here, method, lookahead, generations, se
 
 def test_every_command_takes_a_game_in_ordinary_python(cli):
     game = "--game", FOLDER / "boxes.py", "--workers", 1
-    trained = cli.ok(
+    trained = cli.json(
         "train", *game, "--method", "matchbox", "--generations", 1, "--set", "matchbox.games=9", "--out", "r"
     )
-    assert cli.json("resume", "r", *game, "--generations", 2)["generation"] == 2 and trained.out
+    assert cli.json("resume", "r", *game, "--generations", 2)["generation"] == 2 > trained["generation"]
     boxes = cli.json("analyze", "r", *game[:2], "--boxes")
     assert len(boxes["positions"]) == len(evo.load("r", game=BOXES).player.boxes) > 0
     (result,) = cli.json("eval", "alphabeta:depth=4", "--against", "random", *game, "--matches", 20)["results"]
