@@ -1,8 +1,8 @@
 """How often each export does what the arena did, in 10,000 steps of real matches against `random`.
 
-python experiments/export_agreement.py [PLAYER [GAME]]
+python experiments/export_agreement.py [PLAYER [GAME [RUNNER ...]]]
 
-It needs each language's tools, which .ci/run installs.
+A runner is a format, or clang, c++ or luajit. It needs each language's tools, which .ci/run installs.
 """
 
 import sys
@@ -22,7 +22,7 @@ from exported import RUNNERS, controls_of, record
 STEPS = 10_000
 
 
-def main(player: str = "master", game_name: str | None = None) -> None:
+def main(player: str = "master", game_name: str | None = None, *runners: str) -> None:
     loaded = load_players([player], game_name)
     game, named = loaded.game, loaded.players[0]
     steps, handicap = record(game, named.player, STEPS), handicap_of(named.player)
@@ -31,8 +31,8 @@ def main(player: str = "master", game_name: str | None = None) -> None:
         is_axis[steps.seat == seat, : len(controls)] = [control.kind is Kind.AXIS for control in controls.fields]
     print(f"{player}: {len(steps.step):,} steps of {np.sum(steps.step == 0)} matches of {game.name}")
     with tempfile.TemporaryDirectory() as folder:
-        for runner, suffix in RUNNERS.items():
-            path = evo.export(named, Path(folder, runner, f"player{suffix}"), game=game)
+        for runner in runners or RUNNERS:
+            path = evo.export(named, Path(folder, runner, f"player{RUNNERS[runner]}"), game=game)
             _, given = controls_of(runner, path, game, steps, delay=handicap.delay, hold=handicap.hold)
             same = ((given == steps.controls) | is_axis).all(axis=1).mean()
             error = np.abs(given - steps.controls)[is_axis].max(initial=0)

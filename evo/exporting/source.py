@@ -89,12 +89,12 @@ class Source:
         self.plan = plan
         self.functions: dict[str, str] = {}  # by name, callees first
         self.lines: list[str] = []  # of the decision
-        self._tables: dict[Table, str] = {}
-        self._gathered: dict[Gathered, str] = {}
+        self._tables: dict[tuple[str, ...], str] = {}  # their names, by their items
+        self._gathered: dict[tuple[str, ...], str] = {}
 
     def render(self) -> bytes:
         decide, fields = self._decide(), self.fields()
-        tables = [self.fill(self.TABLE, name=name, value=self._table(table)) for table, name in self._tables.items()]
+        tables = [self.fill(self.TABLE, name=name, value=self._list(items)) for items, name in self._tables.items()]
         usage, act = (self.fill(part, **fields) for part in (self.BOARD if self.plan.on_board else self.REAL_TIME))
         parts = {
             "settings": "\n".join(map(self.setting, self.plan.settings.values())),
@@ -114,7 +114,7 @@ class Source:
         size = plan.controls + plan.network.topology.memory
         return {
             "results": size,  # how many a decision has
-            "start": "" if plan.on_board else self._table_name(Table((0.0,) * size), "START"),  # `last`, at first
+            "start": "" if plan.on_board else self.table([self.literal(0.0)] * size, "START"),  # `last`, at first
             "seat_parameter": self.SEAT * differ,
             "seat_argument": ", seat" * differ,
             "seat": self.fill(self.LOCAL, name="seat") if differ else "0",
@@ -166,10 +166,10 @@ class Source:
             case Item(source, index):
                 position = index + self.FIRST if isinstance(index, int) else index
                 return f"{self.expression(source)}[{self.expression(position)}]"
-            case Table():
-                return self._table_name(expression, f"WEIGHTS_{len(self._tables)}")
-            case Gathered():
-                return self._gather(expression)
+            case Table(numbers):
+                return self.table(map(self.literal, numbers))
+            case Gathered(variables):
+                return self.gather(map(self.expression, variables))
             case Operation(operator, operands):
                 return self._operator(operator, *map(self.expression, operands))
             case Call(formula, operands):
@@ -201,6 +201,17 @@ class Source:
         name, template = self.expression(Variable(name)), self.GATHER * (kind == "list") or self.STEP or self.DECLARE
         self.lines.append(self.remarked(self.fill(template, type=self.TYPES.get(kind), name=name, value=value), remark))
         return name
+
+    def table(self, constants: Iterable[str], name: str = "") -> str:
+        """Write a list of constants, once, and return its name."""
+        name = self.fill(self.TABLE_NAME, name=name or f"WEIGHTS_{len(self._tables)}")
+        return self._tables.setdefault(tuple(constants), name)
+
+    def gather(self, variables: Iterable[str]) -> str:
+        """Add a list to the decision, once, and return its name."""
+        if (items := tuple(variables)) not in self._gathered:
+            self._gathered[items] = self.step(f"values{len(self._gathered)}", self._list(items), "list")
+        return self._gathered[items]
 
     def _decide(self) -> str:
         steps, results = decision_of(self.plan, doubles=self.DOUBLES)
@@ -243,18 +254,6 @@ class Source:
         lines = textwrap.wrap(", ".join(items), 108, break_on_hyphens=False, break_long_words=False)
         short = len(lines) == 1 and len(lines[0]) < 76
         return self.fill(self.LIST, items=lines[0] if short else "\n" + _indented("\n".join(lines)))
-
-    def _table(self, table: Table) -> str:
-        return self._list(map(self.literal, table.numbers))
-
-    def _table_name(self, table: Table, name: str) -> str:
-        return self._tables.setdefault(table, self.fill(self.TABLE_NAME, name=name))
-
-    def _gather(self, gathered: Gathered) -> str:
-        if gathered not in self._gathered:
-            items = self._list(map(self.expression, gathered.operands))
-            self._gathered[gathered] = self.step(f"values{len(self._gathered)}", items, "list")
-        return self._gathered[gathered]
 
     def _answer(self, controls: Controls) -> str:
         numbers = (self.expression(Item("numbers", at)) for at in range(len(controls)))

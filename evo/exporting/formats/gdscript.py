@@ -1,8 +1,12 @@
 """A GDScript file in the syntax that Godot 3 and Godot 4 share."""
 
+import itertools
 import re
+from collections.abc import Iterable
 from typing import ClassVar
 
+from evo.exporting import arithmetic
+from evo.exporting.expressions import Call, Expression, Gathered, Table
 from evo.exporting.plan import Plan
 from evo.exporting.source import Entry, Source
 from sims.controls import Kind
@@ -67,6 +71,15 @@ static func act(obs, legal):
     return int(EvoNetwork.evo_decide(obs, flags)[0])""",
 )
 
+_QUICK_SUM = """\
+# A Color is four floats that one operation multiplies or adds, which makes this several times as quick.
+static func evo_quick_sum(total, values, weights):
+    var sums = Color(total, 0.0, 0.0, 0.0)
+    for i in range(values.size()):
+        sums += weights[i] * values[i]
+    return sums.r + sums.g + sums.b + sums.a"""
+_FEWEST_QUICK_TERMS = 8
+
 
 class GDScript(Source):
     REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
@@ -82,6 +95,22 @@ class GDScript(Source):
     TABLE = SETTING = "const $name = $value"
     LOOP = "for $counter in range($start, $stop):\n$body"
     FUNCTION = "static func $name($parameters):\n$body    return $result"
+
+    def expression(self, expression: Expression) -> str:
+        match expression:
+            case Call(formula, (total, Gathered() as values, Table() as weights, int(count))) if (
+                formula.function is arithmetic.weighted_sum and count >= _FEWEST_QUICK_TERMS
+            ):
+                self.functions["quick_sum"] = _QUICK_SUM
+                packed = self.gather(_colors(map(self.expression, values.operands)))
+                table = self.table(_colors(map(self.literal, weights.numbers)))
+                return f"evo_quick_sum({self.bare(total)}, {packed}, {table})"
+        return super().expression(expression)
+
+
+def _colors(numbers: Iterable[str]) -> list[str]:
+    fours = itertools.zip_longest(*[iter(numbers)] * 4, fillvalue="0.0")
+    return [f"Color({', '.join(four)})" for four in fours]
 
 
 def render(plan: Plan) -> bytes:
