@@ -23,15 +23,7 @@ $settings
 def f32(x):
     """Round to float32, as the network computes."""
     return array("f", (x,))[0]
-
-
-def already_f32(x):
-    return float(x)
-
-
-# Evoduel compiles a bot in float32, and takes `portable` in a function's place. Nothing else reads it.
-f32.portable = already_f32
-
+$portable
 
 def round_down(x):
     return float(math.floor(x)) if abs(x) < 8388608 else x
@@ -42,6 +34,17 @@ $definitions
 
 $act
 '''
+
+_PORTABLE = """
+
+def already_f32(x):
+    return float(x)
+
+
+# Evoduel compiles a bot in float32, and takes `portable` in a function's place. Nothing else reads it.
+f32.portable = already_f32
+"""
+_MOST_COMPILED = 2000  # connections; each becomes code of its own, so that two layers of 128 take minutes
 
 _REAL_TIME = Entry(
     usage="""\
@@ -110,7 +113,14 @@ def flat(obs):
         obs = [getattr(obs, field.name) for field in dataclasses.fields(obs)]
     return [number for part in obs for number in flat(part)] if hasattr(obs, "__iter__") else [obs]'''
 
+# Compiled, a tuple is quick to walk through and slow to index.
 _QUICK_SUM = '''\
+def weighted_sum(total, values, weights, count):
+    for value, weight in zip(values, weights):
+        total = f32(total + f32(weight * value))
+    return total
+
+
 def quick_sum(total, values, weights, count):
     """The same as weighted_sum, and quicker: an array rounds all that is put into it."""
     cell = array("f", (total,))
@@ -138,9 +148,8 @@ class Python(Source):
     FUNCTION = "def $name($parameters):\n$body    return $result"
 
     def define(self, formula: Formula) -> str:
-        name = super().define(formula)
         if formula.function is not arithmetic.weighted_sum:
-            return name
+            return super().define(formula)
         self.functions["quick_sum"] = _QUICK_SUM
         return "quick_sum"
 
@@ -152,6 +161,7 @@ class Python(Source):
         imports = [*(f"import {module}" for module in modules), "from array import array"]
         imports += ["from collections import deque"] * (not plan.on_board)
         fields = super().fields() | {"imports": "\n".join(imports), "obs": "flat(obs)" if records else "obs"}
+        fields["portable"] = _PORTABLE * (plan.network.topology.connections <= _MOST_COMPILED)
         return fields | {"stateless": self.fill(_ACT_WITH_MEMORY if plan.network.topology.memory else _ACT, **fields)}
 
 
