@@ -7,6 +7,7 @@ import numpy as np
 
 from evo.engine.realtime import scheduler as words
 from evo.engine.realtime.backends import physics_of
+from evo.engine.realtime.layout import HOLDING
 from evo.engine.realtime.roster import Roster, nearest_cache_bytes, roster_of
 from evo.engine.results import Results
 from evo.engine.threads import UNPAUSED, Threads
@@ -91,6 +92,8 @@ class RealTimeEngine:
         books = np.zeros((threads, groups + 1), words.GROUP)
         if len(self._memory) < threads * groups * rows:
             self._memory = aligned_rows(threads * groups * rows)
+        # The last batch's groups may have had another size, and nothing but a handicap writes these rows.
+        self._memory[: threads * groups * rows].reshape(-1, rows, LANES)[:, [HOLDING, self._layout.side + HOLDING]] = 0
         batch = setup, shared.ctypes.data, mine.table, theirs.table, seeds, planes.reshape(words.PLANES, -1)
         play, memory, failures = words.scheduler(), self._memory.ctypes.data, []
 
