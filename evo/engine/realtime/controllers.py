@@ -15,12 +15,13 @@ import numpy as np
 from evo.engine.realtime import codec
 from evo.engine.realtime.bots import PlainBot, compiled_bot
 from evo.engine.realtime.codec import NOISE_SCALES, codec_of
-from evo.engine.realtime.layout import CONTROLS, HOLDING, STEP, layout_of
-from evo.engine.realtime.unrolled import Layers, layers_of, unrolled
+from evo.engine.realtime.layout import CONTROLS, HOLDING, SKIPPED, STEP, layout_of
+from evo.engine.realtime.sparse import sparse
+from evo.engine.realtime.unrolled import MAX_CONNECTIONS, Layers, layers_of, unrolled
 from evo.jit.addresses import call, floats, ints, longs, untyped
 from evo.jit.compiling import ROUTINE_TYPE, Routine, Templates, rewriter
 from evo.jit.lanes import LANES, ROW, each_lane
-from evo.jit.rows import load_row, splat, store_row
+from evo.jit.rows import lanes_set, load_row, lowest_bit, splat, store_row
 from evo.nets import functions
 from evo.nets.evaluator import forward_routine, program_of
 from evo.nets.network import Network, Topology
@@ -41,6 +42,7 @@ def _words(*names: str) -> list[tuple[str, type]]:
 NETWORK = np.dtype(
     _words("table", "encode", "fill_noise", "forward", "remember", "perturb", "decode")
     + _words("program", "weights", "scales", "inputs", "actions", "memory", "first_memory", "first_output")
+    + _words("sparse", "sparse_weights", "sparse_lanes")
 )
 BASELINE = np.dtype(_words("table", "randomise", "decode", "outputs"))
 HANDICAP = np.dtype(
@@ -90,7 +92,8 @@ def unrolled_routine(topology: Topology, game: RealTimeGame, per_lane: bool = Fa
             f"A network with {topology.inputs - topology.memory} inputs and {topology.actions} outputs cannot "
             f"play {game.name}, which has {game.inputs} observations and {game.outputs} buttons."
         )
-    layers = None if topology.memory or topology.temperatures else layers_of(topology)
+    is_simple = topology.connections <= MAX_CONNECTIONS and not (topology.memory or topology.temperatures)
+    layers = layers_of(topology) if is_simple else None
     return _unrolled_routine(layers, game, per_lane) if layers else None
 
 
@@ -121,9 +124,13 @@ def _network_controller(network: Network, game: RealTimeGame, temperature: float
     )
     addresses = program.address, weights.ctypes.data, scales[0].ctypes.data if scales else 0
     sizes = game.inputs, topology.actions, topology.memory, topology.inputs - topology.memory, program.rows
-    data = np.array([(tables.table, *routines, *addresses, *sizes)], NETWORK)
+    few = sparse(layers) if (layers := layers_of(topology)) else None
+    few_weights = few.weights(network.parameters) if few else weights
+    few_words = (few.routine, few_weights.ctypes.data, few.most_lanes) if few else (0, 0, -1)
+    data = np.array([(tables.table, *routines, *addresses, *sizes, *few_words)], NETWORK)
     rows = program.rows + len(topology.outputs) + 1
-    return Controller(_routine(_network).address, data.ctypes.data, rows, (data, program, tables, weights, scales))
+    owns = data, program, tables, weights, few_weights, scales
+    return Controller(_routine(_network).address, data.ctypes.data, rows, owns)
 
 
 def _baseline_controller(game: RealTimeGame, random: bool) -> Controller:
@@ -152,8 +159,24 @@ def _routine(template: Callable[[int, int, int], int]) -> Routine:
     copies = rewriter()
     injected = {"gated_update": copies.function(functions.gated_update)}
     templates = Templates(__name__, copies.fingerprint, **injected)
-    templates.helpers(_remember_lane, _swap_with_oldest, _copy_lane)
+    templates.helpers(_forward, _remember_lane, _swap_with_oldest, _copy_lane)
     return templates.routine(template)
+
+
+def _forward(own: Any, side: int, rows: int) -> None:
+    due, count = ~(lanes_set(side + SKIPPED * ROW) | lanes_set(side + HOLDING * ROW)) & ((1 << LANES) - 1), 0
+    for lane in range(LANES if own.sparse else 0):
+        count += due >> lane & 1
+    if count > own.sparse_lanes:
+        call(own.forward, own.program, own.weights, rows)
+        return
+    for index in range(own.actions + 2 * own.memory):
+        store_row(rows + longs(own.program)[2 + index], splat(np.float32(0)))
+    while due:
+        first = lowest_bit(due)
+        due &= due - 1
+        call(own.sparse, own.sparse_weights, rows, first * LANES + (lowest_bit(due) if due else first))
+        due &= due - 1
 
 
 def _network(data: int, side: int, rows: int) -> int:
@@ -166,7 +189,7 @@ def _network(data: int, side: int, rows: int) -> int:
     for lane in range(LANES if own.memory else 0):
         for cell in range(own.memory if ints(side)[STEP * LANES + lane] == 0 else 0):
             floats(rows)[(own.first_memory + cell) * LANES + lane] = 0
-    call(own.forward, own.program, own.weights, rows)
+    _forward(own, side, rows)
     for index in range(own.actions + 2 * own.memory):
         store_row(outputs + index * ROW, load_row(rows + longs(own.program)[2 + index]))
     if own.remember:

@@ -11,7 +11,8 @@ from sims.game import RealTimeGame
 
 # The rows of a side. Those before MEMORY are int32, and MEMORY, a bot's, is laid out lane by lane.
 # SKIPPED is 1 in a lane whose match does not count, and HOLDING while its player keeps its controls. Machine code
-# may play such lanes all the same, and Python passes over them. The observations follow the controls.
+# may play such lanes all the same, or set any controls there, and Python passes over them.
+# The observations follow the controls.
 SEED, STEP, SEAT, SKIPPED, HOLDING, MEMORY = range(6)
 CONTROLS = MEMORY + MEMORY_SIZE
 

@@ -34,14 +34,14 @@ class Layers(NamedTuple):
     activations: tuple[str, ...]
 
 
-_routines: dict[Any, int] = {}
+_routines: dict[object, int] = {}
 _known: weakref.WeakKeyDictionary[Topology, Layers | None] = weakref.WeakKeyDictionary()
 
 
 def layers_of(topology: Topology) -> Layers | None:
-    """None unless the network is small, and each of its layers sums the whole layer before it."""
+    """Return None unless each of the network's layers sums the whole layer before it."""
     if topology not in _known:
-        _known[topology] = _layers(topology) if topology.connections <= MAX_CONNECTIONS else None
+        _known[topology] = _layers(topology)
     return _known[topology]
 
 

@@ -15,6 +15,8 @@ from evo.engine.arena import Arena
 from evo.engine.realtime.batch import Batch
 from evo.engine.realtime.controllers import controller_of
 from evo.engine.realtime.duel import Duel
+from evo.engine.realtime.sparse import sparse
+from evo.engine.realtime.unrolled import layers_of
 from evo.players.bots import Baseline, Bot, built_in_bots
 from evo.players.handicap import Handicapped
 from sims import DRAW, draws
@@ -154,6 +156,26 @@ def test_a_batch_gives_the_arenas_bits(game):
     assert steps.tolist() == expected.steps.ravel().tolist() and len(set(steps)) > 1
     assert [batch.points(match)[0] for match in range(20)] == expected.margins.ravel().tolist()
     assert np.where(outcomes == DRAW, 0.5, outcomes == 1 + seats).tolist() == expected.scores.ravel().tolist()
+
+
+@pytest.mark.parametrize(("hidden", "hold"), [((64, 64), 1), ((70, 33, 48), 3)])
+def test_a_wide_network_has_the_same_bits_in_few_lanes_as_in_all(monkeypatch, hidden, hold):
+    game = replace(MIRRORED, margin=lambda rules, world: world.x)
+    network, seeds = network_for(game, hidden, memory=2, hold=hold), np.arange(8)
+    assert sparse(layers_of(network.topology)).most_lanes >= 6
+    with Arena(game, 1) as arena:
+        few = [arena.play([network], [network], seeds[:pairs]).margins for pairs in (1, 3)]
+        monkeypatch.setattr("evo.engine.realtime.controllers.sparse", lambda layers: None)
+        whole = arena.play([network], [network], seeds).margins
+    assert [part.tolist() for part in few] == [whole[:, :, :pairs].tolist() for pairs in (1, 3)]
+
+
+def test_an_earlier_batch_leaves_no_trace_in_a_networks_memory():
+    game = replace(MIRRORED, margin=lambda rules, world: world.x)
+    network, seeds = network_for(game, memory=2), np.arange(32)
+    with Arena(game, 1) as fresh, Arena(game, 1) as used:
+        used.play([network_for(game, (90,))], [RANDOM], seeds)
+        assert np.array_equal(*(arena.play([network], [network], seeds).margins for arena in (fresh, used)))
 
 
 class Still(NamedTuple):
