@@ -50,7 +50,7 @@ def train(population: int, generations: int, **where) -> tuple[float, float, flo
         return seconds, steps, cpu, run.digest
 
 
-def task_costs(client: Client, tasks: int = 200) -> tuple[float, float]:
+def task_costs(client: Client, tasks: int = 100) -> tuple[float, float]:
     """Seconds for the round trip of a lone task, and CPU seconds per task here, in the client and the scheduler."""
     game, link = load_game("pushoff"), Link(client)
     networks, trips = random_networks(game, 2), []
@@ -68,11 +68,11 @@ def task_costs(client: Client, tasks: int = 200) -> tuple[float, float]:
 def learner_on(arena: Arena) -> Learner:
     learner = Learner(arena, ActorCritic(arena.game, (64, 64)), settings_for(arena.game))
     learner.start_from(None, Rng(0))
-    learner.learn([None] * learner.groups, 8, Rng(1))
+    learner.learn([None] * learner.groups, 1, Rng(1))
     return learner
 
 
-def update_costs(game, client: Client, updates: int = 16) -> tuple[int, np.ndarray]:
+def update_costs(game, client: Client, updates: int = 4) -> tuple[int, np.ndarray]:
     """Its groups, and for one update of self-play: CPU seconds of play and of learning, trips, bytes out and back."""
     costs, exchange, mapped = np.zeros(5), Link.exchange, Arena.map
 

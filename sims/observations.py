@@ -101,7 +101,7 @@ class Observation:
         return _builder(self.root)
 
 
-def numbers_in(seen: Any) -> list[float]:
+def numbers_in(seen: Any) -> list[Any]:
     """Return the numbers of an observation that is flat already, or is of another import's classes."""
     if isinstance(seen, enum.Enum):
         return [list(type(seen)).index(seen)]
@@ -133,8 +133,8 @@ def _node(name: str, annotation: Any, example: Any) -> Field | Branch:
             raise UserError(f"The game's `observe` must return {kind.__name__}(...), not {example!r:.80}.")
         return Branch(name, kind, tuple(_node(prefix + k, hint, v) for (k, hint), v in zip(parts, values, strict=True)))
     if typing.get_origin(annotation) is tuple and arguments and ... not in arguments:
-        values = example if isinstance(example, _SEQUENCES) else [_UNSEEN] * len(arguments)
-        items = enumerate(zip(arguments, values, strict=False))
+        examples = example if isinstance(example, _SEQUENCES) else [_UNSEEN] * len(arguments)
+        items = enumerate(zip(arguments, examples, strict=False))
         return Branch(name, tuple, tuple(_node(f"{prefix}{at}", *item) for at, item in items))
     if example is _UNSEEN:
         raise _NeedsExample

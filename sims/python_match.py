@@ -220,7 +220,8 @@ def _any_value(control: Control, draws: random.Random) -> float:
 
 def _is_finite(value: Any) -> bool:
     """Whether it is a number that stays finite as a float32."""
-    return isinstance(value, Real | np.bool_) and abs(value) <= _LARGEST
+    is_number = isinstance(value, Real | np.bool_)
+    return is_number and bool(abs(value) <= _LARGEST)
 
 
 def _checked_outcome(outcome: Any) -> int:

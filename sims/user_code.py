@@ -47,7 +47,7 @@ def _numpy_bytes_of(generator: np.random.MT19937) -> "ctypes.Array[ctypes.c_char
 
 _RANDOM: Any = random.random.__self__  # type: ignore[attr-defined]
 _RANDOM_BYTES = _bytes_of(_RANDOM)
-_get_bit_generator, _set_bit_generator = np.random.get_bit_generator, np.random.set_bit_generator
+_get_bit_generator, _set_bit_generator = np.random.mtrand.get_bit_generator, np.random.mtrand.set_bit_generator
 
 
 def hang_seconds() -> float:

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+from evo.players.purity import is_stateless
 from sims.errors import UserError, choose, suggestion
 from sims.fields import is_enum
 from sims.game import Game
@@ -70,6 +71,11 @@ class Bot:
             if isinstance(value, ModuleType | FunctionType):
                 names += (vars(value) if isinstance(value, ModuleType) else value.__globals__).values()
         return [value for value in names if is_enum(value)]
+
+    @functools.cached_property
+    def is_stateless(self) -> bool:
+        """Whether it can play several matches by turns. Any other bot is given one at a time."""
+        return is_stateless(self.function)
 
     @functools.cached_property
     def extras(self) -> tuple[str, ...]:

@@ -148,7 +148,7 @@ class _Lane(Caller):
 
 
 class PlainBot:
-    """Calls a bot in Python. The arena gives it one match at a time, so it may keep state of its own."""
+    """Calls a bot in Python. If it may keep state of its own, the arena gives it one match at a time."""
 
     def __init__(self, bot: Bot, game: RealTimeGame, notices: list[str]):
         self.bot, self.game, self._notices, self._layout = bot, game, notices, layout_of(game)

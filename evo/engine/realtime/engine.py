@@ -46,7 +46,7 @@ class RealTimeEngine:
         planes, failure = self._run(mine, theirs, seeds, done)
         if failure:
             match, side = failure
-            player, opponent, pair, _ = np.unravel_index(match, planes.shape[1:])
+            player, opponent, pair, _ = map(int, np.unravel_index(match, planes.shape[1:]))
             self._explain((players[player], opponents[opponent]), side, int(seeds[opponent, pair]))
         rewards = planes[words.REWARD if self.game.reward else words.SCORE]
         return Results(planes[words.SCORE], planes[words.STEPS].astype(np.int32), planes[words.MARGIN], rewards)
@@ -54,7 +54,7 @@ class RealTimeEngine:
     def _play_apart(
         self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
     ) -> Results:
-        """A bot in plain Python plays one match at a time, which must not hold up the compiled opponents."""
+        """A bot in plain Python plays on one thread, which must not hold up the compiled opponents."""
         parts: list[Results] = []
         per_opponent = 2 * len(players) * seeds.shape[1]
         for opponent, starts in zip(opponents, seeds, strict=True):
@@ -82,9 +82,10 @@ class RealTimeEngine:
             ends.append(ends[-1] + rows)
         *starts, rows = ends
         carrying = mine.carried_rows or theirs.carried_rows
-        threads, groups, job_size = (1, 1, 1) if plain else self._division(planes[0].size, seeds.shape[1], carrying)
-        threads = 1 if self.in_python else threads
-        plan = job_size, 1 if plain else LANES, len(mine.table) >= len(theirs.table), rows * ROW
+        alone = not all(each.bot.is_stateless for each in plain)
+        threads, groups, job_size = (1, 1, 1) if alone else self._division(planes[0].size, seeds.shape[1], carrying)
+        threads = 1 if plain or self.in_python else threads
+        plan = job_size, 1 if alone else LANES, len(mine.table) >= len(theirs.table), rows * ROW
         offsets = [start * ROW for start in starts]
         setup = np.array([(*self._first_words, *plan, offsets[:2], offsets[2:])], words.SETUP)
         shared = np.zeros(words.SHARED_WORDS, np.int64)

@@ -44,7 +44,8 @@ def traces(
     game: RealTimeGame, player: Player, opponent: Player, seeds: Sequence[int], seats: Sequence[int]
 ) -> Iterator[Trace]:
     """Play again matches that the arena has played without fault, with `player` in `seats`."""
-    size = 1 if any(controller_of(side, game).plain for side in (player, opponent)) else 4 * LANES
+    bots = [controller_of(side, game).plain for side in (player, opponent)]
+    size = 1 if any(plain and not plain.bot.is_stateless for plain in bots) else 4 * LANES
     for first in range(0, len(seeds), size):
         own_seats = seats[first : first + size]
         batch, outcomes = Batch(game, len(own_seats), (player, opponent)), np.zeros(len(own_seats), np.int32)

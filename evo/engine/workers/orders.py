@@ -122,7 +122,7 @@ def completed(order: Order) -> Order | None:
         if not all(key in _kept or key in order.parcels for key in order.keys):
             return None
         for key in order.keys:
-            _kept[key] = _kept.pop(key, None) or _Kept(order.parcels[key])
+            _kept[key] = _kept.pop(key) if key in _kept else _Kept(order.parcels[key])
         excess = sum(len(kept.parcel) for kept in _kept.values()) - _MAX_KEPT_BYTES if order.parcels else 0
         while (excess > 0 or len(_kept) > _MAX_KEPT_PARCELS) and len(_kept) > len(order.keys):
             excess -= len(_kept.popitem(last=False)[1].parcel)

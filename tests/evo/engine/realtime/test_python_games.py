@@ -179,3 +179,21 @@ def test_the_final_hash_covers_what_nobody_sees_but_not_the_time():
         return duel.state_words.tolist()
 
     assert words("a") == words("a") != words("b")
+
+
+COUNTERS = {
+    "global": "n = 0\ndef act(obs):\n    global n\n    n = n + 1 if obs.marks[0] else 0\n    return n > 9, 0",
+    "list": "n = [0]\ndef act(obs):\n    n[0] = n[0] + 1 if obs.marks[0] else 0\n    return n[0] > 9, 0",
+    "default": "def act(obs, n=[0]):\n    n[0] = n[0] + 1 if obs.marks[0] else 0\n    return n[0] > 9, 0",
+    "class": "class C: n = [0]\ndef act(o):\n    C.n[0] = C.n[0] + 1 if o.marks[0] else 0\n    return C.n[0] > 9, 0",
+    "attribute": "def act(obs):\n    act.n = act.n + 1 if obs.marks[0] else 0\n    return act.n > 9, 0",
+    "helper": "n = [0]\ndef f(t): n[0] = n[0] + 1 if t else 0; return n[0]\nact = lambda o: (f(o.marks[0]) > 9, 0)",
+}
+
+
+@pytest.mark.parametrize("kind", COUNTERS)
+def test_a_bot_that_keeps_state_plays_one_match_at_a_time(kind):
+    exec(COUNTERS[kind], namespace := {})
+    stateless = Bot(lambda obs: (obs.marks[0] > 9, 0))
+    assert stateless.is_stateless and Bot(gambler).is_stateless
+    assert np.array_equal(*(play(ROPE, bot).margins for bot in (Bot(namespace["act"]), stateless)))
