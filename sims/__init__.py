@@ -6,6 +6,7 @@ from sims.lazy import look_up
 
 if TYPE_CHECKING:  # the same names, for editors and type checkers
     from sims import math as math
+    from sims import outside as outside
     from sims import shapes as shapes
     from sims import zoo as zoo
     from sims.board import BoardGame as BoardGame
@@ -39,6 +40,7 @@ _HOMES = {
     "PlainMatch": "sims.match:PlainMatch",
     "BoardMatch": "sims.boardmatch:BoardMatch",
     "math": "sims.math",
+    "outside": "sims.outside",
     "shapes": "sims.shapes",
     "zoo": "sims.zoo",
 }

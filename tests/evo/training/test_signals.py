@@ -79,7 +79,8 @@ def test_a_signal_that_an_import_turns_into_another_error_is_still_a_signal(cli,
 
 EARLY = """
 import signal, sys
-sys.addaudithook(lambda event, names: event == "import" and names[0] in ("typing", "argparse") and signal.raise_signal(2))
+slow = ("typing", "argparse")
+sys.addaudithook(lambda event, names: event == "import" and names[0] in slow and signal.raise_signal(signal.SIGINT))
 import evo.__main__
 """
 
