@@ -68,7 +68,8 @@ def importance(game: RealTimeGame, network: Network, episodes: Sequence[Episode]
 
     Inputs are shuffled after the mirror, as the network sees them, so that an unused one changes nothing.
     """
-    topology, seat, rows, observations = network.topology, episodes[0].seat, [], []
+    topology, seat = network.topology, episodes[0].seat
+    rows, observations = list[np.ndarray](), list[np.ndarray]()
     for episode in episodes:
         decisions = Decisions(game, network, episode.seed, episode.seat, list(episode.observations))
         rows += decisions.inputs(len(episode.observations) - 1)
@@ -110,7 +111,7 @@ def _episodes(batch: Batch, seeds: np.ndarray, seat: int, steps_left: int) -> It
     widths, outcome = (len(batch.game.observations[seat]), len(batch.game.controls[seat])), np.empty(1, np.int32)
     for seed in seeds[: _MATCHES_WATCHED // 2].tolist():
         batch.reset(seed, seat)
-        seen, done, outcome[0] = [], [], 0
+        seen, done, outcome[0] = list[np.ndarray](), list[np.ndarray](), 0
         while not outcome[0] and len(seen) < steps_left:
             seen.append(np.empty((1, widths[0]), np.float32))
             done.append(np.empty((1, widths[1]), np.float32))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
@@ -63,9 +63,7 @@ def add_axes(figure: Figure, *place: int, x: str = "", y: str = "", grid: Litera
     return axes
 
 
-def add_legend(
-    axes: Axes, handles: Sequence[Line2D | BarContainer], names: Sequence[str], *, below: bool = False
-) -> None:
+def add_legend(axes: Axes, handles: Sequence[Artist], names: Sequence[str], *, below: bool = False) -> None:
     columns = 2 if max(map(len, names)) > 16 else 3
     where: dict[str, Any] = {"loc": "outside lower center", "ncols": columns} if below else {"loc": "outside right"}
     # The names are set afterwards, as matplotlib drops an entry that begins with an underscore.

@@ -71,7 +71,7 @@ def study(
     workers: int | None, cluster: object, out: Path | None = None,
 ) -> Study:  # fmt: skip
     """Measure the runs. Each is read at one save, so it may go on training meanwhile."""
-    given = [runs] if isinstance(runs, str | os.PathLike) else runs
+    given = [runs] if isinstance(runs, Run | str | os.PathLike) else runs
     opened = [run if isinstance(run, Run) else open_run(run) for run in given]
     _check_size(opened, DEFAULT_MATCHES if matches is None else matches)
     starts(seed, matches or DEFAULT_MATCHES)  # A wrong seed or count is refused before any work.

@@ -47,7 +47,7 @@ def defeats(survey: Survey) -> Iterator[Chart]:
     left, bars = np.zeros(len(matchups)), []
     for index, name in enumerate(names):
         widths = np.array([shares[name] for shares in lost])
-        bars.append(axes.barh(range(len(matchups)), widths, left=left, height=0.62, color=draw.hue(index)))
+        bars.append(axes.barh(range(len(matchups)), widths, left=left, height=0.62, color=draw.hue(index))[0])
         left = left + widths
     for row, share in enumerate(left):
         axes.annotate(

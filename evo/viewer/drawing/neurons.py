@@ -66,7 +66,8 @@ class BrainView:
         paint.text(surface, self._name, (14 * unit, 18 * unit), 14 * unit, self._color, "midleft", bold=True, room=room)
         for source, target, weight in sorted(strongest_paths(self.network, values, drivers)):
             if np.isfinite(ends := self._at[[source, target]]).all():
-                paint.stroke(surface, *ends.tolist(), 2 * unit, POSITIVE if weight > 0 else NEGATIVE)
+                start, end = ends.tolist()
+                paint.stroke(surface, start, end, 2 * unit, POSITIVE if weight > 0 else NEGATIVE)
         surface.blit(self._rings, (0, 0))
         self._draw_neurons(surface, values)
         self._draw_memory(surface, values[self._memory])
