@@ -65,7 +65,7 @@ class Checkup:
 class Broken(Exception):
     """An error after which the game cannot be played any further."""
 
-    def __init__(self, kind: str, place: tuple[str, int], message: str):
+    def __init__(self, kind: str, place: Place, message: str):
         self.finding = Finding(kind, "error", *place, message)
 
 
@@ -84,7 +84,9 @@ def place_of_role(game: Game, role: str) -> Place:
 
 def place_of_error(error: BaseException | None) -> Place | None:
     """Return the deepest line of the user's in a traceback."""
-    frames = [frame for frame in traceback.extract_tb(error and error.__traceback__) if is_users(frame.filename)]
+    frames = [
+        frame for frame in traceback.extract_tb(getattr(error, "__traceback__", None)) if is_users(frame.filename)
+    ]
     return Place(frames[-1].filename, frames[-1].lineno or 1) if frames else None
 
 

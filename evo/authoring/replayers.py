@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evo.authoring.findings import Broken, Finding, Referee, finding_from_error, last_line, place_of_role
+from evo.authoring.findings import Broken, Finding, Place, Referee, finding_from_error, last_line, place_of_role
 from evo.authoring.sampling import Moment, Sample
 from evo.engine.realtime.physics import Physics
 from evo.rng import Rng
@@ -129,7 +129,7 @@ class PythonReplayer:
                 if f"seed {max(seed, ~seed)}," in found.message:
                     value = "nan" if "nan" in found.message.rpartition(" ")[2] else "inf"
                     place = last_line(self._last_call(seed, played), value) if found.kind == "nan" else None
-                    place = place or last_line(self._last_call(seed, played)) or (found.file, found.line)
+                    place = place or last_line(self._last_call(seed, played)) or Place(found.file, found.line)
                     raise Broken(found.kind, place, found.message)
 
     def _last_call(self, seed: int, played: np.ndarray) -> Callable[[], None]:

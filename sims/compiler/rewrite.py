@@ -145,7 +145,8 @@ class Rewriter:
             if isinstance(value, tuple):
                 return records.for_machine(records.narrowed(value))
         except (UserError, TypeError, ValueError) as error:
-            raise NotCompilable(*record_obstacles(kind, [scope.filename], scope.outer) or [str(error)]) from None
+            found = record_obstacles(kind, [scope.filename], scope.outer)
+            raise NotCompilable(*found or [Obstacle("", 0, str(error))]) from None
         return self._constructor(kind, scope) if value is kind else value
 
     def _callable(self, value: Any) -> Any:

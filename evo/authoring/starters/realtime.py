@@ -13,7 +13,7 @@ import random
 from dataclasses import dataclass
 
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Mirror, RealTimeGame
-from sims.shapes import SEAT, Box, Circle, Picture, Text
+from sims.shapes import SEAT, Box, Circle, Picture, Shape, Text
 
 RINK = 5.0  # from the centre to each wall
 REACH = 1.0  # a skater this near to the coin takes it
@@ -118,12 +118,12 @@ def greedy(obs: Observation) -> Buttons:
 
 def picture(rules: Rules, rink: Rink) -> Picture:
     """What the viewer shows."""
-    shapes = (
+    shapes: list[Shape] = [
         Box(0, 0, 2 * RINK + 1, 2 * RINK + 1, "#1e293b", rounding=0.5),
         Text(0, RINK + 1, f"{rink.skaters[0].coins} : {rink.skaters[1].coins}", height=0.7),
         Circle(*rink.coin, 0.3, "#fde047"),
         *(Circle(skater.x, skater.y, 0.5, SEAT[seat]) for seat, skater in enumerate(rink.skaters)),
-    )
+    ]
     return Picture(left=-RINK - 1, bottom=-RINK - 1, right=RINK + 1, top=RINK + 1.5, shapes=shapes)
 
 
