@@ -210,7 +210,8 @@ class Callback:
 @functools.lru_cache(maxsize=1024)
 def rows_at(address: int, rows: int) -> np.ndarray:
     """Return the rows at an address as an array, which does not keep them alive. Shape (rows, LANES)."""
-    return np.frombuffer((ctypes.c_char * (rows * ROW)).from_address(address), np.float32).reshape(rows, ROW // 4)
+    memory = memoryview((ctypes.c_char * (rows * ROW)).from_address(address))
+    return np.frombuffer(memory, np.float32).reshape(rows, ROW // 4)
 
 
 def aligned_rows(rows: int) -> np.ndarray:

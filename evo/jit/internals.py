@@ -50,6 +50,8 @@ def optimised_ir(kernel: Any) -> str:
 
 
 class _Library(codegen.JITCodeLibrary):
+    _final_module: binding.ModuleRef
+
     def _optimize_functions(self, module: binding.ModuleRef) -> None:
         """Numba would build a whole pipeline for each function that is only declared, too."""
         module.data_layout = self._codegen._data_layout

@@ -147,7 +147,8 @@ def observation_writer(first_fields: Sequence[Any], second_fields: Sequence[Any]
                 *(observation_numbers(context, builder, *s) for s in seats), fillvalue=IR_FLOAT(0)
             )
             starts = values[1], builder.add(values[1], IR_LONG(side * LANES))
-            pointers, sums = [_leaf_pointers(builder, values[0], start, LANES) for start in starts], []
+            pointers = [_leaf_pointers(builder, values[0], start, LANES) for start in starts]
+            sums: list[Any] = []
             for pair in pairs:
                 for own, (straight, crossed) in zip(pointers, (pair, pair[::-1]), strict=True):
                     keep_apart(builder.store(builder.select(values[2], crossed, straight), next(own)), "row")

@@ -32,7 +32,8 @@ _MACHINE_TYPES = {float: types.float32, int: types.int32, bool: types.boolean}
 
 @functools.cache
 def _member_record(kind: type[enum.Enum]) -> Any:
-    record: Any = collections.namedtuple(kind.__name__, "position_")  # type: ignore[misc]
+    make: Any = collections.namedtuple
+    record = make(kind.__name__, "position_")
     record.enum_ = kind
     return record
 

@@ -125,7 +125,7 @@ class CompiledPhysics(Physics):
         state = self.state(rows, lane)
         if not words[layout.outcome]:  # The step itself raised, and stored nothing.
             sides = [rows[side + CONTROLS :, lane] for side in (0, layout.side)][:: -1 if words[SEAT] else 1]
-            pressed = (own.build(side) for own, side in zip(game.controls, sides, strict=True))
+            pressed = (own.build(side.tolist()) for own, side in zip(game.controls, sides, strict=True))
             state = ask("step", state, *(records.cast(type(each), each) for each in pressed))
         return flaw_of("step", state)
 
@@ -188,7 +188,7 @@ def _compile(game: RealTimeGame) -> _Machine:
         "as_state": constructor(game.state, enums),
         "RULES": machine_value(records.for_machine(rules), enums),
         "STATE": machine_value(records.for_machine(state), enums),
-        "write_seen": observation_writer(*fields, side=layout.side),
+        "write_seen": observation_writer(fields[0], fields[1], layout.side),
         "PRESSED": (np.float32(0),) * (layout.observations - CONTROLS),
     }
     key = [described((rules, state)), repr(layout)]
