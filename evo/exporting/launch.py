@@ -11,7 +11,7 @@ import evo.exporting.formats
 from evo.engine.board.symmetry import as_played
 from evo.exporting import plain_onnx
 from evo.exporting.plan import MARK, Plan
-from evo.loading.players import GameLike, NamedPlayer, load_players, single
+from evo.loading.players import GameLike, NamedPlayer, PlayerLike, load_players, single
 from evo.nets.network import Network
 from evo.players.handicap import handicap_of
 from evo.store.files import check_writable, write_atomically
@@ -23,7 +23,7 @@ DEFAULT_FORMAT = "python"
 
 
 def export(
-    player: object, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None,
+    player: PlayerLike, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None,
     plain: bool = False,
 ) -> Path:  # fmt: skip
     """Write a network as one file that needs nothing from evoduel, and return its path.

@@ -93,7 +93,7 @@ def _outline(expression: Expression) -> Hashable:
     """Return the expression without what may differ within a group."""
     match expression:
         case float() | Variable() | Table():
-            return type(expression)
+            return type(expression).__name__
         case Item(source):
             return Item, source
         case Operation(head, operands) | Call(head, operands):
