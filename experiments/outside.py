@@ -1,6 +1,6 @@
 """Trains a game that lives elsewhere until it meets its target against `random`, and says how much CPU time that took.
 
-    python experiments/outside.py godot|lua|luajit|tictactoe|connect4|push [--seed N] [--set KEY=VALUE]
+    python experiments/outside.py godot|lua|luajit|tictactoe|connect4|push [--seed N] [--steps N] [--set KEY=VALUE]
 
 The scores that stop a run come from other starts than the one that is reported. For a program it also measures
 evoduel's share of the CPU time, and plays the exported champion inside the engine. Needs psutil, and mpe2 for `push`.
@@ -26,7 +26,7 @@ PROGRAMS = {
     "lua": ("lua", "opponent.lua", ["lua5.4", "main.lua", "{}", "400"]),
     "luajit": ("lua", "opponent.lua", ["luajit", "main.lua", "{}", "400"]),
 }
-STOP_SCORE, STOP_GAIN = 0.92, 0.15
+STOP_SCORE, STOP_GAIN = 0.95, 0.15
 
 
 def game_of(name):
@@ -58,14 +58,13 @@ class Watch:
 
     def __init__(self, game, limit, by_seat):
         self.game, self.limit, self.ours, self.theirs, self.scored_at = game, limit, 0.0, 0.0, 0.0
-        self.before = self.first_steps = None
+        self.before = None
         self.baseline = evo.evaluate("random", "random", game=game, seed=2, workers=1)[0] if by_seat else None
 
     def __call__(self, generation):
         if self.before:  # The first generation may have to compile.
             ours, theirs = since(self.before)
             self.ours, self.theirs = self.ours + ours, self.theirs + theirs
-        self.first_steps = self.first_steps or generation.steps
         used, met = self.ours + self.theirs, False
         if generation.promoted and used > max(5, 1.25 * self.scored_at):
             result = evo.evaluate(generation.champion, "random", game=self.game, matches=200, seed=1, workers=1)[0]
@@ -84,13 +83,16 @@ def main():
     parser.add_argument("game", choices=[*PROGRAMS, "tictactoe", "connect4", "push"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--set", action="append", default=[])
+    parser.add_argument("--steps", type=float, default=1e9)
     parser.add_argument("--out", type=Path)
     given = parser.parse_args()
     game, settings = game_of(given.game), dict(setting.split("=") for setting in given.set)
     watch = Watch(game_of(given.game), 120 if given.game in PROGRAMS else 300, by_seat=given.game == "push")
     with tempfile.TemporaryDirectory() as folder:
         out = given.out or Path(folder, "run")
-        run = evo.train(game=game, seed=given.seed, out=out, settings=settings, steps=1e9, workers=1, callback=watch)
+        run = evo.train(
+            game=game, seed=given.seed, out=out, settings=settings, steps=given.steps, workers=1, callback=watch
+        )
         seconds = watch.ours + watch.theirs
         print(f"{given.game}, seed {given.seed}: {run.steps:,} steps, {seconds:.0f} CPU-s after the first generation")
         before = cpu_seconds()

@@ -108,8 +108,11 @@ class _Rules:
         return episode
 
     def step(self, _: object, episode: Episode, *controls: Any) -> Episode:
-        """A saved match is resumed by playing it again, and if the environment ignores its seed it may end sooner."""
-        if episode.env is not None and (self._take_turn if self.in_turns else self._act_together)(episode, controls):
+        if episode.outcome:  # A resumed match is played again, and may end sooner if the environment ignores its seed.
+            return episode
+        if episode.env is None:
+            raise UserError("A copy of a match cannot be played on, as it has no environment of its own")
+        if (self._take_turn if self.in_turns else self._act_together)(episode, controls):
             (first, second), infos = episode.totals, episode.infos
             ending = Ending((first, second), (infos[0], infos[1]), episode.truncated)
             episode.outcome = outcome_of(ending, self._winner)

@@ -47,9 +47,7 @@ def _choices(part: Part) -> list[Any]:
     space = part.space
     if not hasattr(space, "start"):
         return []
-    sizes, starts = (
-        np.ravel(each).tolist() for each in (getattr(space, "nvec", None) if space.shape else space.n, space.start)
-    )
+    sizes, starts = np.ravel(space.nvec if space.shape else space.n).tolist(), np.ravel(space.start).tolist()
     return [choice(part.name, size, start) for size, start in zip(sizes, starts, strict=True)]
 
 

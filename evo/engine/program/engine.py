@@ -46,9 +46,10 @@ class ProgramEngine:
         while playing:
             for arena, outcome, steps, margin, rewards in program.step(seating.decide()):
                 if match := playing.pop(arena, None):
-                    seat, ended = match[-1], ended + 1
+                    (player, opponent, pair, seat), ended = match, ended + 1
                     score, lead = score_of(outcome, seat), -margin if seat else margin
-                    planes[:, *match] = score, steps, lead, rewards[seat] if self.game.reward else score
+                    reward = rewards[seat] if self.game.reward else score
+                    planes[:, player, opponent, pair, seat] = score, steps, lead, reward
                     begin(arena)
                     done(ended)
         return Results(planes[0], planes[1].astype(np.int32), planes[2], planes[3])

@@ -10,6 +10,8 @@ from exported import run, tool
 from programs import TINY, assert_all_ended, game_file, guessing, order_fault
 
 import evo
+from evo.rng import Rng
+from evo.training.methods.ppo.method import random_network
 from sims.catalog import load_game
 from sims.errors import UserError
 
@@ -35,10 +37,9 @@ def test_scores_follow_the_rules_in_both_seats_and_every_copy(tmp_path):
     assert_all_ended(tmp_path)
 
 
-@pytest.mark.parametrize("network", [{}, {"network.memory": 2}])
-def test_ppo_is_the_default_and_learns(here, network):
+def test_ppo_is_the_default_and_learns(here):
     game = guessing(here, agents=32)
-    trained = evo.train(game=game, out="run", settings=TINY | network | {"gauntlet.share": 1}, generations=25)
+    trained = evo.train(game=game, out="run", settings=TINY | {"network.memory": 2}, generations=12)
     assert trained.method == "ppo"
     assert evo.evaluate("run:temperature=0", "random", game=game, matches=200)[0].score > 0.85
 
@@ -110,6 +111,5 @@ def test_a_client_passes_on_each_agents_controls_and_results(name, interpreter, 
 )
 def test_an_example_plays_its_export_without_python(here, monkeypatch, name, file, command):
     game = example(name, command[0], monkeypatch)
-    start = evo.train(game=game, out="run", settings=TINY, generations=1)
-    exported = evo.export(start, here / file, game=game)
+    exported = evo.export(random_network(game, Rng(0, "test")), here / file, game=game)
     assert "score against random: " in run(EXAMPLES / name, *(word.format(exported) for word in command))

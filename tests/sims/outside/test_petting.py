@@ -1,5 +1,6 @@
 """PettingZoo environments as games."""
 
+import copy
 import itertools
 
 import numpy as np
@@ -177,11 +178,11 @@ def test_the_value_looks_past_a_truncation_and_not_past_a_termination(truncates)
 
 
 def test_ppo_learns_and_resumes_with_the_same_bits_on_any_worker_count(cli, here):
-    game, settings = from_pettingzoo(Guess, name="guess"), TINY | {"gauntlet.share": 1}
+    game, settings = from_pettingzoo(Guess, name="guess"), TINY
     whole = evo.train(game=game, out="whole", settings=settings, generations=3, workers=1)
     evo.train(game=game, out="parts", settings=settings, generations=2, workers=2)
     assert evo.resume("parts", game=game, generations=3, workers=1).digest == whole.digest
-    evo.resume("whole", game=game, generations=15, workers=1)
+    evo.resume("whole", game=game, generations=10, workers=1)
     assert evo.evaluate("whole:temperature=0", "random", game=game, matches=200, workers=1)[0].score > 0.85
 
 
@@ -189,6 +190,16 @@ def test_an_environment_that_ignores_its_seed_still_resumes(here):
     game = from_pettingzoo(IgnoresItsSeed, name="guess")
     evo.train(game=game, out="run", settings=TINY, generations=1, workers=1)
     assert evo.resume("run", game=game, generations=2, workers=1).generation == 2
+
+
+def test_a_copy_of_a_match_keeps_what_it_saw_and_cannot_be_played_on():
+    game = from_pettingzoo(Guess, name="guess")
+    match = played(game, [])
+    seen, twin = match.seen, copy.deepcopy(match.state)
+    game.step(game.rules, match.state, *[game.controls[0].build([0])] * 2)
+    assert twin.seen == list(seen) != match.state.seen
+    with pytest.raises(UserError, match="cannot be played on"):
+        game.step(game.rules, twin, None, None)
 
 
 def test_an_error_in_the_environment_names_its_line():

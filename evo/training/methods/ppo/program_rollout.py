@@ -122,8 +122,8 @@ class ProgramPlayer:
         samples[:, rows.done] = ends = np.logical_or.reduceat(done.T.ravel(), places)
         # An agent's last decision has no successor, and only lends its value, unless its match ended well before.
         unfinished = np.append(np.diff(agents) != 0, True) & ~(ends & (steps < len(slices) - self.plan.hold))
-        columns = samples[:, [rows.value, rows.reward, rows.done]].T.tolist()
-        samples[:, rows.advantage] = _advantages(task, *columns, unfinished.tolist())
+        values, gains, dones = samples[:, [rows.value, rows.reward, rows.done]].T.tolist()
+        samples[:, rows.advantage] = _advantages(task, values, gains, dones, unfinished.tolist())
         samples[:-1, rows.done][unfinished[1:]] = 1  # No memory flows on into the next agent's decisions.
         kept = np.flatnonzero(~unfinished)
         kept = np.resize(kept, (-(-len(kept) // (LANES * decisions)), LANES, decisions))  # The first ones fill it up.
