@@ -30,9 +30,16 @@ class MaximinGauntlet(Gauntlet):
         candidate, champion = candidates[0], self.archive[-1]
         members = sorted((m for m in self.pool.members if m.player is not champion), key=lambda member: member.score)
         others = [member.player for member in members[:_OPPONENTS]]
-        against_others = self.arena.play([candidate, champion], others, rng.seeds(len(others), self.pairs)).pair_scores
-        duel = self.arena.play([candidate], [champion], rng.seeds(self.pairs)).pair_scores[0]
-        tables = np.concatenate([against_others, [duel, 1 - duel]], axis=1)
+        against_others = self._leads([candidate, champion], others, rng.seeds(len(others), self.pairs))
+        duel = self._leads([candidate], [champion], rng.seeds(self.pairs))[0]
+        tables = np.concatenate([against_others, [duel, -duel]], axis=1)
         worst = [table[table.mean(axis=1).argmin()] for table in tables]
         error = np.sqrt((worst[0].var() + worst[1].var()) / self.pairs)
         return Verdict(candidate) if worst[0].mean() >= worst[1].mean() - _STANDARD_ERRORS * error else Verdict()
+
+    def _leads(self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray) -> np.ndarray:
+        """Return each pair's lead: in points if the game counts any, as the better poker player wins fewer hands."""
+        results = self.arena.play(players, opponents, seeds)
+        if getattr(self.arena.game, "margin", None):
+            return np.asarray(results.margins.mean(axis=-1, dtype=np.float64))
+        return results.pair_scores - 0.5

@@ -44,6 +44,7 @@ def for_attack(settings: LearnerSettings, *, trained: bool) -> LearnerSettings:
     rate, entropy = (min(settings.learning_rate, 0.002), 0.008) if trained else (settings.learning_rate, 0.02)
     changes = {
         "learning_rate": rate, "final_learning_rate": min(rate / 2, 0.001), "entropy": entropy, "final_entropy": 0.002,
-        "annealing": 500, "magnet": 0.0, "averaging": 16, "draw_cost": 0.0, "practice": 0.4 * settings.practice,
+        "annealing": 500, "magnet": 0.0, "averaging": 16, "draw_cost": 0.0, "win_bonus": 0.0,
+        "practice": 0.4 * settings.practice,
     }  # fmt: skip
     return settings.model_copy(update=changes)

@@ -120,7 +120,7 @@ class Learner:
             seeds ^= -(seeds % 1024 < settings.practice * 1024).astype(np.int32)
         matches, squares = self.reward_statistics.tolist()
         scale = float(np.sqrt(matches / squares)) if squares else 1.0
-        rewards = Rewards(-settings.draw_cost, scale, settings.discount, settings.gae_lambda)
+        rewards = Rewards(1 + settings.win_bonus, -settings.draw_cost, scale, settings.discount, settings.gae_lambda)
         common = self._serial, self._plan, rewards, self.optimizer.parameters, self._normalization
         count = min(self.arena.workers, self.groups)
         cuts = [slice(*ends) for ends in itertools.pairwise(self.groups * n // count for n in range(count + 1))]

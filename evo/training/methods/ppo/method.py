@@ -57,7 +57,8 @@ class Ppo(Method[Network, PpoSettings]):
     def propose(self, rng: Rng) -> Sequence[Network]:
         settings, groups = self.settings, self.learner.groups
         strangers = min(int(np.ceil(settings.random_share * groups)), groups)
-        members = self.pool.draw(min(int(np.ceil(settings.pool_share * groups)), groups - strangers), rng)
+        wanted = max(int(np.ceil(settings.pool_share * groups)), bool(self.context.opponents))
+        members = self.pool.draw(min(wanted, groups - strangers), rng)
         drawn = *(member.player for member in members), *(random_network(self.game, rng) for _ in range(strangers))
         others = [self.learner.on_equal_terms(player) for player in drawn]
         # Spread out, so that every worker gets some of each kind.

@@ -109,7 +109,8 @@ class ProgramPlayer:
     def _final_rewards(self, match: Finished, task: Task) -> list[float]:
         if self.game.reward:
             return [total * task.rewards.scale for total in match.rewards]
-        return [task.rewards.draw if match.outcome == DRAW else 2 * score_of(match.outcome, s) - 1 for s in (0, 1)]
+        by_score = {1: task.rewards.win, 0.5: task.rewards.draw, 0: -1}
+        return [by_score[score_of(match.outcome, seat)] for seat in (0, 1)]
 
     def _tracks(
         self, task: Task, slices: np.ndarray, decided: np.ndarray, rewards: np.ndarray, done: np.ndarray

@@ -40,6 +40,7 @@ class Plan(NamedTuple):
 
 
 class Rewards(NamedTuple):
+    win: float
     draw: float
     scale: float  # of the game's own reward
     discount: float

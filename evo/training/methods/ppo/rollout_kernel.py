@@ -37,7 +37,7 @@ ACTOR = np.dtype(
 ROLLOUT = np.dtype(
     _fields("i8", "begin advance settle rules side outcome points totals scratch scratch_size size spare")
     + _fields("i8", "actor routine argument decisions hold own_reward dense")
-    + _fields("f4", "draw_reward reward_scale discount gae_lambda"),
+    + _fields("f4", "win_reward draw_reward reward_scale discount gae_lambda"),
     align=True,
 )
 # `opponent` is 0 in self-play, where side 1 has the second track. `watched`: a player observes between two decisions.
@@ -133,7 +133,7 @@ def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
             if status == TRUNCATED:  # The last decision's value stands in for that of the state after it.
                 reward += job.discount * floats(at + actor.value_row * ROW)[lane]
         else:
-            reward = job.draw_reward if outcome == DRAW else np.float32((2 * score - 1) * (1 - 2 * side))
+            reward = job.draw_reward if outcome == DRAW else job.win_reward if score != side else np.float32(-1)
         floats(at + actor.reward_row * ROW)[lane], floats(at + actor.done_row * ROW)[lane] = reward, outcome != 0
     if outcome:
         group.matches, group.score, group.draws = (

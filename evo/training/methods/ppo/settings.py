@@ -32,6 +32,7 @@ class LearnerSettings(Section):
     clip: Rate = 0.2
     value_weight: Weight = 2.0
     draw_cost: Weight = 0.3
+    win_bonus: Weight = 0.0
     dense: bool = False
     practice: Share = 0.5
 
