@@ -54,7 +54,7 @@ class Section(BaseModel):
 
 class NetworkSettings(Section):
     layout: Literal["layered", "cascade"] = "layered"
-    hidden: list[Annotated[Count, Field(ge=1, le=MAX_NODES)]] = Field([16], max_length=64)  # a cascade has their sum
+    hidden: list[Annotated[Count, Field(ge=1, le=MAX_NODES)]] = Field(default=[16], max_length=64)
     activation: str = "clamp"
     noise: bool = False
     memory: Annotated[Count, Field(ge=0, le=MAX_MEMORY)] = 0

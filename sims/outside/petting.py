@@ -12,7 +12,7 @@ from sims.outside.spaces import MASK, ActionSpace, ObservationSpace
 # A step takes many times as long as learning from it does, so updates are very small.
 _DEFAULTS = {
     "ppo.dense": True, "ppo.repeat": 1, "ppo.discount": 0.99, "ppo.matches": 64, "ppo.decisions": 16,
-    "ppo.minibatch": 512, "ppo.epochs": 4, "ppo.updates": 8,
+    "ppo.minibatch": 512, "ppo.epochs": 4, "ppo.updates": 8, "ppo.random_share": 0.2, "ppo.pool_share": 0.1,
 }  # fmt: skip
 
 

@@ -42,7 +42,7 @@ class ClusterGradients(Gradients):
         self._weights = weights
 
     def by_chunk(self, chunks: np.ndarray, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
-        policy, rows = self.policy, slice_rows(self.policy).count
+        policy, rows = self.policy, slice_rows(self.policy).size
         if chunks.size * LANES * policy.size < WORTH_SENDING:
             return super().by_chunk(chunks, threads)
         samples = np.array([[rows_at(address, rows) for address in chunk] for chunk in chunks.tolist()])

@@ -9,21 +9,32 @@ from sims.game import RealTimeGame
 
 _SHORT_MATCH = 50  # steps
 
-# A short game, such as a hand of cards, is about mixing its actions well, and every step is a decision of its own.
-_SHORT = {"entropy": 0.1, "final_entropy": 0.03, "magnet": 0.2, "draw_cost": 0, "discount": 1}
-_LONG = {"repeat": 2}
 # In Python a step costs more than learning from it does, so updates are smaller and each sample is used more.
 _IN_PYTHON = {
     "matches": 128, "epochs": 3, "minibatch": 1024, "learning_rate": 0.005, "annealing": 300, "averaging": 30,
     "updates": 4, "pairs": 4, "attacker_patience": 40, "random_share": 0.2, "pool_share": 0.1,
 }  # fmt: skip
+# A short game, such as a hand of cards, is about mixing its actions well. Any opponent but itself would pull the
+# learner off the equilibrium.
+_SHORT = {
+    "learning_rate": 0.005, "annealing": 150, "entropy": 0.15, "final_entropy": 0.008, "magnet": 0.2, "averaging": 50,
+    "draw_cost": 0, "discount": 1, "pool_share": 0, "random_share": 0, "attacker_share": 0,
+}  # fmt: skip
+_LONG = {"repeat": 2}
+# With few steps to learn from, a rare win must count for much, or both sides settle for a draw.
+_LONG_IN_PYTHON = {
+    "repeat": 4, "learning_rate": 0.01, "entropy": 0.008, "final_entropy": 0.003, "discount": 0.99, "gae_lambda": 0.85,
+    "win_bonus": 1.5, "attacker_share": 0.05,
+}  # fmt: skip
+_GAUNTLET_SHARE = 0.04
 
 
 def defaults_for(game: RealTimeGame) -> dict[str, object]:
     """Return dotted settings, with the game's own `training_defaults` on top."""
-    by_length = _SHORT if _random_match_steps(game) < _SHORT_MATCH else _LONG
-    by_engine = _IN_PYTHON if physics_of(game).in_python else {}
-    return {f"ppo.{key}": value for key, value in {**by_engine, **by_length}.items()} | dict(game.training_defaults)
+    short, in_python = _random_match_steps(game) < _SHORT_MATCH, physics_of(game).in_python
+    own = {**(_IN_PYTHON if in_python else {}), **(_SHORT if short else _LONG_IN_PYTHON if in_python else _LONG)}
+    dotted = {f"ppo.{key}": value for key, value in own.items()}
+    return {**dotted, "gauntlet.share": _GAUNTLET_SHARE, **game.training_defaults}
 
 
 def _random_match_steps(game: RealTimeGame) -> float:

@@ -54,7 +54,7 @@ class Learner:
     def __init__(self, arena: Arena, policy: ActorCritic, settings: LearnerSettings):
         self.arena, self.policy, self.settings, self.groups = arena, policy, settings, settings.matches // LANES
         self._rows, hold = slice_rows(policy), policy.hold if policy.hold > 1 else settings.repeat
-        if (numbers := 2 * settings.matches * (settings.decisions + 1) * self._rows.count) > 4 * MAX_NUMBERS:
+        if (numbers := 2 * settings.matches * (settings.decisions + 1) * self._rows.size) > 4 * MAX_NUMBERS:
             raise UserError(
                 f"A rollout would hold {numbers:,} numbers, and the limit is {4 * MAX_NUMBERS:,}. "
                 "Lower ppo.matches or ppo.decisions."
@@ -160,7 +160,7 @@ class Learner:
             Weights(1 / (advantage_size + 1e-6), settings.clip, settings.value_weight, entropy, settings.magnet)
         )
         firsts = np.concatenate([own.ctypes.data + np.arange(len(own)) * own.strides[0] for own in tracks])
-        slices = firsts[:, None] + np.arange(settings.decisions) * self._rows.count * ROW
+        slices = firsts[:, None] + np.arange(settings.decisions) * self._rows.size * ROW
         # With memory, a track stays whole and in order.
         units = slices if self.policy.memory else slices.reshape(-1, 1)
         width = max(

@@ -31,7 +31,7 @@ class Optimizer:
     def __init__(self, mlp: Mlp, parameters: np.ndarray):
         self.parameters, self.transposed = aligned_zeros(len(parameters)), aligned_zeros(mlp.transposed_size)
         self.moments, self.corrections = np.zeros((2, len(parameters)), np.float32), np.zeros(2, np.float32)
-        layers = []
+        layers: list[tuple[int, ...]] = []
         for first, inputs, columns, transposed in mlp.matrices:
             short, long = sorted((padded(inputs), columns))
             shapes = (short, long, (1, short)), (short, short, (short, 1)), (long, short, (short, 1))

@@ -25,7 +25,7 @@ class _RecordingSide(Side):
 
     def __init__(self, actor: Actor, game: ProgramGame):
         super().__init__(actor.controller, game)
-        self._slice, self._slice_bytes = actor.words["slice"], actor.rows.count * ROW
+        self._slice, self._slice_bytes = actor.words["slice"], actor.rows.size * ROW
         self.address = 0  # of the first group's slice
 
     def run(self, group: int) -> None:
@@ -52,7 +52,7 @@ class ProgramPlayer:
         program, learner, plan = self.program, self._learner, self.plan
         groups, arenas = np.zeros(len(task.opponents), kernel.GROUP), program.agents // 2
         length = plan.hold * max(plan.decisions, -(-len(groups) * LANES * plan.decisions // arenas))
-        slices = aligned_zeros(length, len(learner.plays), self._actor.rows.count, LANES)
+        slices = aligned_zeros(length, len(learner.plays), self._actor.rows.size, LANES)
         played, decided, done = np.zeros((3, length, learner.plays.size), bool)
         rewards, first_slice, ended = np.zeros(played.shape), slices.ctypes.data, []
         for step in range(length):
@@ -128,7 +128,7 @@ class ProgramPlayer:
         samples[:-1, rows.done][unfinished[1:]] = 1  # No memory flows on into the next agent's decisions.
         kept = np.flatnonzero(~unfinished)
         kept = np.resize(kept, (-(-len(kept) // (LANES * decisions)), LANES, decisions))  # The first ones fill it up.
-        tracks = aligned_zeros(len(kept), decisions + 1, rows.count, LANES)
+        tracks = aligned_zeros(len(kept), decisions + 1, rows.size, LANES)
         tracks[:, :-1] = samples[kept].transpose(0, 2, 3, 1)
         return tracks
 

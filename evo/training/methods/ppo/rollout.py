@@ -8,7 +8,6 @@ import numpy as np
 
 from evo.engine.realtime import codec
 from evo.engine.realtime.backends import physics_of
-from evo.engine.realtime.batch import endless
 from evo.engine.realtime.bots import Snapshot
 from evo.engine.realtime.controllers import Controller, controller_of, with_handicaps
 from evo.engine.realtime.layout import SEED, STEP
@@ -22,6 +21,7 @@ from evo.training.methods.ppo.policy import ActorCritic, Normalization
 from evo.training.methods.ppo.samples import slice_rows
 from sims.errors import UserError
 from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
+from sims.python_match import endless
 from sims.user_code import watched
 
 _KEPT_PLAYERS = 8  # for each position among the tasks
@@ -149,7 +149,7 @@ class _GroupPlayer:
             *(offset * ROW for offset in offsets), spare.ctypes.data, self.actor.words.ctypes.data, acting.routine,
             acting.data, plan.decisions, plan.hold, bool(game.reward), plan.dense and bool(game.reward),
         )  # fmt: skip
-        self.tracks = aligned_zeros(2 * len(task.matches), plan.decisions + 1, self.actor.rows.count, LANES)
+        self.tracks = aligned_zeros(2 * len(task.matches), plan.decisions + 1, self.actor.rows.size, LANES)
         self._owns = spare
         self.opponents: dict[int, tuple[Controller, np.ndarray]] = {}  # by group, with the scratch rows
         for rows, matches in zip(self.memory, task.matches, strict=True):
@@ -172,7 +172,7 @@ class _GroupPlayer:
         self._run(np.array([(*self.job, *task.rewards)], kernel.ROLLOUT), groups, task)
         words = self.memory.view(np.int32)
         if words[:, STEP].max() > MAX_MATCH_STEPS:
-            raise endless(self.game, int(words[:, SEED].flat[words[:, STEP].argmax()]))
+            raise endless(self.game, int(words[:, SEED].flat[words[:, STEP].argmax()]), MAX_MATCH_STEPS)
         scratch = {number: rows.copy() for number, (_, rows) in self.opponents.items()}
         bots = {n: own.plain.snapshot(self._far_side(n)) for n, (own, _) in self.opponents.items() if own.plain}
         going_on = [
@@ -210,7 +210,7 @@ class _GroupPlayer:
         play = kernel.kernels()[1]
         if bots or self.physics.in_python:
             with _python:
-                status, number, lane, *_ = watched(lambda: (*play(job, groups), self, task))
+                (status, number, lane), *_ = watched(lambda: (play(job, groups), self, task))
         else:
             status, number, lane = play(job, groups)
         if status == kernel.GAME_RAISED:

@@ -122,7 +122,7 @@ def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
     outcome = ints(group.memory + job.outcome)[lane]
     score = np.float32(0.5 if outcome == DRAW else outcome == 1 + lane % 2)
     for side in range(1 if group.opponent else 2):
-        at = group.tracks + (side * (job.decisions + 1) + decision) * actor.count_row * ROW
+        at = group.tracks + (side * (job.decisions + 1) + decision) * actor.size_row * ROW
         if job.own_reward:
             total, so_far = (
                 floats(group.memory + job.points + (1 + side) * ROW)[lane],
@@ -147,7 +147,7 @@ def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
 def _decide(job: Any, actor: Any, group: Any, memory: int, decision: int) -> None:
     """With a `decision` of -1 the policy only watches, which a delay needs."""
     for side in range(1 if group.opponent else 2):
-        at = group.tracks + (side * (job.decisions + 1) + decision) * actor.count_row * ROW
+        at = group.tracks + (side * (job.decisions + 1) + decision) * actor.size_row * ROW
         actor.slice = at if decision >= 0 else 0
         call(job.routine, job.argument, memory + side * job.side, memory + job.scratch + side * job.scratch_size)
 
@@ -184,7 +184,7 @@ def _step(job: Any, actor: Any, group: Any, decision: int) -> Any:
 
 def _advantages(job: Any, actor: Any, group: Any, track: int) -> None:
     """Generalised advantage estimation (Schulman et al., 2016). The slice after the last has only its value."""
-    size, squares = actor.count_row * LANES, floats(job.spare)
+    size, squares = actor.size_row * LANES, floats(job.spare)
     rows, value, advantage = floats(track), actor.value_row * LANES, actor.advantage_row * LANES
     reward, done, discount, trace = actor.reward_row * LANES, actor.done_row * LANES, job.discount, job.gae_lambda
     for lane in range(LANES):
@@ -215,5 +215,5 @@ def _play(jobs: Any, groups: Any) -> Any:
             store_row(job.spare + offset, load_row(group.memory + offset))
         _decide(job, actor, group, job.spare, job.decisions)
         for side in range(1 if group.opponent else 2):
-            _advantages(job, actor, group, group.tracks + side * (job.decisions + 1) * actor.count_row * ROW)
+            _advantages(job, actor, group, group.tracks + side * (job.decisions + 1) * actor.size_row * ROW)
     return FINISHED, 0, 0

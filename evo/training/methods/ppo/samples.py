@@ -20,7 +20,7 @@ class SliceRows(NamedTuple):
     reward: int
     done: int  # 1 if the match ended before the next decision
     advantage: int
-    count: int
+    size: int
 
 
 def slice_rows(policy: ActorCritic) -> SliceRows:

@@ -89,7 +89,7 @@ def made_up_case(policy, steps=8):
     parameters, average = policy.random_parameters(rng), policy.random_parameters(rng)
     for weights in (parameters, average):
         policy.mlp.layers(weights)[-1][:] = 0.3 * rng.normal(*policy.mlp.layers(weights)[-1].shape)
-    track = aligned_zeros(steps, rows.count, LANES)
+    track = aligned_zeros(steps, rows.size, LANES)
     track[:] = rng.normal(*track.shape)
     track[:, rows.done] = rng.uniform(steps, LANES) < 0.2
     track[1:, rows.memory : rows.outputs] *= 1 - track[:-1, rows.done, None]
