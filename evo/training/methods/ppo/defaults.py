@@ -23,8 +23,7 @@ _SHORT = {
 _LONG = {"repeat": 2}
 # With few steps to learn from, a rare win must count for much, or both sides settle for a draw.
 _LONG_IN_PYTHON = {
-    "repeat": 4, "learning_rate": 0.01, "entropy": 0.008, "final_entropy": 0.003, "discount": 0.99, "gae_lambda": 0.85,
-    "win_bonus": 1.5, "attacker_share": 0.05,
+    "repeat": 4, "learning_rate": 0.01, "discount": 0.99, "gae_lambda": 0.85, "win_bonus": 1.5, "attacker_share": 0.05,
 }  # fmt: skip
 _GAUNTLET_SHARE = 0.04
 
@@ -33,6 +32,9 @@ def defaults_for(game: RealTimeGame) -> dict[str, object]:
     """Return dotted settings, with the game's own `training_defaults` on top."""
     short, in_python = _random_match_steps(game) < _SHORT_MATCH, physics_of(game).in_python
     own = {**(_IN_PYTHON if in_python else {}), **(_SHORT if short else _LONG_IN_PYTHON if in_python else _LONG)}
+    if in_python and not short:
+        controls = max(1, *map(len, game.controls))  # Their entropies add up.
+        own |= {"entropy": round(0.04 / controls, 4), "final_entropy": round(0.016 / controls, 4)}
     dotted = {f"ppo.{key}": value for key, value in own.items()}
     return {**dotted, "gauntlet.share": _GAUNTLET_SHARE, **game.training_defaults}
 
