@@ -207,8 +207,8 @@ class BoardGame(Game):
     def evaluation_of(self, state: State) -> float:
         """Return how good an unfinished position looks for the side to move; 0 if the game does not say."""
         value = self.evaluate(self.rules, state) if self.evaluate else 0.0
-        if isinstance(value, bool) or not (isinstance(value, Real) and math.isfinite(value)):
-            raise self._wrong("evaluate", value, "a finite number", state)
+        if not isinstance(value, _NUMBERS) or math.isnan(value):  # A search clamps an infinity.
+            raise self._wrong("evaluate", value, "a number", state)
         return float(value)
 
     def _wrong(self, role: str, answer: object, wanted: str, state: State = None) -> WrongAnswer:

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -113,13 +112,13 @@ def _checked_functions(game: BoardGame) -> dict[str, Callable[..., object] | Non
             raise ValueError
         return 1 if answer else 0
 
-    def finite_value(rules: object, state: State) -> float:
+    def known_value(rules: object, state: State) -> float:
         answer = evaluate(rules, state) * 1.0
-        if not abs(answer) < math.inf:
+        if answer != answer:
             raise ValueError
         return answer
 
-    checked = {"outcome": known_outcome, "to_move": known_seat, "evaluate": finite_value, "opening_move": opener(game)}
+    checked = {"outcome": known_outcome, "to_move": known_seat, "evaluate": known_value, "opening_move": opener(game)}
     return functions | checked
 
 

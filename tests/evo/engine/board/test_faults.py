@@ -41,7 +41,7 @@ def short_checks(monkeypatch):
     ("role", "old", "new"),
     [
         *(("outcome", OUTCOME, wrong) for wrong in ("state.last == 0", "1e999 - 1e999")),
-        *(("evaluate", EVALUATION, wrong) for wrong in ("state.pile > 3", "1e999 - 1e999", "-1e999")),
+        ("evaluate", EVALUATION, "1e999 - 1e999"),
         ("encode", "return 1.0 if", "return 1e999 if"),
         ("to_move", "return state.mover", "return state.mover + 1"),
     ],
@@ -53,6 +53,13 @@ def test_a_wrong_answer_stops_every_command(cli, monkeypatch, role, old, new):
         message = cli.refuses(*command, "--game", file)
         assert f"`{role}` of again returned" in message and "mine.py, line" in message and "seed" in message
     assert f"`{role}`" in cli.refuses("check", file)
+
+
+@pytest.mark.parametrize("answer", [True, np.True_, np.inf])
+def test_an_evaluation_may_be_a_bool_or_infinite(answer):
+    game = replace(board_game("boxes"), evaluate=lambda rules, board: answer if "c" in board.drawn else 0)
+    (position,) = evo.analyze("minimax:depth=1", game=game)
+    assert [option.move for option in position.options if option.value < 0] == ["c"]
 
 
 def test_a_wrong_answer_in_one_position_is_found_inside_a_search(here, monkeypatch):
