@@ -17,6 +17,7 @@ import numpy as np
 
 from evo.jit.failures import is_users
 from sims.compiler import records
+from sims.compiler.parsing import parse
 from sims.compiler.refusals import Obstacle
 from sims.errors import UserError
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game
@@ -93,7 +94,7 @@ def place_of_error(error: BaseException | None) -> Place | None:
 def place_of_setting(game: Any, keyword: str) -> Place:
     """Return the line that has `keyword=` in the game's definition, or else the definition's first."""
     for file in filter(is_users, (*map(str, game.files), place_of(game.start).file)):
-        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+        for node in ast.walk(parse("".join(linecache.getlines(file)))):
             if isinstance(node, ast.Call) and "outcome" in (lines := {k.arg: k.lineno for k in node.keywords}):
                 return Place(file, lines.get(keyword, node.lineno))
     return Place(str(game.files[0]), 1) if game.files else place_of(game.start)

@@ -2,6 +2,9 @@
 
 import ast
 from collections.abc import Sequence
+from typing import cast
+
+from sims.compiler.parsing import parse
 
 Generator = ast.GeneratorExp | ast.ListComp
 
@@ -40,13 +43,13 @@ def reduction(name: str, generator: Generator, parameters: Sequence[str], *, has
 
 def element(generator: Generator, item: str, parameters: Sequence[str]) -> ast.FunctionDef:
     """Return the function that computes one element. `item` is the source of what the loop's target is given."""
-    target = ast.Assign([generator.generators[0].target], ast.parse(item, mode="eval").body)
+    target = ast.Assign([generator.generators[0].target], cast(ast.Expr, parse(item).body[0]).value)
     return _function(parameters, [_without_lines(target, target.value), ast.Return(generator.elt)], generator)
 
 
 def parsed(source: str) -> list[ast.stmt]:
     """Return statements that take their line from the place where they are put."""
-    return [_without_lines(statement, statement) for statement in ast.parse(source).body]
+    return [_without_lines(statement, statement) for statement in parse(source).body]
 
 
 def _without_lines(statement: ast.stmt, part: ast.AST) -> ast.stmt:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sims.compiler import records
+from sims.compiler.parsing import parse
 from sims.errors import UserError
 
 KEEP_IT_IN_STATE = "keep what changes in a game's state or a bot's `memory`, so that a match is deterministic"
@@ -77,7 +78,7 @@ def place_of_class(kind: type, files: Sequence[str], field: str = "") -> tuple[s
     """Return the file and line that define a class, or one of its fields. `files` are other places to look."""
     home = getattr(sys.modules.get(kind.__module__), "__file__", None)
     for file in (home, *files) if home else files:
-        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+        for node in ast.walk(parse("".join(linecache.getlines(file)))):
             if isinstance(node, ast.ClassDef) and node.name == kind.__name__:
                 lines = {ast.unparse(each.target): each.lineno for each in node.body if isinstance(each, ast.AnnAssign)}
                 return file, lines.get(field, node.lineno)

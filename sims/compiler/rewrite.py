@@ -18,6 +18,7 @@ import numpy as np
 
 from sims.compiler import elementary, records
 from sims.compiler.narrowing import NarrowingTransformer
+from sims.compiler.parsing import parse
 from sims.compiler.refusals import NotCompilable, Obstacle, own_operators, record_obstacles
 from sims.compiler.scope import Scope, definition
 from sims.compiler.standins import KEPT, stand_in_for
@@ -167,7 +168,7 @@ class Rewriter:
             parameters = (f"{n}={n}_default" if n in record._field_defaults else n for n in record._fields)
             items = "".join(f"{name}, " for name in record._fields)
             source = f"def {record.__name__}({', '.join(parameters)}): return build_(({items}))"
-            self._copies[record] = self._define(ast.parse(source).body[0], namespace, "<record>", False)
+            self._copies[record] = self._define(parse(source).body[0], namespace, "<record>", False)
         return self._copies[record]
 
     def _define(self, tree: Any, namespace: dict[str, Any], filename: str, short_loops: bool) -> Any:

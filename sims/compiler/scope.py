@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
+from sims.compiler.parsing import parse
 from sims.compiler.refusals import DRAW_IT, KEEP_IT_IN_STATE, SOURCES_OF_CHANCE, USE_A_RECORD, NotCompilable, Obstacle
 from sims.errors import suggestion
 
@@ -42,7 +43,7 @@ def definition(function: Any) -> ast.FunctionDef:
         lines, first = inspect.getsourcelines(code)
         # The `if` makes an indented definition parse.
         indented = lines[0][0].isspace()
-        node: Any = ast.parse("if 1:\n" * indented + "".join(lines)).body[0]
+        node: Any = parse("if 1:\n" * indented + "".join(lines)).body[0]
     except (OSError, SyntaxError) as error:
         raise refuse(f"the source of {function.__name__} is not available") from error
     node = ast.increment_lineno(node.body[0] if indented else node, first - 1 - indented)

@@ -1,10 +1,12 @@
 """The cache never runs stale or damaged code, and what does not compile is explained at the user's line."""
 
+import gc
 import os
 import re
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import pytest
@@ -12,6 +14,7 @@ from numba.core.codegen import JitEngine
 
 from evo.jit import cachefiles, compiling
 from sims.compiler.rewrite import NotCompilable
+from sims.compiler.scope import definition
 from sims.userfiles import load_module
 
 HELPER = """
@@ -168,3 +171,23 @@ def test_what_does_not_compile_is_one_sentence_with_the_line(build, here, line, 
     message = str(refusal.value)
     assert message.startswith(f"{(here / 'user.py').resolve()}, line {USER.count(chr(10)) + 3}: ")
     assert cause in message and not re.search("\n|numba|float32|0x", message.partition(": ")[2])
+
+
+def test_threads_read_source_at_the_same_time():
+    """A cluster's worker has several. A collection in the middle of a parse lets another thread in."""
+
+    def name_at(depth):
+        return name_at(depth - 1) if depth else definition(cachefiles._prune).name
+
+    def let_others_run(phase, info):
+        time.sleep(0.001)
+
+    thresholds = gc.get_threshold()
+    gc.set_threshold(20, 10**6, 10**6)
+    gc.callbacks.append(let_others_run)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(name_at, range(8))) == {"_prune"}
+    finally:
+        gc.callbacks.remove(let_others_run)
+        gc.set_threshold(*thresholds)
