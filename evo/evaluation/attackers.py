@@ -1,4 +1,4 @@
-"""The two kinds of attacker: one learns by PPO, and one by OpenAI-ES. Both see their victim only through its actions."""
+"""The two kinds of attacker, by PPO and by OpenAI-ES. Both see their victim only through its actions."""
 
 from abc import ABC, abstractmethod
 from dataclasses import replace

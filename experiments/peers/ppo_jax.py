@@ -65,8 +65,6 @@ def _update(layers, moments, state, key, updates):
     shapes = (S.decisions, 4, 2 * S.matches), (S.decisions, DRAWS, S.matches)
     draws = tuple(map(jax.random.uniform, keys, shapes))
     state, (*decided, values, rewards, dones) = jax.lax.scan(decide, state, draws)
-        decide, state, tuple(map(jax.random.uniform, keys, shapes))
-    )
     last = _forward(layers, observe(jnp, state))[4]
     _, advantages = jax.lax.scan(estimate, (last, 0 * last), (values, rewards, dones), reverse=True)
     samples = *decided, values + advantages, advantages / (jnp.sqrt((advantages**2).mean()) + 1e-6)

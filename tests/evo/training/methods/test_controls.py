@@ -61,7 +61,12 @@ def train(request, here):
         pytest.importorskip("neat")
 
     def train(game, generations, network=(), **options):
-        config = {"method": method, method: SMALL[method], "network": dict(network), "gauntlet": {"share": 0.5, "max_pairs": 32}}
+        config = {
+            "method": method,
+            method: SMALL[method],
+            "network": dict(network),
+            "gauntlet": {"share": 0.5, "max_pairs": 32},
+        }
         return evo.train(config, game=game, generations=generations, workers=1, **options)
 
     train.method = method
