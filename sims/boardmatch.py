@@ -10,7 +10,7 @@ from sims.board_states import State
 from sims.compiler.scalars import to_int
 from sims.draws import NOISE_STEPS, chance
 from sims.errors import UserError, raised_in
-from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
+from sims.game import FIRST_WINS, PLAYING, SECOND_WINS, score_of
 from sims.user_code import FAILURES, guard
 
 OPENING_OVER = -1
@@ -188,11 +188,6 @@ def blamed(game: BoardGame, seed: int | None) -> Iterator[None]:
         file = game.files[0] if game.files else getattr(game.start, "__code__", blamed.__code__).co_filename
         match = "" if seed is None else f" in the match with seed {seed}"
         raise UserError(f"The game {game.name} raised an error{match}. {raised_in(error, file)}") from error
-
-
-def score_of(outcome: int, seat: int) -> float:
-    """Return 1 for a win, 0.5 for a draw and 0 for a loss."""
-    return 1.0 - seat if outcome == FIRST_WINS else float(seat) if outcome == SECOND_WINS else 0.5
 
 
 def no_move(game: BoardGame, state: State) -> UserError:

@@ -27,6 +27,11 @@ PLAYING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
 MAX_MATCH_STEPS = 1_000_000
 
 
+def score_of(outcome: int, seat: int) -> float:
+    """Return 1 for a win, 0.5 for a draw and 0 for a loss."""
+    return 1.0 - seat if outcome == FIRST_WINS else float(seat) if outcome == SECOND_WINS else 0.5
+
+
 class NoRules(NamedTuple):
     """For a game with no constants to change."""
 

@@ -8,9 +8,9 @@ import numpy as np
 from gymnasium import spaces
 
 from sims.board import RESIGN
-from sims.boardmatch import BoardMatch, score_of
+from sims.boardmatch import BoardMatch
 from sims.errors import UserError
-from sims.game import PLAYING
+from sims.game import PLAYING, score_of
 from sims.match import PlainMatch, checked_seed
 from sims.zoo.actions import action_space, control_numbers
 

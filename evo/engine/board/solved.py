@@ -8,8 +8,8 @@ from evo.players import Player
 from evo.players.matchbox import Matchbox
 from sims.board import BoardGame
 from sims.board_states import State
-from sims.boardmatch import BoardMatch, blamed, endless, no_move, score_of
-from sims.game import PLAYING
+from sims.boardmatch import BoardMatch, blamed, endless, no_move
+from sims.game import PLAYING, score_of
 
 MAX_POSITIONS = 30_000
 

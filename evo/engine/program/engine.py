@@ -9,12 +9,8 @@ from evo.engine.local import Result, Task
 from evo.engine.program.seating import Seating
 from evo.engine.results import Results
 from evo.players import Player
-from sims.game import DRAW, Game
+from sims.game import Game, score_of
 from sims.outside.program_game import ProgramGame
-
-
-def score_of(outcome: int, seat: int) -> float:
-    return 0.5 if outcome == DRAW else float(outcome == 1 + seat)
 
 
 class ProgramEngine:

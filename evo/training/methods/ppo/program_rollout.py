@@ -8,14 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evo.engine.program.engine import score_of
 from evo.engine.program.seating import Seating, Side
 from evo.jit.lanes import LANES, ROW
 from evo.nets.mlp import aligned_zeros
 from evo.players import Player
 from evo.training.methods.ppo import rollout_kernel as kernel
 from evo.training.methods.ppo.rollout import Actor, Matches, Plan, Rollout, Task
-from sims.game import DRAW
+from sims.game import DRAW, score_of
 from sims.outside.program import Finished
 from sims.outside.program_game import ProgramGame
 
