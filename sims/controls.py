@@ -123,8 +123,11 @@ class Controls:
 
     def numbers(self, given: Any) -> tuple[float, ...]:
         """Return the numbers for the game's own type, or for a sequence with a value for each control."""
-        if isinstance(given, tuple | list) or (isinstance(given, np.ndarray) and given.ndim == 1):
+        values: Sequence[object]
+        if isinstance(given, tuple | list | Sequence) and not isinstance(given, str):  # The first two are quick.
             values = given
+        elif getattr(given, "ndim", 0) == 1:  # an array or a tensor
+            values = given.tolist()
         elif self.is_bare_enum:
             values = [given]
         else:

@@ -1,4 +1,6 @@
 import math
+from array import array
+from collections import deque
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,6 +41,11 @@ class Halved(NamedTuple):
 def test_a_wrong_definition_is_refused_with_its_fix(change, message):
     with pytest.raises(UserError, match=message):
         replace(load_game("pushoff"), **change)
+
+
+@pytest.mark.parametrize("pressed", [deque([0, 1, 0, 1]), array("b", [0, 1, 0, 1]), np.array([0, 1, 0, 1], bool)])
+def test_controls_may_come_in_any_sequence(pressed):
+    assert load_game("pushoff").controls[0].numbers(pressed) == (0, 1, 0, 1)
 
 
 def test_a_mirror_with_a_comma_missing():
