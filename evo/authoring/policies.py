@@ -1,8 +1,7 @@
 """Any player as a plain callable, for environments that evoduel does not run."""
 
 import copy
-from collections.abc import Mapping
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from evo.engine.realtime.batch import Agent
 from evo.engine.realtime.bots import Snapshot
 from evo.engine.realtime.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, layout_of
 from evo.jit.compiling import aligned_rows
-from evo.loading.players import GameLike, load_players, single
+from evo.loading.players import GameLike, PlayerLike, Rules, load_players, single
 from evo.players import Player
 from sims.board import BoardGame
 from sims.boardmatch import BoardMatch
@@ -68,13 +67,13 @@ class BoardPolicy:
     """Call it with a `BoardMatch`, and it returns the move that the player makes there in the arena."""
 
     def __init__(self, player: Player, game: BoardGame):
-        self.game, self._thinker = game, Searcher(player, game)
+        self.game, self._searcher = game, Searcher(player, game)
 
     def __call__(self, match: BoardMatch) -> int:
-        return self._thinker.choose(match)
+        return self._searcher.choose(match)
 
 
-def policy(player: Any, *, game: GameLike = None, rules: Mapping[str, Any] | None = None) -> Policy | BoardPolicy:
+def policy(player: PlayerLike, *, game: GameLike = None, rules: Rules = None) -> Policy | BoardPolicy:
     """A player as a function from what it sees to what it does. In real time, call its `reset` before each match."""
     chosen, (named,) = load_players([single(player)], game, rules)
     if isinstance(chosen, RealTimeGame):

@@ -1,12 +1,10 @@
 """How fast this machine plays."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from evo.engine.arena import Arena
-from evo.loading.players import GameLike, load_players
+from evo.loading.players import GameLike, Rules, load_players
 from evo.nets.network import Network, layered
 from evo.progress import Progress
 from evo.rng import Rng
@@ -35,9 +33,9 @@ def bench(
     seconds: float = 2.0,
     method: str | None = None,
     game: GameLike = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Rules = None,
     workers: int | None = None,
-    cluster: Any = None,
+    cluster: object = None,
 ) -> Speed:
     """Time long series between random networks with 16 hidden neurons, or with `method="ppo"`, its self-play.
 
