@@ -23,7 +23,7 @@ import evo
 from evo.engine.arena import Arena
 from evo.engine.cluster.link import Link
 from evo.engine.workers import serving
-from evo.engine.workers.orders import Shipper
+from evo.engine.workers.serialization import Shipper
 from evo.evaluation.bench import random_networks
 from evo.rng import Rng
 from evo.training.methods.ppo.defaults import settings_for

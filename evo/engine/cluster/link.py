@@ -16,7 +16,7 @@ import distributed
 
 from evo.engine.cluster import ClusterError
 from evo.engine.cluster.code_version import checked_task
-from evo.engine.workers.orders import Answer, Order
+from evo.engine.workers.serialization import Answer, Order
 from sims.errors import notice
 
 CONNECT_SECONDS = 4.0
@@ -36,7 +36,7 @@ class Link:
             raise ClusterError("The Dask Client is closed or asynchronous. Pass an open, ordinary one.")
         self.address = self._client.scheduler.address
         self.workers: dict[str, int] = {}  # address -> threads
-        self._held: dict[str, set[str]] = {}  # address -> the parcels that it was given
+        self._held: dict[str, set[str]] = {}  # address -> the broadcasts that it was given
         self._task = checked_task()
         self._told_of_waiting = False
         self._call_roll()
@@ -73,7 +73,7 @@ class Link:
         self._held = {address: keys for address, keys in self._held.items() if len(keys) < _MAX_REMEMBERED}
         held = {address: set(self._held.get(address, ())) for address in self.workers}
         common = set.intersection(*held.values()) if held else set()
-        # A worker that has just joined lacks the parcels, so what it was given goes out again with all of them.
+        # A worker that has just joined lacks the broadcasts, so what it was given goes out again with all of them.
         for whole in (False, True):
             numbers, requests = list(left), []
             for number, order in left.items():
@@ -83,7 +83,7 @@ class Link:
             with contextlib.closing(self.exchange(requests, waiting)) as replies:
                 for position, reply in replies:
                     (answer, worker), number = pickle.loads(reply), numbers[position]
-                    if not answer.lacks_parcel:
+                    if not answer.lacks_broadcast:
                         self._held.setdefault(worker, set()).update(left.pop(number).keys)
                         yield number, answer
             if not left:

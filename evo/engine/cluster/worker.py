@@ -4,8 +4,8 @@ import pickle
 
 from distributed import get_worker
 
-from evo.engine.workers.orders import Answer, completed
 from evo.engine.workers.processes import Processes
+from evo.engine.workers.serialization import Answer, completed
 from evo.engine.workers.serving import answer_to
 from sims.errors import UserError
 
@@ -24,7 +24,7 @@ def serve(request: bytes) -> bytes:
 
     try:
         carry_out = _processes.answer if order and order.runs_python else answer_to
-        answer = carry_out(order, waiting) if order else Answer(lacks_parcel=True)
+        answer = carry_out(order, waiting) if order else Answer(lacks_broadcast=True)
     except UserError as error:
         answer = Answer(error=error)
     return pickle.dumps((answer, worker.address), pickle.HIGHEST_PROTOCOL)

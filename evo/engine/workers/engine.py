@@ -12,7 +12,7 @@ import numpy as np
 from evo.engine.local import LocalEngine, Result, Task
 from evo.engine.results import Results
 from evo.engine.workers import serving
-from evo.engine.workers.orders import Answer, Order, Shipper
+from evo.engine.workers.serialization import Answer, Order, Shipper
 from evo.nets.network import Network, Offspring, Topology
 from evo.players import Player
 from evo.players.bots import Bot

@@ -14,7 +14,7 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
 
-from evo.engine.workers.orders import Answer, Order
+from evo.engine.workers.serialization import Answer, Order
 from sims.errors import UserError
 
 _PROGRAM = "from evo.engine.workers.serving import main; main()"
@@ -47,7 +47,7 @@ class _Process:
             except queue.Empty:
                 waiting()
                 continue
-            if not (answer and answer.lacks_parcel):
+            if not (answer and answer.lacks_broadcast):
                 return answer
             self._sent = set(order.keys)
             self._orders.put(order)

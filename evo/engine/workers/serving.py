@@ -17,7 +17,7 @@ import numpy as np
 from evo.engine.local import LocalEngine
 from evo.engine.results import Results
 from evo.engine.threads import Threads
-from evo.engine.workers.orders import Answer, NotPortable, Order, opened
+from evo.engine.workers.serialization import Answer, NotPortable, Order, opened
 from evo.players import Player
 from sims.errors import UserError, logger
 from sims.game import Game
@@ -52,7 +52,7 @@ def answer_to(order: Order, waiting: Callable[[], None] = lambda: None) -> Answe
     logger.addHandler(notices := _Notices())
     try:
         if not (call := opened(order)):
-            return Answer(lacks_parcel=True)
+            return Answer(lacks_broadcast=True)
         (game, function, task), began = call, clock()
         return Answer(function(game, task), clock() - began, tuple(notices.messages))
     except UserError as error:

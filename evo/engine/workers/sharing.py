@@ -12,8 +12,8 @@ from evo.engine.local import LocalEngine
 from evo.engine.realtime.duel import Duel
 from evo.engine.results import Results
 from evo.engine.workers.engine import RemoteEngine
-from evo.engine.workers.orders import NotPortable
 from evo.engine.workers.processes import Processes
+from evo.engine.workers.serialization import NotPortable
 from evo.players import Player
 from evo.players.bots import Baseline
 from sims.errors import notice

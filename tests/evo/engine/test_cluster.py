@@ -117,7 +117,7 @@ def test_a_network_is_sent_once(cluster, monkeypatch):
         assert copies(opponent) > 0
         arena.play(population[8:], [opponent], np.arange(4))
     assert [copies(network) for network in (opponent, *population[8:])] == [0, *[1] * 8]
-    assert not any(pickle.loads(request).parcels for request, _ in requests[-1])
+    assert not any(pickle.loads(request).broadcasts for request, _ in requests[-1])
 
 
 def test_a_small_batch_is_played_here_once_its_cost_is_known(cluster, monkeypatch):

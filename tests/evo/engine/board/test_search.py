@@ -19,8 +19,9 @@ from evo.nets.network import Network, layered
 from evo.players.bots import Baseline
 from evo.players.search import FINAL_MOVES, Mcts, Minimax
 from sims import DRAW, PLAYING
-from sims.boardmatch import BoardMatch, score_of
+from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
+from sims.game import score_of
 
 TICTACTOE, HEXAPAWN, CONNECT4 = map(load_game, ("tictactoe", "hexapawn", "connect4"))
 

@@ -1,4 +1,4 @@
-"""What goes to a worker and what comes back. Whatever recurs is a *parcel*, which a worker gets once and keeps."""
+"""Pickles what goes to a worker and what comes back. What recurs is a *broadcast*: sent once, and kept there."""
 
 import hashlib
 import io
@@ -19,7 +19,7 @@ from evo.players.bots import Bot
 from sims.errors import UserError
 from sims.game import Game
 
-_MAX_KEPT_BYTES, _MAX_KEPT_PARCELS = 64 * 2**20, 4096
+_MAX_KEPT_BYTES, _MAX_KEPT_BROADCASTS = 64 * 2**20, 4096
 _HINT = "Put it in a .py file, and give that file's path."
 
 
@@ -28,15 +28,17 @@ class NotPortable(UserError):
 
 
 class Order(NamedTuple):
-    game: str  # the key of its parcel
+    game: str  # the key of its broadcast
     call: bytes  # a function and its task
-    keys: frozenset[str]  # of all the parcels that it needs
-    parcels: dict[str, bytes]  # those that come with it
+    keys: frozenset[str]  # of all the broadcasts that it needs
+    broadcasts: dict[str, bytes]  # those that come with it
     runs_python: bool  # the user's, which needs a process to itself
     slot: int | None = None  # which of the worker's processes should take it
 
     def without(self, keys: Container[str]) -> "Order":
-        return self._replace(parcels={key: parcel for key, parcel in self.parcels.items() if key not in keys})
+        return self._replace(
+            broadcasts={key: broadcast for key, broadcast in self.broadcasts.items() if key not in keys}
+        )
 
 
 class Answer(NamedTuple):
@@ -44,33 +46,33 @@ class Answer(NamedTuple):
     seconds: float = 0.0
     notices: tuple[str, ...] = ()
     error: Exception | None = None
-    lacks_parcel: bool = False
+    lacks_broadcast: bool = False
 
 
 class Shipper:
-    """Makes one game's orders, each with all its parcels."""
+    """Makes one game's orders, each with all its broadcasts."""
 
     def __init__(self, game: Game, in_python: bool):
-        self._in_python, self._game = in_python, _parcel(game)
+        self._in_python, self._game = in_python, _broadcast(game)
         self._lasting: weakref.WeakKeyDictionary[Bot | Topology, tuple[str, bytes]] = weakref.WeakKeyDictionary()
 
     def order(self, function: Callable[..., object], task: object, recurs: Callable[[object], bool]) -> Order:
-        """The bots in the task become parcels, and so does whatever `recurs`."""
-        parcels, runs_python = dict([self._game]), [self._in_python]
+        """The bots in the task become broadcasts, and so does whatever `recurs`."""
+        broadcasts, runs_python = dict([self._game]), [self._in_python]
 
         def key_of(item: object) -> str | None:
             if not (isinstance(item, Bot) or recurs(item)):
                 return None
             if not isinstance(item, Bot | Topology):
-                key, parcel = _parcel(item)
+                key, broadcast = _broadcast(item)
             else:
-                key, parcel = self._lasting[item] = self._lasting.get(item) or _parcel(item)
-            parcels[key] = parcel
+                key, broadcast = self._lasting[item] = self._lasting.get(item) or _broadcast(item)
+            broadcasts[key] = broadcast
             runs_python.append(isinstance(item, Bot) and not item.is_built_in)
             return key
 
         _CallPickler(call := io.BytesIO(), key_of).dump((function, task))
-        return Order(self._game[0], call.getvalue(), frozenset(parcels), parcels, any(runs_python))
+        return Order(self._game[0], call.getvalue(), frozenset(broadcasts), broadcasts, any(runs_python))
 
 
 class _CallPickler(pickle.Pickler):
@@ -82,7 +84,7 @@ class _CallPickler(pickle.Pickler):
         return (_content, (key,)) if (key := self._key_of(item)) else NotImplemented
 
 
-class _ParcelPickler(cloudpickle.Pickler):
+class _BroadcastPickler(cloudpickle.Pickler):
     """Notes the source of functions from a script or a notebook, for the compiler and for messages."""
 
     def __init__(self, file: io.BytesIO):
@@ -95,20 +97,20 @@ class _ParcelPickler(cloudpickle.Pickler):
         return super().reducer_override(item)
 
 
-def _parcel(item: object) -> tuple[str, bytes]:
+def _broadcast(item: object) -> tuple[str, bytes]:
     """Return the key and the bytes."""
-    pickler = _ParcelPickler(file := io.BytesIO())
+    pickler = _BroadcastPickler(file := io.BytesIO())
     try:
         pickler.dump(item)
     except Exception as error:
         raise NotPortable(f"A game or a bot cannot be sent to a worker: {error}. {_HINT}") from error
-    parcel = pickle.dumps((pickler.sources, file.getvalue()))
-    return hashlib.sha256(parcel).hexdigest()[:32], parcel
+    broadcast = pickle.dumps((pickler.sources, file.getvalue()))
+    return hashlib.sha256(broadcast).hexdigest()[:32], broadcast
 
 
 @dataclass
 class _Kept:
-    parcel: bytes
+    broadcast: bytes
     content: object = None
 
 
@@ -117,27 +119,27 @@ _lock = threading.RLock()
 
 
 def completed(order: Order) -> Order | None:
-    """Return the order with all its parcels, and keep them. None if one is neither kept nor enclosed."""
+    """Return the order with all its broadcasts, and keep them. None if one is neither kept nor enclosed."""
     with _lock:
-        if not all(key in _kept or key in order.parcels for key in order.keys):
+        if not all(key in _kept or key in order.broadcasts for key in order.keys):
             return None
         for key in order.keys:
-            _kept[key] = _kept.pop(key) if key in _kept else _Kept(order.parcels[key])
-        excess = sum(len(kept.parcel) for kept in _kept.values()) - _MAX_KEPT_BYTES if order.parcels else 0
-        while (excess > 0 or len(_kept) > _MAX_KEPT_PARCELS) and len(_kept) > len(order.keys):
-            excess -= len(_kept.popitem(last=False)[1].parcel)
-        return order._replace(parcels={key: _kept[key].parcel for key in order.keys})
+            _kept[key] = _kept.pop(key) if key in _kept else _Kept(order.broadcasts[key])
+        excess = sum(len(kept.broadcast) for kept in _kept.values()) - _MAX_KEPT_BYTES if order.broadcasts else 0
+        while (excess > 0 or len(_kept) > _MAX_KEPT_BROADCASTS) and len(_kept) > len(order.keys):
+            excess -= len(_kept.popitem(last=False)[1].broadcast)
+        return order._replace(broadcasts={key: _kept[key].broadcast for key in order.keys})
 
 
 def opened(order: Order) -> tuple[Game, Callable[..., object], object] | None:
-    """Return the order's game, function and task, or None if a parcel is lacking."""
+    """Return the order's game, function and task, or None if a broadcast is lacking."""
     with _lock:
         return completed(order) and (_content(order.game), *pickle.loads(order.call))
 
 
 def _content(key: str) -> Any:
     if (kept := _kept[key]).content is None:
-        sources, data = pickle.loads(kept.parcel)
+        sources, data = pickle.loads(kept.broadcast)
         for name, lines in sources.items():
             linecache.cache[name] = (0, None, lines, name)
         try:
