@@ -147,7 +147,7 @@ class Controls:
 
 
 def _control(name: str, annotation: object, owner: type) -> Control:
-    if annotation is bool or annotation is None:
+    if annotation in (bool, int, None):  # Games of release 1 may call their buttons ints.
         return Control(name, Kind.BUTTON)
     if annotation is float:
         return Control(name, Kind.AXIS)

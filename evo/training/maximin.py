@@ -10,6 +10,8 @@ from evo.rng import Rng
 from evo.training.gauntlet import Gauntlet, SignificanceRule, Verdict
 from evo.training.pool import Pool
 from evo.training.settings import GauntletSettings
+from sims.game import RealTimeGame
+from sims.outside.game import OutsideGame
 
 _OPPONENTS = 4
 _STANDARD_ERRORS = 1.0
@@ -40,6 +42,7 @@ class MaximinGauntlet(Gauntlet):
     def _leads(self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray) -> np.ndarray:
         """Return each pair's lead: in points if the game counts any, as the better poker player wins fewer hands."""
         results = self.arena.play(players, opponents, seeds)
-        if getattr(self.arena.game, "margin", None):
+        # An outside game's margin is only its rewards, which need not show who won.
+        if isinstance(game := self.arena.game, RealTimeGame) and game.margin and not isinstance(game, OutsideGame):
             return np.asarray(results.margins.mean(axis=-1, dtype=np.float64))
         return results.pair_scores - 0.5

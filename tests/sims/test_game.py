@@ -72,3 +72,8 @@ def test_seeds_at_the_boundary():
     for seed in (-1, 2**31, 3_000_000_000, 1.5, None):
         with pytest.raises(UserError, match="from 0 to 2,147,483,647"):
             PlainMatch(game, seed)
+
+
+def test_buttons_may_be_annotated_as_ints():
+    pad = NamedTuple("Pad", [(name, int) for name in ("left", "right", "boost", "dive")])
+    assert replace(load_game("pushoff"), buttons=pad).controls[0].build([1, 0, 0.7, 0.2]) == (True, False, True, False)

@@ -1,7 +1,6 @@
 """Rollouts as tasks for `Arena.map`. A task carries its matches with it, so any worker can take it."""
 
 import threading
-from collections import OrderedDict
 from typing import NamedTuple
 
 import numpy as np
@@ -75,31 +74,28 @@ class Rollout(NamedTuple):
     matches: list[Matches]
 
 
-_players: OrderedDict[tuple[str, int], "_GroupPlayer"] = OrderedDict()
-_lock = threading.Lock()
+# With no lock, which a finalizer could wait on for ever. Threads use different keys, and only atomic calls.
+_players: dict[tuple[str, int], "_GroupPlayer"] = {}
 _python = threading.Lock()  # Threads that take turns at the GIL are slower than one alone.
 
 
 def roll_out(game: Game, task: Task) -> Rollout:
     assert isinstance(game, RealTimeGame)
     key = task.owner, task.first
-    with _lock:
-        player = _players.pop(key, None)
+    player = _players.pop(key, None)
     if player is None or player.serial != task.serial - 1 or len(player.memory) != len(task.matches):
         player = _GroupPlayer(game, task)
     rollout = player.play(task)
-    with _lock:
-        _players[key] = player
-        for stale in [other for other in _players if other[1] == task.first][:-_KEPT_PLAYERS]:
-            del _players[stale]
+    _players[key] = player
+    for stale in [other for other in _players.copy() if other[1] == task.first][:-_KEPT_PLAYERS]:
+        _players.pop(stale, None)
     return rollout
 
 
 def forget(owner: str) -> None:
     """Free what this process has kept for a learner."""
-    with _lock:
-        for key in [key for key in _players if key[0] == owner]:
-            del _players[key]
+    for key in [key for key in _players.copy() if key[0] == owner]:
+        _players.pop(key, None)
 
 
 class Actor:
