@@ -17,7 +17,7 @@ _IN_PYTHON = {
 # A short game, such as a hand of cards, is about mixing its actions well. Any opponent but itself would pull the
 # learner off the equilibrium.
 _SHORT = {
-    "learning_rate": 0.005, "annealing": 150, "entropy": 0.15, "final_entropy": 0.008, "magnet": 0.2, "averaging": 50,
+    "learning_rate": 0.006, "annealing": 200, "entropy": 0.15, "final_entropy": 0.03, "magnet": 0.2, "averaging": 50,
     "draw_cost": 0, "discount": 1, "pool_share": 0, "random_share": 0, "attacker_share": 0,
 }  # fmt: skip
 _LONG = {"repeat": 2}
