@@ -111,8 +111,11 @@ class Link:
                 self._told_of_waiting = not workers
                 waiting()
         finally:
-            for fetch in fetches:
-                fetch.cancel()
+            # Fetches share their requests, and one cancelled before it goes out fails every later fetch of the client.
+            # So those that are still pending are left to end with their tasks.
+            if not pending:
+                for fetch in fetches:
+                    fetch.cancel()
             for task in tasks:
                 task.release()
 

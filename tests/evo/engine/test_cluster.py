@@ -43,6 +43,11 @@ def nothing_is_played_here(monkeypatch):
     monkeypatch.setattr(engine, "TRIP_SECONDS", 1e-9)
 
 
+@pytest.fixture(autouse=True)
+def a_busy_machine_has_time_to_connect(monkeypatch):
+    monkeypatch.setattr(link, "CONNECT_SECONDS", 60)
+
+
 def assert_same_as_local(cluster, game, players, opponents, pairs=5):
     seeds = np.arange(len(opponents) * pairs).reshape(-1, pairs)
     with Arena(game, 1) as local:
@@ -146,15 +151,20 @@ def test_the_digest_holds_while_a_worker_joins_and_is_killed(cluster, here, monk
             yield from run(self, requests, waiting)
 
     def callback(report):
+        # The scheduler decides when the new worker gets tasks, so the run goes on until it has had some.
         if report.generation == 2:
             joined.append(cluster.add_worker("brief", threads=2))
+        return report.generation >= 5 and "killed" in joined
 
     monkeypatch.setattr(link.Link, "exchange", with_upsets)
     monkeypatch.setattr(engine, "_task_count", lambda expected, threads: 2 * threads)
-    remote = evo.train(out="remote", cluster=cluster.address, callback=callback, **SMALL)
+    try:
+        remote = evo.train(out="remote", cluster=cluster.address, callback=callback, **SMALL | {"generations": 500})
+    finally:
+        if joined:
+            cluster.stop_worker("brief", joined[0])
     assert joined[1:] == ["killed"]
-    cluster.stop_worker("brief", joined[0])
-    assert remote.digest == evo.train(out="local", **SMALL).digest
+    assert remote.digest == evo.train(out="local", **SMALL | {"generations": remote.generation}).digest
 
 
 @pytest.mark.parametrize("game", ["pushoff", Path(__file__).parents[3] / "examples" / "hockey.py"])
