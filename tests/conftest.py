@@ -1,5 +1,7 @@
 """Fixtures for every test: an empty working folder, and the command run in this process."""
 
+import compileall
+import gc
 import json
 import os
 from pathlib import Path
@@ -18,6 +20,20 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# Compiled kernels keep millions of objects alive, and Python's usual threshold would visit them over and over.
+gc.set_threshold(50_000, 20, 100)
+
+
+def pytest_configure(config):
+    """Under PYTHONDONTWRITEBYTECODE, every process that a test starts would compile the source anew."""
+    if not hasattr(config, "workerinput"):
+        for package in ("evo", "sims"):
+            compileall.compile_dir(config.rootpath / package, quiet=2)
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # It spares pytest's and Python's last collections.
 
 
 class Outcome(NamedTuple):
@@ -66,5 +82,13 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def cli(here, capsys):
+def cli(here, capsys, monkeypatch):
+    monkeypatch.setattr(os, "nice", lambda _: 0, raising=False)  # `watch` would slow every later test of this process.
     return Cli(capsys)
+
+
+@pytest.fixture
+def brief_reports(monkeypatch):
+    """Reports watch only a few matches, for the tests that are not about what those show."""
+    for name, budget in {"_STEPS_WATCHED": 240, "_STEPS_WATCHED_IN_PROGRAM": 240, "_DEFEATS_WATCHED": 1}.items():
+        monkeypatch.setattr(f"evo.reporting.behaviour.{name}", budget)

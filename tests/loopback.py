@@ -10,6 +10,7 @@ from pathlib import Path
 import evo
 
 _LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
+_IDLE = {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False", "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s"}
 
 
 def wait_until(condition, seconds=120):
@@ -70,6 +71,6 @@ class Loopback:
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *_LOOPBACK, *arguments]
         scratch = dict.fromkeys(("TMPDIR", "TEMP"), str(self.folder))
         with (self.folder / f"{role}-{len(self.processes)}.log").open("w") as log:
-            environment = os.environ | scratch | {"PYTHONPATH": str(path)}
+            environment = os.environ | _IDLE | scratch | {"PYTHONPATH": str(path)}
             self.processes.append(subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log))
         return self.processes[-1]

@@ -58,6 +58,7 @@ def run_command(cli, words):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.usefixtures("brief_reports")
 def test_the_snippets_run(cli, here, monkeypatch, tmp_path_factory, page):
     monkeypatch.setattr(evo, "__getattr__", cut_down)
     monkeypatch.syspath_prepend(here)

@@ -54,6 +54,7 @@ def test_the_examples_in_the_help_and_the_manual_parse(cli):
         assert build_parser().parse_args(words).handler
 
 
+@pytest.mark.usefixtures("brief_reports")
 def test_the_commands_in_messages_run_whatever_the_files_are_called(cli):
     Path(GAME).write_text(RACE)
     Path(BOT).write_text("def act(obs):\n    return obs.me < 0, obs.me > 0\n")

@@ -44,6 +44,7 @@ def test_ppo_is_the_default_and_learns(here):
     assert evo.evaluate("run:temperature=0", "random", game=game, matches=200)[0].score > 0.85
 
 
+@pytest.mark.usefixtures("brief_reports")
 def test_every_command_works_and_ends_its_processes(cli, state):
     game = "--game", game_file(state, agents=32)
     first = evo.train(game=game[1], out="run", settings=TINY, generations=2)

@@ -56,7 +56,7 @@ def test_a_board_run_has_its_ladder_and_its_best_moves(here, monkeypatch):
 
 def test_a_matchbox_run_shows_its_losses(here, monkeypatch):
     monkeypatch.setattr(surveying, "LADDER", ("alphabeta:depth=1",))
-    run = evo.train(game="tictactoe", method="matchbox", opponents="random", generations=1, out="a", workers=1)
+    run = evo.train(game="hexapawn", method="matchbox", opponents="random", generations=1, out="a", workers=1)
     figures, (row,) = evo.figures(run, matches=8, workers=1), run.metrics()
     assert figures["losses"].axes[0].lines[0].get_xydata().tolist() == [[0, 0], [1, row["losses"]]]
     assert figures["boxes"].axes[0].lines[0].get_ydata()[-1] == len(run.version().player.boxes)

@@ -1,5 +1,6 @@
 """Practice starts are for learning. Whatever judges a player uses the game's real starts."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -18,16 +19,21 @@ from sims.match import PlainMatch
 FIRST, SECOND = (random_network(layered(13, [6], 4), seed) for seed in (1, 2))
 
 
+@functools.cache
+def practising(game):
+    return replace(game, start=game.practice)
+
+
 def test_the_arena_plays_a_practice_start_as_plain_python_does():
     with Arena(SHORT, 1) as arena:
         steps = arena.play([FIRST], [SECOND], ~np.arange(6)).steps[0, 0, :, 0]
-    traces = [play(SHORT, [policy_of(FIRST), policy_of(SECOND)], ~seed)[0] for seed in range(6)]
+    traces = [play(practising(SHORT), [policy_of(FIRST), policy_of(SECOND)], seed)[0] for seed in range(6)]
     assert steps.tolist() == [len(trace) for trace in traces]
     assert all(trace[0][0].t > 0 for trace in traces)
 
 
 def test_push_off_practises_over_the_platform_around_the_time_that_it_shrinks():
-    states = [PlainMatch(GAME, ~seed).state for seed in range(300)]
+    states = [PlainMatch(practising(GAME), seed).state for seed in range(300)]
     assert 200 <= min(state.t for state in states) < 220 < 380 < max(state.t for state in states) <= 400
     assert all(abs(ball.x) <= half_width(GAME.rules, t) + 1e-5 and ball.y >= 0.5 for *two, t in states for ball in two)
 

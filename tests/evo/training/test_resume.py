@@ -121,7 +121,7 @@ def test_a_run_remembers_the_search_players_that_it_trains_against():
     names = ["AlphaBeta:depth=2", "minimax", "mcts:sims=5,c=1e-3,final=secure", "random"]
     game, rivals = load_players(names, "tictactoe")
     run = SimpleNamespace(path="a", config={"opponents": names}, opponents=list(map(opponent_to_tree, rivals)))
-    assert list(map(vars, restore_opponents(run, [], game))) == [vars(rival.player) for rival in rivals]
+    assert list(map(vars, restore_opponents(run, [], game)[0])) == [vars(rival.player) for rival in rivals]
 
 
 def test_a_bot_file_is_imported_on_resume_only_when_given_and_unchanged(cli):

@@ -19,7 +19,8 @@ from evo.training.methods.ppo.policy import ActorCritic
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame
 from sims.games.pushoff import GAME
 
-GOLDEN_DIGEST = "0"
+# Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
+GOLDEN_DIGEST = "ebbc4ca47231d49b69560c8747707c25fa2b844b980e8f3ca72a8e35aafd173a"
 GOLDEN_RUN = ["train", "--method", "ppo", "--seed", "1", "--generations", "3", "--json", "--set", "ppo.updates=3"]
 Hand = enum.Enum("Hand", "ROCK PAPER SCISSORS")
 
