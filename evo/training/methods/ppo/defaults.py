@@ -30,7 +30,7 @@ _GAUNTLET_SHARE = 0.04
 
 def defaults_for(game: RealTimeGame) -> dict[str, object]:
     """Return dotted settings, with the game's own `training_defaults` on top."""
-    short, in_python = _random_match_steps(game) < _SHORT_MATCH, physics_of(game).in_python
+    short, in_python = _longest_random_match(game) < _SHORT_MATCH, physics_of(game).in_python
     own = {**(_IN_PYTHON if in_python else {}), **(_SHORT if short else _LONG_IN_PYTHON if in_python else _LONG)}
     if in_python and not short:
         controls = max(1, *map(len, game.controls))  # Their entropies add up.
@@ -39,9 +39,11 @@ def defaults_for(game: RealTimeGame) -> dict[str, object]:
     return {**dotted, "gauntlet.share": _GAUNTLET_SHARE, **game.training_defaults}
 
 
-def _random_match_steps(game: RealTimeGame) -> float:
+def _longest_random_match(game: RealTimeGame) -> int:
+    """Not the mean, as a random player may destroy itself at once in a game that is long for a careful one."""
     with Arena(game, workers=1) as arena:
-        return float(arena.play([Baseline(True)], [Baseline(True)], Rng(0, "match length").seeds(4)).steps.mean())
+        opponents = [Baseline(True), Baseline(False)]
+        return int(arena.play(opponents[:1], opponents, Rng(0, "match length").seeds(2, 4)).steps.max())
 
 
 def settings_for(game: RealTimeGame) -> PpoSettings:

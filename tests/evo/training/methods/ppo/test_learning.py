@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +16,10 @@ import evo
 from evo.nets.evaluator import activations
 from evo.rng import Rng
 from evo.training.methods.ppo import normalizer
+from evo.training.methods.ppo.defaults import settings_for
 from evo.training.methods.ppo.policy import ActorCritic
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame
+from sims.catalog import load_game
 from sims.games.pushoff import GAME
 
 # Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
@@ -170,6 +173,12 @@ def test_states_between_decisions_go_unobserved_unless_observing_changes_them(he
     straight = trained(game, 6, **settings)
     assert (calls["observe"] >= calls["step"]) if empties_queue else (calls["observe"] < calls["step"] / 2)
     assert evo.resume(trained(game, 1, **settings), game=game, generations=6, workers=1).digest == straight.digest
+
+
+def test_a_game_in_which_random_play_dies_early_is_not_taken_for_a_short_one():
+    tanks = settings_for(load_game(Path(__file__).parents[5] / "examples" / "tanks.py"))
+    short = settings_for(one_step_game(Number, Press, lambda state, seat: Number(0), lambda *_: DRAW))
+    assert (tanks.repeat, tanks.magnet) == (4, 0) and (short.repeat, short.magnet) == (1, 0.2)
 
 
 def test_a_network_that_begins_a_run_keeps_its_choices_through_ppo_and_back(here):
