@@ -9,7 +9,7 @@ from evo.store.writer import RunWriter
 from evo.training.config import stored_config
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context
-from evo.training.methods.matchbox import Matchboxes
+from evo.training.methods.matchbox import Matchboxes, MatchboxSettings
 from evo.training.run_state import RunState
 from sims.boardmatch import BoardMatch
 from sims.errors import UserError
@@ -27,7 +27,7 @@ def teach(run: str | Path | Run, match: BoardMatch, seat: int) -> Run:
         saved.stamp.load(str(folder), match.game)
         with well_formed(folder):
             config = stored_config(saved.config)
-        if config.method != "matchbox":
+        if not isinstance(config.settings, MatchboxSettings):
             raise UserError(f"Only a matchbox run learns from a person, and '{folder}' is a {config.method} run.")
         method = Matchboxes(Context(arena, config.seed, config.settings, config.network, config.gauntlet, []))
         run_state = RunState(saved, method, writer)
