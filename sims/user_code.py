@@ -6,6 +6,7 @@ with guard():
     caller.leave()
 """
 
+import contextlib
 import ctypes
 import os
 import random
@@ -175,9 +176,19 @@ class _Guard:
                     trace = TracebackType(trace, frame, frame.f_lasti, line)
                 self.stuck = self.caller.blame(Hung().with_traceback(trace))
             elif call == (self.calls, self.caller):
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), ctypes.py_object(Hung))
+                _raise_hung_in(self._thread)
                 if _WAKE and self._thread == threading.main_thread().ident and signal.getsignal(_WAKE) is _wake:
                     signal.pthread_kill(self._thread, _WAKE)
+
+
+def _raise_hung_in(thread: int) -> None:
+    """Python 3.11 keeps one flag for all threads' pending exceptions, and traced code spins while it is set.
+
+    A thread that never wakes would leave it so. Taking one here clears it, and the other thread sets it on waking.
+    """
+    with contextlib.suppress(Hung):
+        for each in (thread, threading.get_ident()):
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(each), ctypes.py_object(Hung))
 
 
 def _wake(*_: object) -> None:

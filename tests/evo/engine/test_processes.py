@@ -184,6 +184,12 @@ def test_a_bot_that_hangs_is_named_and_the_arena_goes_on(impatient, monkeypatch,
         with pytest.raises(UserError, match=r"A bot hangs.*test_processes\.py, line \d+.*seed 5"):
             arena.play([Bot(bot)], [IDLE], np.array([5]))
         assert arena.play([RANDOM], [IDLE], np.arange(3)).steps.tolist() == before
+    # `check` and debuggers trace. That once spun for ever beside a thread that was left behind.
+    called, tracer = [], sys.gettrace()
+    sys.settrace(lambda frame, *_: called.append(frame.f_code.co_name))
+    line_of("def step")
+    sys.settrace(tracer)
+    assert "line_of" in called
 
 
 def test_a_hang_in_training_leaves_the_last_save(game, impatient, monkeypatch):
