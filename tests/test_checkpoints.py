@@ -15,13 +15,20 @@ def test_the_champion_beats_every_built_in_bot_without_having_met_it():
     assert all(result.score >= 0.95 and not result.seen for result in results)
 
 
+def test_master_beats_the_champion_and_every_bot_without_having_met_them():
+    results = evo.evaluate("master", ["champion", "idle", "random", "center", "tactician"], matches=200)
+    assert results[0].score >= 0.9 and all(result.score >= 0.98 for result in results[1:])
+    assert not any(result.seen for result in results)
+    assert (CHECKPOINTS / "master.safetensors").stat().st_size < 1e6
+
+
 def test_handicaps_make_it_easier_step_by_step():
     levels = ["champion", "champion:delay=3", "champion:delay=5", "champion:delay=8,mistakes=0.2"]
     scores = [evo.evaluate(level, "tactician", matches=400)[0].score for level in levels]
     assert all(harder > easier for harder, easier in itertools.pairwise(scores))
 
 
-@pytest.mark.parametrize("name", ["champion", "classic"])
+@pytest.mark.parametrize("name", ["champion", "classic", "master"])
 def test_its_config_describes_the_run_that_made_it(here, name):
     """Training it again takes long, but a run's id is a hash of its game, settings and seed."""
     config, shipped = CHECKPOINTS / f"{name}.toml", evo.load(name).origin
