@@ -18,6 +18,7 @@ from evo.rng import Rng
 from evo.store.players import player_hash, read_player
 from evo.training.methods.ppo.defaults import for_attack, settings_for
 from evo.training.methods.ppo.policy import ActorCritic
+from evo.training.methods.ppo.settings import LearnerSettings
 from evo.training.settings import NetworkSettings
 from evo.training.variation import random_parameters, starting_network
 from sims.errors import UserError
@@ -45,8 +46,7 @@ def attackers_for(
     usual, policy = settings_for(game), ActorCritic(game, _HIDDEN, memory=_memory_of(victim))
     fresh = for_attack(usual, trained=False)
     attackers: list[Attacker] = [GradientAttacker("random weights", arena, victim.player, policy, None, fresh, rng)]
-    # Holding actions helps a beginner to explore, and only slows the reactions of a trained network.
-    settings = for_attack(usual, trained=True).model_copy(update={"repeat": (usual.repeat + 1) // 2})
+    settings = _for_fine_tuning(for_attack(usual, trained=True))
     for start, network in trained.items():
         try:
             policy = replace(ActorCritic.like(network, game), delay=0, hold=1)
@@ -62,6 +62,15 @@ def attackers_for(
         network = Network(topology, random_parameters(topology, rng, game))
         attackers.append(EvolvedAttacker("random weights, evolved", arena, victim.player, network))
     return attackers
+
+
+def _for_fine_tuning(settings: LearnerSettings) -> LearnerSettings:
+    """A trained network gains only from quick reactions, a long horizon and gradients with little noise."""
+    changes = {
+        "repeat": (settings.repeat + 1) // 2, "minibatch": 4 * settings.minibatch, "averaging": 64, "entropy": 0.004,
+        "discount": (4 + settings.discount) / 5, "gae_lambda": (1 + settings.gae_lambda) / 2,
+    }  # fmt: skip
+    return settings.model_copy(update=changes)
 
 
 def _memory_of(victim: NamedPlayer) -> int:
