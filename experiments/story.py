@@ -1,6 +1,6 @@
 """The original story: `classic`, `hillclimb` and `league` on the same seeds, against bots that none of them met.
 
-    python experiments/story.py --plot docs/story.png
+    python experiments/story.py --plot story.png
 
 `hillclimb` and `league` get --steps each. `classic` gets the time that `hillclimb` took on that seed. Each run uses
 one worker, and time is that process's CPU time, so several seeds can train side by side (give each its own --seeds).
