@@ -22,7 +22,7 @@ from sims.game import DRAW, PLAYING
 from sims.games.pushoff import GAME, rules
 
 ENCODING = GAME.encoding
-SCALES = ENCODING.scale.tolist(), ENCODING.mirrored_scale.tolist()
+SCALES = [each.scale for each in ENCODING.inputs], [each.mirrored_scale for each in ENCODING.inputs]
 BUTTON_ORDERS = range(GAME.outputs), ENCODING.mirrored_outputs
 
 

@@ -18,7 +18,7 @@ game = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(game)
 game.hypot, game.sign = math.hypot, lambda x: (x > 0) - (x < 0)
 game.clamp = lambda x, low, high: min(max(x, low), high)
-_SCALES = ENCODING.scale.tolist(), ENCODING.mirrored_scale.tolist()
+_SCALES = [each.scale for each in ENCODING.inputs], [each.mirrored_scale for each in ENCODING.inputs]
 
 
 def prepare(work: Work):
