@@ -5,7 +5,7 @@
 
 A sample is a decision that was played and learned from. All have the same game, network and batch sizes; each
 ppo_*.py file says what was done for its speed. They take turns in slices of CPU time, and the median slice counts.
-The last column is one seed's latest weights, and is noisy. The limit is this core's rate of fused multiply-adds, over those
+The last column, from one seed, is noisy. The limit is this core's rate of fused multiply-adds, over those
 of one forward pass to play and of a forward and a backward pass to learn.
 """
 
