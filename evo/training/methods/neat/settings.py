@@ -8,11 +8,11 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
-    ModelWrapValidatorHandler,
     PrivateAttr,
     ValidationError,
     model_validator,
 )
+from pydantic.functional_validators import ModelWrapValidatorHandler
 
 from evo.nets.functions import AGGREGATIONS
 from evo.nets.network import MAX_CONNECTIONS, MAX_NODES
