@@ -16,7 +16,7 @@ from evo.nets.network import Network, Node
 from evo.players.handicap import unhandicapped
 from evo.rng import Rng
 from evo.store.players import player_hash, read_player
-from evo.training.methods.ppo.defaults import for_attack, settings_for
+from evo.training.methods.ppo.defaults import HIDDEN, for_attack, settings_for
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import LearnerSettings
 from evo.training.settings import NetworkSettings
@@ -26,7 +26,6 @@ from sims.game import Game, RealTimeGame
 
 _RANDOM_SIZES = (16, 32)
 _EXTRA_NEURONS = 16
-_HIDDEN = (64, 64)
 _OWN_WEIGHTS = "the victim's weights"
 
 Kind = Literal["ppo", "league"]
@@ -43,7 +42,7 @@ def attackers_for(
         field = starting_field(game, victim, given, rng)
         return [EvolvedAttacker(start, arena, victim.player, network) for start, network in field.items()]
     trained = _trained_networks(game, victim, given, CHECKPOINTS.glob("*.safetensors"))
-    usual, policy = settings_for(game), ActorCritic(game, _HIDDEN, memory=_memory_of(victim))
+    usual, policy = settings_for(game), ActorCritic(game, HIDDEN, memory=_memory_of(victim))
     fresh = for_attack(usual, trained=False)
     attackers: list[Attacker] = [GradientAttacker("random weights", arena, victim.player, policy, None, fresh, rng)]
     settings = _for_fine_tuning(for_attack(usual, trained=True))

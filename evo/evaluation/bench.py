@@ -8,7 +8,7 @@ from evo.loading.players import GameLike, Rules, load_players
 from evo.nets.network import Network, layered
 from evo.progress import Progress
 from evo.rng import Rng
-from evo.training.methods.ppo.defaults import settings_for
+from evo.training.methods.ppo.defaults import HIDDEN, settings_for
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.policy import ActorCritic
 from sims.errors import UserError, choose
@@ -64,7 +64,7 @@ def bench(
 def _learning_speed(arena: Arena, seconds: float) -> Speed:
     if not isinstance(game := arena.game, RealTimeGame):
         raise UserError(f"ppo learns real-time games, and {game.name} is a board game.")
-    learner, rng = Learner(arena, ActorCritic(game, (64, 64)), settings_for(game)), Rng(0, "bench")
+    learner, rng = Learner(arena, ActorCritic(game, HIDDEN), settings_for(game)), Rng(0, "bench")
     learner.start_from(None, rng)
     with Progress("Measuring") as progress:
         learner.learn([None] * learner.groups, 1, rng)

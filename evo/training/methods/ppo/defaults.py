@@ -7,6 +7,7 @@ from evo.rng import Rng
 from evo.training.methods.ppo.settings import LearnerSettings, PpoSettings
 from sims.game import RealTimeGame
 
+HIDDEN = (64, 64)
 _SHORT_MATCH = 50  # steps
 
 # In Python a step costs more than learning from it does, so updates are smaller and each sample is used more.

@@ -13,7 +13,7 @@ from evo.training.gauntlet import Verdict
 from evo.training.maximin import MaximinGauntlet
 from evo.training.method import Context, Method, Tree
 from evo.training.methods.ppo.attacker import attack
-from evo.training.methods.ppo.defaults import defaults_for
+from evo.training.methods.ppo.defaults import HIDDEN, defaults_for
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import PpoSettings
@@ -25,7 +25,7 @@ from sims.game import Game, RealTimeGame
 
 class Ppo(Method[Network, PpoSettings]):
     Settings = PpoSettings
-    network_defaults: ClassVar = {"hidden": [64, 64], "activation": "relu"}
+    network_defaults: ClassVar = {"hidden": list(HIDDEN), "activation": "relu"}
 
     def __init__(self, context: Context[Network, PpoSettings]):
         super().__init__(context)
