@@ -131,3 +131,48 @@ def weighted_sums(
         return builder.add(weights, used)
 
     return types.int64(width, resume, *[types.int64] * 5, types.boolean), emit
+
+
+@intrinsic
+def transpose_square(
+    typing: Any, source: Any, source_stride: Any, rows: Any, columns: Any, target: Any, target_stride: Any
+) -> Any:
+    """Transpose LANES by LANES floats, with zeros for the rows past `rows`. It stores only `columns` vectors."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source, source_stride, rows, columns, target, target_stride = values
+
+        def vector_at(address: Any, stride: Any, index: Any) -> Any:
+            return pointer_at(builder, builder.add(address, builder.mul(stride, builder.mul(index, IR_LONG(4)))), IR_ROW)
+
+        vectors = []
+        for row in map(IR_LONG, range(LANES)):
+            exists = builder.icmp_signed("<", row, rows)
+            loaded = builder.load(vector_at(source, source_stride, builder.select(exists, row, IR_LONG(0))), align=4)
+            vectors.append(builder.select(exists, loaded, constant_row(0)))
+        half = LANES // 2
+        zips = [[first + i // 2 + i % 2 * LANES for i in range(LANES)] for first in (0, half)]
+        for _ in range(half.bit_length()):  # Each perfect shuffle rotates the bits of an element's place by one.
+            vectors = [
+                builder.shuffle_vector(vectors[i], vectors[half + i], ir.VectorType(IR_INT, LANES)(order))
+                for i in range(half)
+                for order in zips
+            ]
+        for column, vector in zip(map(IR_LONG, range(LANES)), vectors, strict=True):
+            with builder.if_then(builder.icmp_signed("<", column, columns)):
+                builder.store(vector, vector_at(target, target_stride, column), align=4)
+        return context.get_dummy_value()
+
+    return types.none(*[types.int64] * 6), emit
+
+
+@intrinsic
+def prefetch_row(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = pointer_at(builder, values[0], ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, IR_INT, IR_INT, IR_INT])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [pointer, IR_INT(0), IR_INT(3), IR_INT(1)])  # to read, into the nearest cache, as data
+        return context.get_dummy_value()
+
+    return types.none(types.int64), emit

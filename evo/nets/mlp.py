@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from evo.jit.addresses import call, floats, untyped
+from evo.jit.addresses import call, untyped
 from evo.jit.compiling import Templates, aligned_rows
 from evo.jit.lanes import LANES
+from evo.jit.rows import transpose_square
 from evo.nets.matmul import Product, Start, matmul
 
 CEILINGS = {"relu": math.inf, "clamp": 1.0}  # the hidden activations that have a backward pass
@@ -138,9 +139,11 @@ def add_weight_gradients(products: int, count: int, work: int, gradient: int) ->
 
 
 def transpose(source: int, source_stride: int, rows: int, columns: int, target: int, target_stride: int) -> None:
-    for row in range(rows):
-        for column in range(columns):
-            floats(target)[column * target_stride + row] = floats(source)[row * source_stride + column]
+    """Both sides must be padded to whole vectors. The target's padding becomes zero."""
+    for row in range(0, rows, LANES):
+        for column in range(0, columns, LANES):
+            corners = source + 4 * (row * source_stride + column), target + 4 * (column * target_stride + row)
+            transpose_square(corners[0], source_stride, rows - row, columns - column, corners[1], target_stride)
 
 
 def kernel_templates(module: str, key: str = "", **injected: object) -> Templates:

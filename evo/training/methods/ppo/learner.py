@@ -81,17 +81,17 @@ class Learner:
         if isinstance(source, Learner):
             self._set_statistics(source.statistics)
             self.average[:], self.reward_statistics = source.average, source.reward_statistics
+        elif source is None:
+            self.average[:] = self.policy.random_parameters(rng)
         else:
-            self.average[:] = (
-                self.policy.random_parameters(rng) if source is None else self.policy.parameters_of(source, rng)
-            )
+            self.average[:] = self.policy.parameters_of(source, rng, self.settings.temperature)
         self.optimizer.load(self.average)
         self.optimizer.moments[:] = self.optimizer.corrections[:] = 0
 
     def network(self, *, averaged: bool = True) -> Network:
         """Return the player: by default the moving average of the weights, which is steadier than the latest."""
         parameters = self.average if averaged else self.optimizer.parameters
-        return self.policy.network(parameters, self._normalization)
+        return self.policy.network(parameters, self._normalization, self.settings.temperature)
 
     def on_equal_terms(self, player: Player) -> Player:
         """Return a network deciding as seldom as the learner does, which costs much strength. Bots stay as they are."""

@@ -18,7 +18,7 @@ from evo.engine.realtime.codec import AXIS, CHOICE, HEAD, TABLE
 from evo.jit.addresses import floats, untyped
 from evo.jit.compiling import rewriter
 from evo.jit.lanes import LANES, ROW, each_lane
-from evo.jit.rows import splat, store_row
+from evo.jit.rows import prefetch_row, splat, store_row
 from evo.nets import functions
 from evo.nets.mlp import BLOCK, add_weight_gradients, kernel_templates, run_pass, transpose
 from evo.training.methods.ppo import distributions
@@ -257,15 +257,10 @@ def _chunks(losses: Any, chunks: Any, gradients: Any, sums: Any, work: int, scra
         for first in range(0, chunks.shape[1], length):
             for index in range(length):
                 before = chunks[chunk, first + index - 1] if index else 0
-                _forward(
-                    loss,
-                    heads,
-                    chunks[chunk, first + index],
-                    before,
-                    work + index * stride,
-                    work + length * stride,
-                    scratch,
-                )
+                for row in range(loss.size_row):  # The slices are shuffled, so the CPU cannot guess the next.
+                    prefetch_row(chunks[chunk, min(first + index + 1, chunks.shape[1] - 1)] + row * ROW)
+                at = chunks[chunk, first + index]
+                _forward(loss, heads, at, before, work + index * stride, work + length * stride, scratch)
             for index in range(length - 1, -1, -1):
                 _backward(loss, chunks[chunk, first + index], work + index * stride, carried, index == length - 1)
             for index in range(0, length, BLOCK // LANES):

@@ -103,8 +103,11 @@ class ActorCritic:
         parameters[self.mlp.size :][:actions] = np.where(self.kinds == Kind.AXIS, math.log(_FIRST_AXIS_NOISE), 0)
         return parameters
 
-    def parameters_of(self, network: Network, rng: Rng) -> np.ndarray:
-        """Return parameters that play like `network`, on inputs that are not normalised."""
+    def parameters_of(self, network: Network, rng: Rng, temperature: float = 1.0) -> np.ndarray:
+        """Return parameters that play like `network`, on inputs that are not normalised.
+
+        One that was saved at a low `temperature` gets its noise back, or it would not explore.
+        """
         parameters, topology, node = self.random_parameters(rng), network.topology, 0
         layers = self.mlp.layers(parameters)
         for layer in layers:
@@ -118,13 +121,16 @@ class ActorCritic:
         actions, axes = layers[-1][:, : len(self.kinds)], self.kinds == Kind.AXIS
         threshold = np.where(self.kinds == Kind.BUTTON, THRESHOLD, 0).astype(np.float32)
         temperatures = np.array(topology.temperatures or [1 / _SHARPENING] * len(axes), np.float32).clip(0.01)
+        if topology.temperatures:
+            most = np.where(axes, np.float32(_FIRST_AXIS_NOISE), np.float32(1))
+            temperatures = np.maximum(temperatures, np.minimum(temperatures / np.float32(temperature), most))
         actions[-1] -= threshold
         actions /= np.where(axes, np.float32(1), temperatures)
         actions[-1] += threshold
         parameters[self.mlp.size :][: len(axes)] = np.where(axes, [math.log(t) for t in temperatures.tolist()], 0)
         return parameters
 
-    def network(self, parameters: np.ndarray, normalization: Normalization) -> Network:
+    def network(self, parameters: np.ndarray, normalization: Normalization, temperature: float = 1.0) -> Network:
         """Return the player. The normalisation is folded into its first layer, so saves and exports carry it."""
         layers = [layer.copy() for layer in self.mlp.layers(parameters)]
         inputs = layers[0][: self.game.inputs]
@@ -132,7 +138,8 @@ class ActorCritic:
         layers[0][-1] -= np.add.reduce(inputs * normalization.mean[:, None], axis=0)
         layers[-1] = layers[-1][:, :-1]
         flat = np.concatenate([*(layer[-1] for layer in layers), *(layer[:-1].T.ravel() for layer in layers)])
-        return Network(_drawing(self._topology, tuple(self.temperatures(parameters).tolist())), flat)
+        temperatures = self.temperatures(parameters) * np.float32(temperature)
+        return Network(_drawing(self._topology, tuple(temperatures.tolist())), flat)
 
 
 @functools.lru_cache(maxsize=16)

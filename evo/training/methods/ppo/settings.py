@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from evo.training.settings import Count, Pairs, Population, Section, Share
 
@@ -24,6 +24,7 @@ class LearnerSettings(Section):
     entropy: Weight = 0.03
     final_entropy: Weight = 0.005
     annealing: Updates = 500
+    temperature: Annotated[float, Field(ge=0.01, le=1)] = 1.0  # of the saved player
     magnet: Weight = 0.0
     averaging: Updates = 200
     decay: Share = 0.01
@@ -45,3 +46,8 @@ class PpoSettings(LearnerSettings):
     attacker_share: float = Field(0.1, ge=0, le=0.9)  # of the updates
     attacker_patience: Updates = 200
     pairs: Pairs = 32  # in the gauntlet, against each opponent
+
+    @model_serializer(mode="wrap")
+    def _without_new_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        """A run's id hashes its settings, so a key that earlier runs lack stays out of it while it changes nothing."""
+        return {key: value for key, value in dump(self).items() if (key, value) != ("temperature", 1)}
