@@ -14,8 +14,9 @@ import numpy as np
 from sims.controls import THRESHOLD, Control, Controls, Kind
 from sims.errors import UserError, raised_in
 from sims.game import DRAW, PLAYING, RealTimeGame
+from sims.global_random import Tripwire
 from sims.outside.game import OutsideGame
-from sims.user_code import FAILURES, Caller, Hung, Tripwire, guard
+from sims.user_code import FAILURES, Caller, Hung, guard
 
 MAX_PYTHON_STEPS = 100_000
 

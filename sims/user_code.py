@@ -9,7 +9,6 @@ with guard():
 import contextlib
 import ctypes
 import os
-import random
 import signal
 import sys
 import threading
@@ -19,36 +18,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent import futures
 from types import TracebackType
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import TypeVar
 
 from sims.draws import seed_global_random
 from sims.errors import UserError
+from sims.global_random import Installed, OwnRandom, install, installed
 
 HANG_VARIABLE = "EVODUEL_HANG_SECONDS"
 _HANG_SECONDS, _CHECKS = 15.0, 15
 _DEBUGGERS = ("bdb.py", "pydevd.py")
 _WAKE = getattr(signal, "SIGURG", None)  # ignored unless handled, and otherwise of use to raw sockets only
-_MT19937_BYTES = 4 * 625  # the words and the position among them
 
 Result = TypeVar("Result")
-Generators = tuple[bytes, float | None, bytes]  # the states of `random` and `numpy.random`
-
-
-def _bytes_of(generator: random.Random) -> "ctypes.Array[ctypes.c_char]":
-    """Return a view of its state. `getstate` and `setstate` would take as long as a step of a small game."""
-    size = random.Random.__mro__[1].__basicsize__ - object.__basicsize__
-    return (ctypes.c_char * size).from_address(id(generator) + object.__basicsize__)
-
-
-def _numpy_bytes_of(generator: np.random.MT19937) -> "ctypes.Array[ctypes.c_char]":
-    return (ctypes.c_char * _MT19937_BYTES).from_address(generator.ctypes.state_address)
-
-
-_RANDOM: Any = random.random.__self__  # type: ignore[attr-defined]
-_RANDOM_BYTES = _bytes_of(_RANDOM)
-_get_bit_generator, _set_bit_generator = np.random.mtrand.get_bit_generator, np.random.mtrand.set_bit_generator
 
 
 def hang_seconds() -> float:
@@ -72,20 +53,8 @@ class Hung(BaseException):
 FAILURES = (Exception, SystemExit, Hung)
 
 
-class Caller(ABC):
+class Caller(OwnRandom, ABC):
     """One match's caller of a user's functions. It has generators of its own, so matches can take turns."""
-
-    def __init__(self) -> None:
-        self._numpy = np.random.MT19937(0)
-        self._random, self._gauss = _RANDOM_BYTES.raw, _RANDOM.gauss_next
-
-    @property
-    def generators(self) -> Generators:
-        return self._random, self._gauss, _numpy_bytes_of(self._numpy).raw
-
-    @generators.setter
-    def generators(self, states: Generators) -> None:
-        self._random, self._gauss, _numpy_bytes_of(self._numpy).raw = states
 
     @abstractmethod
     def blame(self, error: BaseException) -> UserError:
@@ -95,34 +64,11 @@ class Caller(ABC):
         """Give the global generators this caller's state."""
         _guard.caller = self
         _guard.calls += 1
-        _RANDOM_BYTES.raw, _RANDOM.gauss_next = self._random, self._gauss
-        _set_bit_generator(self._numpy)
+        super().enter()
 
     def enter_seeded(self, seed: int, stream: int) -> None:
         self.enter()
         seed_global_random(seed, stream)
-
-    def leave(self) -> None:
-        """Keep the generators' state for the next call."""
-        self._random, self._gauss = _RANDOM_BYTES.raw, _RANDOM.gauss_next
-
-
-class Tripwire:
-    """Generators that nothing should draw from. Setting them is cheaper than entering each of many callers."""
-
-    def __init__(self) -> None:
-        self._numpy, unused = np.random.MT19937(), random.Random()
-        self._random = _bytes_of(unused).raw
-        self._numpy_bytes = _numpy_bytes_of(self._numpy)
-        self._untouched = self._numpy_bytes.raw
-
-    def set(self) -> None:
-        _RANDOM_BYTES.raw, _RANDOM.gauss_next = self._random, None
-        _set_bit_generator(self._numpy)
-
-    @property
-    def tripped(self) -> bool:
-        return _RANDOM_BYTES.raw != self._random or self._numpy_bytes.raw != self._untouched
 
 
 class _Guard:
@@ -133,7 +79,7 @@ class _Guard:
         self.calls = 0
         self.stuck: UserError | None = None  # for a call that not even `Hung` has ended
         self._lock, self._thread, self._watching = threading.RLock(), 0, False
-        self._outer: list[tuple[bytes, float | None, np.random.BitGenerator, Caller | None]] = []
+        self._outer: list[tuple[Installed, Caller | None]] = []
 
     def __enter__(self) -> None:
         if getattr(threading.current_thread(), "unwanted", False):
@@ -143,11 +89,11 @@ class _Guard:
         self._lock.acquire()
         self._thread = threading.get_ident()
         self.calls += 1
-        self._outer.append((_RANDOM_BYTES.raw, _RANDOM.gauss_next, _get_bit_generator(), self.caller))
+        self._outer.append((installed(), self.caller))
 
     def __exit__(self, *_: object) -> None:
-        _RANDOM_BYTES.raw, _RANDOM.gauss_next, bit_generator, self.caller = self._outer.pop()
-        _set_bit_generator(bit_generator)
+        generators, self.caller = self._outer.pop()
+        install(*generators)
         self.stuck = None
         self._lock.release()
 
@@ -226,8 +172,7 @@ def watched(work: Callable[[], Result], waiting: Callable[[], None] = lambda: No
         thread.start()
         while futures.wait([future], 0.1).not_done:
             if error := _guard.stuck:
-                _RANDOM_BYTES.raw, _RANDOM.gauss_next, bit_generator, _ = _guard._outer[0]
-                _set_bit_generator(bit_generator)
+                install(*_guard._outer[0][0])
                 _renew()
                 raise error
             waiting()

@@ -68,7 +68,7 @@ class Plan:
                 Setting("MISTAKES", float(self.mistakes), "the share of decisions that are random"),
             ]
         if self.network.topology.temperatures:
-            remark = "0 takes the likeliest action, and 1 draws as in training"
+            remark = "0 takes the likeliest action, and 1 draws as the saved player does"
             settings += [Setting("TEMPERATURE", float(self.temperature), remark)]
         return {setting.name: setting for setting in settings}
 

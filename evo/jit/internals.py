@@ -19,6 +19,9 @@ host_cpu_features = codegen.get_host_cpu_features
 llvm_lock = compiler_lock.global_compiler_lock
 borrowed = imputils.impl_ret_borrowed
 
+# For AMD's CPUs, LLVM orders the instructions a second time. That gains nothing, and takes quadratic time.
+binding.set_option("evoduel", "-disable-post-ra")
+
 
 def cache_folder(function: Any) -> Path:
     """Return the folder in which Numba caches this function."""

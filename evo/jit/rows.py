@@ -143,7 +143,9 @@ def transpose_square(
         source, source_stride, rows, columns, target, target_stride = values
 
         def vector_at(address: Any, stride: Any, index: Any) -> Any:
-            return pointer_at(builder, builder.add(address, builder.mul(stride, builder.mul(index, IR_LONG(4)))), IR_ROW)
+            return pointer_at(
+                builder, builder.add(address, builder.mul(stride, builder.mul(index, IR_LONG(4)))), IR_ROW
+            )
 
         vectors = []
         for row in map(IR_LONG, range(LANES)):

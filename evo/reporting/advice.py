@@ -59,8 +59,10 @@ def costlier_draws(survey: Survey) -> Advice:
         return Advice(f"Train with ppo, which counts a draw as a small loss. {rules}", with_ppo(survey))
     if survey.is_young:
         return Advice(f"The run is young, so train it further. {rules}", train_on(survey))
-    cost = min(max(2 * survey.settings.get("draw_cost", 0), 0.3), 10)
-    return Advice(f"Make a draw cost more in training. {rules}", with_ppo(survey, draw_cost=cost))
+    # A draw that cost more than a loss would teach it to lose on purpose.
+    cost, bonus = (2 * survey.settings.get(name, 0) for name in ("draw_cost", "win_bonus"))
+    bolder = with_ppo(survey, draw_cost=min(max(cost, 0.3), 1), win_bonus=min(max(bonus, 1), 20))
+    return Advice(f"Make a draw cost more in training, and a win pay more. {rules}", bolder)
 
 
 def wider_training(survey: Survey) -> Advice:

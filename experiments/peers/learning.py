@@ -45,7 +45,7 @@ def main() -> None:
         learner.update()  # It compiles.
     slices, peak = {name: [] for name in learners}, 0.0
     for _ in range(SLICES):
-        peak = max(peak, limit.operations_per_second())  # A fused multiply-add takes as long as either half.
+        peak = max(peak, limit.operations_per_second(fused=True) / 2)
         for name, learner in learners.items():
             slices[name].append(samples_per_second(learner, options.seconds / SLICES))
     speeds = {name: statistics.median(values) for name, values in slices.items()}

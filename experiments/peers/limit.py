@@ -1,4 +1,4 @@
-"""The arithmetic limit of one core without fused multiply-add, which evoduel gives up for equal bits everywhere."""
+"""The arithmetic limit of one core: without fused multiply-add as in the arena, and with it as in the learner."""
 
 import time
 
@@ -13,33 +13,42 @@ _HOST = binding.get_host_cpu_features()
 LANES = 16 if _HOST.get("avx512f") and numba.config.CPU_NAME is None else 8 if _HOST.get("avx2") else 4
 
 
-@numba.extending.intrinsic
-def _chains(typing, rounds, data):
+@numba.extending.intrinsic(prefer_literal=True)
+def _chains(typing, rounds, data, fused):
     def emit(context, builder, signature, arguments):
         vector = ir.VectorType(ir.FloatType(), LANES)
         first = builder.bitcast(context.make_array(data)(context, builder, arguments[1]).data, vector.as_pointer())
         rows = [builder.gep(first, [ir.IntType(32)(row)]) for row in range(CHAINS + 2)]
         factor, term, *starts = (builder.load(row, align=4) for row in rows)
         chains = [cgutils.alloca_once_value(builder, start) for start in starts]
+        fma = ir.Function(builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fma.v{LANES}f32")
         with cgutils.for_range(builder, arguments[0]):
             for chain in chains:
-                builder.store(builder.fadd(builder.fmul(builder.load(chain), factor), term), chain)
+                if fused.literal_value:
+                    builder.store(builder.call(fma, [builder.load(chain), factor, term]), chain)
+                else:
+                    builder.store(builder.fadd(builder.fmul(builder.load(chain), factor), term), chain)
         for chain, row in zip(chains, rows[2:], strict=True):
             builder.store(builder.load(chain), row, align=4)
         return context.get_dummy_value()
 
-    return numba.none(numba.intp, data), emit
+    return numba.none(numba.intp, data, fused), emit
 
 
 @numba.njit("void(intp, float32[:, ::1])")
 def _multiply_and_add(rounds, data):
-    _chains(rounds, data)
+    _chains(rounds, data, False)
 
 
-def operations_per_second(rounds: int = 50_000_000) -> float:
+@numba.njit("void(intp, float32[:, ::1])")
+def _fused(rounds, data):
+    _chains(rounds, data, True)
+
+
+def operations_per_second(rounds: int = 50_000_000, *, fused: bool = False) -> float:
     """Multiplications and additions of float32, counted one by one, in a loop that touches no memory."""
     data, began = np.full((CHAINS + 2, LANES), 0.5, np.float32), time.process_time()
-    _multiply_and_add(rounds, data)
+    (_fused if fused else _multiply_and_add)(rounds, data)
     return 2 * CHAINS * LANES * rounds / (time.process_time() - began)
 
 

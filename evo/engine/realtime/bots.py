@@ -23,8 +23,9 @@ from sims.compiler.variants import Variant
 from sims.controls import Controls
 from sims.errors import UserError, notice, raised_in
 from sims.game import RealTimeGame
+from sims.global_random import Generators
 from sims.observations import Observation
-from sims.user_code import FAILURES, Caller, Generators, Hung, guard
+from sims.user_code import FAILURES, Caller, Hung, guard
 
 Snapshot = dict[int, tuple[list[float], Generators]]  # by lane
 

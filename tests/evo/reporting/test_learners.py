@@ -91,7 +91,10 @@ def test_a_champion_that_only_draws_is_passive_and_its_advice_runs_as_printed(cl
 def test_a_passive_ppo_run_is_told_to_raise_the_cost_of_a_draw():
     found = findings((0.5, 0.5), "idle")
     assert not {"shaky", "beaten", "solid"} & set(found)
-    assert found["passive"].commands[-1] == "evoduel train --method ppo --from a --set ppo.draw_cost=0.6"
+    assert (
+        found["passive"].commands[-1]
+        == "evoduel train --method ppo --from a --set ppo.draw_cost=0.6 --set ppo.win_bonus=1"
+    )
 
 
 def test_a_ppo_run_whose_learning_rate_is_still_falling_is_told_to_go_on():

@@ -4,6 +4,7 @@ from evo.engine.arena import Arena
 from evo.engine.realtime.backends import physics_of
 from evo.players.bots import Baseline
 from evo.rng import Rng
+from evo.training.config_file import flatten
 from evo.training.methods.ppo.settings import LearnerSettings, PpoSettings
 from sims.game import RealTimeGame
 
@@ -21,23 +22,24 @@ _SHORT = {
     "learning_rate": 0.006, "annealing": 200, "entropy": 0.15, "final_entropy": 0.03, "magnet": 0.2, "averaging": 50,
     "draw_cost": 0, "discount": 1, "pool_share": 0, "random_share": 0, "attacker_share": 0,
 }  # fmt: skip
-_LONG = {"repeat": 2}
+_LONG = {"repeat": 2, "temperature": 0.3}
 # With few steps to learn from, a rare win must count for much, or both sides settle for a draw.
 _LONG_IN_PYTHON = {
-    "repeat": 4, "learning_rate": 0.01, "discount": 0.99, "gae_lambda": 0.85, "win_bonus": 1.5, "attacker_share": 0.05,
+    "repeat": 4, "learning_rate": 0.01, "discount": 0.99, "gae_lambda": 0.85, "averaging": 60, "temperature": 0.5,
+    "win_bonus": 4, "draw_cost": 1, "value_weight": 1, "random_share": 0.5, "attacker_share": 0.05,
 }  # fmt: skip
 _GAUNTLET_SHARE = 0.04
 
 
 def defaults_for(game: RealTimeGame) -> dict[str, object]:
-    """Return dotted settings, with the game's own `training_defaults` on top."""
+    """Return dotted settings."""
     short, in_python = _longest_random_match(game) < _SHORT_MATCH, physics_of(game).in_python
     own = {**(_IN_PYTHON if in_python else {}), **(_SHORT if short else _LONG_IN_PYTHON if in_python else _LONG)}
     if in_python and not short:
         controls = max(1, *map(len, game.controls))  # Their entropies add up.
         own |= {"entropy": round(0.04 / controls, 4), "final_entropy": round(0.016 / controls, 4)}
     dotted = {f"ppo.{key}": value for key, value in own.items()}
-    return {**dotted, "gauntlet.share": _GAUNTLET_SHARE, **game.training_defaults}
+    return {**dotted, "gauntlet.share": _GAUNTLET_SHARE}
 
 
 def _longest_random_match(game: RealTimeGame) -> int:
@@ -48,7 +50,7 @@ def _longest_random_match(game: RealTimeGame) -> int:
 
 
 def settings_for(game: RealTimeGame) -> PpoSettings:
-    defaults = defaults_for(game).items()
+    defaults = (defaults_for(game) | flatten(game.training_defaults)).items()
     return PpoSettings.model_validate({key[4:]: value for key, value in defaults if key.startswith("ppo.")})
 
 

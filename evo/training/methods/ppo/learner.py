@@ -117,7 +117,7 @@ class Learner:
         settings, self._serial = self.settings, self._serial + 1
         seeds = rng.seeds(self.groups, settings.decisions + 1, LANES)
         if self.policy.game.practice:  # The low bits of a seed are as good as any.
-            seeds ^= -(seeds % 1024 < settings.practice * 1024).astype(np.int32)
+            seeds ^= -((seeds & 1023) < settings.practice * 1024).astype(np.int32)
         matches, squares = self.reward_statistics.tolist()
         scale = float(np.sqrt(matches / squares)) if squares else 1.0
         rewards = Rewards(1 + settings.win_bonus, -settings.draw_cost, scale, settings.discount, settings.gae_lambda)

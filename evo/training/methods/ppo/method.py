@@ -19,6 +19,7 @@ from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import PpoSettings
 from evo.training.pool import Pool
 from evo.training.variation import continued
+from sims.controls import Kind
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
 
@@ -105,7 +106,9 @@ def random_network(game: RealTimeGame, rng: Rng) -> Network:
     bias, weight = np.square(rng.uniform(2))
     parameters = rng.normal(topology.size) * np.float32(weight * weight / np.sqrt(game.inputs))
     parameters[: game.outputs] = rng.normal(game.outputs) * np.float32(2 * bias)
-    return Network(topology, parameters)
+    # An axis has no threshold to stay under, so it takes much smaller weights to keep one still.
+    scales = np.where(ActorCritic(game, ()).kinds == Kind.AXIS, bias, 1).astype(np.float32)
+    return Network(topology, parameters * np.concatenate([scales, scales.repeat(game.inputs)]))
 
 
 @functools.cache

@@ -17,6 +17,7 @@ from evo.nets.evaluator import activations
 from evo.rng import Rng
 from evo.training.methods.ppo import normalizer
 from evo.training.methods.ppo.defaults import settings_for
+from evo.training.methods.ppo.method import random_network
 from evo.training.methods.ppo.policy import ActorCritic
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame
 from sims.catalog import load_game
@@ -25,6 +26,7 @@ from sims.games.pushoff import GAME
 # Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
 GOLDEN_DIGEST = "ebbc4ca47231d49b69560c8747707c25fa2b844b980e8f3ca72a8e35aafd173a"
 GOLDEN_RUN = ["train", "--method", "ppo", "--seed", "1", "--generations", "3", "--json", "--set", "ppo.updates=3"]
+GOLDEN_RUN += ["--set", "ppo.temperature=1"]
 Hand = enum.Enum("Hand", "ROCK PAPER SCISSORS")
 
 
@@ -191,6 +193,29 @@ def test_a_network_that_begins_a_run_keeps_its_choices_through_ppo_and_back(here
     first = evo.train(generations=1, start="champion", **small("ppo"))
     back = evo.train(generations=1, start=first, **small("league"))
     assert evo.load(f"{back.path}@0").identity == evo.load(first).identity
+
+
+def test_the_saved_player_is_colder_than_the_learner_which_gets_its_noise_back(here):
+    alone = small("ppo", config={"ppo": {"pool_share": 0, "attacker_share": 0}}, generations=1)
+    warm, cold = (
+        evo.train(**alone | {"settings": alone["settings"] | {"ppo.temperature": each}}) for each in (1, 0.25)
+    )
+    assert "temperature" not in warm.config["ppo"] and warm.metrics()[0]["entropy"] == cold.metrics()[0]["entropy"]
+    results = (
+        evo.evaluate(player, "center", matches=50)[0]
+        for player in (f"{warm.path}@0:temperature=0.25", f"{cold.path}@0")
+    )
+    assert len({(result.wins, result.steps) for result in results}) == 1
+    warm, cold, game = evo.load(f"{warm.path}@0").player, evo.load(f"{cold.path}@0").player, GAME.with_rules({})
+    policy = ActorCritic.like(cold, game)
+    assert np.array_equal(policy.parameters_of(cold, Rng(0), 0.25), policy.parameters_of(warm, Rng(0)))
+
+
+def test_some_random_networks_keep_an_axis_still_and_some_push_it():
+    game, rng = one_step_game(Number, Number, lambda state, seat: Number(0), lambda *_: DRAW), Rng(0)
+    networks = (random_network(game, rng) for _ in range(400))
+    pushes = np.array([abs(activations(one, np.ones((1, 1), np.float32))[0, -1]) for one in networks])
+    assert (pushes < 0.01).mean() > 0.15 and (pushes > 0.5).mean() > 0.15
 
 
 def test_it_trains_and_is_saved_with_its_delay_and_hold(here):
