@@ -34,3 +34,9 @@ def test_its_config_describes_the_run_that_made_it(here, name):
     config, shipped = CHECKPOINTS / f"{name}.toml", evo.load(name).origin
     assert evo.train(config, generations=1).id == shipped.run
     assert tomllib.loads(config.read_text())["generations"] >= shipped.generation
+
+
+def test_master_is_not_lured_off_the_platform_as_its_fourth_stage_was():
+    lure, before = (CHECKPOINTS / "sparring" / f"{name}.safetensors" for name in ("lure", "master-4"))
+    then, now = evo.evaluate(lure, [before, "master"], matches=200)
+    assert then.score > 0.9 and now.score < 0.2

@@ -26,7 +26,7 @@ from sims.game import Game, RealTimeGame
 
 _RANDOM_SIZES = (16, 32)
 _EXTRA_NEURONS = 16
-_OWN_WEIGHTS = "the victim's weights"
+RANDOM_WEIGHTS, _OWN_WEIGHTS = "random weights", "the victim's weights"
 
 Kind = Literal["ppo", "league"]
 
@@ -44,7 +44,7 @@ def attackers_for(
     trained = _trained_networks(game, victim, given, CHECKPOINTS.glob("*.safetensors"))
     usual, policy = settings_for(game), ActorCritic(game, HIDDEN, memory=_memory_of(victim))
     fresh = for_attack(usual, trained=False)
-    attackers: list[Attacker] = [GradientAttacker("random weights", arena, victim.player, policy, None, fresh, rng)]
+    attackers: list[Attacker] = [GradientAttacker(RANDOM_WEIGHTS, arena, victim.player, policy, None, fresh, rng)]
     settings = _for_fine_tuning(for_attack(usual, trained=True))
     for start, network in trained.items():
         try:
@@ -59,7 +59,7 @@ def attackers_for(
         # Rollouts interleave their matches, which would muddle a bot that keeps state in globals.
         topology = NetworkSettings().topology(game)
         network = Network(topology, random_parameters(topology, rng, game))
-        attackers.append(EvolvedAttacker("random weights, evolved", arena, victim.player, network))
+        attackers.append(EvolvedAttacker(f"{RANDOM_WEIGHTS}, evolved", arena, victim.player, network))
     return attackers
 
 
@@ -83,7 +83,7 @@ def starting_field(game: Game, victim: NamedPlayer, given: Sequence[NamedPlayer]
     field = {}
     for hidden in _RANDOM_SIZES:
         topology = NetworkSettings(hidden=[hidden]).topology(game)
-        field[f"random weights, {hidden} neurons"] = Network(topology, random_parameters(topology, rng, game))
+        field[f"{RANDOM_WEIGHTS}, {hidden} neurons"] = Network(topology, random_parameters(topology, rng, game))
     field |= _trained_networks(game, victim, given, CHECKPOINTS.rglob("*.safetensors"))
     if own := field.get(_OWN_WEIGHTS):
         field[f"{_OWN_WEIGHTS} and {_EXTRA_NEURONS} more neurons"] = widened(own, _EXTRA_NEURONS, rng)

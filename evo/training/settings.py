@@ -32,8 +32,8 @@ def _as_count(value: Any) -> Any:
         raise ValueError("it must be a whole number") from None
 
 
-def _as_numbers(value: Any) -> Any:
-    """A list, one number, or text such as "[32, 8]"."""
+def as_list(value: Any) -> Any:
+    """A list, one item, or text such as "[32, 8]"."""
     if isinstance(value, str):
         return [part.strip() for part in value.strip("[] ").split(",") if part.strip()]
     return list(value) if isinstance(value, list | tuple) else [value]
@@ -44,8 +44,8 @@ Population = Annotated[Count, Field(ge=2, le=MAX_POPULATION)]
 Pairs = Annotated[Count, Field(ge=1, le=MAX_PAIRS)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, le=1000)]
-Shares = Annotated[list[Share], BeforeValidator(_as_numbers), Field(min_length=1)]
-Positives = Annotated[list[Positive], BeforeValidator(_as_numbers), Field(min_length=1)]
+Shares = Annotated[list[Share], BeforeValidator(as_list), Field(min_length=1)]
+Positives = Annotated[list[Positive], BeforeValidator(as_list), Field(min_length=1)]
 
 
 class Section(BaseModel):
@@ -69,8 +69,8 @@ class NetworkSettings(Section):
 
     @field_validator("hidden", mode="before")
     @classmethod
-    def _as_list(cls, value: Any) -> Any:
-        widths = _as_numbers(value)
+    def _as_widths(cls, value: Any) -> Any:
+        widths = as_list(value)
         return [] if widths in ([0], ["0"]) else widths
 
     @field_validator("layout", "activation", mode="before")

@@ -38,6 +38,7 @@ class Ppo(Method[Network, PpoSettings]):
             )
         self.game, self.pool, self._columns = game, Pool(self.settings.pool, context.opponents), Tree()
         self.attacker_updates, self.attacker_score = 0, 0.5  # of all attacks; of the latest
+        self.attacker_turn = 0  # among the starts
         self.gauntlet = MaximinGauntlet(self.arena, self.archive, self.pool, context.gauntlet, self.settings.pairs)
 
     @classmethod
@@ -83,19 +84,22 @@ class Ppo(Method[Network, PpoSettings]):
         return self._columns
 
     def state(self) -> Tree:
-        attacks = [self.attacker_updates, self.attacker_score]
+        attacks = [self.attacker_updates, self.attacker_score, *[self.attacker_turn] * bool(self.attacker_turn)]
         return {"learner": self.learner.state(), "attacks": attacks, "pool": self.pool.state()}
 
     def restore(self, state: Tree) -> None:
         self.learner = Learner(self.arena, ActorCritic.like(self.archive[0], self.game), self.settings)
         self.learner.restore(state["learner"])
-        self.attacker_updates, self.attacker_score = int(state["attacks"][0]), float(state["attacks"][1])
+        updates, score, turn = [*state["attacks"], 0][:3]
+        self.attacker_updates, self.attacker_score, self.attacker_turn = int(updates), float(score), int(turn)
         self.pool.restore(state["pool"], self.archive)
 
     def _attack_if_due(self, rng: Rng) -> None:
         settings, needed = self.settings, self.attacker_updates + self.settings.attacker_patience
         if needed <= settings.attacker_share * (needed + self.learner.updates):
-            attacker, self.attacker_score, updates = attack(self.learner, settings, rng)
+            start = settings.attacker_starts[self.attacker_turn]
+            attacker, self.attacker_score, updates = attack(self.learner, start, self.pool, settings, rng)
+            self.attacker_turn = (self.attacker_turn + 1) % len(settings.attacker_starts)
             self.attacker_updates += updates
             self.pool.add(attacker, f"attacker {self.context.generation}", 1 - self.attacker_score)
 

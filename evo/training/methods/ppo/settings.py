@@ -1,14 +1,16 @@
 """The [ppo] section of a config."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
-from evo.training.settings import Count, Pairs, Population, Section, Share
+from evo.training.settings import Count, Pairs, Population, Section, Share, as_list
 
 Weight = Annotated[float, Field(ge=0, le=100)]
 Rate = Annotated[float, Field(gt=0, le=1)]
 Updates = Annotated[Count, Field(ge=1, le=10**9)]
+AttackerStart = Literal["learner", "random", "veteran"]
+AttackerStarts = Annotated[list[AttackerStart], BeforeValidator(as_list)]
 
 
 class LearnerSettings(Section):
@@ -45,9 +47,11 @@ class PpoSettings(LearnerSettings):
     pool: Population = 64
     attacker_share: float = Field(0.1, ge=0, le=0.9)  # of the updates
     attacker_patience: Updates = 200
+    attacker_starts: AttackerStarts = Field(["learner"], min_length=1)  # in turn
     pairs: Pairs = 32  # in the gauntlet, against each opponent
 
     @model_serializer(mode="wrap")
     def _without_new_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
         """A run's id hashes its settings, so a key that earlier runs lack stays out of it while it changes nothing."""
-        return {key: value for key, value in dump(self).items() if (key, value) != ("temperature", 1)}
+        unchanged = ("temperature", 1), ("attacker_starts", ["learner"])
+        return {key: value for key, value in dump(self).items() if (key, value) not in unchanged}

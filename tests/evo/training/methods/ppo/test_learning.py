@@ -15,6 +15,7 @@ from small_runs import small
 import evo
 from evo.nets.evaluator import activations
 from evo.rng import Rng
+from evo.store.players import player_from_tree
 from evo.training.methods.ppo import normalizer
 from evo.training.methods.ppo.defaults import settings_for
 from evo.training.methods.ppo.method import random_network
@@ -211,6 +212,15 @@ def test_the_saved_player_is_colder_than_the_learner_which_gets_its_noise_back(h
     assert np.array_equal(policy.parameters_of(cold, Rng(0), 0.25), policy.parameters_of(warm, Rng(0)))
 
 
+def test_attackers_begin_in_turn_from_the_pool_random_weights_and_the_learner_also_after_a_resume(here):
+    starts = {"attacker_starts": "[veteran, random, learner]", "attacker_share": 0.9}
+    arguments = small("ppo", config={"network": {"hidden": [8]}, "ppo": starts}, opponents="champion")
+    straight = evo.train(generations=3, **arguments)
+    attackers = [player_from_tree(each["player"]) for each in straight.state["method"]["pool"] if "player" in each]
+    assert [len(one.topology.nodes) - 4 for one in attackers] == [32, 64 + 64, 8]
+    assert evo.resume(evo.train(generations=1, **arguments), generations=3, workers=1).digest == straight.digest
+
+
 def test_some_random_networks_keep_an_axis_still_and_some_push_it():
     game, rng = one_step_game(Number, Number, lambda state, seat: Number(0), lambda *_: DRAW), Rng(0)
     networks = (random_network(game, rng) for _ in range(400))
@@ -231,6 +241,7 @@ def test_it_trains_and_is_saved_with_its_delay_and_hold(here):
     [
         (["--set", "ppo.matches=20"], "ppo.matches"),
         (["--set", "ppo.entropy=-1"], "ppo.entropy"),
+        (["--set", "ppo.attacker_starts=[bot]"], "ppo.attacker_starts"),
         (["--set", "network.activation=tanh"], "network.activation"),
         (["--set", "network.layout=cascade"], "network.layout"),
         (["--set", "ppo.matches=65536", "--set", "ppo.decisions=1024"], "ppo.decisions"),
