@@ -57,9 +57,6 @@ class _Library(codegen.JITCodeLibrary):
 
     def _optimize_functions(self, module: binding.ModuleRef) -> None:
         """Numba would build a whole pipeline for each function that is only declared, too."""
-        if numba.version_info.short < (0, 62):  # It builds one for them all, from the real module.
-            super()._optimize_functions(module)
-            return
         module.data_layout = self._codegen._data_layout
         defined = [function for function in module.functions if not function.is_declaration]
         super()._optimize_functions(types.SimpleNamespace(functions=defined))

@@ -71,7 +71,8 @@ def test_paths_in_a_file_are_taken_from_its_folder(here):
 def test_a_stored_config_holds_every_default(method):
     tree = json.loads(json.dumps(resolve_config({"method": method}).to_tree()))
     assert stored_config(tree).to_tree() == tree
-    assert set(tree[method]) == {name for name, f in method_type(method).Settings.model_fields.items() if not f.exclude}
+    fields = {name for name, field in method_type(method).Settings.model_fields.items() if not field.exclude}
+    assert set(tree[method]) == fields - {"temperature", "attacker_starts"}  # They would change earlier runs' ids.
 
 
 def test_settings_of_another_method_get_a_notice(caplog):
