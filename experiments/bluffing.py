@@ -28,7 +28,7 @@ GAMES = {  # our file, its rules, and OpenSpiel's game
     "leduc": ("poker.py", {}, "leduc_poker"),
     "dice": ("liars_dice.py", {}, "liars_dice(dice_sides=4)"),
 }
-GRID = 2048
+GRID = 16384  # The export hashes its noise, so a chance is counted to within about 0.004.
 COUNTER = f"""
 #include "player.c"
 void chances(const float *obs, double *shares) {{

@@ -1,4 +1,4 @@
-"""How well whole commands keep the arena's speed: python experiments/speed.py (three minutes, on a quiet machine).
+"""How well whole commands keep the arena's speed: python experiments/speed.py (four minutes, on a quiet machine).
 
 Speeds on shared machines drift, so ratios are between measurements taken in turn, and short ones are the median of
 --repeats. The comparison with other libraries is in experiments/peers.
@@ -35,13 +35,21 @@ def main() -> None:
 
         print("| what | measured |\n|---|---|")
         show("`bench --workers 1`", lambda: bench(1) / 1e6, " million steps/s")
-        show("two workers against one", lambda: bench(2) / bench(1), "x")
+        show("two workers against one: `bench`", lambda: bench(2) / bench(1), "x")
+        for name in ("ppo", "league"):
+            show(f"and `{name}`", lambda m=name: pace(m, 2, next(folders)) / pace(m, 1, next(folders)), "x")
         for method in ("hillclimb", "league"):
             print(f"| a minute of `{method}` against `bench`, all cores | {training(method, next(folders)):.2f}x |")
         cache = next(folders)
         print(f"| first generation, cold cache | {first_generation(cache):.2f} s |")
         show("first generation, warm cache", lambda: first_generation(cache), " s")
         show("`--help`", lambda: command("--help", cache=cache), " s")
+
+
+def pace(method: str, workers: int, out: Path) -> float:
+    """Steps a second, from the end of the first generation."""
+    rows = evo.train(method=method, minutes=0.07, workers=workers, out=out).metrics()
+    return (rows[-1]["steps"] - rows[0]["steps"]) / (rows[-1]["seconds"] - rows[0]["seconds"])
 
 
 def training(method: str, out: Path) -> float:

@@ -40,6 +40,9 @@ def install(state: bytes, gauss: float | None, bit_generator: np.random.BitGener
 class OwnRandom:
     """Has a state of its own for the global generators, which they hold between `enter` and `leave`."""
 
+    _random: bytes
+    _gauss: float | None
+
     def __init__(self) -> None:
         self._numpy = np.random.MT19937(0)
         self.leave()
@@ -56,8 +59,7 @@ class OwnRandom:
         install(self._random, self._gauss, self._numpy)
 
     def leave(self) -> None:
-        self._random: bytes = _RANDOM_BYTES.raw
-        self._gauss: float | None = _RANDOM.gauss_next
+        self._random, self._gauss = _RANDOM_BYTES.raw, _RANDOM.gauss_next
 
 
 class Tripwire:

@@ -17,10 +17,11 @@ _IN_PYTHON = {
     "updates": 4, "pairs": 4, "attacker_patience": 40, "random_share": 0.2, "pool_share": 0.1,
 }  # fmt: skip
 # A short game, such as a hand of cards, is about mixing its actions well. Any opponent but itself would pull the
-# learner off the equilibrium.
+# learner off the equilibrium. With less entropy, rare lines go unplayed, and a best response finds them.
 _SHORT = {
-    "learning_rate": 0.006, "annealing": 200, "entropy": 0.15, "final_entropy": 0.03, "magnet": 0.2, "averaging": 50,
-    "draw_cost": 0, "discount": 1, "pool_share": 0, "random_share": 0, "attacker_share": 0,
+    "learning_rate": 0.006, "final_learning_rate": 0.0002, "annealing": 200, "entropy": 0.2, "final_entropy": 0.06,
+    "magnet": 0.2, "averaging": 150, "decay": 0, "draw_cost": 0, "discount": 1, "gae_lambda": 1,
+    "pool_share": 0, "random_share": 0, "attacker_share": 0,
 }  # fmt: skip
 _LONG = {"repeat": 2, "temperature": 0.3}
 # With few steps to learn from, a rare win must count for much, or both sides settle for a draw.
