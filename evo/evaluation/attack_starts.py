@@ -50,6 +50,9 @@ def attackers_for(
         try:
             policy = replace(ActorCritic.like(network, game), delay=0, hold=1)
             attackers.append(GradientAttacker(start, arena, victim.player, policy, network, settings, rng))
+            if network.topology.temperatures:
+                name, careful = f"{start}, in small steps", _in_small_steps(settings)
+                attackers.append(GradientAttacker(name, arena, victim.player, policy, network, careful, rng))
         except UserError as error:
             if method and start in (named.name for named in given):
                 raise UserError(f"'{start}': {error}") from None
@@ -68,6 +71,15 @@ def _for_fine_tuning(settings: LearnerSettings) -> LearnerSettings:
     changes = {
         "repeat": (settings.repeat + 1) // 2, "minibatch": 4 * settings.minibatch, "averaging": 64, "entropy": 0.004,
         "discount": (4 + settings.discount) / 5, "gae_lambda": (1 + settings.gae_lambda) / 2,
+    }  # fmt: skip
+    return settings.model_copy(update=changes)
+
+
+def _in_small_steps(settings: LearnerSettings) -> LearnerSettings:
+    """A network that gradients have long polished falls apart under more noise or the usual steps, for good."""
+    changes = {
+        "learning_rate": settings.learning_rate / 4, "final_learning_rate": settings.final_learning_rate / 4,
+        "entropy": 0.001, "final_entropy": 0.001, "temperature": 1.0,
     }  # fmt: skip
     return settings.model_copy(update=changes)
 
