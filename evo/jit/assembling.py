@@ -6,8 +6,6 @@ from llvmlite import binding, ir
 from evo.jit.internals import host_cpu_features, llvm_lock
 from evo.jit.interrupts import signals_deferred
 
-HAS_AVX512 = not numba.config.CPU_NAME and bool(binding.get_host_cpu_features().get("avx512f"))
-
 _engines: list[binding.ExecutionEngine] = []  # Each owns its code.
 
 

@@ -18,6 +18,7 @@ from evo.jit.loops import unroll_fully, with_independent_lanes
 host_cpu_features = codegen.get_host_cpu_features
 llvm_lock = compiler_lock.global_compiler_lock
 borrowed = imputils.impl_ret_borrowed
+HAS_AVX512 = not numba.config.CPU_NAME and bool(binding.get_host_cpu_features().get("avx512f"))
 
 # For AMD's CPUs, LLVM orders the instructions a second time. That gains nothing, and takes quadratic time.
 binding.set_option("evoduel", "-disable-post-ra")
@@ -70,7 +71,9 @@ class _CompactLibrary(_Library):
 
 class _LanesLibrary(_Library):
     def _optimize_final_module(self) -> None:
-        self._final_module = binding.parse_assembly(with_independent_lanes(str(self._final_module)))
+        # Without AVX-512, LLVM rates a game that reads a table as quicker outside the lanes. It is half as quick.
+        listing = with_independent_lanes(str(self._final_module), width=0 if HAS_AVX512 else 8)
+        self._final_module = binding.parse_assembly(listing)
         super()._optimize_final_module()
 
 

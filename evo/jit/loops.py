@@ -38,14 +38,19 @@ def unroll_fully(function: ir.Function) -> None:
         _hint(function.module, edges, "full")
 
 
-def with_independent_lanes(listing: str) -> str:
+def with_independent_lanes(listing: str, width: int) -> str:
     """Return LLVM IR that promises, of a kernel's one loop over lanes, that no lane reads what another writes.
 
     LLVM would otherwise prove it for every pair of accesses. The promise covers those that `keep_apart` has marked,
     and LLVM ignores it if the loop has any other. It is made here as it cannot be linked across modules.
+    The loop takes `width` lanes at a time, whatever LLVM thinks that costs. With 0, LLVM decides.
     """
     group = 1 + max(map(int, re.findall(r"^!(\d+) =", listing, re.MULTILINE)))
     (hint,) = re.findall(r'^(!\d+) = !\{!"llvm.loop.unroll.disable"\}', listing, re.MULTILINE)
     listing = re.sub(r", !tbaa !\d+", rf"\g<0>, !llvm.access.group !{group}", listing)
-    listing = re.sub(rf"(= distinct !\{{!\d+, {hint})\}}", rf"\1, !{group + 1}}}", listing)
-    return f'{listing}\n!{group} = distinct !{{}}\n!{group + 1} = !{{!"llvm.loop.parallel_accesses", !{group}}}\n'
+    listing = re.sub(rf"(= distinct !\{{!\d+, {hint})\}}", rf"\1, !{group + 1}, !{group + 2}}}", listing)
+    return (
+        f"{listing}\n!{group} = distinct !{{}}\n"
+        f'!{group + 1} = !{{!"llvm.loop.parallel_accesses", !{group}}}\n'
+        f'!{group + 2} = !{{!"llvm.loop.vectorize.width", i32 {width}}}\n'
+    )

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, IR_ROUTINE, pointer_at
-from evo.jit.assembling import HAS_AVX512, machine_code
+from evo.jit.assembling import machine_code
+from evo.jit.internals import HAS_AVX512
 from evo.jit.lanes import LANES, ROW
 from evo.jit.rows import IR_ROW, constant_row
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.jit.assembling import HAS_AVX512
+from evo.jit.internals import HAS_AVX512
 from evo.jit.lanes import ROW
 from evo.nets.network import Node, Topology
 

@@ -12,8 +12,9 @@ from llvmlite import ir
 
 from evo.engine.realtime.unrolled import Layers
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, IR_ROUTINE, pointer_at
-from evo.jit.assembling import HAS_AVX512, machine_code
+from evo.jit.assembling import machine_code
 from evo.jit.compiling import aligned_rows
+from evo.jit.internals import HAS_AVX512
 from evo.jit.lanes import LANES
 
 _BLOCK = 64 if HAS_AVX512 else 32  # neurons whose sums for both lanes fit in the registers

@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -33,3 +34,21 @@ def test_a_row_is_one_512_bit_instruction():
     multiplies = [line for line in run.stdout.splitlines() if "vmul" in line]
     assert multiplies, run.stderr
     assert all("vmulps" in line and "zmm" in line for line in multiplies)
+
+
+TABLE_SCRIPT = """
+from test_compiled_games import GAME
+from evo.authoring.simd import runs_in_lanes
+from evo.engine.realtime.compiled_physics import CompiledPhysics
+
+print(runs_in_lanes(CompiledPhysics(GAME)))
+"""
+
+
+@pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="AVX2 is x86 only")
+def test_a_game_with_tables_stays_in_lanes_without_avx512():
+    target = os.environ | {"NUMBA_CPU_NAME": "znver3", "NUMBA_CPU_FEATURES": ""}
+    command = [sys.executable, "-c", TABLE_SCRIPT]
+    run = subprocess.run(command, cwd=Path(__file__).parent, env=target, capture_output=True, text=True)
+    assert run.stdout == "True\n", run.stderr
+    assert "warning" not in run.stderr
