@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from evo.engine.board.duel import BoardDuel
-from evo.engine.realtime.duel import Duel
+from evo.engine.board_duel import BoardDuel
+from evo.engine.duel import Duel
 from evo.evaluation.scores import start_of
 from evo.loading.named import NamedPlayer
 from evo.loading.players import PlayerLike, Rules, load_players, single

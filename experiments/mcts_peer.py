@@ -13,8 +13,8 @@ import time
 import numpy as np
 import pyspiel
 
-from evo.engine.board.searcher import Searcher
 from evo.players.search import Mcts
+from evo.search.searcher import Searcher
 from evo.statistics import score_interval
 from sims import PLAYING
 from sims.boardmatch import BoardMatch

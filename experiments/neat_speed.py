@@ -17,7 +17,7 @@ import neat
 
 import evo
 from evo.engine.arena import Arena
-from evo.engine.threads import worker_count
+from evo.threads import worker_count
 from sims.game import DRAW, PLAYING
 from sims.games.pushoff import GAME, rules
 

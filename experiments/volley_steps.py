@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import slimevolleygym
 
-from sims.compiler import records
+from sims.float32 import records
 from sims.games.volley import GAME
 from sims.games.volley.rules import Body, State
 from sims.match import PlainMatch

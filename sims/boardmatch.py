@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from sims.board import RESIGN, BoardGame, WrongAnswer
 from sims.board_states import State
-from sims.compiler.scalars import to_int
 from sims.draws import NOISE_STEPS, chance
 from sims.errors import UserError, raised_in
+from sims.float32.scalars import to_int
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS, score_of
 from sims.user_code import FAILURES, guard
 

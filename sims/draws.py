@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sims.compiler.rewrite import portable
+from sims.float32.rewrite import portable
 
 NOISE_STEPS = 1 << 24  # every draw is a whole multiple of 1 / NOISE_STEPS
 # A linear congruential generator turns one `noise` into a step's further draws. Its products stay below 2**53, so an

@@ -6,7 +6,7 @@ import typing
 from collections.abc import Mapping
 from typing import TypeGuard, TypeVar
 
-from sims.compiler import records
+from sims.float32 import records
 
 Record = TypeVar("Record")
 

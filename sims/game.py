@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from sims import fields
-from sims.compiler import records
 from sims.controls import Controls
 from sims.encoding import Encoding, Mirror
 from sims.errors import UserError, check_names, choose
+from sims.float32 import records
 from sims.observations import Observation
 from sims.sources import Source
 from sims.user_code import Caller, Hung, guard
@@ -46,6 +46,11 @@ class Game:
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # the values that a rule may take
     bots: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # besides those that every game has
     picture: Callable[..., Any] | None = None  # the shapes that show a state
+    margin: Callable[..., float] | None = None  # (rules, final state) -> the first player's lead in points
+    reward: Callable[..., float] | None = None  # (rules, final state, seat) -> what training climbs
+    symmetric: bool = True  # whether the two seats have equal chances
+    training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit the game
+    engine: Literal["python"] | None = None  # set by `--engine python`, which changes the speed and nothing else
     files: tuple[Path, ...] = ()  # set on loading a user's game: its file, then its helpers
     source_hash: str | None = None  # likewise: the hash of those files
     source: Source | None = field(default=None, repr=False)  # likewise
@@ -146,13 +151,10 @@ class RealTimeGame(Game):
     step: Callable[..., Any]  # (rules, state, first player's buttons, second player's buttons) -> state
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
     practice: Callable[..., Any] | None = None  # (rules, seed) -> a state from the thick of a match, for training
-    margin: Callable[..., float] | None = None  # (rules, final state) -> the first player's lead in points
-    reward: Callable[..., float] | None = None  # (rules, final state, seat) -> what training climbs
     scale: Mapping[str, float] = field(default_factory=dict)  # what networks multiply an observation by
     mirror: Mirror | None = None
     legal: str | None = None  # the observation that has a flag for each member of each choice: may it be taken?
-    symmetric: bool = True  # whether the two seats have equal chances
-    training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit the game
+    float32: bool = False  # the author accepts 32-bit arithmetic, so that matches can run in SIMD lanes
     steps_per_second: float = 30.0
     keys: tuple[tuple[str, ...], ...] = ()  # for each of two people, a key name for each button
     position: tuple[str, str] | None = None  # the observations that say where a player is

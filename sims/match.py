@@ -9,10 +9,10 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from sims.compiler import records
-from sims.compiler.rewrite import Rewriter
-from sims.compiler.subset import obstacles
 from sims.errors import UserError
+from sims.float32 import records
+from sims.float32.rewrite import Rewriter
+from sims.float32.subset import obstacles
 from sims.game import PLAYING, RealTimeGame
 from sims.python_match import PythonMatch
 from sims.user_code import guard

@@ -4,9 +4,9 @@ The C library's functions differ in their last bits between platforms. These are
 float32, and are good to a few parts in ten million. In compiled code, `math.sin` and its like mean these.
 """
 
-from sims.compiler import elementary
-from sims.compiler.elementary import copysign, pi, sqrt
-from sims.compiler.rewrite import portable
+from sims.float32 import elementary
+from sims.float32.elementary import copysign, pi, sqrt
+from sims.float32.rewrite import portable
 
 __all__ = [
     "acos", "asin", "atan", "atan2", "ceil", "clamp", "copysign", "cos", "degrees", "dist", "exp", "fabs", "floor",

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from evo.engine.realtime.batch import Batch
+from evo.engine.batch import Batch
 from evo.players.bots import Baseline
 from sims import draws
 from sims.controls import THRESHOLD, Kind

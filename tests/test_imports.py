@@ -16,9 +16,12 @@ LAYERS = [
     "evo.progress",
     "evo.rng",
     "evo.statistics",
+    "evo.threads",
     "evo.jit",
+    "evo.compiler",
     "evo.nets",
     "evo.players",
+    "evo.search",
     "evo.engine",
     "evo.store",
     "evo.loading",
@@ -84,13 +87,17 @@ def test_nothing_in_a_folder_imports_in_a_circle():
             target = ".".join(other[: shared + 1])
             if shared and (target in modules or f"{target}.__init__" in modules):
                 needs[".".join(own[: shared + 1])].add(target)
-    assert "evo.engine.realtime" in needs["evo.engine.arena"] | needs["evo.engine.local"]
+    assert "evo.engine.local" in needs["evo.engine.arena"]
     graphlib.TopologicalSorter(needs).prepare()
 
 
 @pytest.mark.parametrize(
     ("package", "allowed"),
-    [("pygame", ("evo.viewer.",)), ("numba", ("evo.",)), ("pickle", ("evo.engine.cluster.", "evo.engine.workers."))],
+    [
+        ("pygame", ("evo.viewer.", "evo.compiler.", "sims.outside.")),
+        ("numba", ("evo.",)),
+        ("pickle", ("evo.engine.cluster.", "evo.engine.workers.", "evo.engine.remote.")),
+    ],
 )
 def test_a_package_stays_where_it_belongs(package, allowed):
     users = {name_of(path) for path in FILES if any(name.partition(".")[0] == package for name in imports_of(path))}

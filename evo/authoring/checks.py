@@ -29,21 +29,21 @@ from evo.authoring.sampling import Sample, Sampler
 from evo.authoring.simd import lane_obstacles, runs_in_lanes
 from evo.authoring.tracing import TOLERANCE, check_trace
 from evo.engine.arena import Arena
-from evo.engine.board.rules import rules_of
-from evo.engine.realtime.backends import physics_of
-from evo.engine.realtime.batch import Batch
-from evo.engine.realtime.compiled_physics import CompiledPhysics
+from evo.engine.backends.choice import backend_of
+from evo.engine.backends.lanes import LanesBackend
+from evo.engine.batch import Batch
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
 from evo.rng import Rng
+from evo.search.rules import rules_of
 from evo.viewer.pictures import picture_of
 from sims.board import BoardGame
 from sims.catalog import load_game
-from sims.compiler.refusals import NotCompilable, Obstacle
-from sims.compiler.rewrite import Rewriter
-from sims.compiler.scope import UNKNOWN, Scope
-from sims.compiler.subset import ROLES, obstacles
 from sims.errors import UserError
+from sims.float32.refusals import NotCompilable, Obstacle
+from sims.float32.rewrite import Rewriter
+from sims.float32.scope import UNKNOWN, Scope
+from sims.float32.subset import ROLES, obstacles
 from sims.game import Game, RealTimeGame
 from sims.outside.game import OutsideGame
 from sims.outside.program_game import ProgramGame
@@ -91,18 +91,18 @@ def check(
 def _real_time_stages(game: RealTimeGame, again: RealTimeGame, checkup: Checkup, seed: int, rng: Rng) -> Stages:
     checkup.engine, checkup.simd = "python", False
     if not isinstance(game, ProgramGame):
-        physics = physics_of(game)
-        replayer = PythonReplayer(physics, again) if physics.in_python else CompiledReplayer(physics)
-        if isinstance(physics, CompiledPhysics):
-            checkup.simd = runs_in_lanes(physics)
+        backend = backend_of(game)
+        replayer = PythonReplayer(backend, again) if backend.in_python else CompiledReplayer(backend)
+        if isinstance(backend, LanesBackend):
+            checkup.simd = runs_in_lanes(backend)
             checkup.engine = "lanes" if checkup.simd else "compiled"
             checkup.findings += [] if checkup.simd else lane_obstacles(game)
             _compare_loads(game, again)
         yield 0.1, "playing at random"
-        sample = Sampler(physics, replayer, rng).play()
+        sample = Sampler(backend, replayer, rng).play()
         yield 0.4, "playing it again"
         checkup.findings += replayer.compare(sample, rng)
-        checkup.findings += _scales(game, sample, physics.in_python) + check_mirror(game, sample)
+        checkup.findings += _scales(game, sample, backend.in_python) + check_mirror(game, sample)
     yield 0.6, "playing many matches"
     with Arena(game, workers=1) as arena:
         _play_many(arena, checkup, seed)
@@ -133,7 +133,7 @@ def _add_obstacles(game: RealTimeGame, checkup: Checkup) -> None:
     """It comes after the play, which may define further globals."""
     found = sorted(set(obstacles(game)))
     try:
-        _ = found or CompiledPhysics(game)
+        _ = found or LanesBackend(game)
     except NotCompilable as error:
         found = error.obstacles
     mistakes = {(each.file, each.line) for each in found if each.is_mistake}

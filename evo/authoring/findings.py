@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.jit.failures import is_users
-from sims.compiler import records
-from sims.compiler.parsing import parse
-from sims.compiler.refusals import Obstacle
 from sims.errors import UserError
+from sims.float32 import records
+from sims.float32.parsing import parse
+from sims.float32.refusals import Obstacle
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game
 
 

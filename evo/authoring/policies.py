@@ -5,18 +5,18 @@ from typing import cast
 
 import numpy as np
 
-from evo.engine.board.searcher import Searcher
-from evo.engine.realtime.batch import Agent
-from evo.engine.realtime.bots import Snapshot
-from evo.engine.realtime.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, layout_of
+from evo.engine.batch import Agent
+from evo.engine.controllers.bots import Snapshot
+from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, layout_of
 from evo.jit.compiling import aligned_rows
 from evo.loading.players import GameLike, PlayerLike, Rules, load_players, single
 from evo.players import Player
+from evo.search.searcher import Searcher
 from sims.board import BoardGame
 from sims.boardmatch import BoardMatch
-from sims.compiler.scalars import to_int
 from sims.controls import Control, Value
 from sims.errors import UserError
+from sims.float32.scalars import to_int
 from sims.game import RealTimeGame
 from sims.observations import numbers_in
 

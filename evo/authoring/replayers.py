@@ -11,10 +11,10 @@ import numpy as np
 
 from evo.authoring.findings import Broken, Finding, Place, Referee, finding_from_error, last_line, place_of_role
 from evo.authoring.sampling import Moment, Sample
-from evo.engine.realtime.physics import Physics
+from evo.engine.backends.base import Backend
 from evo.rng import Rng
-from sims.compiler import records
 from sims.errors import UserError
+from sims.float32 import records
 from sims.game import PLAYING, RealTimeGame
 from sims.match import in_float32
 from sims.python_match import PythonMatch, opening
@@ -27,8 +27,8 @@ _ROUNDING, _FEWEST_DIFFERENCES = 1e-3, 3  # Now and then, rounding alone tips a 
 class CompiledReplayer:
     """Plays single steps, in float32 as the machine code does, and also as their author wrote them."""
 
-    def __init__(self, physics: Physics):
-        self.game, self._physics = physics.game, physics
+    def __init__(self, backend: Backend):
+        self.game, self._backend = backend.game, backend
         self._referee = Referee(self.game, records.narrowed(self.game.rules), in_float32)
         self._differences: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
 
@@ -42,7 +42,7 @@ class CompiledReplayer:
 
     def compare(self, sample: Sample, rng: Rng) -> list[Finding]:
         """Play the first step with a number that is not finite, some last steps of matches, and some at random."""
-        layout, leaves = self._physics.layout, records.flatten(self._state(sample.before[0, :, 0])).values()
+        layout, leaves = self._backend.layout, records.flatten(self._state(sample.before[0, :, 0])).values()
         floats = layout.state + np.flatnonzero([isinstance(leaf, np.floating) for leaf in leaves])
         wrong, outcomes = ~np.isfinite(sample.after[:, floats]).all(axis=1), sample.after[:, layout.outcome].view("i4")
         anywhere = zip(*(rng.below(size, _COMPARED_STEPS) for size in outcomes.shape), strict=True)
@@ -64,7 +64,7 @@ class CompiledReplayer:
         ]
 
     def _state(self, rows: np.ndarray) -> Any:
-        return self._physics.state(rows[:, None], 0)
+        return self._backend.state(rows[:, None], 0)
 
     def _step(self, moment: Moment) -> tuple[Any, int]:
         self._referee.when = f"in random play from seed {max(moment.seed, ~moment.seed)}"
@@ -109,8 +109,8 @@ def _are_close(first: Any, second: Any) -> bool:
 class PythonReplayer:
     """Plays whole matches, one at a time. `again` is the game from a second load of its file."""
 
-    def __init__(self, physics: Physics, again: RealTimeGame):
-        self.game, self._physics, self._again = physics.game, physics, again
+    def __init__(self, backend: Backend, again: RealTimeGame):
+        self.game, self._backend, self._again = backend.game, backend, again
 
     def explain_start(self, seed: int) -> None:
         self._explain([(seed, np.zeros(0))])
@@ -120,7 +120,7 @@ class PythonReplayer:
 
     def _explain(self, matches: list[tuple[int, np.ndarray]]) -> None:
         """An exception has its line already. For a wrong value, the last step is traced."""
-        error = self._physics.failure(np.zeros(0), 0)
+        error = self._backend.failure(np.zeros(0), 0)
         if not isinstance(error, UserError) or isinstance(error.__cause__, Hung):
             return
         found = finding_from_error(error, self.game)
@@ -149,7 +149,7 @@ class PythonReplayer:
 
     def compare(self, sample: Sample, rng: Rng) -> list[Finding]:
         """Play some matches alone, which the sample played side by side. If none has ended, see that one does."""
-        ends = np.argwhere(sample.after[:, self._physics.layout.outcome].view(np.int32))
+        ends = np.argwhere(sample.after[:, self._backend.layout.outcome].view(np.int32))
         last = [(len(sample.before) - 1, lane) for lane in range(_COMPARED_MATCHES)]
         with guard():
             for step, lane in [*ends[-_COMPARED_MATCHES:], *last]:
@@ -165,7 +165,7 @@ class PythonReplayer:
         return []
 
     def _compare_step(self, match: PythonMatch, recorded: np.ndarray, seen_rows: np.ndarray) -> None:
-        differing = ["the outcome"] * (match.outcome != int(recorded.view(np.int32)[self._physics.layout.outcome]))
+        differing = ["the outcome"] * (match.outcome != int(recorded.view(np.int32)[self._backend.layout.outcome]))
         for seen, numbers, rows in zip(self.game.observations, match.numbers, seen_rows, strict=True):
             unequal = np.array(numbers, np.float32) != recorded[rows[: len(numbers)]]
             differing += [f"'{seen.names[at]}'" for at in np.flatnonzero(unequal)]

@@ -5,8 +5,8 @@ from typing import NamedTuple, NoReturn, Protocol
 
 import numpy as np
 
-from evo.engine.realtime.layout import CONTROLS, SEED, STEP
-from evo.engine.realtime.physics import RAISED, Physics
+from evo.engine.backends.base import RAISED, Backend
+from evo.engine.layout import CONTROLS, SEED, STEP
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES
 from evo.rng import Rng
@@ -58,19 +58,19 @@ class Replayer(Protocol):
 
 
 class Sampler:
-    def __init__(self, physics: Physics, replayer: Replayer, rng: Rng):
-        self._physics, self._replayer, self._rng, layout = physics, replayer, rng, physics.layout
+    def __init__(self, backend: Backend, replayer: Replayer, rng: Rng):
+        self._backend, self._replayer, self._rng, layout = backend, replayer, rng, backend.layout
         self._rows = aligned_rows(layout.rows)
-        self._words, self._group = self._rows.view(np.int32), (self._rows.ctypes.data, physics.rules)
+        self._words, self._group = self._rows.view(np.int32), (self._rows.ctypes.data, backend.rules)
         self._controls = np.add.outer([0, layout.side], np.arange(CONTROLS, layout.observations))
         self._habits = np.zeros((2, 2, LANES))  # for each seat, the chance of a change; then that of a press
         self._heads = [
-            (seat, head) for head in physics.game.encoding.heads for seat in (0, 1) if head.seat in (None, seat)
+            (seat, head) for head in backend.game.encoding.heads for seat in (0, 1) if head.seat in (None, seat)
         ]
 
     def play(self) -> Sample:
-        physics, layout = self._physics, self._physics.layout
-        most = min(MAX_STEPS, MAX_WORDS // self._rows.size, MAX_PYTHON_STEPS if physics.in_python else MAX_STEPS)
+        backend, layout = self._backend, self._backend.layout
+        most = min(MAX_STEPS, MAX_WORDS // self._rows.size, MAX_PYTHON_STEPS if backend.in_python else MAX_STEPS)
         before, after = np.zeros((2, max(_FEWEST_STEPS, most), *self._rows.shape), np.float32)
         seen_rows = np.add.outer([0, layout.side], np.arange(layout.observations, layout.side))
         sample, began = Sample(before, after, seen_rows, self._controls), time.process_time()
@@ -79,34 +79,34 @@ class Sampler:
         for step in range(len(before)):
             self._press()
             before[step] = self._rows
-            if (status := physics.advance(*self._group, 0)) < 0:
+            if (status := backend.advance(*self._group, 0)) < 0:
                 self._fail(sample, step, RAISED - status)
             after[step] = self._rows
             for lane in np.flatnonzero(self._words[layout.outcome]).tolist() if status else ():
-                if physics.settle(*self._group, lane) < 0:
+                if backend.settle(*self._group, lane) < 0:
                     self._fail(sample, step, lane)
                 self._begin(lane)
-            if physics.in_python and step >= _FEWEST_STEPS and time.process_time() - began > PYTHON_SECONDS:
+            if backend.in_python and step >= _FEWEST_STEPS and time.process_time() - began > PYTHON_SECONDS:
                 break
         return sample._replace(before=before[: step + 1], after=after[: step + 1])
 
     def _fail(self, sample: Sample, step: int, lane: int) -> NoReturn:
         self._replayer.explain_step([sample.moment(step, (lane + later) % LANES) for later in range(LANES)])
-        raise self._physics.failure(self._rows, lane)
+        raise self._backend.failure(self._rows, lane)
 
     def _begin(self, lane: int) -> None:
         seed = int(self._rng.seeds(1)[0])
-        self._words[SEED, lane] = seed = ~seed if self._physics.game.practice and lane % 2 else seed
-        if self._physics.begin(*self._group, lane) < 0:
+        self._words[SEED, lane] = seed = ~seed if self._backend.game.practice and lane % 2 else seed
+        if self._backend.begin(*self._group, lane) < 0:
             self._replayer.explain_start(seed)
-            raise self._physics.failure(self._rows, lane)
+            raise self._backend.failure(self._rows, lane)
         kinds = self._rng.below(len(_CHANGES), 2, 2)
         self._habits[:, :, lane] = _CHANGES[kinds[0]], _PRESSING[kinds[1]]
 
     def _press(self) -> None:
         """No control is favoured over another, so that the play looks the same in a true mirror."""
-        draws, layout = self._rng.uniform(2, 2 + self._controls.shape[1], LANES), self._physics.layout
-        changes = (draws[:, -1] < self._habits[0]) | (self._words[STEP] == 0) | bool(self._physics.game.legal)
+        draws, layout = self._rng.uniform(2, 2 + self._controls.shape[1], LANES), self._backend.layout
+        changes = (draws[:, -1] < self._habits[0]) | (self._words[STEP] == 0) | bool(self._backend.game.legal)
         for seat, head in self._heads if changes.any() else ():
             draw, pressing = draws[seat, head.control], self._habits[1, seat]
             if head.legal is not None:

@@ -5,19 +5,19 @@ import re
 from collections.abc import Iterator
 
 from evo.authoring.findings import Finding, place_of
-from evo.engine.realtime.compiled_physics import CompiledPhysics
+from evo.engine.backends.lanes import LanesBackend
 from evo.jit.failures import is_users
-from sims.compiler.rewrite import Rewriter
-from sims.compiler.scope import UNKNOWN, Scope
-from sims.compiler.syntax import MAX_UNROLLED
+from sims.float32.rewrite import Rewriter
+from sims.float32.scope import UNKNOWN, Scope
+from sims.float32.syntax import MAX_UNROLLED
 from sims.game import RealTimeGame
 
 _ONE_AT_A_TIME = "so the game fell back from SIMD and plays one match at a time"
 
 
-def runs_in_lanes(physics: CompiledPhysics) -> bool:
+def runs_in_lanes(backend: LanesBackend) -> bool:
     """Each match's step count is stored once a step, and only a vectorised loop stores several at once."""
-    return bool(re.search(r"store <\d+ x i32>|llvm\.masked\.store\.v\d+i32", physics.advance.listing()))
+    return bool(re.search(r"store <\d+ x i32>|llvm\.masked\.store\.v\d+i32", backend.advance.listing()))
 
 
 def lane_obstacles(game: RealTimeGame) -> list[Finding]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from evo.authoring.findings import Checkup, Difference, Finding, finding_from_error
 from evo.authoring.logs import Key, Row, read_log, whole_number
-from evo.engine.realtime.backends import physics_of
-from evo.engine.realtime.batch import Batch
+from evo.engine.backends.choice import backend_of
+from evo.engine.batch import Batch
 from evo.progress import Progress
 from sims.errors import UserError, notice
 from sims.game import Game, RealTimeGame
@@ -57,7 +57,7 @@ def check_trace(game: Game, path: Path, checkup: Checkup, seed: int, tolerance: 
                 progress.update(checkup.traced_steps / total)
                 found = _compare(game, rows, _in_arena(game, start, controls), slack, tolerance)
                 # An engine that computes in doubles drifts away from float32, so rounding alone is not held against it.
-                if found and not physics_of(game).in_python:
+                if found and not backend_of(game).in_python:
                     with contextlib.suppress(UserError):
                         other = _compare(game, rows, _as_written(game, start, controls), slack, tolerance)
                         found = other and max(found, other, key=lambda each: each.agreed)

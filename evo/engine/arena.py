@@ -8,10 +8,10 @@ import numpy as np
 from evo.engine.local import Engine, LocalEngine, Result, Task
 from evo.engine.program.engine import ProgramEngine
 from evo.engine.results import Results
-from evo.engine.threads import Threads
 from evo.engine.workers.engine import RemoteEngine, Workers
 from evo.engine.workers.sharing import ProcessEngine
 from evo.players import Player
+from evo.threads import Threads
 from sims.errors import UserError, import_extra
 from sims.game import Game
 from sims.outside.program_game import ProgramGame

@@ -6,8 +6,8 @@ from typing import Protocol, TypeVar, cast
 import numpy as np
 
 from evo.engine.results import Results
-from evo.engine.threads import Threads
 from evo.players import Player
+from evo.threads import Threads
 from sims.board import BoardGame
 from sims.game import Game, RealTimeGame
 
@@ -39,10 +39,10 @@ class _GameEngine(Protocol):
 def _engine_for(game: Game, threads: Threads) -> _GameEngine:
     """Only the kernels for this kind of game are imported."""
     if isinstance(game, RealTimeGame):
-        from evo.engine.realtime.engine import RealTimeEngine
+        from evo.engine.lanes_engine import RealTimeEngine
 
         return RealTimeEngine(game, threads)
-    from evo.engine.board.engine import BoardEngine
+    from evo.engine.board_engine import BoardEngine
 
     return BoardEngine(cast(BoardGame, game), threads)
 

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from evo.engine.board.analysis import Analysis, analyze_box, analyze_position
-from evo.engine.board.searcher import Searcher
-from evo.engine.board.solved import solution
 from evo.loading.named import NamedPlayer
 from evo.loading.players import PlayerLike, Rules, load_players, single
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts
 from evo.progress import Progress, short_count
 from evo.rng import Rng
+from evo.search.analysis import Analysis, analyze_box, analyze_position
+from evo.search.searcher import Searcher
+from evo.search.solved import solution
 from evo.store.games import GameLike
 from sims.board import BoardGame
 from sims.board_states import state_from

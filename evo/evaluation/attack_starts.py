@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.realtime.backends import physics_of
-from evo.engine.realtime.controllers import controller_of
+from evo.engine.backends.choice import backend_of
+from evo.engine.controllers.choice import controller_of
 from evo.evaluation.attackers import Attacker, EvolvedAttacker, GradientAttacker
 from evo.loading.players import CHECKPOINTS, NamedPlayer
 from evo.nets.network import Network, Node
@@ -58,7 +58,7 @@ def attackers_for(
                 raise UserError(f"'{start}': {error}") from None
             if method is None and not start.startswith("the shipped"):
                 attackers.append(EvolvedAttacker(start, arena, victim.player, network))
-    if method is None and controller_of(victim.player, game).plain and not physics_of(game).in_python:
+    if method is None and controller_of(victim.player, game).plain and not backend_of(game).in_python:
         # Rollouts interleave their matches, which would muddle a bot that keeps state in globals.
         topology = NetworkSettings().topology(game)
         network = Network(topology, random_parameters(topology, rng, game))

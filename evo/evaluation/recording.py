@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evo.engine.realtime.tracing import Trace, traces
+from evo.engine.tracing import Trace, traces
 from evo.loading.named import NamedPlayer
 from evo.store.files import check_writable
 from evo.store.games import GameStamp
@@ -61,7 +61,7 @@ def _traces(
     if isinstance(game, RealTimeGame):
         yield from traces(game, player.player, opponent.player, seeds, seats)
         return
-    from evo.engine.board.duel import BoardDuel
+    from evo.engine.board_duel import BoardDuel
 
     assert isinstance(game, BoardGame)
     for seed, seat in zip(seeds, seats, strict=True):

@@ -6,8 +6,8 @@ These are translated, and never called. In float32 each gives the same bits as i
 import math
 from collections.abc import Sequence
 
-from sims.compiler.scalars import round_down
 from sims.draws import NOISE_STEPS
+from sims.float32.scalars import round_down
 
 Floats = Sequence[float]
 

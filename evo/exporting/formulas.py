@@ -11,8 +11,8 @@ import numpy as np
 
 from evo.exporting import arithmetic
 from evo.exporting.expressions import Assignment, Call, Expression, Formula, Item, Loop, Operation, Type, apply
-from sims.compiler import elementary, scalars
-from sims.compiler.rewrite import definition
+from sims.float32 import elementary, scalars
+from sims.float32.rewrite import definition
 
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/",

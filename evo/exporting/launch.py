@@ -8,12 +8,12 @@ from types import ModuleType
 import numpy as np
 
 import evo.exporting.formats
-from evo.engine.board.symmetry import as_played
 from evo.exporting import plain_onnx
 from evo.exporting.plan import MARK, Plan
 from evo.loading.players import GameLike, NamedPlayer, PlayerLike, load_players, single
 from evo.nets.network import Network
 from evo.players.handicap import handicap_of
+from evo.search.symmetry import as_played
 from evo.store.files import check_writable, write_atomically
 from sims.board import BoardGame
 from sims.errors import UserError, choose

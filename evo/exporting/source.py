@@ -27,8 +27,8 @@ from evo.exporting.expressions import (
 )
 from evo.exporting.formulas import formula_of
 from evo.exporting.plan import Plan, harmless
-from sims.compiler import elementary
 from sims.controls import Controls, Kind
+from sims.float32 import elementary
 
 # Where the last bit is lost anyway, a language's own functions are quicker.
 _IN_DOUBLES: dict[object, Callable[..., float]] = {

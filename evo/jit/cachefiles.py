@@ -17,7 +17,7 @@ from typing import Any
 import numba
 
 from evo.jit.internals import cache_folder
-from sims.compiler.refusals import NotCompilable, Obstacle
+from sims.float32.refusals import NotCompilable, Obstacle
 
 UNUSED_SECONDS, MOST_BYTES = 30 * 24 * 3600, 200 * 2**20  # in one folder of the cache
 _OURS = re.compile(r"_[0-9a-f]{20}-\d+\.py")  # a template's key, its line, and Python's version

@@ -32,15 +32,15 @@ from evo.jit.interrupts import between_passes, signals_deferred
 from evo.jit.lanes import ROW
 from evo.jit.records import Enums, constructor, machine_value
 from evo.progress import Progress
-from sims.compiler.records import Constructor
-from sims.compiler.refusals import NotCompilable, Obstacle
-from sims.compiler.rewrite import Rewriter, described
-from sims.compiler.tables import Table
+from sims.float32.records import Constructor
+from sims.float32.refusals import NotCompilable, Obstacle
+from sims.float32.rewrite import Rewriter, described
+from sims.float32.tables import Table
 
 ROUTINE_TYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 _MACHINERY = (
     *(f"evo.jit.{name}" for name in ("addresses", "compiling", "internals", "lanes", "loops", "records", "rows")),
-    "evo.jit.scalars", "evo.jit.tables", "evo.engine.realtime.layout", "evo.nets.program", "sims.compiler.scalars",
+    "evo.jit.scalars", "evo.jit.tables", "evo.engine.layout", "evo.nets.program", "sims.float32.scalars",
 )  # fmt: skip
 _as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
 _as_function = functools.partial(

@@ -12,7 +12,7 @@ import PIL
 
 import sims
 from evo.jit.records import OWN_REASON
-from sims.compiler.refusals import Obstacle
+from sims.float32.refusals import Obstacle
 
 _SIMS, *_LIBRARIES = (Path(str(package.__file__)).resolve().parent for package in (sims, numba, np, PIL))
 _MACHINERY = (Path(__file__).resolve().parents[1], _SIMS, *_LIBRARIES)

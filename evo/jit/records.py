@@ -19,9 +19,9 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
 from evo.jit.addresses import IR_FLOAT, IR_INT
-from sims.compiler import records
-from sims.compiler.scalars import INT_LIMIT, to_int
 from sims.controls import THRESHOLD, Control, Kind
+from sims.float32 import records
+from sims.float32.scalars import INT_LIMIT, to_int
 
 NUMBERS = (types.Integer, types.Float, types.Boolean)
 OWN_REASON = "Cannot compile: "  # marks our own sentence within Numba's report
@@ -62,7 +62,7 @@ def machine_value(value: Any, enums: Enums, *, in_record: bool = False) -> Any:
 
 
 def as_int(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: types.Type) -> ir.Value:
-    """Emit `sims.compiler.scalars.to_int`."""
+    """Emit `sims.float32.scalars.to_int`."""
     if not isinstance(kind, types.Float):
         return context.cast(builder, value, kind, types.int32)
     # Converting a float that is out of range is undefined in LLVM.

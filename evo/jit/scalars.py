@@ -1,4 +1,4 @@
-"""Machine versions of the primitives in `sims.compiler.scalars`. Importing this module teaches them to Numba."""
+"""Machine versions of the primitives in `sims.float32.scalars`. Importing this module teaches them to Numba."""
 
 import operator
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from numba.extending import lower_builtin, type_callable
 from evo.jit.addresses import IR_FLOAT, IR_INT
 from evo.jit.internals import borrowed
 from evo.jit.records import NUMBERS, as_int, convert, enum_of
-from sims.compiler import scalars
+from sims.float32 import scalars
 
 
 def _as_float(context: Any, builder: Any, value: Any, kind: Any) -> Any:

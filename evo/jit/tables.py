@@ -16,8 +16,8 @@ from numba.extending import intrinsic, lower_builtin, type_callable
 from evo.jit.addresses import IR_INT, keep_apart
 from evo.jit.internals import raise_unless
 from evo.jit.records import NUMBERS, Enums, assembled, chosen, enum_of, leaf_types, leaves, machine_value
-from sims.compiler import records, scalars
-from sims.compiler.tables import Axis, Table
+from sims.float32 import records, scalars
+from sims.float32.tables import Axis, Table
 
 _MOST_CHOSEN = 8  # words; up to here, choosing among constants is quicker than gathering from memory
 _WHOLE = (types.Integer, types.Boolean)

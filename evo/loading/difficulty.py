@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.realtime.tracing import traces, unpacked
+from evo.engine.tracing import traces, unpacked
 from evo.nets.network import MAX_DELAY, MAX_HOLD, Network
 from evo.players import Player
 from evo.players.handicap import Handicapped, Unhandicapped, handicap_of

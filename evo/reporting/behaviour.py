@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.engine.realtime.batch import Batch
-from evo.engine.realtime.duel import Duel
+from evo.engine.batch import Batch
+from evo.engine.duel import Duel
 from evo.nets.evaluator import activations
 from evo.nets.network import Network
 from evo.players import Player

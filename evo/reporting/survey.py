@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.board.rules import rules_of
-from evo.engine.realtime.backends import physics_of
+from evo.engine.backends.choice import backend_of
 from evo.evaluation.crosstable import play_all
 from evo.evaluation.scores import starts
 from evo.evaluation.tournaments import Tournament
@@ -31,6 +30,7 @@ from evo.reporting.sampling import (
     sample_metrics,
     sample_versions,
 )
+from evo.search.rules import rules_of
 from evo.store.files import check_writable
 from evo.store.games import GameLike
 from evo.store.runs import Run, open_run
@@ -121,7 +121,7 @@ def _sample_size(
 
 def _is_compiled(game: Game) -> bool:
     if isinstance(game, RealTimeGame):
-        return not physics_of(game).in_python
+        return not backend_of(game).in_python
     assert isinstance(game, BoardGame)
     return not rules_of(game).refusals()
 

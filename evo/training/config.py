@@ -8,9 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError, field_validator
 
-from evo.engine.realtime.backends import notice_python_engine, physics_of
-from evo.engine.threads import MAX_WORKERS
+from evo.engine.backends.choice import backend_of, notice_python_engine
 from evo.rng import MAX_SEED
+from evo.threads import MAX_WORKERS
 from evo.training.budget import Budget
 from evo.training.config_file import SYNONYMS, BadSetting, ConfigFile, flatten
 from evo.training.methods import method_names, method_type
@@ -85,7 +85,7 @@ def resolve_config(config: str | os.PathLike[str] | Mapping[str, Any] | None, *o
 
 def for_game(config: Config, game: Game) -> Config:
     """Return the config with the defaults that depend on the game, the method among them."""
-    in_python = isinstance(game, RealTimeGame) and physics_of(game).in_python
+    in_python = isinstance(game, RealTimeGame) and backend_of(game).in_python
     if isinstance(game, RealTimeGame) and in_python:
         notice_python_engine(game)
     own = flatten(game.training_defaults) if isinstance(game, RealTimeGame) else {}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.realtime.backends import physics_of
+from evo.engine.backends.choice import backend_of
 from evo.engine.results import Results
 from evo.nets.network import Network, Offspring, Topology
 from evo.players import Player
@@ -35,7 +35,7 @@ def has_no_lanes(game: Game) -> bool:
     """Return whether a game runs as Python, where each match costs in full, so that a generation should have few."""
     if isinstance(game, BoardGame):
         return not game.state_compiles
-    return isinstance(game, RealTimeGame) and physics_of(game).in_python
+    return isinstance(game, RealTimeGame) and backend_of(game).in_python
 
 
 def training_starts(game: Game, opponents: int, pairs: int, practice: float, rng: Rng) -> np.ndarray:

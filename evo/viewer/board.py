@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from evo.engine.board.duel import BoardDuel
-from evo.engine.board.symmetry import as_played
+from evo.engine.board_duel import BoardDuel
 from evo.nets.evaluator import activations
+from evo.search.symmetry import as_played
 from evo.viewer.timeline import Decision, Output, Side, Timeline
 from sims.board import RESIGN, BoardGame
 from sims.board_states import words_of

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.realtime.batch import Batch
-from evo.engine.realtime.tracing import packed
+from evo.engine.batch import Batch
+from evo.engine.tracing import packed
 from evo.viewer import decisions
 from evo.viewer.timeline import Decision, Side, Timeline
 from sims.controls import THRESHOLD, Kind
@@ -42,7 +42,7 @@ class RealTimeTimeline(Timeline[Action]):
 
     @property
     def in_python(self) -> bool:
-        return self._batch.physics.in_python
+        return self._batch.backend.in_python
 
     def advance(self, given: Mapping[int, Sequence[float]] | None = None) -> None:
         """Play one step. `given` has the controls of each seat with a person in it."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evo.engine.realtime.tracing import unpacked
+from evo.engine.tracing import unpacked
 from evo.loading.named import NamedPlayer
 from evo.loading.players import PlayerLike, load_players, shipped_players
 from evo.players.bots import built_in_bots

@@ -12,7 +12,7 @@ from llvmlite import ir
 from work import GAME, Work
 
 from evo.jit.compiling import rewriter
-from sims.compiler import records
+from sims.float32 import records
 from sims.game import DRAW, FIRST_WINS, PLAYING
 from sims.games.pushoff.rules import Buttons
 

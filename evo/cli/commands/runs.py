@@ -115,10 +115,10 @@ def _conclude(run: "Run", arguments: Namespace) -> None:
 
 def _table_matches(run: "Run", game: str | None) -> int:
     """Return fewer matches for a game that runs as Python, so that its table takes seconds."""
-    from evo.engine.realtime.backends import physics_of
+    from evo.engine.backends.choice import backend_of
     from sims import RealTimeGame, load_game
 
-    if game is None or not isinstance(loaded := load_game(game), RealTimeGame) or not physics_of(loaded).in_python:
+    if game is None or not isinstance(loaded := load_game(game), RealTimeGame) or not backend_of(loaded).in_python:
         return _TABLE_MATCHES
     steps_a_pair = sum(result.steps for result in evo.evaluate(run, game=loaded, matches=2, workers=1))
     return min(max(2 * (_TABLE_STEPS_IN_PYTHON // max(steps_a_pair, 1)), _LEAST_MATCHES), _TABLE_MATCHES)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evo.engine.realtime.controllers import Controller, controller_of
-from evo.engine.realtime.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, layout_of
+from evo.engine.controllers.choice import Controller, controller_of
+from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, layout_of
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES
 from evo.players import Player

@@ -16,9 +16,9 @@ import numpy as np
 
 from evo.engine.local import LocalEngine
 from evo.engine.results import Results
-from evo.engine.threads import Threads
 from evo.engine.workers.serialization import Answer, NotPortable, Order, opened
 from evo.players import Player
+from evo.threads import Threads
 from sims.errors import UserError, logger
 from sims.game import Game
 from sims.sources import with_users_paths

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from evo.engine.duel import Duel
 from evo.engine.local import LocalEngine
-from evo.engine.realtime.duel import Duel
 from evo.engine.results import Results
 from evo.engine.workers.engine import RemoteEngine
 from evo.engine.workers.processes import Processes

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from evo.engine.board.searcher import Searcher
 from evo.players import Player
 from evo.players.matchbox import Matchbox
 from evo.rng import Rng
+from evo.search.searcher import Searcher
 from evo.store.players import player_from_tree, player_to_tree
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method, Tree

@@ -10,6 +10,7 @@ _WIDE_RANGING = ("x", "y", "vx", "vy", "foe_x", "foe_y", "foe_vx", "foe_vy", "ha
 
 GAME = RealTimeGame(
     name="pushoff",
+    float32=True,
     rules=rules.Rules(),
     ranges=dict.fromkeys(("gravity", "steer", "boost", "dive", "kick", "bounce", "half_width"), (0, 1000))
     | dict.fromkeys(("keep", "drain", "refill"), (0, 1))

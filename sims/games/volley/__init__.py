@@ -6,6 +6,7 @@ from sims.games.volley.picture import picture
 
 GAME = RealTimeGame(
     name="volley",
+    float32=True,
     rules=rules.Rules(),
     ranges=dict.fromkeys(("gravity", "run_speed", "jump_speed", "max_ball_speed"), (1e-3, 1000))
     | dict.fromkeys(("lives", "max_steps"), (1, MAX_MATCH_STEPS))

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import evo
-from evo.engine.realtime.compiled_physics import CompiledPhysics
+from evo.engine.backends.lanes import LanesBackend
 from sims import Mirror
 from sims.board_symmetries import symmetry_fault
 from sims.catalog import load_game
-from sims.compiler.refusals import NotCompilable
+from sims.float32.refusals import NotCompilable
 from sims.shapes import Circle, Picture
 
 # The rule `fault` switches faults on at run time, so that one compile serves them all.
@@ -207,7 +207,7 @@ def test_each_function_with_a_clash_of_types_is_named_and_only_compiled_once(her
     assert [source.splitlines()[line - 1].split()[0] for line in lines] == ["x", "if"]
     monkeypatch.setattr("evo.jit.compiling.Templates.routine", None)
     with pytest.raises(NotCompilable) as refusal:
-        CompiledPhysics(load_game("tug.py"))
+        LanesBackend(load_game("tug.py"))
     assert [each.line for each in refusal.value.obstacles] == lines
 
 

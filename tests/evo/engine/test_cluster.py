@@ -81,10 +81,10 @@ def test_every_kind_of_player(cluster):
 def test_a_users_files_reach_workers_that_cannot_see_them(cluster, here, caplog):
     folder = here / "mine"
     folder.mkdir()
-    shutil.copy(sims.games.pushoff.rules.__file__, folder / "physics.py")
+    shutil.copy(sims.games.pushoff.rules.__file__, folder / "backend.py")
     files = {
         "game.py": """
-import physics as p
+import backend as p
 from sims.game import RealTimeGame
 def rest(obs): return False, False, False, False
 GAME = RealTimeGame(name="mine", rules=p.Rules(), state=p.State, observation=p.Observation, buttons=p.Buttons,

@@ -178,7 +178,7 @@ def impatient(monkeypatch):
 
 @pytest.mark.parametrize("bot", [spin, nap])
 def test_a_bot_that_hangs_is_named_and_the_arena_goes_on(impatient, monkeypatch, bot):
-    monkeypatch.setattr("evo.engine.realtime.controllers.compiled_bot", lambda *_: [])
+    monkeypatch.setattr("evo.engine.controllers.choice.compiled_bot", lambda *_: [])
     with Arena(load_game("pushoff"), 2) as arena:
         before = arena.play([RANDOM], [IDLE], np.arange(3)).steps.tolist()
         with pytest.raises(UserError, match=r"A bot hangs.*test_processes\.py, line \d+.*seed 5"):

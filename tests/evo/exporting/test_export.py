@@ -17,7 +17,7 @@ from evo.nets.network import Network, Node, Topology, layered
 from evo.players.handicap import Handicapped
 from evo.rng import Rng
 from sims.catalog import load_game
-from sims.compiler import scalars
+from sims.float32 import scalars
 
 
 def network_for(topology):

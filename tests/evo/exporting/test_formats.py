@@ -11,7 +11,6 @@ from exported import IN_DOUBLES, RUNNERS, SUFFIXES, Steps, controls_of, library,
 from mixed_controls import MIRRORED, TWO_SEATS, network_for
 
 import evo
-from evo.engine.board.symmetry import as_played
 from evo.exporting.launch import formats
 from evo.nets.evaluator import activations
 from evo.nets.functions import ACTIVATIONS, AGGREGATIONS
@@ -19,6 +18,7 @@ from evo.nets.network import Network, Node, Topology, cascade, layered
 from evo.players.bots import built_in_bots
 from evo.players.handicap import Handicapped, handicap_of
 from evo.rng import Rng
+from evo.search.symmetry import as_played
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
 

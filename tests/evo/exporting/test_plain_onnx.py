@@ -6,11 +6,11 @@ from exported import library, onnx_session, record
 from mixed_controls import MIRRORED, TWO_SEATS, network_for
 
 import evo
-from evo.engine.board.symmetry import as_played
 from evo.nets.evaluator import activations
 from evo.nets.network import Network, Node, Topology, cascade, layered
 from evo.players.bots import Baseline
 from evo.rng import Rng
+from evo.search.symmetry import as_played
 from sims.catalog import load_game
 
 ACTIVATIONS = {"Relu", "Clip", "Sigmoid", "Tanh", "LeakyRelu", "Elu", "Selu"}

@@ -13,8 +13,8 @@ import pytest
 from numba.core.codegen import JitEngine
 
 from evo.jit import cachefiles, compiling
-from sims.compiler.rewrite import NotCompilable
-from sims.compiler.scope import definition
+from sims.float32.rewrite import NotCompilable
+from sims.float32.scope import definition
 from sims.userfiles import load_module
 
 HELPER = """

@@ -15,7 +15,7 @@ import pytest
 import sims.math
 from evo.jit.compiling import rewriter
 from sims import chance
-from sims.compiler import records
+from sims.float32 import records
 from sims.match import in_float32
 from sims.userfiles import load_module
 

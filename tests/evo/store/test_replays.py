@@ -8,7 +8,7 @@ from viewing import changed_replay, saved_network
 import evo
 from evo.store.documents import read_document, write_document
 from evo.store.replays import MAX_REPLAY_BYTES, Seat, read_replay, state_hash, write_replay
-from sims.compiler import records
+from sims.float32 import records
 from sims.match import PlainMatch
 
 FORMAT_1 = Path(__file__).parents[2] / "data" / "format1"

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evo.engine.realtime.duel import Duel
-from evo.engine.realtime.layout import layout_of
-from sims.compiler import records
+from evo.engine.duel import Duel
+from evo.engine.layout import layout_of
+from sims.float32 import records
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
 from sims.games.pushoff import GAME
 from sims.games.pushoff.rules import Ball, Buttons, State, collide, move

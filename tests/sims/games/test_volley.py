@@ -5,7 +5,7 @@ import pytest
 
 import evo
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
-from sims.compiler import records
+from sims.float32 import records
 from sims.games.volley import GAME
 from sims.games.volley.rules import Body, State
 from sims.match import PlainMatch

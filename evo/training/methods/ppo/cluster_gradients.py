@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.threads import Threads
 from evo.jit.compiling import rows_at
 from evo.jit.lanes import LANES
 from evo.nets.mlp import aligned_zeros
+from evo.threads import Threads
 from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic

@@ -1,7 +1,7 @@
 """The settings whose best values depend on the game."""
 
 from evo.engine.arena import Arena
-from evo.engine.realtime.backends import physics_of
+from evo.engine.backends.choice import backend_of
 from evo.players.bots import Baseline
 from evo.rng import Rng
 from evo.training.config_file import flatten
@@ -34,7 +34,7 @@ _GAUNTLET_SHARE = 0.04
 
 def defaults_for(game: RealTimeGame) -> dict[str, object]:
     """Return dotted settings."""
-    short, in_python = _longest_random_match(game) < _SHORT_MATCH, physics_of(game).in_python
+    short, in_python = _longest_random_match(game) < _SHORT_MATCH, backend_of(game).in_python
     own = {**(_IN_PYTHON if in_python else {}), **(_SHORT if short else _LONG_IN_PYTHON if in_python else _LONG)}
     if in_python and not short:
         controls = max(1, *map(len, game.controls))  # Their entropies add up.

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.engine.realtime.codec import codec_of
-from evo.engine.threads import Threads
+from evo.engine.controllers.codec import codec_of
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES
 from evo.nets.mlp import BLOCK, aligned_zeros, backward_pass, forward_pass, weight_pass, work_memory
+from evo.threads import Threads
 from evo.training.methods.ppo import loss
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic

@@ -14,7 +14,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from evo.engine.realtime.codec import AXIS, CHOICE, HEAD, TABLE
+from evo.engine.controllers.codec import AXIS, CHOICE, HEAD, TABLE
 from evo.jit.addresses import floats, untyped
 from evo.jit.compiling import rewriter
 from evo.jit.lanes import LANES, ROW, each_lane

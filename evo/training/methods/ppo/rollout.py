@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.engine.realtime import codec
-from evo.engine.realtime.backends import physics_of
-from evo.engine.realtime.bots import Snapshot
-from evo.engine.realtime.controllers import Controller, controller_of, with_handicaps
-from evo.engine.realtime.layout import SEED, STEP
+from evo.engine.backends.choice import backend_of
+from evo.engine.controllers import codec
+from evo.engine.controllers.bots import Snapshot
+from evo.engine.controllers.choice import Controller, controller_of, with_handicaps
+from evo.engine.layout import SEED, STEP
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
 from evo.nets.mlp import aligned_zeros, forward_pass, work_memory
@@ -134,14 +134,14 @@ class _GroupPlayer:
 
     def __init__(self, game: RealTimeGame, task: Task):
         plan = task.plan
-        self.game, self.serial, self.physics = game, task.serial, physics_of(game)
-        self.actor, layout = Actor(game, plan), self.physics.layout
+        self.game, self.serial, self.backend = game, task.serial, backend_of(game)
+        self.actor, layout = Actor(game, plan), self.backend.layout
         acting = self.actor.controller
         size = layout.rows + 2 + 2 * acting.scratch_rows
         self.memory, spare = aligned_zeros(len(task.matches), size, LANES), aligned_rows(size)
         offsets = layout.side, layout.outcome, layout.points, layout.rows, layout.rows + 2, acting.scratch_rows, size
         self.job = (
-            self.physics.begin.address, self.physics.advance.address, self.physics.settle.address, self.physics.rules,
+            self.backend.begin.address, self.backend.advance.address, self.backend.settle.address, self.backend.rules,
             *(offset * ROW for offset in offsets), spare.ctypes.data, self.actor.words.ctypes.data, acting.routine,
             acting.data, plan.decisions, plan.hold, bool(game.reward), plan.dense and bool(game.reward),
         )  # fmt: skip
@@ -151,7 +151,7 @@ class _GroupPlayer:
         for rows, matches in zip(self.memory, task.matches, strict=True):
             if matches.rows is not None:
                 rows[:] = matches.rows
-                self.physics.restore(rows, matches.snapshot or {})
+                self.backend.restore(rows, matches.snapshot or {})
 
     def play(self, task: Task) -> Rollout:
         self.serial = task.serial
@@ -172,14 +172,14 @@ class _GroupPlayer:
         scratch = {number: rows.copy() for number, (_, rows) in self.opponents.items()}
         bots = {n: own.plain.snapshot(self._far_side(n)) for n, (own, _) in self.opponents.items() if own.plain}
         going_on = [
-            Matches(rows.copy(), scratch.get(n), self.physics.snapshot(rows), bots.get(n))
+            Matches(rows.copy(), scratch.get(n), self.backend.snapshot(rows), bots.get(n))
             for n, rows in enumerate(self.memory)
         ]
         return Rollout(tracks, groups, going_on)
 
     def _far_side(self, number: int) -> int:
         """Return the address of the opponent's side in a group."""
-        return int(self.memory[number, self.physics.layout.side :].ctypes.data)
+        return int(self.memory[number, self.backend.layout.side :].ctypes.data)
 
     def _seat_opponents(self, task: Task, groups: np.ndarray) -> None:
         made: dict[int, Controller] = {}
@@ -204,13 +204,13 @@ class _GroupPlayer:
     def _run(self, job: np.ndarray, groups: np.ndarray, task: Task) -> None:
         bots = [controller.plain for controller, _ in self.opponents.values() if controller.plain]
         play = kernel.kernels()[1]
-        if bots or self.physics.in_python:
+        if bots or self.backend.in_python:
             with _python:
                 (status, number, lane), *_ = watched(lambda: (play(job, groups), self, task))
         else:
             status, number, lane = play(job, groups)
         if status == kernel.GAME_RAISED:
-            raise self.physics.failure(self.memory[number], lane)
+            raise self.backend.failure(self.memory[number], lane)
         if status == kernel.OPPONENT_RAISED:
             (controller, scratch), opponent = self.opponents[number], task.opponents[number]
             if controller.plain is None and opponent is not None:  # Compiled code has no traceback.

@@ -9,9 +9,9 @@ from typing import Any
 import numba
 import numpy as np
 
-from evo.engine.realtime.codec import HEAD, NONE, TABLE
-from evo.engine.realtime.layout import SEAT, SEED, SKIPPED, STEP
-from evo.engine.realtime.physics import TRUNCATED
+from evo.engine.backends.base import TRUNCATED
+from evo.engine.controllers.codec import HEAD, NONE, TABLE
+from evo.engine.layout import SEAT, SEED, SKIPPED, STEP
 from evo.jit.addresses import call, floats, ints, untyped
 from evo.jit.compiling import Routine, rewriter
 from evo.jit.lanes import LANES, ROW

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from evo.engine.threads import Threads
 from evo.jit.lanes import LANES
 from evo.nets.mlp import Mlp, aligned_zeros
 from evo.rng import Rng
+from evo.threads import Threads
 from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic

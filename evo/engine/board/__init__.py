@@ -1,1 +1,0 @@
-"""Playing board games in machine code: networks, search, and many matches at once."""

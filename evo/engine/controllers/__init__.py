@@ -1,0 +1,1 @@
+"""Players as routines that the scheduler calls by address."""

@@ -1,0 +1,220 @@
+"""A game's `Encoding` as machine code: from a side's observations to a network's inputs, and from outputs to controls.
+
+Each routine takes `(table, side, rows)`, and `rows` are the inputs or the outputs. They need one spare row after them.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+from evo.engine.layout import CONTROLS, SEAT, SEED, STEP, layout_of
+from evo.jit.addresses import floats, ints, untyped
+from evo.jit.compiling import Routine, Templates, rewriter
+from evo.jit.lanes import LANES, ROW, each_lane
+from evo.jit.rows import load_row, splat, store_row, where_negative
+from evo.nets import functions
+from sims import draws
+from sims.controls import Kind
+from sims.game import RealTimeGame
+
+NONE = -1
+BUTTON, AXIS, CHOICE = map(int, Kind)
+
+# Every `row` is a byte offset from the side.
+TABLE = np.dtype(
+    [(name, np.int64) for name in ("inputs", "input_count", "heads", "head_count", "outputs", "output_count")]
+    + [("mirror_row", np.int64)]  # negative in a lane that is mirrored
+)
+INPUT = np.dtype([("row", "i4"), ("member", "i4"), ("seat", "i4"), ("scale", "f4"), ("mirrored_scale", "f4")], True)
+HEAD = np.dtype([(name, "i4") for name in ("kind", "row", "first", "size", "seat", "legal_row")], True)
+OUTPUT = np.dtype([("kind", "i4"), ("control", "i4"), ("mirrored", "i4"), ("mirrored_sign", "f4")], True)
+NOISE_SCALES = np.dtype([("table", np.int64), ("temperatures", np.int64)])
+
+# Injected:
+noise: Any = None
+random_button: Any = None
+next_bits: Any = None
+open_unit: Any = None
+logistic_noise: Any = None
+gumbel_noise: Any = None
+axis: Any = None
+
+
+class Codec:
+    """The tables of one game. Without `mirrored`, outputs are taken as they are."""
+
+    def __init__(self, game: RealTimeGame, mirrored: bool = True):
+        encoding, seen = game.encoding, layout_of(game).observations
+
+        def number(value: int | None) -> int:
+            return NONE if value is None else value
+
+        def row(observation: int | None) -> int:
+            return NONE if observation is None else (seen + observation) * ROW
+
+        inputs = [(row(i.source), number(i.member), number(i.seat), i.scale, i.mirrored_scale) for i in encoding.inputs]
+        heads = [
+            (h.kind, (CONTROLS + h.control) * ROW, h.first, h.size, number(h.seat), row(h.legal))
+            for h in encoding.heads
+        ]
+        owners = (head for head in encoding.heads for _ in range(head.size))
+        twins = zip(owners, encoding.mirrored_outputs, encoding.mirrored_signs, strict=True)
+        outputs = [(head.kind, head.control, twin, sign) for head, twin, sign in twins]
+        self._parts = np.array(inputs, INPUT), np.array(heads, HEAD), np.array(outputs, OUTPUT)
+        # Without a mirror it is the row of the steps, whose bits are never a negative float's.
+        mirror_row = row(encoding.mirror_on) if mirrored and encoding.mirror_on is not None else STEP * ROW
+        words = (word for part in self._parts for word in (part.ctypes.data, len(part)))
+        self._table = np.array([(*words, mirror_row)], TABLE)
+        self.table: int = self._table.ctypes.data
+        direct = encoding.is_direct
+        self.encode = routine(_encode_directly if direct else _encode).address
+        self.decode = routine(_decode_directly if direct else _decode).address
+
+
+codec_of = functools.lru_cache(maxsize=128)(Codec)
+
+
+@functools.cache
+def routine(template: Callable[[int, int, int], int]) -> Routine:
+    copies = rewriter()
+    called = draws.noise, draws.random_button, draws.next_bits, draws.open_unit
+    called_too = functions.logistic_noise, functions.gumbel_noise, functions.axis
+    injected = {function.__name__: copies.function(function) for function in (*called, *called_too)}
+    templates = Templates(__name__, copies.fingerprint, **injected)
+    templates.helpers(
+        _noise, _noise_lane, _first_bits_lane, _next_unit, _logistic_lane, _gumbel_lane, _random_lane, _input_lane,
+        _output, _control,
+    )  # fmt: skip
+    return templates.routine(template)
+
+
+def _encode_directly(table: int, side: int, rows: int) -> int:
+    own = numba.carray(untyped(table), 1, TABLE)[0]
+    inputs, mirror = numba.carray(untyped(own.inputs), own.input_count, INPUT), load_row(side + own.mirror_row)
+    for index in range(own.input_count):
+        scale = where_negative(mirror, splat(inputs[index].mirrored_scale), splat(inputs[index].scale))
+        store_row(rows + index * ROW, load_row(side + inputs[index].row) * scale)
+    return 0
+
+
+def _decode_directly(table: int, side: int, rows: int) -> int:
+    own = numba.carray(untyped(table), 1, TABLE)[0]
+    outputs, mirror = numba.carray(untyped(own.outputs), own.output_count, OUTPUT), load_row(side + own.mirror_row)
+    for index in range(own.output_count):
+        twin = load_row(rows + outputs[index].mirrored * ROW)
+        store_row(side + (CONTROLS + index) * ROW, where_negative(mirror, twin, load_row(rows + index * ROW)))
+    return 0
+
+
+def _input_lane(lane: int, side: int, mirror_row: int, each: Any) -> Any:
+    number = np.float32(1) if each.row == NONE else floats(side + each.row)[lane]
+    if each.member != NONE:
+        number = np.float32(number == each.member)
+    if each.seat != NONE and each.seat != ints(side)[SEAT * LANES + lane]:
+        return np.float32(0)
+    return number * (each.mirrored_scale if floats(side + mirror_row)[lane] < 0 else each.scale)
+
+
+def _encode(table: int, side: int, rows: int) -> int:
+    own = numba.carray(untyped(table), 1, TABLE)[0]
+    inputs = numba.carray(untyped(own.inputs), own.input_count, INPUT)
+    for index in range(own.input_count):
+        for lane in range(LANES):
+            floats(rows)[index * LANES + lane] = _input_lane(lane, side, own.mirror_row, inputs[index])
+    return 0
+
+
+def _output(lane: int, rows: int, outputs: Any, index: int, mirrored: bool) -> Any:
+    if mirrored:
+        return floats(rows)[outputs[index].mirrored * LANES + lane] * outputs[index].mirrored_sign
+    return floats(rows)[index * LANES + lane]
+
+
+def _control(lane: int, side: int, rows: int, head: Any, outputs: Any, mirrored: bool) -> Any:
+    if head.kind != CHOICE:
+        output = _output(lane, rows, outputs, head.first, mirrored)
+        return axis(output) if head.kind == AXIS else output
+    best, best_output = NONE, np.float32(0)
+    for member in range(head.size):
+        if head.legal_row == NONE or floats(side + head.legal_row)[member * LANES + lane] != 0:
+            output = _output(lane, rows, outputs, head.first + member, mirrored)
+            if best == NONE or output > best_output:
+                best, best_output = member, output
+    return np.float32(max(best, 0))
+
+
+def _decode(table: int, side: int, rows: int) -> int:
+    own = numba.carray(untyped(table), 1, TABLE)[0]
+    heads = numba.carray(untyped(own.heads), own.head_count, HEAD)
+    outputs = numba.carray(untyped(own.outputs), own.output_count, OUTPUT)
+    for index in range(own.head_count):
+        head = heads[index]
+        for lane in range(LANES):
+            if head.seat == NONE or head.seat == ints(side)[SEAT * LANES + lane]:
+                mirrored = floats(side + own.mirror_row)[lane] < 0
+                floats(side + head.row)[lane] = _control(lane, side, rows, head, outputs, mirrored)
+    return 0
+
+
+def _noise(lane: int, side: int) -> Any:
+    words = ints(side)
+    return noise(words[SEED * LANES + lane], words[STEP * LANES + lane], words[SEAT * LANES + lane])
+
+
+def _noise_lane(lane: int, side: int, offset: int) -> None:
+    floats(side + offset)[lane] = _noise(lane, side)
+
+
+def fill_noise(side: int, row: int, _: int) -> int:
+    """Store each lane's `noise` in a row."""
+    return int(each_lane(_noise_lane, (side, row - side)))
+
+
+def _first_bits_lane(lane: int, side: int, offset: int) -> None:
+    ints(side + offset)[lane] = np.int32(_noise(lane, side) * np.float32(draws.NOISE_STEPS))
+
+
+def _next_unit(lane: int, bits: int) -> Any:
+    ints(bits)[lane] = drawn = next_bits(ints(bits)[lane])
+    return open_unit(drawn)
+
+
+def _logistic_lane(lane: int, row: int, offset: int, temperature: float) -> None:
+    floats(row)[lane] += temperature * logistic_noise(_next_unit(lane, row + offset))
+
+
+def _gumbel_lane(lane: int, row: int, offset: int, temperature: float) -> None:
+    floats(row)[lane] += temperature * gumbel_noise(_next_unit(lane, row + offset))
+
+
+def perturb(scales: int, side: int, rows: int) -> int:
+    """Add noise to the outputs, which makes decoding them a draw from the policy. `scales` is a NOISE_SCALES."""
+    given = numba.carray(untyped(scales), 1, NOISE_SCALES)[0]
+    own = numba.carray(untyped(given.table), 1, TABLE)[0]
+    outputs, bits = numba.carray(untyped(own.outputs), own.output_count, OUTPUT), rows + own.output_count * ROW
+    each_lane(_first_bits_lane, (side, bits - side))
+    for index in range(own.output_count):
+        row, temperature = rows + index * ROW, floats(given.temperatures)[index]
+        if outputs[index].kind == CHOICE:
+            each_lane(_gumbel_lane, (row, bits - row, temperature))
+        else:
+            each_lane(_logistic_lane, (row, bits - row, temperature))
+    return 0
+
+
+def _random_lane(lane: int, side: int, row: int, bits: int, kind: int, control: Any) -> None:
+    drawn = _next_unit(lane, bits) * np.float32(2) - np.float32(1)
+    floats(row)[lane] = np.float32(random_button(_noise(lane, side), control)) if kind == BUTTON else drawn
+
+
+def randomise(table: int, side: int, rows: int) -> int:
+    """Fill in outputs that decode to `random`'s controls: a coin for a button, and evenly spread axes and choices."""
+    own = numba.carray(untyped(table), 1, TABLE)[0]
+    outputs, bits = numba.carray(untyped(own.outputs), own.output_count, OUTPUT), rows + own.output_count * ROW
+    each_lane(_first_bits_lane, (side, bits - side))
+    for index in range(own.output_count):
+        each_lane(_random_lane, (side, rows + index * ROW, bits, outputs[index].kind, outputs[index].control))
+    return 0

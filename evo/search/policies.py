@@ -1,0 +1,112 @@
+"""From a player to the record that the compiled code asks for moves."""
+
+import ctypes
+import time
+from typing import NamedTuple, assert_never
+
+import numpy as np
+
+from evo.jit.compiling import Callback
+from evo.jit.lanes import ROW
+from evo.nets.evaluator import forward_routine, program_of
+from evo.nets.network import Network
+from evo.players import Player
+from evo.players.bots import Baseline, Bot
+from evo.players.handicap import Handicapped
+from evo.players.matchbox import Matchbox
+from evo.players.search import FINAL_MOVES, MAX_SIMULATIONS, Mcts, Minimax, check_network
+from evo.search import game_kernels, layout, mcts, negamax, player_kernels
+from evo.search.positions import positions_of
+from evo.search.python_players import PythonPlayer
+from evo.search.rules import rules_of
+from evo.search.symmetry import as_played
+from sims.board import BoardGame
+from sims.errors import UserError
+
+MAX_TREE_BYTES = 256 * 2**20  # for each thread; a full tree stops growing, and the search goes on
+MAX_TABLE_BITS = 22
+
+_CLOCK = Callback(lambda *_: time.perf_counter_ns(), lambda error: 0)
+
+
+class Scratch(NamedTuple):
+    """The memory that a policy needs in a workspace."""
+
+    rows: int = 0
+    frames: int = 1
+    table_bytes: int = 0
+    tree_bytes: int = 0
+
+
+class MovePolicy(layout.PolicyRecord):
+    """A player's record, which keeps alive all that it points to."""
+
+    def __init__(self, player: Player, game: BoardGame):
+        if isinstance(player, Network) and len(player.topology.outputs) == 1 != game.moves:
+            player = Minimax(max(1, game.rules.lookahead), evaluation=player, prunes=True)
+        self.player, self.game, self.rules = player, game, rules_of(game)
+        self.address, self.scratch = ctypes.addressof(self), Scratch()
+        self.python: PythonPlayer | None = None
+        self.searches = isinstance(player, Minimax | Mcts)
+        self.to_the_end = isinstance(player, Minimax) and player.depth is None
+        match player:
+            case Network():
+                self.choose = self.rules.address(game_kernels.choose_highest)
+                self._use_network(player)
+            case Minimax():
+                self._use_minimax(player)
+            case Mcts():
+                self._use_mcts(player)
+            case Baseline():
+                self.choose = player_kernels.compiled(player_kernels.choose_baseline)
+                self.expand, self.random = self.rules.address(game_kernels.expand), player.random
+            case Bot() | Matchbox():
+                self.python = PythonPlayer(player, game)
+                self.choose = self.python.callback.address
+            case Handicapped():
+                raise UserError(f"Handicaps are for real-time games, and {game.name} is a board game.")
+            case _:
+                assert_never(player)
+
+    def _use_network(self, network: Network) -> None:
+        check_network(network, self.game)
+        network = as_played(network, self.game)
+        self._program = program_of(network.topology)
+        self._weights = self._program.weights(network.parameters)
+        self._outputs = np.array(network.topology.outputs, np.int64) * ROW
+        self.scratch = self.scratch._replace(rows=self._program.rows)
+        self.encode = self.rules.address(game_kernels.encode_states)
+        self.forward, self.program = forward_routine().address, self._program.address
+        self.weights, self.outputs = self._weights.ctypes.data, self._outputs.ctypes.data
+
+    def _rate_with(self, network: Network) -> None:
+        self._use_network(network)
+        rates_moves = len(network.topology.outputs) > 1
+        self.rate = player_kernels.compiled(player_kernels.rate_moves if rates_moves else player_kernels.rate_positions)
+
+    def _use_minimax(self, player: Minimax) -> None:
+        game = self.game
+        player.check(game)
+        self.depth, self.prunes = min(player.depth or game.longest, game.longest), player.prunes
+        entries = 1 << min(MAX_TABLE_BITS, 4 + 3 * self.depth // 2) if player.prunes else 0
+        self.scratch = Scratch(frames=self.depth + 1, table_bytes=entries * layout.ENTRY_BYTES)
+        self.choose, self.search = negamax.routines()
+        self.expand, self.table_mask = self.rules.address(game_kernels.expand), entries - 1
+        # On the way to the end, one value for all unfinished positions prunes far more than an evaluation would.
+        if player.evaluation is not None:
+            self._rate_with(player.evaluation)
+        elif player.depth is not None and game.evaluate:
+            self.rate = self.rules.address(game_kernels.rate)
+
+    def _use_mcts(self, player: Mcts) -> None:
+        self.simulations, self.cap = player.simulations or MAX_SIMULATIONS, player.cap or 0
+        nodes = 1 + self.game.moves * (self.cap or 2 * self.simulations)
+        self.tree_bytes = min(MAX_TREE_BYTES, nodes * (layout.NODE_BYTES + 8 * positions_of(self.game).size))
+        self.scratch = Scratch(tree_bytes=self.tree_bytes)
+        self.choose, self.expand = mcts.choose_routine(), self.rules.address(game_kernels.expand)
+        self.playout = self.rules.address(game_kernels.playout)
+        self.exploration, self.final = player.c, FINAL_MOVES.index(player.final)
+        if player.seconds:
+            self.nanoseconds, self.clock = max(1, round(player.seconds * 1e9)), _CLOCK.address
+        if player.prior is not None:
+            self._rate_with(player.prior)
