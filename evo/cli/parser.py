@@ -86,6 +86,10 @@ def add_json(parser: Parser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 
+def add_force(parser: Parser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace a file that is not as this command left it")
+
+
 def add_game(parser: Parser) -> None:
     parser.add_argument("--game", help="a built-in game, or your .py file (default: the player's own, else pushoff)")
 

@@ -9,12 +9,12 @@ import numpy as np
 
 import evo.exporting.formats
 from evo.exporting import plain_onnx
-from evo.exporting.plan import MARK, Plan
+from evo.exporting.plan import Plan
 from evo.loading.players import GameLike, NamedPlayer, PlayerLike, load_players, single
 from evo.nets.network import Network
 from evo.players.handicap import handicap_of
 from evo.search.symmetry import as_played
-from evo.store.files import check_writable, write_atomically
+from evo.store.outputs import Output
 from sims.board import BoardGame
 from sims.errors import UserError, choose
 from sims.game import Game, RealTimeGame
@@ -24,7 +24,7 @@ DEFAULT_FORMAT = "python"
 
 def export(
     player: PlayerLike, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None,
-    plain: bool = False,
+    plain: bool = False, force: bool = False,
 ) -> Path:  # fmt: skip
     """Write a network as one file that needs nothing from evoduel, and return its path.
 
@@ -36,9 +36,8 @@ def export(
         raise UserError("--plain is for ONNX only. Leave it out, or give --format onnx.")
     path = Path(f"player{writer.SUFFIXES[0]}" if out is None else out)
     loaded = load_players([single(player)], game)
-    check_writable(path, loaded.files)
-    _refuse_other_files(path)
-    write_atomically(path, (plain_onnx if plain else writer).render(_plan(loaded.players[0], loaded.game, path)))
+    output = Output(path, "export", force=force, inputs=loaded.files)
+    output.write((plain_onnx if plain else writer).render(_plan(loaded.players[0], loaded.game, path)))
     return path
 
 
@@ -57,19 +56,6 @@ def _format(name: str | None, out: str | Path | None) -> ModuleType:
         if Path(out).suffix.lower() in writer.SUFFIXES:
             return writer
     raise UserError(f"The name '{out}' does not tell the format. Add --format with one of: {', '.join(known)}.")
-
-
-def _refuse_other_files(path: Path) -> None:
-    """Refuse to replace anything but an earlier export, as a slip must not cost the user a game file or a bot."""
-    try:
-        if not path.exists() or not path.stat().st_size:
-            return
-        with path.open("rb") as file:
-            if MARK.encode() in file.read(4096):
-                return
-    except OSError as error:
-        raise UserError(f"Cannot read '{path}': {error.strerror}.") from error
-    raise UserError(f"'{path}' exists and is not an earlier export. Delete it, or give another --out.")
 
 
 def _plan(named: NamedPlayer, game: Game, path: Path) -> Plan:

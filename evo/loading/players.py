@@ -52,7 +52,7 @@ class _Entry(NamedTuple):
 
 def load_players(
     players: Sequence[PlayerLike], game: GameLike = None, rules: Rules = None, *, edits: bool = False,
-    workers: int | None = None,
+    workers: int | None = None, engine: str | None = None,
 ) -> LoadedPlayers:  # fmt: skip
     """Return the game and the players for specs, paths, runs, functions and players. `run@all` becomes several.
 
@@ -69,7 +69,7 @@ def load_players(
             chosen = named.stamp.load(named.name, given or named.game or own, edits=True)
             chosen = chosen if edits else _with_rules_that_fit(chosen, named.stamp)
             break
-    chosen = chosen.with_rules(rules or {})
+    chosen = with_engine(chosen.with_rules(rules or {}), engine)
     loaded: dict[str | int, NamedPlayer] = {}
     keys, told = [], set()
     for index, (source, handicaps) in enumerate(entries):
@@ -83,6 +83,11 @@ def load_players(
             loaded[key] = _handicapped(named, handicaps, chosen, workers) if handicaps else named
             _check_kind(loaded[key], chosen)
     return LoadedPlayers(chosen, [loaded[key] for key in keys])
+
+
+def with_engine(game: Game, engine: str | None) -> Game:
+    """Return the game as `--engine` asks for it. That changes the speed only, so it is never stored."""
+    return game if engine is None else replace(game, engine=choose("engine", engine, ["python"]))
 
 
 def single(player: PlayerLike) -> PlayerLike:

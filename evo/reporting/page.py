@@ -14,8 +14,8 @@ from evo.reporting.findings import Finding, champion_score, counted, without_rep
 from evo.reporting.markup import Markup, svg, table, tag
 from evo.reporting.measures import Survey
 from evo.reporting.survey import RunsLike, Study, study
-from evo.store.files import check_writable, write_atomically
 from evo.store.games import GameLike
+from evo.store.outputs import Output
 from evo.version import VERSION
 from sims.errors import UserError
 
@@ -43,18 +43,19 @@ def report(
     rules: Rules = None,
     workers: int | None = None,
     cluster: object = None,
+    force: bool = False,
 ) -> Report:
     """Measure a run, or a list of runs to compare, and write the page. `against` adds to the built-in bots.
 
     `matches` is the number in each pairing: by default 400, or fewer in a slow game.
     """
     path = Path(out)
-    check_writable(path)
     if path.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"A report is an HTML page, so its name must end in .html, and '{path}' does not.")
+    output = Output(path, "report", force=force)
     measured = study(runs, against, matches, seed, game, rules, workers, cluster, path)
     findings = {survey.name: diagnose(survey) for survey in measured.surveys}
-    write_atomically(path, _document(measured, findings, seed).encode(errors="replace"))
+    output.write(_document(measured, findings, seed).encode(errors="replace"))
     return Report(path, findings)
 
 

@@ -1,4 +1,4 @@
-"""Every write goes through here: a crash leaves the old file or the new one, and an output costs no file of value."""
+"""Writing files so that a crash leaves either the old file or the new one."""
 
 import contextlib
 import errno
@@ -51,7 +51,7 @@ def patiently(action: Callable[[], Result]) -> Result:
 def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse an output that is a run's own file, one of `inputs`, or read-only. Call it before the work."""
     with writing(path):
-        target = _target(path)
+        target = real_path(path)
         if run := owning_run(target) or owning_run(Path(os.path.abspath(path))):  # noqa: PTH100  (keeps links)
             raise UserError(f"'{path}' belongs to the run '{run}', and only training writes there. Pick another name.")
         if path.exists():
@@ -77,12 +77,12 @@ def write_atomically(path: Path, data: bytes) -> None:
     check_writable(path)
     with writing(path):
         replaces = path.exists() and path.stat().st_size > 0
-        replace_file(_target(path) if path.is_symlink() else path, data)
+        replace_file(real_path(path) if path.is_symlink() else path, data)
     if replaces:
         notice(f"'{path}' was there already, and was replaced.")
 
 
-def _target(path: Path) -> Path:
+def real_path(path: Path) -> Path:
     if (target := Path(os.path.realpath(path))).is_symlink():
         raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
     return target

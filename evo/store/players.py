@@ -14,8 +14,9 @@ from evo.players.bots import Baseline, Bot
 from evo.players.handicap import Handicapped, unhandicapped
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
-from evo.store.documents import read_document, tree_hash, well_formed, write_document
+from evo.store.documents import encode_document, read_document, tree_hash, well_formed, write_document
 from evo.store.games import GameStamp
+from evo.store.outputs import Output
 from sims.errors import UserError
 
 # Left out at their defaults, so that a network without them has the hash that it always had.
@@ -55,6 +56,10 @@ class SavedPlayer:
 
 def write_player(path: Path, saved: SavedPlayer) -> None:
     write_document(path, "saved player", saved.to_tree())
+
+
+def save_player(output: Output, saved: SavedPlayer) -> None:
+    output.write(encode_document(output.path, "saved player", saved.to_tree()))
 
 
 def read_player(path: Path) -> SavedPlayer:

@@ -13,12 +13,16 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]], first_columns: Sequence[str] = ()) -> None:
-    """Write a column for each key of any row. Text that a spreadsheet would run gets an apostrophe in front."""
+    write_atomically(path, encode_csv(rows, first_columns))
+
+
+def encode_csv(rows: Sequence[Mapping[str, object]], first_columns: Sequence[str] = ()) -> bytes:
+    """Return a column for each key of any row. Text that a spreadsheet would run gets an apostrophe in front."""
     columns = dict.fromkeys([*first_columns, *(column for row in rows for column in row)])
     lines: list[Sequence[object]] = [list(columns), *([row.get(column) for column in columns] for row in rows)]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in lines)
-    write_atomically(path, text.getvalue().encode(errors="replace"))
+    return text.getvalue().encode(errors="replace")
 
 
 def _cell(value: object) -> object:

@@ -19,7 +19,8 @@ def register(commands: flags.Commands) -> None:
     parser.add_argument("--plain", action="store_true", help="ONNX for game engines: the network alone, as Gemm layers")
     parser.add_argument("--out", metavar="FILE", help="(default: player.py, player.c and so on)")
     flags.add_game(parser)
+    flags.add_force(parser)
 
 
 def _export(arguments: Namespace) -> None:
-    print(f"Wrote {evo.export(**flags.pick(arguments, 'player', 'out', 'format', 'game', 'plain'))}")
+    print(f"Wrote {evo.export(**flags.pick(arguments, 'player', 'out', 'format', 'game', 'plain', 'force'))}")

@@ -54,7 +54,7 @@ def test_only_an_earlier_export_is_replaced(cli, saved, here):
     for name in ("a.py", "a.onnx") * 2:
         cli.ok("export", saved, "--out", name)
     (here / "bots.py").write_text("precious")
-    assert "not an earlier export" in cli.refuses("export", saved, "--out", "bots.py")
+    assert "--force" in cli.refuses("export", saved, "--out", "bots.py")
     assert (here / "bots.py").read_text() == "precious"
 
 

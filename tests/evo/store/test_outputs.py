@@ -9,6 +9,7 @@ import pytest
 from small_runs import contents
 
 import evo
+from evo.store.outputs import Output
 from evo.store.spreadsheets import write_csv
 
 RUN = Path(__file__).parents[2] / "data" / "format1" / "league"
@@ -77,6 +78,31 @@ def test_a_link_is_written_through_and_a_replaced_file_is_told_of(cli):
     assert Path("elsewhere/real.csv").stat().st_mode & 0o777 == 0o600
     Path("loop.csv").symlink_to("loop.csv")
     assert "Cannot write" in cli.refuses("watch", "idle", "--out", "loop.csv")
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.html"])
+@pytest.mark.usefixtures("brief_reports")
+def test_a_command_replaces_only_what_it_left_unless_forced(cli, run, name):
+    words = (*WRITERS[name], "--out", name)
+    cli.ok(*words)
+    cli.ok(*words)
+    Path(name).write_bytes(edited := Path(name).read_bytes() + b"\n")
+    assert "--force" in cli.refuses(*words) and Path(name).read_bytes() == edited
+    cli.ok(*words, "--force")
+    assert Path(name).read_bytes() != edited
+
+
+def test_another_commands_file_and_a_copy_and_an_edit_during_the_work_are_kept(here):
+    Output("a", "save").write(b"champion")
+    shutil.copy("a", "copy")
+    for name, command in (("a", "exploit"), ("copy", "save")):
+        with pytest.raises(evo.UserError, match="--force"):
+            Output(name, command)
+    output = Output("a", "save")
+    Path("a").write_bytes(b"edited")
+    with pytest.raises(evo.UserError, match="--force"):
+        output.write(b"other")
+    assert Path("a").read_bytes() == b"edited"
 
 
 def test_a_read_only_run_does_not_go_on(cli, run):
