@@ -94,6 +94,10 @@ def add_game(parser: Parser) -> None:
     parser.add_argument("--game", help="a built-in game, or your .py file (default: the player's own, else pushoff)")
 
 
+def add_engine(parser: Parser) -> None:
+    parser.add_argument("--engine", choices=["python"], help="run the game in CPython, which changes only the speed")
+
+
 def add_set(parser: Parser, summary: str = "change a rule constant, as rules.kick=3") -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=summary)
 
