@@ -23,10 +23,12 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from sims.game import SECOND_WINS as SECOND_WINS
     from sims.game import RealTimeGame as RealTimeGame
     from sims.match import PlainMatch as PlainMatch
+    from sims.observations import AtMost as AtMost
 
 _HOMES = {
     "RealTimeGame": "sims.game:RealTimeGame",
     "Mirror": "sims.encoding:Mirror",
+    "AtMost": "sims.observations:AtMost",
     "PLAYING": "sims.game:PLAYING",
     "FIRST_WINS": "sims.game:FIRST_WINS",
     "SECOND_WINS": "sims.game:SECOND_WINS",

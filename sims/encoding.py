@@ -8,7 +8,7 @@ import numpy as np
 
 from sims.controls import Controls, Kind
 from sims.errors import UserError, check_names
-from sims.observations import Observation
+from sims.observations import MAX_OBSERVATIONS, Observation
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Head(NamedTuple):
     first: int  # among the outputs
     size: int
     seat: int | None = None  # where the seats differ
-    legal: int | None = None  # for a choice: the first of the observations that are 0 for a member that is not allowed
+    legal: int | None = None  # the first of `size` observations, which are 0 for a member or a button that is forbidden
 
 
 @dataclass(frozen=True)
@@ -62,20 +62,20 @@ class Encoding:
     @classmethod
     def of(
         cls, seats: list[tuple[Observation, Controls]], scale: Mapping[str, float], mirror: Mirror | None,
-        legal: str | None,
+        legal: str | None, unseen: tuple[str, ...] = (),
     ) -> Self:  # fmt: skip
-        """`seats` has one entry, or two if they differ."""
+        """`seats` has one entry, or two if they differ. The observations named in `unseen` are no inputs."""
         differ = len(seats) > 1
         if mirror and (differ or legal):
             raise UserError("A game with two different seats, or with `legal`, cannot have a mirror.")
-        named = [*scale, *(mirror.negate if mirror else ()), *[legal] * bool(legal)]
+        named = [*scale, *(mirror.negate if mirror else ()), *[legal] * bool(legal), *unseen]
         check_names("observation", map(str, named), {name: 0 for seen, _ in seats for name in _with_parents(seen)})
         inputs: list[Input] = []
         heads: list[Head] = []
         outputs: list[str] = []
         for number, (seen, controls) in enumerate(seats):
             seat, prefix = (number, ("first.", "second.")[number]) if differ else (None, "")
-            inputs += _inputs(seen, scale, mirror.negate if mirror else (), seat, prefix)
+            inputs += _inputs(seen, scale, mirror.negate if mirror else (), unseen, seat, prefix)
             heads += _heads(controls, len(outputs), seat, seen.positions(legal) if legal else [])
             outputs += [prefix + name for name in controls.output_names]
         if differ:
@@ -93,7 +93,7 @@ class Encoding:
     def is_direct(self) -> bool:
         """Whether input i is observation i, and output i is button i."""
         direct = all((each.source, each.member, each.seat) == (at, None, None) for at, each in enumerate(self.inputs))
-        return direct and all(head.kind is Kind.BUTTON for head in self.heads)
+        return direct and all(head.kind is Kind.BUTTON and head.legal is None for head in self.heads)
 
     def mirrored(self, observations: np.ndarray) -> np.ndarray:
         """Return where the world is mirrored. Shapes: (cases, observations) -> (cases,)."""
@@ -117,12 +117,18 @@ def _with_parents(seen: Observation) -> list[str]:
 
 
 def _inputs(
-    seen: Observation, scale: Mapping[str, float], negate: tuple[str, ...], seat: int | None, prefix: str
-) -> list[Input]:
+    seen: Observation, scale: Mapping[str, float], negate: tuple[str, ...], unseen: tuple[str, ...], seat: int | None,
+    prefix: str,
+) -> list[Input]:  # fmt: skip
+    left_out = {at for name in unseen for at in seen.positions(name)}
+    if not 1 <= (count := len(seen) - len(left_out)) <= MAX_OBSERVATIONS:
+        raise UserError(f"A game has 1 to {MAX_OBSERVATIONS} observations, and this one has {count:,}.")
     factors = {at: float(np.float32(scale[name])) for name in sorted(scale, key=len) for at in seen.positions(name)}
     negated = {at for name in negate for at in seen.positions(name)}
     inputs = []
     for at, field in enumerate(seen.fields):
+        if at in left_out:
+            continue
         factor, name = factors.get(at, 1.0), prefix + field.name
         if field.members and at in negated:
             raise UserError(f"The mirror cannot negate '{name}', which is an Enum.")
@@ -133,13 +139,20 @@ def _inputs(
 
 def _heads(controls: Controls, first: int, seat: int | None, flags: list[int]) -> list[Head]:
     members = sum(len(control.members) for control in controls.fields)
-    if flags and len(flags) != members:
-        raise UserError(f"`legal` needs a flag for each member of each choice: {members}, not {len(flags)}.")
+    buttons = sum(control.kind is Kind.BUTTON for control in controls.fields)
+    if flags and len(flags) not in (members, members + buttons):
+        with_buttons = f", or {members + buttons} with one for each button" * bool(buttons)
+        raise UserError(
+            f"`legal` needs a flag for each member of each choice: {members}{with_buttons}, not {len(flags)}."
+        )
+    masked = (Kind.CHOICE, Kind.BUTTON) if len(flags) > members else (Kind.CHOICE,)
     heads = []
     for at, control in enumerate(controls.fields):
-        legal = flags[0] if flags and control.members else None
+        legal = None
+        if flags and control.kind in masked:
+            legal, flags = flags[0], flags[control.outputs :]
         heads.append(Head(at, control.kind, first, control.outputs, seat, legal))
-        first, flags = first + control.outputs, flags[len(control.members) :]
+        first += control.outputs
     return heads
 
 

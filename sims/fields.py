@@ -22,23 +22,24 @@ def is_twin(kind: type[enum.Enum], other: type[enum.Enum]) -> bool:
     return kind.__name__ == other.__name__ and list(kind.__members__) == list(other.__members__)
 
 
-def annotations(kind: type) -> dict[str, object]:
-    """Return each field's annotation, in order, or None for a field that has none."""
+def annotations(kind: type, extras: bool = False) -> dict[str, object]:
+    """Return each field's annotation, in order, or None for a field that has none. `extras` keeps `Annotated`."""
     if dataclasses.is_dataclass(kind):
         names = [field.name for field in dataclasses.fields(kind) if field.init]
     else:
         names = list(getattr(kind, "_fields", ()))
     try:
-        hints = typing.get_type_hints(kind)
+        hints = typing.get_type_hints(kind, include_extras=extras)
     except NameError as error:
-        hints = records.annotations(kind) if records.is_record(kind) else _plain_hints(kind, error)
+        hints = records.annotations(kind) if records.is_record(kind) else _plain_hints(kind, error, extras)
     return {name: hints.get(name) for name in names}
 
 
-def _plain_hints(kind: type, error: NameError) -> dict[str, object]:
+def _plain_hints(kind: type, error: NameError, extras: bool) -> dict[str, object]:
     """Return a dataclass's annotations. A helper's module is forgotten, but its names live on in `__init__`."""
     try:
-        return typing.get_type_hints(kind, getattr(vars(kind).get("__init__"), "__globals__", {}))
+        names = getattr(vars(kind).get("__init__"), "__globals__", {})
+        return typing.get_type_hints(kind, names, include_extras=extras)
     except NameError:
         raise error from None
 
