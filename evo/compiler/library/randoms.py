@@ -1,6 +1,8 @@
 """`random.Random`: the Mersenne Twister (Matsumoto and Nishimura, 1998), and the distributions that games use."""
 
 import math
+import random
+from collections import deque
 from collections.abc import MutableSequence, Sequence
 from typing import TypeVar
 
@@ -23,20 +25,20 @@ UNSEEDED = _words_before_seeding()
 class Random:
     """The real one twists all its words at once. This twists each as it is drawn, since most matches draw few."""
 
-    def __init__(self, x: int) -> None:
-        self.words = [0] * WORDS
-        self.index = WORDS
-        self.twisted = False  # whether the words from `index` on are ready, as those of a loaded state are
-        self.has_gauss = False
-        self.next_gauss = 0.0
+    def __init__(self, x: int | None = None) -> None:
+        self._words = [0] * WORDS
+        self._index = WORDS
+        self._twisted = False  # whether the words from `_index` on are ready, as those of a loaded state are
+        self._has_gauss = False
+        self._next_gauss = 0.0
         self.seed(x)
 
-    def seed(self, a: int) -> None:
+    def seed(self, a: int | None = None) -> None:
         if not isinstance(a, int):
-            raise TypeError
+            raise NotImplementedError("a seed that is no int")
         low, high = abs(a) & MASK, abs(a) >> 32
         even, odd = low, high + 1 if high else low  # each word of the seed, plus its position
-        words, last = self.words, UNSEEDED[0]
+        words, last = self._words, UNSEEDED[0]
         for i in range(1, WORDS):
             last = ((UNSEEDED[i] ^ ((last ^ (last >> 30)) * 1664525)) + (even if i & 1 else odd)) & MASK
             words[i] = last
@@ -47,26 +49,26 @@ class Random:
             words[i] = last
         words[1] = ((words[1] ^ ((last ^ (last >> 30)) * 1566083941)) - 1) & MASK
         words[0] = 0x80000000
-        self.index, self.has_gauss = WORDS, False
+        self._index, self._has_gauss = WORDS, False
 
     def setstate(self, state: tuple[int, Sequence[int], float | None]) -> None:
         _, words, gauss = state
         for i in range(WORDS):
-            self.words[i] = words[i]
-        self.index, self.twisted, self.has_gauss = words[WORDS], True, gauss is not None
+            self._words[i] = words[i]
+        self._index, self._twisted, self._has_gauss = words[WORDS], True, gauss is not None
         if gauss is not None:
-            self.next_gauss = gauss
+            self._next_gauss = gauss
 
     def _word(self) -> int:
-        words, i = self.words, self.index
+        words, i = self._words, self._index
         if i >= WORDS:
-            i, self.twisted = 0, False
+            i, self._twisted = 0, False
         y = words[i]
-        if not self.twisted:
+        if not self._twisted:
             y = (y & 0x80000000) | (words[i + 1 if i + 1 < WORDS else 0] & 0x7FFFFFFF)
             y = words[i + SHIFT if i + SHIFT < WORDS else i + SHIFT - WORDS] ^ (y >> 1) ^ ((y & 1) * 0x9908B0DF)
             words[i] = y
-        self.index = i + 1
+        self._index = i + 1
         y ^= y >> 11
         y ^= (y << 7) & 0x9D2C5680
         y ^= (y << 15) & 0xEFC60000
@@ -78,7 +80,7 @@ class Random:
 
     def getrandbits(self, k: int) -> int:
         if not 0 <= k < 64:
-            raise ValueError
+            raise NotImplementedError("more than 63 random bits")
         if k == 0:
             return 0
         if k <= 32:
@@ -98,20 +100,22 @@ class Random:
         return drawn
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
-        if not isinstance(start, int) or not isinstance(step, int):
-            raise TypeError
+        if not isinstance(start, int) or not isinstance(step, int) or step == 0:
+            raise NotImplementedError("an unusual random range")
         if stop is None:
             if step != 1:
                 raise TypeError
             return self._below(start)
         if not isinstance(stop, int):
-            raise TypeError
+            raise NotImplementedError("an unusual random range")
         return start + step * self._below(-((start - stop) // step))
 
     def randint(self, a: int, b: int) -> int:
         return self.randrange(a, b + 1)
 
     def choice(self, seq: Sequence[T]) -> T:
+        if len(seq) == 0:
+            raise IndexError
         return seq[self._below(len(seq))]
 
     def shuffle(self, x: MutableSequence[T]) -> None:
@@ -120,6 +124,8 @@ class Random:
             x[i], x[j] = x[j], x[i]
 
     def sample(self, population: Sequence[T], k: int) -> list[T]:
+        if not isinstance(population, (list, tuple, range, str, deque)):
+            raise NotImplementedError("a sample of an unusual sequence")
         n = len(population)
         if not 0 <= k <= n:
             raise ValueError
@@ -165,7 +171,7 @@ class Random:
         else:
             return [population[int(self.random() * n)] for _ in range(k)]
         if len(totals) != n or not 0.0 < totals[n - 1] < 9e15:  # above that, a float cannot hold every sum of ints
-            raise ValueError
+            raise NotImplementedError("unusual weights")
         return [population[self._weighted(totals)] for _ in range(k)]
 
     def _weighted(self, totals: list[float]) -> int:
@@ -184,6 +190,8 @@ class Random:
 
     def triangular(self, low: float = 0.0, high: float = 1.0, mode: float | None = None) -> float:
         u = self.random()
+        if mode is not None and high == low:
+            raise NotImplementedError("a triangle of no width")
         peak = 0.5 if mode is None else (mode - low) / (high - low)
         if u > peak:
             return high + (low - high) * math.sqrt((1.0 - u) * (1.0 - peak))
@@ -191,12 +199,12 @@ class Random:
 
     def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
         """Box and Muller's method, which gives two at a time."""
-        if self.has_gauss:
-            self.has_gauss = False
-            return mu + self.next_gauss * sigma
+        if self._has_gauss:
+            self._has_gauss = False
+            return mu + self._next_gauss * sigma
         angle = self.random() * math.tau
         radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
-        self.has_gauss, self.next_gauss = True, math.sin(angle) * radius
+        self._has_gauss, self._next_gauss = True, math.sin(angle) * radius
         return mu + math.cos(angle) * radius * sigma
 
     def normalvariate(self, mu: float = 0.0, sigma: float = 1.0) -> float:
@@ -215,4 +223,11 @@ class Random:
         return -math.log(1.0 - self.random()) / lambd
 
 
+def _random_of(real: random.Random) -> Random:
+    model = Random(0)
+    model.setstate(real.getstate())
+    return model
+
+
 MODELS = {"random.Random": Random}
+CONVERTERS = {"random.Random": _random_of}

@@ -48,20 +48,16 @@ def test_it_goes_on_from_a_real_state(drawn):
 
 
 @pytest.mark.parametrize(
-    "call",
-    [
-        lambda r: r.choice([]),
-        lambda r: r.randint(3, 2),
-        lambda r: r.randint(0, 2.5),
-        lambda r: r.randrange(0, 5, 0),
-        lambda r: r.randrange(0, 5, -1),
-        lambda r: r.sample([1], 2),
-        lambda r: r.choices([1, 2], [0, 0]),
-        lambda r: r.choices([1, 2], [1]),
-        lambda r: r.getrandbits(64),
-        lambda r: r.seed("text"),
-    ],
+    "code", ["r.choice([])", "r.randint(3, 2)", "r.randrange(0, 5, -1)", "r.sample([1], 2)", "r.choices([])"]
 )
-def test_errors_and_rare_cases_are_left_to_cpython(call):
-    with pytest.raises((ValueError, TypeError, ZeroDivisionError)):
-        call(Random(0))
+def test_an_error_has_the_class_that_random_gives_it(code):
+    with pytest.raises((IndexError, ValueError)) as real:
+        eval(code, {"r": random.Random(0)})
+    with pytest.raises(real.type):
+        eval(code, {"r": Random(0)})
+
+
+@pytest.mark.parametrize("code", ["r.randint(0, 2.0)", "r.choices([1, 2], [0, 0])", "r.getrandbits(64)", "r.seed('a')"])
+def test_a_rare_case_is_left_to_cpython(code):
+    with pytest.raises(NotImplementedError):
+        eval(code, {"r": Random(0)})
