@@ -1,12 +1,13 @@
-"""Reading the files that people write: text in the usual encodings, and Python files with their helpers."""
+"""Reading the files that people write: text, and Python files with their helpers."""
 
 import contextlib
 import hashlib
 import importlib
+import importlib.util
 import json
 import linecache
-import logging
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from importlib import machinery
@@ -14,21 +15,21 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import NamedTuple
 
+from sims.datafiles import files_read_from
 from sims.errors import UserError, missing_path, raised_in
 
 MAX_TEXT_BYTES = 16 * 2**20
-
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # `read_text` has its own message.
+UNDECODED = "\ufffd"  # what `read_text` gives for bytes that are not text
 
 
 class UserModule(NamedTuple):
     module: ModuleType
-    files: tuple[Path, ...]  # the file itself, then the helpers that it imports from its folder
+    contents: dict[Path, bytes]  # the file itself, then the helpers that it imports from its folder
     source_hash: str
+    data_files: set[Path]  # the other files that it read
 
 
-def read_text(path: Path, kind: str) -> str:
-    """Return the file's text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
+def read_bytes(path: Path, kind: str) -> bytes:
     try:
         if not path.exists():
             raise missing_path(kind, path)
@@ -40,40 +41,70 @@ def read_text(path: Path, kind: str) -> str:
         raise UserError(f"Cannot read '{path}': {error.strerror}.") from error
     if len(data) > MAX_TEXT_BYTES:
         raise UserError(f"'{path}' is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB for a {kind}.")
-    from bs4 import UnicodeDammit  # slow to import, and most commands read no text
+    return data
 
-    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "windows-1252"])
-    text = decoded.unicode_markup or ""
-    if "\0" in text or (text and decoded.contains_replacement_characters):
+
+def read_text(path: Path, kind: str) -> str:
+    """Return UTF-8 or UTF-16 text with plain newlines. Other bytes become UNDECODED, which is harmless in a comment."""
+    data = read_bytes(path, kind)
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if re.search(r"[\x00-\x08]", text):
         raise UserError(f"'{path}' is not a text file. Save the {kind} as UTF-8.")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def load_module(path: Path, kind: str) -> UserModule:
     """Run a user's Python file afresh, together with the helpers that it imports from its own folder."""
-    source = read_text(path, kind)
-    path = path.resolve()
-    name = "evoduel_user_" + hashlib.sha256(f"{path}{source}".encode()).hexdigest()[:16]
+    data = read_bytes(path, kind)
+    source, path = _decode_source(path, data), path.resolve()
+    name = "evoduel_user_" + hashlib.sha256(f"{path}{source}".encode(errors="replace")).hexdigest()[:16]
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     _remember_source(path, source)
-    with _helpers_from(path.parent) as helpers:
+    with _helpers_from(path.parent) as helpers, files_read_from(path.parent) as read, _silent_audio():
         try:
             exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit) as error:
             raise UserError(f"The {kind} does not load. {raised_in(error, path)}") from error
-    sources = [source]
+    contents, sources = {path: data}, [source]
     for helper in helpers:
-        sources.append(read_text(helper, "helper file"))
+        contents[helper] = read_bytes(helper, "helper file")
+        sources.append(_decode_source(helper, contents[helper]))
         _remember_source(helper, sources[-1])
-    return UserModule(module, (path, *helpers), hashlib.sha256("\0".join(sources).encode()).hexdigest())
+    source_hash = hashlib.sha256("\0".join(sources).encode()).hexdigest()
+    return UserModule(module, contents, source_hash, read - contents.keys())
+
+
+def _decode_source(path: Path, data: bytes) -> str:
+    """Decode as Python does: UTF-8, unless a coding line names another encoding."""
+    try:
+        source = importlib.util.decode_source(data)
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        line = data.count(b"\n", 0, error.start) + 1 if isinstance(error, UnicodeDecodeError) else 1
+        raise UserError(f"{path}, line {line}: Python cannot read this text ({error}). Save it as UTF-8.") from None
+    if "\0" in source:
+        raise UserError(f"'{path}' is not text that Python can read. Save it as UTF-8.")
+    return source
+
+
+@contextlib.contextmanager
+def _silent_audio() -> Iterator[None]:
+    """Give pygame a silent sound driver, as a server has no sound card and training must not make noise."""
+    chosen = "SDL_AUDIODRIVER" in os.environ
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    try:
+        yield
+    finally:
+        if not chosen:
+            os.environ.pop("SDL_AUDIODRIVER", None)
 
 
 class _HelperLoader(machinery.SourceFileLoader):
-    """Reads any encoding that the main file may have, and no bytecode, which goes stale within a second's edits."""
+    """Reads no bytecode, which goes stale when a file is edited twice within a second."""
 
     def get_code(self, fullname: str) -> CodeType:
-        return compile(read_text(Path(self.path), "helper file"), self.path, "exec", dont_inherit=True)
+        path = Path(self.path)
+        return compile(_decode_source(path, read_bytes(path, "helper file")), self.path, "exec", dont_inherit=True)
 
 
 @contextlib.contextmanager

@@ -39,13 +39,14 @@ def analyze(
     seed: int = 0,
     tree: int | None = None,
     boxes: bool = False,
+    engine: str | None = None,
 ) -> list[Analysis]:
     """Return the player's move in each position, and what it thinks of every legal move there.
 
     A position is the moves from the start, such as "4453"; a Path is a file with one a line. The default is the
     initial position. `tree` keeps that many levels of an MCTS player's tree. `boxes` lists a matchbox player's boxes.
     """
-    chosen, (named,) = load_players([single(player)], game, rules)
+    chosen, (named,) = load_players([single(player)], game, rules, engine=engine)
     if not isinstance(chosen, BoardGame):
         raise UserError(f"analyze is for board games, and {chosen.name} is not one. Name one, as in --game connect4.")
     if tree is not None and not isinstance(named.player, Mcts):

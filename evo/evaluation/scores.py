@@ -66,6 +66,7 @@ def evaluate(
     rules: Rules = None,
     workers: int | None = None,
     cluster: object = None,
+    engine: str | None = None,
     record: str | Path | None = None,
     only_losses: bool = False,
 ) -> list[Result]:
@@ -75,7 +76,9 @@ def evaluate(
     """
     seeds = starts(seed, matches)
     _check_recording(record, only_losses, matches)
-    chosen, (named, *opponents) = load_players([single(player), *listed(against)], game, rules, workers=workers)
+    chosen, (named, *opponents) = load_players(
+        [single(player), *listed(against)], game, rules, workers=workers, engine=engine
+    )
     if record is not None and isinstance(chosen, ProgramGame):
         raise UserError(f"{chosen.name} runs as a program, which picks its own starts, so it has no replays to record.")
     opponents = opponents or named_bots(chosen)
@@ -88,7 +91,7 @@ def evaluate(
 
             show(0)
             results = arena.play([named.player], [opponent.player], seeds, show)
-            evaluation.append(_result(chosen, named, opponent, results))
+            evaluation.append(result_of(chosen, named, opponent, results))
             if record is not None:
                 scores = results.scores.ravel()
                 kept = np.flatnonzero(scores == 0).tolist() if only_losses else range(len(scores))
@@ -109,7 +112,7 @@ def _check_recording(record: str | Path | None, only_losses: bool, matches: int)
     check_folder(Path(record))
 
 
-def _result(game: Game, named: NamedPlayer, opponent: NamedPlayer, results: Results) -> Result:
+def result_of(game: Game, named: NamedPlayer, opponent: NamedPlayer, results: Results) -> Result:
     wins, draws, losses = (int((results.scores == score).sum()) for score in (1, 0.5, 0))
     first, second = results.scores[0, 0].mean(axis=0, dtype=np.float64).tolist()
     return Result(

@@ -65,10 +65,11 @@ def tournament(
     rules: Rules = None,
     workers: int | None = None,
     cluster: object = None,
+    engine: str | None = None,
 ) -> Tournament:
     """Play `matches` between every two of `players`, half from each side. `"runs/a@all"` enters every version."""
     pairs = len(starts(seed, matches))
-    chosen, field = load_players(listed(players), game, rules, workers=workers)
+    chosen, field = load_players(listed(players), game, rules, workers=workers, engine=engine)
     if len(field) < 2:
         raise UserError(f"A tournament needs two players or more, not {len(field)}. Add others, such as random.")
     if len(field) > MAX_PLAYERS:

@@ -10,7 +10,7 @@ import numpy as np
 import evo.exporting.formats
 from evo.exporting import plain_onnx
 from evo.exporting.plan import Plan
-from evo.loading.players import GameLike, NamedPlayer, PlayerLike, load_players, single
+from evo.loading.players import GameLike, NamedPlayer, PlayerLike, Rules, load_players, single
 from evo.nets.network import Network
 from evo.players.handicap import handicap_of
 from evo.search.symmetry import as_played
@@ -24,7 +24,7 @@ DEFAULT_FORMAT = "python"
 
 def export(
     player: PlayerLike, out: str | Path | None = None, *, format: str | None = None, game: GameLike = None,
-    plain: bool = False, force: bool = False,
+    rules: Rules = None, plain: bool = False, engine: str | None = None, force: bool = False,
 ) -> Path:  # fmt: skip
     """Write a network as one file that needs nothing from evoduel, and return its path.
 
@@ -35,7 +35,7 @@ def export(
     if plain and writer is not formats()["onnx"]:
         raise UserError("--plain is for ONNX only. Leave it out, or give --format onnx.")
     path = Path(f"player{writer.SUFFIXES[0]}" if out is None else out)
-    loaded = load_players([single(player)], game)
+    loaded = load_players([single(player)], game, rules, engine=engine, plays=False)
     output = Output(path, "export", force=force, inputs=loaded.files)
     output.write((plain_onnx if plain else writer).render(_plan(loaded.players[0], loaded.game, path)))
     return path

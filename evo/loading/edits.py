@@ -9,13 +9,13 @@ from evo.nets.network import Network
 from evo.nets.rewiring import InputSource, OutputSource, rewired
 from evo.players.handicap import Handicapped, unhandicapped
 from evo.store.commands import game_flag, train_from
-from evo.store.games import GameStamp, Signature
+from evo.store.games import Signature
 from sims.controls import Kind
 from sims.errors import UserError
 from sims.game import Game, RealTimeGame
 
 _SEATS = ("first.", "second.")
-_RARELY = 5.0  # temperatures below the rest: no draw of theirs falls so far, and its own seldom rises so far
+_RARELY = 5.0  # how many temperatures a new output starts below the others, so that it is seldom drawn
 _AXIS_NOISE = 0.1
 
 
@@ -24,7 +24,7 @@ def fitted(named: NamedPlayer, game: Game, *, for_training: bool) -> tuple[Named
 
     A player that has lost an observation or a control is refused, unless training is to make up for that.
     """
-    old, new = named.stamp, GameStamp.of(game)
+    old, new = named.stamp, named.saved(game).game
     if old is None or not (old.edited(game) or old.signature not in (None, new.signature)):
         return named, ""
     told = f"was trained before {new.file_name or game.name} changed."
@@ -39,7 +39,7 @@ def fitted(named: NamedPlayer, game: Game, *, for_training: bool) -> tuple[Named
         elif new.signature and old.signature != new.signature:
             network, changes = _matched(named, network, old.signature, new.signature, game, for_training)
             player = replace(player, player=network) if isinstance(player, Handicapped) else network
-            told += changes
+            named, told = replace(named, learner=None), told + changes  # That state fits the old inputs only.
     return replace(named, player=player, stamp=new, game=game), told
 
 

@@ -11,6 +11,7 @@ from evo.nets.network import Network
 from evo.players import Player
 from evo.players.bots import Bot
 from evo.players.handicap import unhandicapped
+from evo.store.documents import Tree
 from evo.store.games import GameStamp
 from evo.store.players import Origin, SavedPlayer, player_hash
 from sims.errors import UserError
@@ -28,10 +29,18 @@ class NamedPlayer:
     origin: Origin = field(default_factory=Origin)
     files: tuple[Path, ...] = ()  # those that it was read from, unless they are a run's
     game: Game | None = field(default=None, repr=False, compare=False)  # if that is in memory already
+    learner: Tree | None = field(default=None, repr=False, compare=False)  # as in SavedPlayer
 
     @classmethod
     def of(cls, name: str, saved: SavedPlayer, game: Game | None = None) -> Self:
-        return cls(name, saved.player, player_hash(saved.player), saved.game, saved.origin, game=game)
+        return cls(
+            name, saved.player, player_hash(saved.player), saved.game, saved.origin, game=game, learner=saved.learner
+        )
+
+    def saved(self, game: Game) -> SavedPlayer:
+        """Return what a file keeps of this player in `game`."""
+        set_rules = self.stamp.set_rules if self.stamp else None
+        return SavedPlayer(self.player, GameStamp.of(game, set_rules or ()), self.origin, self.learner)
 
     @classmethod
     def of_object(cls, given: Player | Callable[..., object]) -> Self:

@@ -1,6 +1,5 @@
 """Loading the players that specs name, and settling which game and rules they play."""
 
-import contextlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -11,12 +10,13 @@ from evo.loading.difficulty import Handicaps, find_handicaps
 from evo.loading.edits import fitted
 from evo.loading.named import NamedPlayer
 from evo.loading.searchers import SEARCHERS, canonical, searcher, with_network
-from evo.loading.specs import PlayerSpec, exists, parse, typed_options
+from evo.loading.specs import BUILT_IN, PlayerSpec, exists, parse, typed_options
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.bots import BOARD_EXTRAS, Bot, built_in_bots, load_bot
 from evo.players.handicap import Handicapped, unhandicapped
 from evo.players.search import Mcts, Minimax
+from evo.store.commands import as_player
 from evo.store.games import GameLike, GameStamp
 from evo.store.layout import is_run
 from evo.store.players import player_hash, read_player
@@ -52,12 +52,13 @@ class _Entry(NamedTuple):
 
 def load_players(
     players: Sequence[PlayerLike], game: GameLike = None, rules: Rules = None, *, edits: bool = False,
-    workers: int | None = None, engine: str | None = None,
+    workers: int | None = None, engine: str | None = None, plays: bool = True,
 ) -> LoadedPlayers:  # fmt: skip
     """Return the game and the players for specs, paths, runs, functions and players. `run@all` becomes several.
 
-    The first trained player decides the game and its rule constants, and `rules` overrides those. `edits` is for a new
-    run: a game that has changed then keeps its own rules, and may have lost observations or controls.
+    The first trained player decides the game, and brings the rules that its training was given. `rules` overrides
+    those. `edits` is for a new run, whose game may have lost observations or controls. Unless `plays` is false, a
+    user's game is checked first.
     """
     given = None if game is None else load_game(game)
     remembered = next((player.game for player in players if isinstance(player, NamedPlayer) and player.game), None)
@@ -66,10 +67,12 @@ def load_players(
     for named, _ in entries:
         if isinstance(named, NamedPlayer) and named.stamp:
             own = remembered if remembered and remembered.name == named.stamp.name else None
-            chosen = named.stamp.load(named.name, given or named.game or own, edits=True)
-            chosen = chosen if edits else _with_rules_that_fit(chosen, named.stamp)
+            chosen = named.stamp.find(named.name, given or named.game or own)
+            chosen = chosen.with_rules(_trained_rules(named.name, named.stamp, chosen, rules or {}, edits))
             break
     chosen = with_engine(chosen.with_rules(rules or {}), engine)
+    for spec in (parse(player) for player in players if isinstance(player, str)):
+        _refuse_ambiguous(spec, chosen)  # again, as only now are the game's own bots known
     loaded: dict[str | int, NamedPlayer] = {}
     keys, told = [], set()
     for index, (source, handicaps) in enumerate(entries):
@@ -87,7 +90,10 @@ def load_players(
 
 def with_engine(game: Game, engine: str | None) -> Game:
     """Return the game as `--engine` asks for it. That changes the speed only, so it is never stored."""
-    return game if engine is None else replace(game, engine=choose("engine", engine, ["python"]))
+    if engine is None:
+        return game
+    choose("engine", engine, ["python"])
+    return replace(game, engine="python")
 
 
 def single(player: PlayerLike) -> PlayerLike:
@@ -115,13 +121,16 @@ def named_bots(game: Game) -> list[NamedPlayer]:
 
 
 def is_built_in(name: str, game: Game) -> bool:
-    """Whether it names a bot, a search or a shipped player, which wins over a file or a folder of that name."""
-    return name.lower() in map(str.lower, _names(game)) and not _is_run_called_master(name, game)
+    """Whether it is the name of a bot, a search or a shipped player."""
+    return name.lower() in map(str.lower, _names(game))
 
 
-def _is_run_called_master(name: str, game: Game) -> bool:
-    """Release 1 shipped no `master`, so there the word named the user's run, and it still does."""
-    return name.lower() == "master" and name not in game.bots and is_run(Path(name))
+def _refuse_ambiguous(spec: PlayerSpec, game: Game) -> None:
+    name = spec.source
+    if spec.version is None and not spec.built_in and is_built_in(name, game) and is_run(Path(name)):
+        raise UserError(
+            f"'{name}' is both your run and a built-in player. Write ./{name} for the run, or {BUILT_IN}{name}"
+        )
 
 
 def is_run_spelling(player: PlayerLike | None, game: Game) -> bool:
@@ -138,22 +147,22 @@ def _names(game: Game) -> list[str]:
 def _entries(player: PlayerLike, game: Game) -> list[_Entry]:
     match player:
         case Run():
-            return [_Entry(NamedPlayer.of(str(player.path), player.version()))]
+            return [_Entry(NamedPlayer.of(as_player(player.path), player.version()))]
         case NamedPlayer():
             return [_Entry(player)]
         case str() | os.PathLike():
             spec = parse(os.fspath(player))
-            built_in = isinstance(player, str) and is_built_in(spec.source, game) and spec.version is None
-            if isinstance(player, str) and spec.version is None and _is_run_called_master(spec.source, game):
-                notice(f"'{spec.source}' is your run, and not the shipped player. Write ./{spec.source} to say so.")
-            return [_built_in(spec, game)] if built_in else _stored(spec)
+            if not isinstance(player, str):
+                return _stored(spec)
+            _refuse_ambiguous(spec, game)
+            if is_built_in(spec.source, game) and spec.version is None:
+                return [_built_in(spec, game)]
+            return [_Entry(spec, spec)] if spec.built_in else _stored(spec)
         case _:
             return [_Entry(NamedPlayer.of_object(player))]
 
 
 def _built_in(spec: PlayerSpec, game: Game) -> _Entry:
-    if is_run(Path(spec.source)):
-        notice(f"'{spec.source}' is the built-in player. For the run of that name, write ./{spec.source}")
     if (word := spec.source.lower()) in map(str.lower, built_in_bots(game)):
         return _Entry(spec, spec)
     if word in SEARCHERS:
@@ -217,16 +226,22 @@ def _bot(spec: PlayerSpec, game: Game) -> NamedPlayer:
     raise missing_path("player", Path(spec.source))
 
 
-def _with_rules_that_fit(game: Game, stamp: GameStamp) -> Game:
-    """Return the game with the stored rules, but for those that an edit has removed or put out of range."""
-    ruled = game
-    for name, value in stamp.rules.items() if stamp.edited(game) else ():
-        if game.rule_values.get(name, value) != value:
-            with contextlib.suppress(UserError):
-                ruled = ruled.with_rules({name: value})
-    if kept := _other_rules(ruled.rule_values, game, "the file has"):
-        notice(f"The rules are those of the player's training: {kept}. To play by others, add --set rules.NAME=VALUE.")
-    return ruled
+def _trained_rules(
+    name: str, stamp: GameStamp, game: Game, overrides: Mapping[str, object], for_training: bool
+) -> dict[str, float]:
+    """Return the rules that a player's training was given. For all others, the game's file decides."""
+    overridden = {rule.lower() for rule in overrides}
+    stored = {rule: v for rule, v in stamp.rules.items() if rule in game.rule_values and rule.lower() not in overridden}
+    if stamp.set_rules is not None:
+        return {rule: value for rule, value in stored.items() if rule in stamp.set_rules}
+    if not stamp.edited(game):  # An older format does not say, but whatever differs from the same file was given.
+        return stored
+    if not for_training and (other := _other_rules(stored, game, "the file has")):
+        raise UserError(
+            f"'{name}' was trained with {other}, and was saved before files recorded whether --set did that. "
+            "Say which value you want, with --set rules.NAME=VALUE."
+        )
+    return {}
 
 
 def _other_rules(rules: Mapping[str, object], game: Game, where: str) -> str:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sims.errors import UserError, choose
+
+BUILT_IN = "builtin:"  # in front of a name that a run has too
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class PlayerSpec:
     version: str | None = None  # digits, or "all"
     function: str | None = None
     options: dict[str, str] = field(default_factory=dict)
+    built_in: bool = False  # whether it says so
 
     @property
     def suffix(self) -> str:
@@ -25,6 +28,8 @@ def parse(text: str) -> PlayerSpec:
     """Split a spec. A path that exists wins over any other reading, so paths may hold `@`, `:` and `=`."""
     if not text.strip():
         raise UserError("A player's name is empty.")
+    if text.lower().startswith(BUILT_IN) and not exists(text):
+        return replace(parse(text[len(BUILT_IN) :]), text=text, built_in=True)
     splits = [(text[: found.start()], text[found.end() :]) for found in re.finditer(r":(?=\s*\w+\s*=)", text)]
     for head, options in [(text, ""), *splits]:
         source, version, function = _split_source(head)

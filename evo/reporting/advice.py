@@ -1,10 +1,14 @@
 """What to try next, with commands that run as they are printed."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from evo.engine.results import Results
 from evo.reporting.measures import Matchup, Survey
 from sims import errors
 from sims.catalog import DEFAULT_GAME
+from sims.game import Game
+from sims.outside.game import OutsideGame
 
 
 class Advice(NamedTuple):
@@ -51,8 +55,27 @@ def more_exploration(survey: Survey) -> Advice:
     return Advice(text, with_ppo(survey, **doubled))
 
 
+def why_nobody_wins(game: Game, played: Sequence[Results]) -> str:
+    """Return what to change in an environment whose rewards name no winner in any of these matches, and else ""."""
+    if not (isinstance(game, OutsideGame) and played) or any((each.scores != 0.5).any() for each in played):
+        return ""
+    told = f"All {sum(each.scores.size for each in played):,} matches were draws"
+    if any(each.rewards.any() for each in played):
+        return (
+            f"{told}, as both agents got the same reward: the environment looks cooperative. evoduel trains "
+            "opponents, so give it rewards that differ, or a `winner` function that says who won."
+        )
+    return (
+        f"{told}, with no reward for either agent, so there is nothing to learn from. If a time limit truncates "
+        "every match, raise it, reward progress, or give a `winner` function that says who was ahead."
+    )
+
+
 def costlier_draws(survey: Survey) -> Advice:
-    rules = "It also helps to change the rules so that stalling loses, or to add a reward function for progress."
+    if survey.no_winner:
+        return Advice(survey.no_winner)
+    rules = "It also helps to change the rules so that stalling loses"
+    rules += "." if survey.has_reward else ", or to add a reward function for progress."
     if survey.board:
         return wider_training(survey)
     if survey.method != "ppo":

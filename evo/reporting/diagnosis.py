@@ -26,6 +26,8 @@ _WEAK_SEAT, _SEAT_GAP = 0.55, 0.25  # a seat's score against a bot, and how much
 
 def diagnose(survey: Survey) -> list[Finding]:
     """Return the findings: the symptom first, then its causes, then where training is heading."""
+    if survey.no_winner:  # No other finding's advice could help.
+        return list(_passive(survey))
     flawless = survey.accuracy and survey.accuracy.flawless
     symptoms = [] if flawless else [*_passive(survey), *_losing(survey), *_weak_seat(survey)] or list(_solid(survey))
     checks = (ladder, best_moves, _one_start, _forgetting, _cycling, exploration, step_size, attacks, trend, _draws)

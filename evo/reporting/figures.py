@@ -29,9 +29,10 @@ def figures(
     rules: Rules = None,
     workers: int | None = None,
     cluster: object = None,
+    engine: str | None = None,
 ) -> dict[str, Figure]:
     """Return the figures of `report` by name, such as "strength", or with several runs "RUN/strength"."""
-    measured = study(runs, against, matches, seed, game, rules, workers, cluster)
+    measured = study(runs, against, matches, seed, game, rules, workers, cluster, engine)
     found = {chart.name: chart.figure for chart in comparison_charts(measured)}
     for survey in measured.surveys:
         prefix = f"{survey.name}/" if measured.champions else ""

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from evo.evaluation.crosstable import CrossTable
 from evo.statistics import score_interval
+from evo.store.documents import Tree
 from evo.store.players import Origin
 
 _FEWEST_GENERATIONS = 5
@@ -91,6 +92,8 @@ class Survey:
     in_program: bool = False  # whether the game is a program of its own, which the viewer cannot show
     symmetric: bool = True  # whether the seats are alike
     has_axes: bool = False
+    has_reward: bool = False
+    no_winner: str = ""  # why an environment's matches are all draws, if they are
     generation: int
     steps: int
     seconds: float = 0.0
@@ -103,7 +106,7 @@ class Survey:
     behaviour: Behaviour = field(default_factory=Behaviour)
     ladders: dict[str, list[Matchup]] = field(default_factory=dict)  # the champion alone, weakest opponent first
     accuracy: Accuracy | None = None
-    metrics: list[dict[str, Any]] = field(default_factory=list)  # rows of the log, evenly spaced
+    metrics: list[Tree] = field(default_factory=list)  # rows of the log, evenly spaced
 
     @property
     def champion(self) -> Origin:

@@ -43,6 +43,7 @@ def report(
     rules: Rules = None,
     workers: int | None = None,
     cluster: object = None,
+    engine: str | None = None,
     force: bool = False,
 ) -> Report:
     """Measure a run, or a list of runs to compare, and write the page. `against` adds to the built-in bots.
@@ -53,7 +54,7 @@ def report(
     if path.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"A report is an HTML page, so its name must end in .html, and '{path}' does not.")
     output = Output(path, "report", force=force)
-    measured = study(runs, against, matches, seed, game, rules, workers, cluster, path)
+    measured = study(runs, against, matches, seed, game, rules, workers, cluster, engine, path)
     findings = {survey.name: diagnose(survey) for survey in measured.surveys}
     output.write(_document(measured, findings, seed).encode(errors="replace"))
     return Report(path, findings)

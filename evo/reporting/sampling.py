@@ -2,10 +2,11 @@
 
 import bisect
 import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from evo.store.documents import Tree
 from evo.store.runs import Run
 
 MAX_VERSIONS = 24
@@ -54,6 +55,6 @@ def sample_versions(run: Run, keep: int, most: int = MAX_VERSIONS) -> list[int]:
     return numbers
 
 
-def sample_metrics(run: Run) -> list[dict[str, Any]]:
+def sample_metrics(run: Run) -> list[Tree]:
     lines = run.metrics_log().splitlines()
     return [json.loads(lines[i]) for i in np.linspace(0, len(lines) - 1, min(len(lines), MAX_ROWS), dtype=int)]

@@ -20,6 +20,7 @@ from evo.nets.network import Network
 from evo.players import Player
 from evo.progress import Progress
 from evo.reporting.accuracy import measure_accuracy
+from evo.reporting.advice import why_nobody_wins
 from evo.reporting.behaviour import measure_behaviour
 from evo.reporting.measures import Matchup, Survey
 from evo.reporting.sampling import (
@@ -68,14 +69,14 @@ class Study(NamedTuple):
 
 def study(
     runs: RunsLike, against: PlayersLike, matches: int | None, seed: int, game: GameLike, rules: Rules,
-    workers: int | None, cluster: object, out: Path | None = None,
+    workers: int | None, cluster: object, engine: str | None, out: Path | None = None,
 ) -> Study:  # fmt: skip
     """Measure the runs. Each is read at one save, so it may go on training meanwhile."""
     given = [runs] if isinstance(runs, Run | str | os.PathLike) else runs
     opened = [run if isinstance(run, Run) else open_run(run) for run in given]
     _check_size(opened, DEFAULT_MATCHES if matches is None else matches)
     starts(seed, matches or DEFAULT_MATCHES)  # A wrong seed or count is refused before any work.
-    chosen, players = loaded = load_players([*opened, *listed(against)], game, rules, workers=workers)
+    chosen, players = loaded = load_players([*opened, *listed(against)], game, rules, workers=workers, engine=engine)
     if out is not None:
         check_writable(out, loaded.files)
     champions, extra = players[: len(opened)], players[len(opened) :]
@@ -174,6 +175,9 @@ class Surveyor:
         table, details = None, dict[str, Any]()
         if len(players) > 1:
             table = play_all(self.arena, players, len(self.seeds), self.seed, self._stage(0.5, 0.7, "the versions"))
+        if all((matchup.scores == 0.5).all() for matchup in (*bots, itself)):
+            sample = self.arena.play(players[-1:], [bot.player for bot in self.bots], self.seeds[:16])
+            details["no_winner"] = why_nobody_wins(game, [sample])
         if isinstance(game, RealTimeGame):
             opponents = [*zip((bot.player for bot in self.bots), bots, strict=True), (players[-1], itself)]
             details["behaviour"] = measure_behaviour(
@@ -193,6 +197,7 @@ class Surveyor:
             name=str(run.path), spec=self._spec(run), opponent_flags=tuple(run.opponent_flags),
             method=run.method, game=game.name, game_argument=self.game_argument,
             rules=self.rules, seed=self.seed, settings=run.config.get(run.method, {}), edited=edited,
+            has_reward=game.reward is not None,
             suits_ppo=_suits_ppo(players[-1], game), generation=run.generation, steps=run.steps, seconds=run.seconds,
             versions=[version.origin for version in saved], reference=numbers.index(reference),
             bots=bots, itself=itself, table=table, metrics=sample_metrics(run), **details,

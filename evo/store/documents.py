@@ -17,7 +17,9 @@ import safetensors.numpy
 from evo.store.files import patiently, write_atomically
 from sims.errors import UserError, missing_path
 
-FORMAT = 2
+Tree = dict[str, Any]  # JSON values and NumPy arrays, by name
+
+FORMAT = 3
 MAX_FILE_BYTES = 1 << 30
 MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
 MAX_NESTING = 32
@@ -36,22 +38,27 @@ def tree_hash(tree: object) -> str:
     return _checksum(_to_text(tree, arrays), arrays)
 
 
-def write_document(path: Path, kind: str, tree: dict[str, Any]) -> None:
+def run_digest(run: Tree) -> str:
+    """Return the hash of everything that decides how a run goes on."""
+    return tree_hash([run[key] for key in ("id", "generation", "steps", "chain", "state")])
+
+
+def write_document(path: Path, kind: str, tree: Tree) -> None:
     write_atomically(path, encode_document(path, kind, tree))
 
 
-def encode_document(path: Path, kind: str, tree: dict[str, Any]) -> bytes:
+def encode_document(path: Path, kind: str, tree: Tree) -> bytes:
     """Return the contents for the file at `path`."""
     arrays: dict[str, np.ndarray] = {}
     text = _to_text({"format": FORMAT, "kind": kind, **tree}, arrays)
-    # Quoting can double the text. What could not be read back must not take the place of a file that can.
+    # Quoting can double the text. A file that is too large to be read back must not replace a good one.
     if 2 * len(text) > MAX_HEADER_BYTES or 2 * len(text) + sum(a.nbytes for a in arrays.values()) > MAX_FILE_BYTES:
         raise UserError(f"The {kind} is too large to be saved in '{path}'. Use a smaller network or population.")
     # One key, as safetensors writes several in no fixed order.
     return safetensors.numpy.save(arrays, {"evoduel": f"{_checksum(text, arrays)} {text}"})
 
 
-def read_document(path: Path, kind: str) -> dict[str, Any]:
+def read_document(path: Path, kind: str) -> Tree:
     try:
         if not path.exists():
             raise missing_path(kind, path)
@@ -71,7 +78,7 @@ def read_document(path: Path, kind: str) -> dict[str, Any]:
             raise UserError(f"'{path}' has format {version}, and this evoduel reads up to {FORMAT}. Upgrade evoduel.")
         if plain["kind"] != kind:
             raise UserError(f"'{path}' is a {plain['kind']!s:.40}, not a {kind}.")
-        tree: dict[str, Any] = _join(plain, arrays, MAX_NESTING)
+        tree: Tree = _join(plain, arrays, MAX_NESTING)
     return tree
 
 

@@ -1,11 +1,13 @@
 """How a stored file says which game it belongs to, without ever causing a user's file to be imported."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from evo.store.commands import game_flag, train_from
+from evo.store.documents import Tree
 from sims.catalog import built_in_games, load_game
 from sims.controls import Kind
 from sims.encoding import Encoding
@@ -51,7 +53,7 @@ class Signature(NamedTuple):
         )
 
     @classmethod
-    def from_tree(cls, tree: dict[str, Any]) -> Self:
+    def from_tree(cls, tree: Tree) -> Self:
         inputs = tuple(NamedInput(str(name), float(scale), bool(negated)) for name, scale, negated in tree["inputs"])
         outputs = tuple(NamedOutput(str(name), Kind(kind), str(twin)) for name, kind, twin in tree["outputs"])
         if not all(math.isfinite(each.scale) for each in inputs):
@@ -61,51 +63,68 @@ class Signature(NamedTuple):
 
 @dataclass(frozen=True)
 class GameStamp:
-    """A game as a stored file knows it."""
+    """A game as a stored file knows it. In the last three fields, None means that an older format did not say."""
 
     name: str
     version: int
-    rules: dict[str, Any]
+    rules: dict[str, float]
     source_hash: str | None = None  # of a user's game
     file_name: str | None = None  # likewise; for messages only
     signature: Signature | None = None  # none for a board game, in a replay, and in format 1
+    set_rules: list[str] | None = None  # the rules that training was given, as by --set
+    float32: bool | None = None  # whether it was played in 32-bit arithmetic
+    data_files: dict[str, str] | None = None  # the hash of each file that a user's game reads, by path from its folder
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and isinstance(self.version, int) and isinstance(self.rules, dict)):
             raise TypeError("a game needs a name, a version and rules")
+        kinds = (self.set_rules, list), (self.float32, bool), (self.data_files, dict)
+        if not all(value is None or isinstance(value, kind) for value, kind in kinds):
+            raise TypeError("a part of the game's stamp has the wrong type")
 
     @classmethod
-    def of(cls, game: Game) -> Self:
+    def of(cls, game: Game, set_rules: Iterable[str] = ()) -> Self:
+        """A rule counts as set if it is in `set_rules`, in any letter case, or is not as the game's file has it."""
         file_name = game.files[0].name if game.files else None
         signature = Signature.of(game.encoding) if isinstance(game, RealTimeGame) else None
-        return cls(game.name, game.version, game.rule_values, game.source_hash, file_name, signature)
+        values, defaults, given = game.rule_values, _defaults_of(game), set(set_rules)
+        loosely = {name.lower() for name in given - values.keys()}
+        names = [n for n, value in values.items() if n in given or n.lower() in loosely or defaults.get(n) != value]
+        data_files = dict(game.source.data_files) if game.source else {}
+        float32 = getattr(game, "float32", False)
+        return cls(game.name, game.version, values, game.source_hash, file_name, signature, names, float32, data_files)
 
     @classmethod
-    def from_tree(cls, tree: dict[str, Any]) -> Self:
-        signature = tree.get("signature")
-        plain = {key: value for key, value in tree.items() if key != "signature"}
-        return cls(**plain, signature=Signature.from_tree(signature) if signature else None)
+    def from_tree(cls, tree: Tree) -> Self:
+        stamp = cls(**tree)
+        return replace(stamp, signature=Signature.from_tree(tree["signature"])) if stamp.signature else stamp
 
-    def to_tree(self) -> dict[str, Any]:
+    def to_tree(self) -> Tree:
         return {**vars(self), "signature": self.signature and self.signature._asdict()}
 
-    def load(self, owner: str, given: GameLike, *, edits: bool = False) -> Game:
-        """Return the game with the stored rules. `given` is the user's `--game`.
-
-        A game that has changed is refused, or with `edits` returned as it is.
-        """
+    def find(self, owner: str, given: GameLike) -> Game:
+        """Return the game that `owner` plays, as it is today. `given` is the user's `--game`."""
         if given is None and self.source_hash is not None:
             raise UserError(f"'{owner}' plays your own game, {self.name}. Add --game {self.file_name}, with its path.")
         if given is None and self.name not in built_in_games():
             raise UserError(f"'{owner}' plays {self.name}, which is not built in. Pass that game as `game`.")
         game = load_game(self.name if given is None else given)
         self.check_name(owner, game)
-        game = game if self.edited(game) else game.with_rules(self.rules)
-        if not edits and (self.edited(game) or self.signature not in (None, self.of(game).signature)):
-            what = f"'{game.files[0].name}' or a helper of it" if game.files else f"The game {game.name}"
+        return game
+
+    def load(self, owner: str, given: GameLike, *, edits: bool = False) -> Game:
+        """Return the game with the recorded rules and arithmetic, for a run or a replay to go on in.
+
+        A game that has changed is refused, or with `edits` returned with its own rules.
+        """
+        game = self.find(owner, given)
+        changed = self.change_in(game)
+        game = game if changed else game.with_rules(self.rules)
+        if not edits and (changed or self.signature not in (None, self.of(game).signature)):
             raise UserError(
-                f"{what} has changed since '{owner}' was saved, and a run goes on only in the game that it began in. "
-                f"Undo the change, or keep its champion in a new run: {train_from(Path(owner), game_flag(game))}"
+                f"{changed or f'The game {game.name}'} has changed since '{owner}' was saved, and a run goes on only "
+                "in the game that it began in. Undo the change, or keep its champion in a new run: "
+                + train_from(Path(owner), game_flag(game))
             )
         return game
 
@@ -114,4 +133,21 @@ class GameStamp:
             raise UserError(f"'{owner}' is for the game {self.name}, not {game.name}.")
 
     def edited(self, game: Game) -> bool:
-        return (game.version, game.source_hash) != (self.version, self.source_hash)
+        return bool(self.change_in(game))
+
+    def change_in(self, game: Game) -> str:
+        """Return what has changed since, as a message names it, or "" if nothing has."""
+        if (game.version, game.source_hash) != (self.version, self.source_hash):
+            return f"'{game.files[0].name}' or a helper of it" if game.files else f"The game {game.name}"
+        if game.source is None or self.data_files is None:
+            return ""
+        changed = game.source.changed_data_files(self.data_files)
+        return f"'{changed[0]}', which the game reads," if changed else ""
+
+
+def _defaults_of(game: Game) -> dict[str, float]:
+    """Return the rules as the game's file has them."""
+    if game.source:
+        defined: Game = game.source.module.GAME
+        return defined.rule_values
+    return (load_game(game.name) if game.name in built_in_games() else game).rule_values

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,12 +13,13 @@ from evo.players.bots import Baseline, Bot
 from evo.players.handicap import Handicapped, unhandicapped
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
-from evo.store.documents import encode_document, read_document, tree_hash, well_formed, write_document
+from evo.store.documents import Tree, encode_document, tree_hash, well_formed, write_document
 from evo.store.games import GameStamp
+from evo.store.migration import read_migrated
 from evo.store.outputs import Output
 from sims.errors import UserError
 
-# Left out at their defaults, so that a network without them has the hash that it always had.
+# Left out at their defaults. Stored runs and replays know a network by the hash of its tree, which must not change.
 _OPTIONAL = {"memory": 0, "delay": 0, "hold": 1, "temperatures": ()}
 _HOLDERS: dict[str, Callable[..., Player]] = {"minimax": Minimax, "mcts": Mcts, "handicapped": Handicapped}
 
@@ -49,9 +49,11 @@ class SavedPlayer:
     player: Player
     game: GameStamp
     origin: Origin = field(default_factory=Origin)
+    learner: Tree | None = None  # what training needs to go on from it, such as a value head. It plays without that
 
-    def to_tree(self) -> dict[str, Any]:
-        return {"game": self.game.to_tree(), "origin": asdict(self.origin), "player": player_to_tree(self.player)}
+    def to_tree(self) -> Tree:
+        parts = {"game": self.game.to_tree(), "origin": asdict(self.origin), "player": player_to_tree(self.player)}
+        return parts | {"learner": self.learner}
 
 
 def write_player(path: Path, saved: SavedPlayer) -> None:
@@ -63,11 +65,10 @@ def save_player(output: Output, saved: SavedPlayer) -> None:
 
 
 def read_player(path: Path) -> SavedPlayer:
-    tree = read_document(path, "saved player")
+    tree = read_migrated(path, "saved player")
     with well_formed(path):
-        return SavedPlayer(
-            player_from_tree(tree["player"]), GameStamp.from_tree(tree["game"]), Origin(**tree["origin"])
-        )
+        player, stamp = player_from_tree(tree["player"]), GameStamp.from_tree(tree["game"])
+        return SavedPlayer(player, stamp, Origin(**tree["origin"]), tree["learner"] and dict(tree["learner"]))
 
 
 def player_hash(player: Player) -> str:
@@ -75,7 +76,7 @@ def player_hash(player: Player) -> str:
     return tree_hash(player_to_tree(unhandicapped(player)))
 
 
-def player_to_tree(player: Player) -> dict[str, Any]:
+def player_to_tree(player: Player) -> Tree:
     match player:
         case Network():
             return {"type": "network", **_topology_to_tree(player.topology), "parameters": player.parameters}
@@ -89,7 +90,7 @@ def player_to_tree(player: Player) -> dict[str, Any]:
             raise UserError(f"A {type(player).__name__} player cannot be saved; only trained players can.")
 
 
-def player_from_tree(tree: dict[str, Any]) -> Player:
+def player_from_tree(tree: Tree) -> Player:
     if tree["type"] == "network":
         return _network_from_tree(tree)
     if tree["type"] == "matchbox":
@@ -109,7 +110,7 @@ def _matchbox_from_tree(states: np.ndarray, tokens: np.ndarray) -> Matchbox:
 
 
 @functools.lru_cache(maxsize=16)
-def _topology_to_tree(topology: Topology) -> dict[str, Any]:
+def _topology_to_tree(topology: Topology) -> Tree:
     nodes = topology.nodes
     return {
         "inputs": topology.inputs,
@@ -122,7 +123,7 @@ def _topology_to_tree(topology: Topology) -> dict[str, Any]:
     } | {name: getattr(topology, name) for name, default in _OPTIONAL.items() if getattr(topology, name) != default}
 
 
-def _network_from_tree(tree: dict[str, Any]) -> Network:
+def _network_from_tree(tree: Tree) -> Network:
     counts, sources, parameters = tree["counts"], tree["sources"], tree["parameters"]
     check_size(tree["inputs"], counts.size, sources.size)
     positions = (tree["inputs"], *tree["outputs"])

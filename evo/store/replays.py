@@ -11,8 +11,9 @@ import numpy as np
 
 from evo.players import Player
 from evo.players.handicap import Handicapped, handicap_of, unhandicapped
-from evo.store.documents import read_document, tree_hash, well_formed, write_document
+from evo.store.documents import tree_hash, well_formed, write_document
 from evo.store.games import GameStamp
+from evo.store.migration import read_migrated
 from sims.controls import MAX_CONTROLS
 from sims.errors import UserError
 from sims.game import DRAW, MAX_MATCH_STEPS, PLAYING
@@ -96,7 +97,7 @@ def write_replay(folder: Path, title: str, replay: Replay) -> Path:
 def read_replay(path: Path) -> Replay:
     if path.is_file() and path.stat().st_size > MAX_REPLAY_BYTES:
         raise UserError(f"'{path}' is larger than the limit of {MAX_REPLAY_BYTES >> 20} MiB for a replay.")
-    tree = read_document(path, "replay")
+    tree = read_migrated(path, "replay")
     with well_formed(path):
         first, second = (Seat(**seat) for seat in tree["seats"])
         stamp = GameStamp.from_tree(tree["game"])

@@ -1,16 +1,15 @@
 """Reading a run folder. Readers take no lock, so they work while the run trains."""
 
-import functools
 import json
 import os
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from evo.store.documents import MAX_FILE_BYTES, DamagedFile, read_document, tree_hash, well_formed
+from evo.store.documents import MAX_FILE_BYTES, DamagedFile, Tree, tree_hash, well_formed
 from evo.store.games import GameStamp
 from evo.store.layout import METRICS_FILE, is_run, state_paths, version_path
+from evo.store.migration import read_migrated
 from evo.store.players import SavedPlayer, player_hash, read_player
 from sims.errors import UserError, command, missing_path, notice
 
@@ -27,8 +26,8 @@ class Run:
     path: Path
     id: str  # the hash of everything that was fixed at the start: game, settings, seed and outside players
     stamp: GameStamp
-    config: dict[str, Any]
-    opponents: list[dict[str, Any]]  # who `config["opponents"]` were
+    config: Tree
+    opponents: list[Tree]  # who `config["opponents"]` were
     save: int  # counts up from 0
     generation: int
     steps: int
@@ -37,13 +36,14 @@ class Run:
     chain: str
     metrics_bytes: int
     metrics_crc: int
-    state: dict[str, Any]  # the method's and the gauntlet's
+    state: Tree  # the method's and the gauntlet's
+    digest: str = ""  # the SHA-256 of everything that decides how the run goes on, and of nothing else
 
     def __post_init__(self) -> None:
         counts = (self.save, self.generation, self.steps, self.versions - 1, self.metrics_bytes, self.metrics_crc)
         if not all(isinstance(count, int) and count >= 0 for count in counts) or not 0 <= self.seconds < 1e12:
             raise ValueError("a count is negative or not whole")
-        if not all(isinstance(name, str) for name in (self.id, self.chain, self.method)):
+        if not all(isinstance(name, str) for name in (self.id, self.chain, self.digest, self.method)):
             raise TypeError("a name is not text")
         if len(self.config["opponents"]) != len(self.opponents):
             raise ValueError("the opponents are not those of the config")
@@ -79,12 +79,7 @@ class Run:
     def resume_command(self) -> str:
         return command("resume", self.path, *self.game_flag, *self.opponent_flags)
 
-    @functools.cached_property
-    def digest(self) -> str:
-        """The SHA-256 of everything that decides how the run goes on, and of nothing else."""
-        return tree_hash([self.id, self.generation, self.steps, self.chain, self.state])
-
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Tree:
         names = ("game", "method", "generation", "versions", "steps", "digest", "seconds")
         return {name: getattr(self, name) for name in names} | {"path": str(self.path)}
 
@@ -100,10 +95,10 @@ class Run:
             raise DamagedFile(path, "it belongs to another run or version")
         # A version of format 1 has no signature, and the run has one once it has gone on.
         game = replace(saved.game, signature=saved.game.signature or self.stamp.signature)
-        return SavedPlayer(saved.player, game, replace(saved.origin, method=self.method))
+        return replace(saved, game=game, origin=replace(saved.origin, method=self.method))
 
-    def metrics(self) -> list[dict[str, Any]]:
-        """Return the log's rows up to this save. Of a damaged log, only those that an earlier save vouches for."""
+    def metrics(self) -> list[Tree]:
+        """Return the log's rows up to this save. Of a damaged log, those that an earlier checksum covers."""
         with well_formed(self.path / METRICS_FILE):
             return [dict(json.loads(line)) for line in self.metrics_log().splitlines()]
 
@@ -112,16 +107,16 @@ class Run:
         if path.is_file():
             with path.open("rb") as file:
                 log = file.read(min(self.metrics_bytes, MAX_FILE_BYTES))
-        if self._vouches_for(log):
+        if self._matches_log(log):
             return log
-        earlier = next((run for run in read_saves(self.path)[0] if run._vouches_for(log)), None)
+        earlier = next((run for run in read_saves(self.path)[0] if run._matches_log(log)), None)
         notice(
             f"'{path}' is damaged or was edited, so its rows after generation {earlier.generation if earlier else 0} "
             "are not used. The players are not affected."
         )
         return log[: earlier.metrics_bytes] if earlier else b""
 
-    def _vouches_for(self, log: bytes) -> bool:
+    def _matches_log(self, log: bytes) -> bool:
         return len(log) >= self.metrics_bytes and zlib.crc32(log[: self.metrics_bytes]) == self.metrics_crc
 
 
@@ -139,8 +134,12 @@ def open_run(run: str | os.PathLike[str]) -> Run:
         if problems:
             notice(f"{problems[0]} Using the save of generation {save.generation}.")
         return save
-    raise UserError(
-        f"{problems[0]} No earlier save is whole. Restore the file from a copy, or begin a new run from one of the "
+    raise no_whole_save(folder, problems[0])
+
+
+def no_whole_save(folder: Path, problem: DamagedFile) -> UserError:
+    return UserError(
+        f"{problem} No earlier save is whole. Restore the file from a copy, or begin a new run from one of the "
         f"players in '{folder / 'versions'}' with --from."
     )
 
@@ -165,7 +164,7 @@ def read_saves(folder: Path) -> tuple[list[Run], list[DamagedFile]]:
 
 
 def read_save(path: Path) -> Run:
-    tree = read_document(_inside(path.parent, path), "run state")
+    tree = read_migrated(_inside(path.parent, path), "run state")
     with well_formed(path):
         return Run(path=path.parent, **(tree["run"] | {"stamp": GameStamp.from_tree(tree["run"]["stamp"])}))
 

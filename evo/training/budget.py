@@ -1,12 +1,15 @@
 """When to stop. Only the loop reads this: a schedule that did would break exact resume."""
 
-from typing import Annotated
+import time
+from typing import Annotated, Self
 
+from numba.core import event
 from pydantic import Field
 
 from evo.training.settings import Count, Section
 
 DEFAULT_MINUTES = 2.0
+_COMPILING = "numba:compiler_lock"  # held while Numba compiles, or loads from its cache
 
 
 class Budget(Section):
@@ -25,3 +28,29 @@ class Budget(Section):
         minutes = self.minutes if self.is_given else DEFAULT_MINUTES
         limits = ((generation, self.generations), (steps, self.steps), (seconds / 60, minutes))
         return max(spent / limit for spent, limit in limits if limit is not None)
+
+
+class Stopwatch(event.Listener):
+    """Counts the seconds since it was entered, less those spent compiling, so that `minutes` is all training."""
+
+    def __enter__(self) -> Self:
+        self._began, self._compiling_since, self._depth = time.monotonic(), 0.0, 0
+        event.register(_COMPILING, self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        event.unregister(_COMPILING, self)
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def on_start(self, _: object) -> None:
+        if not self._depth:
+            self._compiling_since = time.monotonic()
+        self._depth += 1
+
+    def on_end(self, _: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self._began += time.monotonic() - self._compiling_since

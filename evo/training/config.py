@@ -2,20 +2,22 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import Field, ValidationError, field_validator
 
-from evo.engine.backends.choice import backend_of, notice_python_engine
+from evo.engine.backends.choice import backend_of
+from evo.loading.specs import parse
 from evo.rng import MAX_SEED
+from evo.store.documents import Tree
 from evo.threads import MAX_WORKERS
 from evo.training.budget import Budget
 from evo.training.config_file import SYNONYMS, BadSetting, ConfigFile, flatten
 from evo.training.methods import method_names, method_type
 from evo.training.settings import Count, GauntletSettings, NetworkSettings, Section
-from sims.errors import UserError, choose, notice, suggestion
+from sims.errors import UserError, choose, notice, quoted, suggestion
 from sims.game import Game, RealTimeGame
 
 Model = TypeVar("Model", bound=Section)
@@ -35,7 +37,7 @@ class Basics(Section):
 
     @field_validator("opponents", mode="before")
     @classmethod
-    def _as_list(cls, value: Any) -> Any:
+    def _as_list(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
 
 
@@ -48,9 +50,9 @@ class Config:
     budget: Budget
     network: NetworkSettings
     gauntlet: GauntletSettings
-    rules: dict[str, Any]
+    rules: Tree
     settings: Section  # the method's own
-    given: Mapping[str, Any]  # the dotted keys that all this was made from
+    given: Mapping[str, object]  # the dotted keys that all this was made from
 
     @property
     def method(self) -> str:
@@ -60,19 +62,25 @@ class Config:
     def seed(self) -> int:
         return self.basics.seed
 
-    def learning(self) -> dict[str, Any]:
+    def learning(self) -> Tree:
         """The part that decides what is learnt, besides the game and the outside players."""
         sections = {"network": self.network, "gauntlet": self.gauntlet, self.method: self.settings}
         return {"method": self.method, "seed": self.seed} | {k: v.model_dump(mode="json") for k, v in sections.items()}
 
-    def to_tree(self) -> dict[str, Any]:
+    def to_tree(self) -> Tree:
         """With every default written out, so that a later change of a default leaves this run as it is."""
         basics = self.basics.model_dump(exclude={"out", "workers"}, exclude_none=True)
         return basics | self.budget.model_dump(exclude_none=True) | self.learning() | {"rules": self.rules}
 
 
-def resolve_config(config: str | os.PathLike[str] | Mapping[str, Any] | None, *overrides: Mapping[str, Any]) -> Config:
-    """A file or a dict, with each of `overrides` on top in turn. Keys may be nested or dotted, in any letter case."""
+def resolve_config(
+    config: str | os.PathLike[str] | Mapping[str, object] | None, *overrides: Mapping[str, object],
+    replaced: Collection[str] = (),
+) -> Config:  # fmt: skip
+    """Return a file or a dict with each of `overrides` on top in turn. Keys may be nested or dotted, in any case.
+
+    `replaced` are the keys whose values the caller will not use, as it has others.
+    """
     file = ConfigFile.read(config) if isinstance(config, str | os.PathLike) else None
     written = file.settings() if file else flatten(config if isinstance(config, Mapping) else {})
     given = {key: value for layer in overrides for key, value in flatten(layer).items()}
@@ -80,32 +88,44 @@ def resolve_config(config: str | os.PathLike[str] | Mapping[str, Any] | None, *o
         resolved = _from_flat(written | given)
     except BadSetting as error:
         raise file.located(error) if file and error.key in written.keys() - given.keys() else error from None
+    if file and file.is_of_a_run:
+        _refuse_code(file, resolved.basics, written.keys() - given.keys() - set(replaced))
     return resolved
+
+
+def _refuse_code(file: ConfigFile, basics: Basics, keys: Collection[str]) -> None:
+    """Refuse a Python file in one of these keys, which only a run's own config has set."""
+    named = ("game", "--game", [basics.game]), ("start", "--from", [basics.start])
+    for key, flag, values in (*named, ("opponents", "--opponent", basics.opponents)):
+        specs = [spec for spec in values if spec and key in keys]
+        if any(parse(spec).suffix == ".py" or spec.lower().endswith(".py") for spec in specs):
+            raise UserError(
+                f"'{file.path}' names a Python file, and a run never runs code by itself. If you trust the file, "
+                f"name it yourself, with its path: {flag} {' '.join(map(quoted, specs))}"
+            )
 
 
 def for_game(config: Config, game: Game) -> Config:
     """Return the config with the defaults that depend on the game, the method among them."""
     in_python = isinstance(game, RealTimeGame) and backend_of(game).in_python
-    if isinstance(game, RealTimeGame) and in_python:
-        notice_python_engine(game)
-    own = flatten(game.training_defaults) if isinstance(game, RealTimeGame) else {}
-    default = str(own.get("method", "ppo" if in_python else config.method))
+    own = flatten(game.training_defaults)
+    default = str(own.get("method", "ppo" if in_python else DEFAULT_METHOD))
     method = config.method if "method" in config.given else _choose("method", "method", default, method_names())
     for other in sorted({key.partition(".")[0] for key in config.given} & set(method_names()) - {method}):
         notice(f"The [{other}] settings have no effect, as the method is {method}.")
     return _from_flat({**method_type(method).defaults_for(game), **own, **config.given, "method": method})
 
 
-def stored_config(tree: Mapping[str, Any]) -> Config:
+def stored_config(tree: Tree) -> Config:
     """The reverse of `Config.to_tree`."""
     return replace(_from_flat(flatten(tree)), rules=tree["rules"])
 
 
-def _from_flat(flat: Mapping[str, Any]) -> Config:
+def _from_flat(flat: Mapping[str, object]) -> Config:
     top = {key: value for key, value in flat.items() if "." not in key}
     top["method"] = name = _choose("method", "method", str(top.get("method", DEFAULT_METHOD)), method_names())
     method = method_type(name)
-    sections: dict[str, dict[str, Any]] = {}
+    sections: dict[str, Tree] = {}
     for key, value in flat.items():
         section, dot, inner = key.partition(".")
         if dot:
@@ -125,7 +145,7 @@ def _from_flat(flat: Mapping[str, Any]) -> Config:
     )
 
 
-def checked(model: type[Model], values: Mapping[str, Any], section: str = "") -> Model:
+def checked(model: type[Model], values: Mapping[str, object], section: str = "") -> Model:
     """A section, or one message about the first thing that is wrong with it."""
     prefix = f"{section}." if section else ""
     for name, value in values.items():
@@ -137,7 +157,7 @@ def checked(model: type[Model], values: Mapping[str, Any], section: str = "") ->
         if isinstance(value, bool) and "bool" not in str(model.model_fields[name].annotation):
             raise BadSetting(key, f"{key} cannot be {str(value).lower()}: it is not a switch.")
     try:
-        return model(**values)
+        return model.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
         reason = re.sub(r"^\w+ should", "it must", first["msg"].removeprefix("Value error, "))

@@ -1,5 +1,6 @@
 """Reading a config file into dotted keys, and finding the line that a key stands on."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,11 +8,13 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from evo.loading.specs import exists, parse
+from evo.store.documents import MALFORMED, Tree
+from evo.store.layout import CONFIG_FILE, is_run
+from evo.store.migration import migrated_config
 from sims.errors import UserError
-from sims.userfiles import read_text
+from sims.userfiles import UNDECODED, read_text
 
 SYNONYMS = {"from": "start", "opponent": "opponents"}
 _WINDOWS_PATH = "Put a Windows path in single quotes."
@@ -32,7 +35,12 @@ class ConfigFile:
     def read(cls, path: str | os.PathLike[str]) -> "ConfigFile":
         return cls(Path(path), read_text(Path(path), "config file"))
 
-    def settings(self) -> dict[str, Any]:
+    @property
+    def is_of_a_run(self) -> bool:
+        """Whether it is a run's JSON, wherever that is now, or lies in a run folder."""
+        return self.path.suffix.lower() == ".json" or any(map(is_run, self.path.absolute().parents))
+
+    def settings(self) -> Tree:
         """Return the dotted keys of TOML, or of a run's JSON. Paths are taken from its folder, if they exist there."""
         try:
             flat = flatten(self._tree())
@@ -40,6 +48,8 @@ class ConfigFile:
                 items = value if isinstance(value, list) else [value]
                 if any(isinstance(item, str) and re.search(r"[\x00-\x1f]", item) for item in items):
                     raise BadSetting(key, f"{key} is {value!r:.80}, as a backslash starts an escape. {_WINDOWS_PATH}")
+                if any(UNDECODED in str(item) for item in items):
+                    raise BadSetting(key, f"{key} has a character that is not UTF-8. Save the file as UTF-8.")
                 if key in ("game", "start", "opponents") or key.endswith("file"):
                     flat[key] = list(map(self._beside, value)) if isinstance(value, list) else self._beside(value)
         except BadSetting as error:
@@ -58,7 +68,7 @@ class ConfigFile:
                 where = f", line {number}"
         return UserError(f"{self.path}{where}: {error}")
 
-    def _tree(self) -> Mapping[str, Any]:
+    def _tree(self) -> Tree:
         try:
             tree = json.loads(self.text) if self.path.suffix.lower() == ".json" else tomllib.loads(self.text + "\n")
         except ValueError as error:
@@ -68,6 +78,8 @@ class ConfigFile:
             raise UserError(f"'{self.path}' is not a valid config: {error}.{shown}") from None
         if not isinstance(tree, dict):
             raise UserError(f"'{self.path}' is not a valid config: it must hold keys and their values.")
+        with contextlib.suppress(*MALFORMED):  # The checks that follow say what is wrong.
+            return migrated_config(tree) if is_run(self.path.parent) and self.path.name == CONFIG_FILE else tree
         return tree
 
     def _beside(self, spelling: object) -> object:
@@ -80,9 +92,9 @@ class ConfigFile:
         return spelling
 
 
-def flatten(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def flatten(tree: Mapping[str, object], prefix: str = "") -> Tree:
     """Return nested or dotted keys, in any letter case, as dotted keys in one spelling. None is left out."""
-    flat: dict[str, Any] = {}
+    flat: Tree = {}
     for typed, value in tree.items():
         key = _spelt(prefix + str(typed).strip())
         entries = flatten(value, f"{key}.") if isinstance(value, Mapping) else {key: value}

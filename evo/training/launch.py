@@ -4,13 +4,13 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from evo.engine.arena import Arena
 from evo.loading.named import NamedPlayer
-from evo.loading.players import PlayerLike, PlayersLike, listed, load_players, single
+from evo.loading.players import PlayerLike, PlayersLike, listed, load_players, single, with_engine
+from evo.loading.specs import parse, without_options
 from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.rng import Rng
@@ -18,6 +18,7 @@ from evo.store.commands import game_flag
 from evo.store.documents import MALFORMED, DamagedFile, tree_hash, well_formed
 from evo.store.fresh import check_unused, new_run_folder
 from evo.store.games import GameLike, GameStamp
+from evo.store.layout import is_run
 from evo.store.players import Origin
 from evo.store.runs import Run, check_is_run
 from evo.store.writer import RunWriter
@@ -39,13 +40,13 @@ from sims.game import Game
 
 @interruptible()
 def train(
-    config: str | Path | Mapping[str, Any] | None = None,
+    config: str | Path | Mapping[str, object] | None = None,
     *,
     game: GameLike = None,
     method: str | None = None,
     seed: int | None = None,
     out: str | Path | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Mapping[str, object] | None = None,
     start: PlayerLike | None = None,
     opponents: PlayersLike = None,
     generations: int | None = None,
@@ -55,6 +56,7 @@ def train(
     cluster: object = None,
     callback: Callback | None = None,
     tensorboard: bool = False,
+    engine: str | None = None,
 ) -> Run:
     """Train a new run in the folder `out`, for two minutes unless a budget is given.
 
@@ -66,12 +68,14 @@ def train(
     if tensorboard:
         check_installed()
     flags = {"method": method, "seed": seed, "generations": generations, "steps": steps, "minutes": minutes}
-    resolved = resolve_config(config, settings or {}, flags | {"workers": workers})
+    opponents = listed(opponents)
+    replaced = [key for key, value in {"game": game, "start": start, "opponents": opponents}.items() if value]
+    resolved = resolve_config(config, settings or {}, flags | {"workers": workers}, replaced=replaced)
     basics = resolved.basics
     start, game, out = basics.start if start is None else start, game or basics.game, out or basics.out
     starts = [] if start is None else [single(start)]
-    specs = [*starts, *(listed(opponents) or basics.opponents)]
-    chosen, players = load_players(specs, game, resolved.rules, edits=True, workers=basics.workers)
+    specs = [*starts, *(opponents or basics.opponents)]
+    chosen, players = load_players(specs, game, resolved.rules, edits=True, workers=basics.workers, engine=engine)
     first, outsiders = players[0] if starts else None, players[len(starts) :]
     folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
     if folder:
@@ -90,10 +94,12 @@ def train(
         _rehearse(arena, begun, outsiders)
         with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
             stored = _with_names(
-                replace(resolved, rules=chosen.rule_values), game=_game_name(game, chosen), start=first and first.name,
-                opponents=[outsider.name for outsider in outsiders],
+                replace(resolved, rules=chosen.rule_values), game=_game_name(game, chosen),
+                start=first and _pinned(first), opponents=list(map(_pinned, outsiders)),
             )  # fmt: skip
-            run = _new_run(writer.as_typed, stored, chosen, first, outsiders)
+            inherited = first.stamp.set_rules if first and first.stamp else None
+            stamp = GameStamp.of(chosen, [*resolved.rules, *(inherited or ())])
+            run = _new_run(writer.as_typed, stored, stamp, first, outsiders)
             run_state = RunState(run, trainer, writer)
             run_state.begin(begun, _lineage(first))
             return run_generations(run_state, resolved.budget, callback, tensorboard)
@@ -112,10 +118,13 @@ def resume(
     cluster: object = None,
     callback: Callback | None = None,
     tensorboard: bool = False,
+    engine: str | None = None,
+    force: bool = False,
 ) -> Run:
     """Go on from a run's last save, exactly as if it had not stopped. A budget replaces all the stored limits.
 
-    A run never imports your files by itself: give `game` and `opponents` again if they are Python files.
+    A run never imports your files by itself: give `game` and `opponents` again if they are Python files. If one of
+    its versions is damaged or missing, `force` goes back to a save from before that one.
     """
     budget = checked(Budget, {"generations": generations, "steps": steps, "minutes": minutes})
     if tensorboard:
@@ -123,16 +132,17 @@ def resume(
     folder = Path(run)
     check_is_run(folder)
     with RunWriter(folder) as writer:
-        saved, versions = writer.reopen()
+        saved, versions = writer.reopen(force=force)
         with well_formed(folder):
             config = stored_config(saved.config)
         config = replace(config, budget=budget) if budget.is_given else config
-        chosen = saved.stamp.load(str(folder), game)
+        chosen = with_engine(saved.stamp.load(str(folder), game), engine)
         players, specs = restore_opponents(saved, listed(opponents), chosen)
         config = _with_names(config, game=_game_name(game, chosen), opponents=specs)  # The files may have moved.
         with Arena(chosen, workers, cluster) as arena:
             trainer = _method(config, arena, players)
-            run_state = RunState(replace(saved, config=config.to_tree(), stamp=GameStamp.of(chosen)), trainer, writer)
+            stamp = GameStamp.of(chosen, saved.stamp.set_rules or ())
+            run_state = RunState(replace(saved, config=config.to_tree(), stamp=stamp), trainer, writer)
             run_state.restore(versions)
             if config.budget.used(saved.generation, saved.steps, 0) >= 1:
                 notice(f"'{folder}' has already reached its budget. To go further, give a larger one, or --minutes.")
@@ -145,9 +155,7 @@ def resume(
 
 
 def _method(config: Config, arena: Arena, opponents: list[Player]) -> AnyMethod:
-    context: Context[Any, Any] = Context(
-        arena, config.seed, config.settings, config.network, config.gauntlet, opponents
-    )
+    context = Context(arena, config.seed, config.settings, config.network, config.gauntlet, opponents, list[Player]())
     return method_type(config.method)(context)
 
 
@@ -175,15 +183,26 @@ def _game_name(given: GameLike, game: Game) -> str:
     return str(given if isinstance(given, str | os.PathLike) else game_flag(game)[-1])
 
 
+def _pinned(named: NamedPlayer) -> str:
+    """Return a spec that still names this player once its run has trained on, so that config.json repeats the run."""
+    spec = parse(named.name)
+    if spec.built_in or not (named.stamp and is_run(Path(spec.source))):
+        return named.name
+    options = named.name[len(without_options(named.name)) :]
+    return f"{spec.source}@{named.origin.version}{options}"
+
+
 def _with_names(config: Config, **names: object) -> Config:
     return replace(config, basics=config.basics.model_copy(update=names))
 
 
-def _new_run(folder: Path, config: Config, game: Game, first: NamedPlayer | None, outsiders: list[NamedPlayer]) -> Run:
-    stamp = GameStamp.of(game)
+def _new_run(
+    folder: Path, config: Config, stamp: GameStamp, first: NamedPlayer | None, outsiders: list[NamedPlayer]
+) -> Run:
     opponents = [opponent_to_tree(outsider) for outsider in outsiders]
     outside = [first and first.identity, opponents]
-    run_id = tree_hash([stamp.name, stamp.version, stamp.rules, stamp.source_hash, config.learning(), outside])
+    game = [stamp.name, stamp.version, stamp.rules, stamp.source_hash, sorted((stamp.data_files or {}).values())]
+    run_id = tree_hash([game, config.learning(), outside])
     return Run(
         folder, run_id, stamp, config.to_tree(), opponents, save=0, generation=0, steps=0,
         versions=1, seconds=0.0, chain="", metrics_bytes=0, metrics_crc=0, state={},

@@ -4,12 +4,11 @@ import copy
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from evo.loading.named import NamedPlayer
 from evo.players import Player
 from evo.store.commands import as_player
-from evo.store.documents import tree_hash, well_formed
+from evo.store.documents import Tree, tree_hash, well_formed
 from evo.store.files import WriteError
 from evo.store.players import Origin, SavedPlayer
 from evo.store.runs import Run, chained
@@ -29,7 +28,7 @@ class RunState:
         self._saved_at = time.monotonic()
         self._lineage = Origin()
         self._new_versions: list[SavedPlayer] = []
-        self._new_rows: list[dict[str, Any]] = []
+        self._new_rows: list[Tree] = []
         self._seconds_at_zero = run.seconds - time.monotonic()
 
     def begin(self, first_version: Player, lineage: Origin) -> None:
@@ -62,11 +61,9 @@ class RunState:
 
     def promote(self, player: Player) -> None:
         number, lineage = len(self.context.archive), self._lineage
-        met = (
-            sorted({*lineage.met, *(opponent["identity"] for opponent in self.run.opponents)})
-            if number
-            else lineage.met
-        )
+        outsiders = [opponent["identity"] for opponent in self.run.opponents]
+        baselines = ["bot:random"] * bool(getattr(self.context.settings, "random_share", 0))
+        met = sorted({*lineage.met, *outsiders, *baselines}) if number else lineage.met
         ancestors = lineage.ancestors | ({self.run.id: number - 1} if number else {})
         counts = number, self.context.generation, self.context.arena.steps
         origin = Origin(self.run.id, *counts, met, ancestors, self.run.method)
@@ -80,7 +77,7 @@ class RunState:
         name = f"{as_player(self.run.path)}@{saved.origin.version}"
         self.champion = NamedPlayer.of(name, saved, self.context.arena.game)
 
-    def log(self, columns: dict[str, Any]) -> dict[str, Any]:
+    def log(self, columns: Tree) -> Tree:
         row = {
             "generation": self.context.generation,
             "steps": self.context.arena.steps,
@@ -95,7 +92,7 @@ class RunState:
         return row
 
     def save(self) -> None:
-        """Once for a generation, so that the save before is really an earlier one."""
+        """Save at most once in a generation, so that the save before this one is always an earlier state."""
         if self._saved_generation == self.context.generation:
             return
         try:

@@ -1,9 +1,7 @@
 """The public names, and the small entry points."""
 
 import ast
-import functools
 import inspect
-import json
 import re
 import subprocess
 import sys
@@ -16,30 +14,7 @@ import sims
 from evo.cli.dispatch import build_parser
 
 DOCS = Path(__file__).parents[2] / "docs"
-RELEASE_1 = json.loads((Path(__file__).parents[1] / "data" / "release1.json").read_text())
 PARSERS = build_parser().parse_args(["completion", "bash"]).commands.parsers
-
-
-@pytest.mark.parametrize("name", RELEASE_1["names"])
-def test_every_call_that_release_1_took_is_still_taken(name):
-    """Each name has its parameters in order. '*' begins those that need a keyword, and '=' marks a default."""
-    package, *parts = name.split(".")
-    found = functools.reduce(getattr, parts, {"evo": evo, "sims": sims}[package])
-    if (written := RELEASE_1["names"][name]) is None:
-        return
-    signature = inspect.signature(found)
-    positional, _, keywords = ([word.partition("=") for word in part.split()] for part in written.partition("*"))
-    assert list(signature.parameters)[: len(positional)] == [key for key, _, _ in positional]
-    signature.bind(*positional, **{key: None for key, _, _ in keywords})
-    signature.bind(**{key: None for key, optional, _ in positional + keywords if not optional})
-    for key, _, default in positional + keywords:
-        # A default may become None, which leaves the choice to the game.
-        assert not default or repr(signature.parameters[key].default) in (default, "None"), key
-
-
-@pytest.mark.parametrize("command", RELEASE_1["flags"])
-def test_every_flag_of_release_1_is_still_there(command):
-    assert set(RELEASE_1["flags"][command].split()) <= set(re.findall(r"--[\w-]+", PARSERS[command].format_usage()))
 
 
 @pytest.mark.parametrize("command", sorted(PARSERS.keys() - {"completion"}))

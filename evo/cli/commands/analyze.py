@@ -33,6 +33,7 @@ def register(commands: flags.Commands) -> None:
     )
     analyze.add_argument("--boxes", action="store_true", help="show every box that a matchbox player has changed")
     flags.add_game(analyze)
+    flags.add_engine(analyze)
     flags.add_set(analyze)
     flags.add_seed(analyze)
     flags.add_json(analyze)
@@ -42,7 +43,7 @@ def _analyze(arguments: Namespace) -> None:
     if arguments.moves and arguments.positions:
         raise UserError("Give the positions either as moves or with --positions, not both.")
     positions = Path(arguments.positions) if arguments.positions else arguments.moves or None
-    chosen = flags.pick(arguments, "player", "game", "seed", "tree", "boxes")
+    chosen = flags.pick(arguments, "player", "game", "seed", "tree", "boxes", "engine")
     analyses = evo.analyze(positions=positions, rules=flags.rules_of(arguments), **chosen)
     if arguments.json:
         return print_json({"positions": analyses})

@@ -19,8 +19,11 @@ def register(commands: flags.Commands) -> None:
     parser.add_argument("--plain", action="store_true", help="ONNX for game engines: the network alone, as Gemm layers")
     parser.add_argument("--out", metavar="FILE", help="(default: player.py, player.c and so on)")
     flags.add_game(parser)
+    flags.add_set(parser)
+    flags.add_engine(parser)
     flags.add_force(parser)
 
 
 def _export(arguments: Namespace) -> None:
-    print(f"Wrote {evo.export(**flags.pick(arguments, 'player', 'out', 'format', 'game', 'plain', 'force'))}")
+    chosen = flags.pick(arguments, "player", "out", "format", "game", "plain", "engine", "force")
+    print(f"Wrote {evo.export(rules=flags.rules_of(arguments), **chosen)}")

@@ -25,6 +25,7 @@ def register(commands: flags.Commands) -> None:
         "--matches", type=flags.count, default=1000, metavar="N", help="per opponent, half from each side (1000)"
     )
     flags.add_seed(evaluate)
+    flags.add_engine(evaluate)
     evaluate.add_argument("--record", metavar="DIR", help="write a replay of each match into this folder")
     evaluate.add_argument("--only-losses", action="store_true", help="record only the matches that PLAYER lost")
 
@@ -39,7 +40,7 @@ def register(commands: flags.Commands) -> None:
 
 
 def _evaluate(arguments: Namespace) -> None:
-    chosen = flags.pick(arguments, "player", "against", "matches", "seed", "game", "workers", "cluster")
+    chosen = flags.pick(arguments, "player", "against", "matches", "seed", "game", "workers", "cluster", "engine")
     results = evo.evaluate(rules=flags.rules_of(arguments), **chosen, **flags.pick(arguments, "record", "only_losses"))
     if arguments.json:
         return print_json({"results": results})

@@ -22,14 +22,24 @@ def register(commands: flags.Commands) -> None:
     parser.add_argument(
         "--matches", type=flags.count, metavar="N", help="per pairing, half from each side (400; fewer in a slow game)"
     )
-    for add in (flags.add_seed, flags.add_game, flags.add_set, flags.add_workers, flags.add_force, flags.add_json):
+    for add in (
+        flags.add_seed,
+        flags.add_game,
+        flags.add_set,
+        flags.add_workers,
+        flags.add_engine,
+        flags.add_force,
+        flags.add_json,
+    ):
         add(parser)
 
 
 def _report(arguments: Namespace) -> None:
     from evo.reporting.findings import without_repeated_advice
 
-    chosen = flags.pick(arguments, "runs", "out", "against", "matches", "seed", "game", "workers", "cluster", "force")
+    chosen = flags.pick(
+        arguments, "runs", "out", "against", "matches", "seed", "game", "workers", "cluster", "engine", "force"
+    )
     written = evo.report(rules=flags.rules_of(arguments), **chosen)
     if arguments.json:
         return print_json(written)

@@ -1,5 +1,7 @@
 """The `train`, `resume` and `info` commands."""
 
+import textwrap
+import time
 from argparse import SUPPRESS, Namespace
 from typing import TYPE_CHECKING
 
@@ -7,15 +9,13 @@ import evo
 from evo.cli import parser as flags
 from evo.cli.commands.measure import print_results
 from evo.cli.output import print_json
-from sims.errors import UserError, command
+from sims.errors import UserError, notice
 
 if TYPE_CHECKING:
     from evo.store.runs import Run
 
-_SHARED = ("game", "opponents", "generations", "steps", "minutes", "workers", "cluster", "tensorboard")
+_SHARED = ("game", "opponents", "generations", "steps", "minutes", "workers", "cluster", "tensorboard", "engine")
 _FIXED = ("set", "method", "seed")  # for the life of a run
-_TABLE_MATCHES, _LEAST_MATCHES = 1000, 20
-_TABLE_STEPS_IN_PYTHON = 200_000  # a few seconds
 
 
 def register(commands: flags.Commands) -> None:
@@ -26,7 +26,7 @@ def register(commands: flags.Commands) -> None:
     train.add_argument("config", nargs="?", metavar="CONFIG.toml", help="flags override what it says")
     train.add_argument(
         "--method",
-        help="ppo, hillclimb, league, classic, neat or matchbox (default: hillclimb if the game compiles, else ppo)",
+        help="ppo, hillclimb, league, classic, neat or matchbox (default: ppo, unless the game names another)",
     )
     flags.add_seed(train, None)
     train.add_argument("--out", metavar="DIR", help="a new folder for the run (default: a free name under runs/)")
@@ -36,6 +36,7 @@ def register(commands: flags.Commands) -> None:
 
     resume = commands.add("resume", _resume, "go on from a run's last save", "resume runs/first --minutes 10")
     resume.add_argument("run", metavar="DIR")
+    resume.add_argument("--force", action="store_true", help="if a version is lost, go back to a save from before it")
     for name in _FIXED:
         resume.add_argument(f"--{name}", action="append", default=[], help=SUPPRESS)
     for parser in (train, resume):
@@ -47,6 +48,7 @@ def register(commands: flags.Commands) -> None:
         flags.add_game(parser)
         flags.add_budget(parser)
         flags.add_workers(parser)
+        flags.add_engine(parser)
         flags.add_json(parser)
 
     info = commands.add("info", _info, "show where a run stands", "info runs/first --json")
@@ -63,7 +65,8 @@ def _train(arguments: Namespace) -> None:
         if (arguments.method or "neat").lower() != "neat":
             raise UserError(f"--neat-config is for --method neat, not {arguments.method}.")
         chosen["method"] = "neat"
-    _conclude(evo.train(arguments.config, settings=settings, **chosen), arguments)
+    began = time.monotonic()
+    _conclude(evo.train(arguments.config, settings=settings, **chosen), arguments, began)
 
 
 def _resume(arguments: Namespace) -> None:
@@ -77,7 +80,8 @@ def _resume(arguments: Namespace) -> None:
             f"`evoduel resume` has no flag {changes[0]}, as a run's settings are fixed. "
             f"Begin a new run from its champion: {anew}"
         )
-    _conclude(evo.resume(arguments.run, **flags.pick(arguments, *_SHARED)), arguments)
+    began = time.monotonic()
+    _conclude(evo.resume(arguments.run, **flags.pick(arguments, "force", *_SHARED)), arguments, began)
 
 
 def _info(arguments: Namespace) -> None:
@@ -88,37 +92,25 @@ def _info(arguments: Namespace) -> None:
         print(f"{key:<11} {f'{value:,}' if isinstance(value, int) else value}")
 
 
-def _conclude(run: "Run", arguments: Namespace) -> None:
+def _conclude(run: "Run", arguments: Namespace, began: float) -> None:
     from evo.progress import short_count
-    from evo.store.commands import as_player
+    from evo.reporting.closing import close
 
     if arguments.json:
-        return print_json(run.summary())
-    print(
-        f"Saved in {run.path}: generation {run.generation:,}, {run.versions:,} versions, "
-        f"{short_count(run.steps)} steps in {run.seconds:.0f} s.\n"
-    )
-    game = run.game_flag[-1] if run.game_flag else None
-    results = evo.evaluate(run, game=game, matches=_table_matches(run, game), workers=arguments.workers)
-    print_results("The champion", results)
-    folder = as_player(run.path)
-    commands = {
-        command("watch", folder, results[-1].opponent, *run.game_flag): "See it play",
-        command("report", folder, *run.game_flag): "Read how the run went, and what to try",
-        command("exploit", folder, *run.game_flag): "Look for a weakness",
-        f"{run.resume_command} --minutes 10": "Train it further",
-    }
-    print()
-    for line, purpose in commands.items():  # Not as comments after them, which an interactive zsh takes for words.
+        print_json(run.summary())
+        if arguments.quiet:
+            return
+    else:
+        print(
+            f"Saved in {run.path}: generation {run.generation:,}, {run.versions:,} versions, "
+            f"{short_count(run.steps)} steps in {run.seconds:.0f} s.\n"
+        )
+    closing = close(run, time.monotonic() - began, arguments.workers, arguments.engine)
+    if arguments.json:
+        return notice(" ".join(closing.remarks))
+    if closing.results:
+        print_results("The champion", closing.results)
+        print()
+    print(*(textwrap.fill(remark, 100) for remark in closing.remarks), "", sep="\n")
+    for purpose, line in closing.commands.items():  # An interactive zsh would take a comment after one for words.
         print(f"{purpose}:\n  {line}")
-
-
-def _table_matches(run: "Run", game: str | None) -> int:
-    """Return fewer matches for a game that runs as Python, so that its table takes seconds."""
-    from evo.engine.backends.choice import backend_of
-    from sims import RealTimeGame, load_game
-
-    if game is None or not isinstance(loaded := load_game(game), RealTimeGame) or not backend_of(loaded).in_python:
-        return _TABLE_MATCHES
-    steps_a_pair = sum(result.steps for result in evo.evaluate(run, game=loaded, matches=2, workers=1))
-    return min(max(2 * (_TABLE_STEPS_IN_PYTHON // max(steps_a_pair, 1)), _LEAST_MATCHES), _TABLE_MATCHES)

@@ -23,12 +23,12 @@ def register(commands: flags.Commands) -> None:
     parser.add_argument(
         "--matches", type=flags.count, default=200, metavar="N", help="per pairing, half from each side (200)"
     )
-    for add in (flags.add_seed, flags.add_game, flags.add_set, flags.add_workers, flags.add_json):
+    for add in (flags.add_seed, flags.add_game, flags.add_set, flags.add_workers, flags.add_engine, flags.add_json):
         add(parser)
 
 
 def _tournament(arguments: Namespace) -> None:
-    chosen = flags.pick(arguments, "players", "matches", "seed", "game", "workers", "cluster")
+    chosen = flags.pick(arguments, "players", "matches", "seed", "game", "workers", "cluster", "engine")
     result = evo.tournament(rules=flags.rules_of(arguments), **chosen)
     if arguments.json:
         return print_json(result)

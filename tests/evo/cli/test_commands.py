@@ -63,7 +63,7 @@ def test_train_says_when_its_champion_cannot_beat_idle(cli, start, passive):
     evo.save(Network(wiring := layered(13, [16], 4), np.zeros(wiring.size)), "still.safetensors")
     frozen = "--set", "hillclimb.mutants=2", "--set", "hillclimb.sizes=1e-6"
     told = cli.ok("train", "--from", start, *frozen, "--generations", 1, "--workers", 1, "--json").err
-    assert ("cannot beat idle" in told) == ("evoduel train --method ppo" in told) == passive
+    assert ("cannot beat idle" in told) == passive and ("loses to center" in told) == passive
 
 
 def test_json_has_the_promised_keys(cli):

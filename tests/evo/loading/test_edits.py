@@ -17,6 +17,7 @@ from race import RACE
 import evo
 from evo.loading.edits import fitted
 from evo.loading.named import NamedPlayer
+from evo.loading.players import load_players
 from evo.nets.network import cascade, layered
 from evo.store.documents import encode_document, read_document
 from evo.store.games import GameStamp
@@ -30,7 +31,14 @@ GAME = "--game", "my race.py"
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("race")
     (folder / GAME[1]).write_text(RACE)
-    evo.train(game=folder / GAME[1], out=folder / "r", generations=150, settings={"rules.stride": 0.04}, workers=1)
+    evo.train(
+        game=folder / GAME[1],
+        out=folder / "r",
+        generations=150,
+        method="hillclimb",
+        settings={"rules.stride": 0.04},
+        workers=1,
+    )
     return folder
 
 
@@ -60,7 +68,7 @@ def test_a_comment_is_a_notice_but_resume_stays_exact(cli, before):
     edit(("def start", "# a comment\ndef start"))
     assert score(cli, "r") == before > 0.7
     told = cli.ok("export", "r", *GAME).err
-    assert "trained before my race.py changed" in told and "stride=0.04 (the file has 0.05)" in told
+    assert "trained before my race.py changed" in told and "stride=0.04" in Path("player.py").read_text()
     assert run_hint(cli, cli.refuses("resume", "r", *GAME))["game"] == "race"
 
 
@@ -92,19 +100,52 @@ def test_a_lost_name_is_refused_except_by_a_new_run(cli, before):
 def test_a_new_run_says_what_it_does_not_keep(cli, before):
     arguments = "train", "--from", "r", *GAME, "--generations", 1, "--workers", 1, "--json"
     assert "'r' was trained with hillclimb, and this run uses league" in cli.ok(*arguments, "--method", "league").err
-    told = cli.ok(*arguments, "--set", "network.hidden=4", "--set", "network.memory=0").err
+    told = cli.ok(*arguments, "--method", "hillclimb", "--set", "network.hidden=4", "--set", "network.memory=0").err
     assert "was trained with" not in told and "so network.hidden has no effect" in told
 
 
 def test_a_file_without_names_says_so(cli, before):
     evo.save("r", path := Path("old.safetensors"), game=GAME[1])
     tree = read_document(path, "saved player")
-    del tree["game"]["signature"]
+    for key in ("signature", "set_rules", "float32", "data_files"):
+        del tree["game"][key]
     path.write_bytes(encode_document(path, "saved player", tree | {"format": 1}))
     edit(("def start", "# a comment\ndef start"))
-    assert "matched by position" in cli.ok("eval", path, *GAME, "--matches", 2).err
+    assert "Say which value you want" in cli.refuses("eval", path, *GAME)
+    words = "eval", path, *GAME, "--matches", 2, "--set", "rules.stride=0.04"
+    assert "matched by position" in cli.ok(*words).err
     edit(("    down: bool", "    down: bool\n    wave: bool"))
-    assert "without their names" in cli.refuses("eval", path, *GAME)
+    assert "without their names" in cli.refuses(*words)
+
+
+@pytest.mark.parametrize(("given", "played"), [({}, 0.07), ({"rules.stride": 0.05}, 0.05), ({"rules.Stride": 1}, 1)])
+def test_the_files_rules_win_unless_training_was_given_them(here, given, played):
+    edit()
+    evo.train(game=GAME[1], out="r", generations=1, method="hillclimb", settings=given, workers=1)
+    evo.save("r", "saved.safetensors", game=GAME[1])
+    evo.resume("r", game=GAME[1], generations=2, workers=1)
+    edit(("= 0.05", "= 0.07"))
+    evo.train(game=GAME[1], start="r", out="next", generations=1, method="hillclimb", workers=1)
+    for player in ("r", "r@0", "next"):
+        assert load_players([player], GAME[1]).game.rules.stride == played
+    assert load_players(["r"], GAME[1], {"stride": 2}).game.rules.stride == 2
+
+
+READERS = {
+    "text": "import pathlib; LEVEL = pathlib.Path(__file__).with_name('level').read_text()",
+    "numpy": "import numpy; LEVEL = numpy.loadtxt('level', dtype=str)",
+    "picture": "import pygame; LEVEL = pygame.image.load('level', 'a.ppm')",
+}
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_a_file_that_the_game_reads_is_part_of_it(cli, reader):
+    Path("level").write_text("P6 1 1 255 abc")
+    Path(GAME[1]).write_text(f"{RACE}\n{READERS[reader]}\nopen('log', 'a').write('loaded')")
+    evo.train(game=GAME[1], out="r", generations=1, method="hillclimb", workers=1)
+    assert list(evo.resume("r", game=GAME[1], generations=2, workers=1).stamp.data_files) == ["level"]
+    Path("level").write_text("P6 1 1 255 xyz")
+    assert "'level', which the game reads, has changed" in cli.refuses("resume", "r", *GAME)
 
 
 def game_with(seen, members, controls, scale):

@@ -9,7 +9,6 @@ import pytest
 from small_runs import SHORT_MATCHES, small
 
 import evo
-from evo.loading import players
 from evo.loading.players import load_players
 from evo.nets.network import Network, layered
 from sims import load_game
@@ -54,13 +53,14 @@ def test_what_is_no_player_is_called_so(thing):
         evo.load(thing)
 
 
-def test_a_run_called_master_keeps_the_name_that_it_had_before_one_was_shipped(here, monkeypatch, caplog):
-    monkeypatch.setattr(players, "CHECKPOINTS", here / "shipped")
-    evo.save(Network(wiring := layered(13, [], 4), np.ones(wiring.size)), "shipped/master.safetensors")
-    assert evo.load("Master").identity == evo.load("shipped/master.safetensors").identity
-    run = evo.train(out="master", generations=1, **small())
-    assert evo.load("master").identity == evo.load(run).identity
-    assert "is your run, and not the shipped player" in caplog.text
+@pytest.mark.parametrize("name", ["master", "champion", "center"])
+def test_a_name_that_is_both_a_run_and_built_in_is_refused(here, name):
+    built_in = evo.load(name).identity
+    run = evo.train(out=name, generations=1, **small())
+    with pytest.raises(evo.UserError, match=f"Write ./{name} for the run, or builtin:{name}"):
+        evo.load(f"{name}:delay=1")
+    assert evo.load(f"./{name}").identity == evo.load(run).identity != built_in
+    assert evo.load(f"builtin:{name}:delay=1").identity == built_in
 
 
 def test_the_champion_that_a_callback_hears_keeps_its_game_and_rules(here):

@@ -90,7 +90,7 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
-        ("format", 3, "format 3, and this evoduel reads up to 2. Upgrade"),
+        ("format", 4, "format 4, and this evoduel reads up to 3. Upgrade"),
         ("format", 0, "there is no format 0"),
         ("kind", "replay", "is a replay, not a saved player"),
         ("player.parameters", lambda p: p * np.nan, "a NaN weight"),
@@ -118,6 +118,7 @@ def nested(depth):
 )
 def test_each_fault_in_a_player_has_its_own_message(cli, key, value, message):
     evo.save(random_network(layered(13, [2], 4), 0), "a.safetensors")
+    rewrite(Path("a.safetensors"), "saved player", "game.set_rules", ["dt", "kick"])
     rewrite(Path("a.safetensors"), "saved player", key, value)
     assert message in cli.refuses("eval", "a.safetensors", "--matches", 2)
 

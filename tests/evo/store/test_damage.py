@@ -1,5 +1,6 @@
 """Damaged, copied and busy run folders."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -57,7 +58,7 @@ def test_harm_to_any_file_is_noticed_and_the_run_is_made_whole(run, caplog, harm
         assert opened.digest in saves and opened.generation >= run.generation - 1
         assert player_hash(opened.version().player) == right[opened.versions - 1]
         try:
-            resumed = evo.resume(copy, generations=run.generation, workers=1)
+            resumed = evo.resume(copy, generations=run.generation, workers=1, force=True)
         except UserError as error:
             # Only if every kept save needs that version.
             assert all(save.versions > int(victim.stem) for save in read_saves(copy)[0])
@@ -69,6 +70,26 @@ def test_harm_to_any_file_is_noticed_and_the_run_is_made_whole(run, caplog, harm
         caplog.clear()
         evo.info(copy).metrics()
         assert not caplog.text
+
+
+@pytest.mark.parametrize("lost", [2, 3])
+def test_a_run_that_lacks_a_version_is_not_set_back_unasked(run, cli, lost):
+    champion = version_path(run.path, 3).read_bytes()
+    version_path(run.path, lost).unlink()
+    before = contents(run.path)
+    message = cli.refuses("resume", "whole")
+    assert contents(run.path) == before and "--from ./whole" in message
+    if lost == 3:
+        assert evo.resume("whole", generations=run.generation, workers=1, force=True).digest == run.digest
+    elif "--force" in message:
+        evo.resume("whole", generations=1, workers=1, force=True)
+        assert champion in contents(run.path).values()
+
+
+def test_an_edited_config_is_kept_aside(run):
+    (run.path / "config.json").write_text("my notes")
+    assert evo.resume(run, workers=1).config == json.loads((run.path / "config.json").read_text())
+    assert (run.path / "config-edited-1.json").read_text() == "my notes"
 
 
 def test_a_damaged_old_version_is_never_played(run, cli):
@@ -117,7 +138,7 @@ def test_a_run_can_be_read_and_copied_but_not_shared_while_it_trains(here, run):
     # This copy took its versions long before its states.
     shutil.copytree("a", "slow", dirs_exist_ok=True, ignore=shutil.ignore_patterns("versions"))
     assert evo.info("slow").versions == 3
-    resumed = evo.resume("slow")
+    resumed = evo.resume("slow", force=True)
     assert (resumed.digest, logged(resumed)) == (run.digest, logged(run))
 
 

@@ -33,7 +33,9 @@ def test_a_run_opens_plays_and_resumes_with_its_own_settings(here, caplog, metho
     assert resumed.metrics()[:-2] == rows and len(rows) == run.generation
     assert versions.items() <= contents("run/versions").items()
     for section in (method, "network", "gauntlet", "rules"):
-        assert run.config[section].items() <= resumed.config[section].items()
+        stored, now = json.loads((FIXTURES / method / "config.json").read_text())[section], resumed.config[section]
+        assert all(now[key] == stored[key] for key in stored.keys() & now.keys())
+    assert not list(Path("run").glob("config-edited*"))
     assert not [message for message in caplog.messages if "cannot beat idle" not in message]
 
 

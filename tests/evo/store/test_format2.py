@@ -36,7 +36,9 @@ def test_a_ppo_run_opens_plays_and_resumes_with_its_own_settings(here, caplog, n
     assert resumed.metrics()[:-2] == rows and len(rows) == run.generation
     assert versions.items() <= contents("run/versions").items()
     for section in ("ppo", "network", "gauntlet", "rules"):
-        assert run.config[section].items() <= resumed.config[section].items()
+        stored, now = json.loads((FIXTURES / name / "config.json").read_text())[section], resumed.config[section]
+        assert all(now[key] == stored[key] for key in stored.keys() & now.keys())
+    assert not list(Path("run").glob("config-edited*"))
     assert not [message for message in caplog.messages if "damaged" in message]
 
 

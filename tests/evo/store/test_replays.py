@@ -75,7 +75,7 @@ def test_damaged_and_foreign_files_get_one_message(cli, path):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"format": 3}, "Upgrade"),
+        ({"format": 4}, "Upgrade"),
         ({"seed": 2**40}, "damaged"),
         ({"outcome": 7}, "damaged"),
         ({"outcome": 1.0}, "damaged"),

@@ -1,9 +1,11 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
-from small_runs import METHODS
+from small_runs import METHODS, small
 
+import evo
 from evo.training.config import for_game, resolve_config, stored_config
 from evo.training.methods import method_type
 from sims import load_game
@@ -51,6 +53,13 @@ def test_the_same_config_as_people_write_it(here, written):
     assert resolved(written, "моя @копия.toml") == resolved(CONFIG)
 
 
+def test_a_value_that_is_not_utf8_is_refused_and_a_stray_byte_garbles_nothing(cli):
+    Path("a.toml").write_bytes("out = 'größer'".encode("cp1252"))
+    assert "line 1: out has a character that is not UTF-8" in cli.refuses("train", "a.toml")
+    Path("a.toml").write_bytes("out = 'größer'".encode() + b" # \xe9")
+    assert resolve_config("a.toml").basics.out == "größer"
+
+
 def test_flags_override_set_which_overrides_the_file(cli):
     Path("a.toml").write_text("seed = 1\ngenerations = 50\nout = 'a'\n[rules]\nkick = 1\nMAX_STEPS = 30\ndive = 2")
     cli.json("train", "a.toml", "--set", "seed=2", "--seed", 3, "--set", "Rules.Kick=4", "--generations", "1e0")
@@ -73,6 +82,22 @@ def test_a_stored_config_holds_every_default(method):
     assert stored_config(tree).to_tree() == tree
     fields = {name for name, field in method_type(method).Settings.model_fields.items() if not field.exclude}
     assert set(tree[method]) == fields - {"temperature", "attacker_starts"}  # They would change earlier runs' ids.
+
+
+def test_a_runs_config_repeats_it_after_the_players_that_it_names_have_trained_on(here):
+    evo.train(out="first", generations=1, **small())
+    run = evo.train(out="a", generations=1, start="first", opponents="first:delay=2", **small())
+    evo.resume("first", generations=500, workers=1, callback=lambda now: now.promoted)
+    assert evo.train("a/config.json", out="again", workers=1).digest == run.digest
+
+
+@pytest.mark.parametrize(("key", "flag"), [("game", "--game"), ("start", "--from"), ("opponents", "--opponent")])
+@pytest.mark.parametrize("name", ["sent/config.json", "sent/more.toml", "copy.json"])
+def test_a_runs_config_never_runs_code(cli, key, flag, name):
+    shutil.copytree(Path(__file__).parents[2] / "data" / "format1" / "league", "sent")
+    Path("sent/code.py").write_text("open('marker', 'w')")
+    Path(name).write_text(json.dumps({key: "sent/code.py"}) if "json" in name else f"{key} = 'code.py'")
+    assert flag in cli.refuses("train", name)
 
 
 def test_settings_of_another_method_get_a_notice(caplog):
