@@ -190,6 +190,7 @@ def picture(rules, world):
 
 
 GAME = RealTimeGame(
+    float32=True,
     name="tanks",
     rules=Rules(),
     state=World,

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import evo
-from evo.search.solved import best_move_share, worst_score
+from evo.evaluation.solved import best_move_share, worst_score
 from sims.catalog import load_game
 
 

@@ -32,6 +32,7 @@ def outcome(rules, state):
     return PLAYING if state.t < 20 else FIRST_WINS if state.x > 0 else SECOND_WINS
 
 GAME = RealTimeGame(
+    float32=True,
     name="wide", state=State, observation=Seen, buttons=Buttons,
     start=start, observe=observe, step=step, outcome=outcome
 )

@@ -9,7 +9,7 @@ import tempfile
 from matplotlib.figure import Figure
 
 import evo
-from evo.search.solved import worst_score
+from evo.evaluation.solved import worst_score
 from sims.catalog import load_game
 
 SEEDS = range(1, 21)

@@ -15,6 +15,7 @@ with tempfile.TemporaryDirectory() as folder:
 from sims import Mirror, RealTimeGame
 
 GAME = RealTimeGame(
+    float32=True,
     name="copy", rules=Rules(), state=State, observation=Observation, buttons=Buttons, start=start, observe=observe,
     step=step, outcome=outcome, scale={pushoff.GAME.scale}, mirror={pushoff.GAME.mirror},
 )

@@ -1,27 +1,36 @@
-"""The contract of a board game: two players move in turn, and both see everything."""
+"""What the author of a game of turns writes: a board, dice or cards."""
 
 import contextlib
+import enum
 import functools
+import inspect
 import math
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sims import fields
-from sims.board_states import Shape, State, digest_of, numbers_in, shape_of
+from sims.board_contract import RESIGN as RESIGN
+from sims.board_contract import Referee, board_contract
+from sims.board_states import Nesting, digest_of, numbers_in, shape_of
+from sims.contract import DRAW, PLAYING, Contract, Seen, State
+from sims.controls import Control, Controls, Kind
+from sims.encoding import Encoding
 from sims.errors import UserError
-from sims.game import DRAW, PLAYING, Game
-from sims.observations import MAX_OBSERVATIONS
+from sims.flattening import Shape
+from sims.game import Game, NoRules
+from sims.observations import MAX_OBSERVATIONS, Branch, Field, Observation
+from sims.openings import Opener, no_opening, opener
 from sims.states import copied
 
 MAX_MOVES = 1024
 MAX_PLIES = 2000
 MAX_LOOKAHEAD = 12
-RESIGN = -1  # a move that is always legal, and loses
+_LONGEST_BOARD = 200
 _NUMBERS = (float, int, Real, np.bool_)
 _TRIAL_MATCHES, _TRIAL_CALLS = 4, 20_000
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
@@ -32,7 +41,7 @@ class WrongAnswer(UserError):
 
 
 class BoardRules(NamedTuple):
-    """The constants of every board game. A game with more of them repeats these two in its own record."""
+    """The constants of every game that has `encode`. One with more of them repeats these two in its own record."""
 
     opening: int = 2  # a match starts with up to this many random moves
     lookahead: int = 0  # above 0, networks rate positions, not moves, and search this many moves ahead
@@ -49,21 +58,27 @@ class Symmetry(NamedTuple):
 class BoardGame(Game):
     """A game of turns. Seat 0 moves first and the seats alternate, unless `to_move` says whose turn it is.
 
-    A state may be of any class, but only tuples of ints compile. Nothing is left to chance.
-    A move is a number below `moves`. Only `outcome`, `text` and `picture` are asked about a finished game.
+    What a seat sees is given in one of two ways. With `features` and `encode`, both seats see everything and nothing
+    is left to chance. With `observation` and `observe`, `start` and `play` may draw from `random`, and a seat may have
+    secrets. Only `outcome`, `margin`, `reward`, `text` and `picture` are asked about a finished game.
     """
 
-    rules: Any = field(default_factory=BoardRules)
+    rules: Any = None  # BoardRules() with `encode`, and none with `observe`
     state: type
-    moves: int
-    features: int  # how many numbers `encode` gives for a position
+    moves: Any  # how many there are, numbered from 0; or an Enum, which then goes to `members` and leaves its length
+    members: tuple[enum.Enum, ...] = field(default=(), repr=False)
     start: Callable[..., State]  # (rules) -> state
     legal: Callable[..., bool]  # (rules, state, move) -> whether it may be played; one must be
     play: Callable[..., State]  # (rules, state, legal move) -> state; it may change the one that it is given
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
-    encode: Callable[..., float]  # (rules, state, feature) -> that input of a network, as the side to move sees it
+    features: int = 0  # how many numbers `encode` gives for a position
+    encode: Callable[..., float] | None = None  # (rules, state, feature) -> that input, as the side to move sees it
+    observation: Any = None  # a NamedTuple or a dataclass
+    observe: Callable[..., Seen] | None = None  # (rules, state, seat) -> observation
+    hidden: bool | None = None  # whether no player may read the state; by default, whether the game has `observe`
+    redeal: Callable[..., State] | None = None  # (rules, state, seat) -> the state, with what it cannot see drawn again
     to_move: Callable[..., int] | None = None  # (rules, state) -> the seat whose turn it is, 0 or 1
-    longest: int = 200  # no game has more moves than this
+    longest: int = 0  # no game has more moves than this (default: 200 with `encode`, and MAX_PLIES with `observe`)
     key: Callable[..., int] | None = None  # (rules, state) -> a number that no other position has
     order: Callable[..., int] | None = None  # (rules, state, legal move) -> higher for moves to search sooner
     evaluate: Callable[..., float] | None = None  # (rules, state) -> how good it looks for the side to move
@@ -71,21 +86,19 @@ class BoardGame(Game):
     notation: Sequence[str] = ()  # each move's name (default: 1, 2, 3, ...)
     feature_names: Sequence[str] = ()  # for showing a network (default: 1, 2, 3, ...)
     view: Callable[..., Sequence[float]] | None = None  # (rules, state, seat) -> all features, as that seat sees them
-    text: Callable[..., str] | None = None  # (rules, state) -> the board, for a terminal
+    text: Callable[..., str] | None = None  # (rules, state), and optionally a seat -> the board, for a terminal
 
     def __post_init__(self) -> None:
         if not isinstance(self.state, type):
             raise UserError("A board game's state must be a class, such as a NamedTuple of ints.")
-        kinds = self.rule_types() if fields.is_record(type(self.rules)) else {}
-        if any(kinds.get(name) is not int for name in BoardRules._fields):
-            raise UserError(
-                "A board game's rules must be BoardRules(...), or a NamedTuple or dataclass with the fields "
-                "`opening: int` and `lookahead: int = 0`."
-            )
+        self._fill_in()
+        self._check_how_it_is_seen()
         for name, limit in (("moves", MAX_MOVES), ("features", MAX_OBSERVATIONS), ("longest", MAX_PLIES)):
-            if type(getattr(self, name)) is not int or not 1 <= getattr(self, name) <= limit:
+            is_needed = name != "features" or self.encode
+            if is_needed and not (type(getattr(self, name)) is int and 1 <= getattr(self, name) <= limit):
                 raise UserError(f"A board game's `{name}` must be a whole number from 1 to {limit}.")
-        names = tuple(self.notation) or tuple(str(move + 1) for move in range(self.moves))
+        names = tuple(self.notation) or tuple(member.name for member in self.members)
+        names = names or tuple(str(move + 1) for move in range(self.moves))
         usable = {name.lower() for name in names if isinstance(name, str) and name and not set(name) & set(" \t,#")}
         if not len(usable) == len(names) == self.moves:
             raise UserError(f"`notation` needs {self.moves} different names, with no space, comma or # in them.")
@@ -98,21 +111,103 @@ class BoardGame(Game):
         if any(list(map(sorted, view)) != [[*range(self.features)], [*range(self.moves)]] for view in symmetries):
             raise UserError("Each Symmetry must list every feature once and every move once, counted from 0.")
         object.__setattr__(self, "symmetries", symmetries)
-        limits = {"opening": (0, self.longest), "lookahead": (0, MAX_LOOKAHEAD)}
+        limits = {"opening": (0, self.longest), "lookahead": (0, MAX_LOOKAHEAD)} if self.encode else {}
         object.__setattr__(self, "ranges", limits | dict(self.ranges))
         self._check_members(
             start="rules", legal="rules, state, move", play="rules, state, move", outcome="rules, state",
             encode="rules, state, feature", key="rules, state", order="rules, state, move", evaluate="rules, state",
-            to_move="rules, state", view="rules, state, seat",
+            to_move="rules, state", view="rules, state, seat", observe="rules, state, seat", margin="rules, state",
+            redeal="rules, state, seat", reward="rules, state, seat",
         )  # fmt: skip
+        _ = self.encoding
+
+    def _fill_in(self) -> None:
+        """Set the members whose defaults depend on the others."""
+        values: dict[str, object] = {"longest": self.longest or (MAX_PLIES if self.observe else _LONGEST_BOARD)}
+        if fields.is_enum(self.moves):
+            values |= {"members": tuple(self.moves), "moves": len(self.moves)}
+        if self.rules is None:
+            values["rules"] = NoRules() if self.observe else BoardRules()
+        if self.hidden is None:
+            values["hidden"] = self.observe is not None
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+
+    def _check_how_it_is_seen(self) -> None:
+        if bool(self.encode) == bool(self.observe) or (self.observe is None) != (self.observation is None):
+            raise UserError("A board game needs either `features` and `encode`, or `observation` and `observe`.")
+        if self.float32:
+            raise UserError("float32 is for real-time games. A board game always has Python's arithmetic.")
+        kinds = self.rule_types() if fields.is_record(type(self.rules)) else None
+        if self.observe and kinds is None:
+            raise UserError("The game's rules must be a NamedTuple or a dataclass with its values, as rules=Rules().")
+        if self.encode and any((kinds or {}).get(name) is not int for name in BoardRules._fields):
+            raise UserError(
+                "A board game's rules must be BoardRules(...), or a NamedTuple or dataclass with the fields "
+                "`opening: int` and `lookahead: int = 0`."
+            )
+        others = ("hidden", "redeal", "scale") if self.encode else ("features", "feature_names", "symmetries", "view")
+        for name in others:
+            if getattr(self, name):
+                raise UserError(f"`{name}` is for a game that has `{'observe' if self.encode else 'encode'}`.")
+
+    @functools.cached_property
+    def contract(self) -> Contract:
+        referee = Referee(
+            self._own_start, self.opening_move, self._play_on, self.outcome_of, self.seat_of, self._flags_of,
+            self.numbers_of, self.margin, self.reward,
+        )  # fmt: skip
+        return board_contract(self.rules, referee, len(self.seen), self.moves)
+
+    @functools.cached_property
+    def controls(self) -> tuple[Controls, Controls]:
+        numbered: Any = enum.IntEnum  # Type checkers want an Enum's members to be written out.
+        members = self.members or tuple(numbered("Move", [(f"M{move}", move) for move in range(self.moves)]))
+        both = Controls(type(members[0]), (Control("move", Kind.CHOICE, members),))
+        return both, both
+
+    @functools.cached_property
+    def seen(self) -> Observation:
+        """What the seat to move sees of the state."""
+        if (observe := self.observe) is None:
+            return Observation(
+                Branch("", tuple, tuple(Field(name, float) for name in self.feature_names), Shape.SEQUENCE)
+            )
+
+        def first() -> Seen:
+            return observe(self.rules, state := self.start(self.rules), self.seat_of(state, 0))
+
+        return Observation.of(self.observation, lambda: self._first_observation(first))
+
+    @functools.cached_property
+    def observations(self) -> tuple[Observation, Observation]:
+        flags = (Field(f"legal.{name}", bool) for name in self.notation)
+        both = Observation(Branch("", list, (*self.seen.fields, *flags, Field("ply", int)), Shape.SEQUENCE))
+        return both, both
+
+    @functools.cached_property
+    def encoding(self) -> Encoding:
+        """The flags and the ply are not fed to a network."""
+        plain = Encoding.of([(self.seen, self.controls[0])], self.scale, None, None)
+        return replace(plain, heads=(plain.heads[0]._replace(legal=len(self.seen)),), output_names=tuple(self.notation))
 
     @property
-    def inputs(self) -> int:
-        return self.features
+    def lookahead(self) -> int:
+        """Above 0, networks rate positions, not moves, and search this many moves ahead."""
+        return self.rules.lookahead if self.encode else 0
 
     @property
     def outputs(self) -> int:
-        return 1 if self.rules.lookahead else self.moves
+        return 1 if self.lookahead else self.moves
+
+    @functools.cached_property
+    def opening_move(self) -> Opener:
+        if self.observe:
+            return no_opening
+        return opener(
+            self.moves, lambda rules, state, move: self.is_legal(state, move),
+            lambda rules, state, move: self.after(state, move), self.outcome,
+        )  # fmt: skip
 
     @functools.cached_property
     def separator(self) -> str:
@@ -127,15 +222,18 @@ class BoardGame(Game):
     @functools.cached_property
     def state_size(self) -> int:
         """How many words a state has."""
-        return len(self.words(self.initial_state, "start"))
+        return len(self.words(None if self.observe else self.initial_state, "start"))
 
-    @property
+    @functools.cached_property
     def state_compiles(self) -> bool:
+        """Whether a state is tuples of 64-bit ints, which searches keep as so many words."""
         return self._shape is not None
 
     @functools.cached_property
-    def _shape(self) -> Shape | None:
+    def _shape(self) -> Nesting | None:
         """The shape that all the states of a few random matches have, if they are tuples of ints and agree."""
+        if self.observe or self.members:
+            return None
         if not isinstance(self.initial_state, tuple) or not (shape := shape_of(self.initial_state)):
             return None
         rng = random.Random(0)
@@ -165,9 +263,35 @@ class BoardGame(Game):
 
     def after(self, state: State, move: int) -> State:
         """Return the state after a legal move, and leave the given one as it is."""
-        if (after := self.play(self.rules, self.copy_of(state), move)) is None:
+        return self._played(self.copy_of(state), move)
+
+    def is_legal(self, state: State, move: int) -> bool:
+        return bool(self.legal(self.rules, state, self.given(move)))
+
+    def given(self, move: int) -> Any:
+        """Return a move as the game's functions and its bots get it."""
+        return self.members[move] if self.members else move
+
+    def _own_start(self) -> State:
+        """Return a first state that a match may change. Without chance, `start` may return the same one each time."""
+        state = self.start(self.rules)
+        return state if self.observe else self.copy_of(state)
+
+    def _played(self, state: State, move: int) -> State:
+        if (after := self.play(self.rules, state, self.given(move))) is None:
             raise self._wrong("play", after, "the next state, which may be the one that it has changed")
         return after
+
+    def _play_on(self, state: State, move: int, ply: int) -> State:
+        if ply >= self.longest:
+            raise endless(self)
+        return self._played(state, move)
+
+    def _flags_of(self, state: State) -> list[float]:
+        flags = [1.0 if self.is_legal(state, move) else 0.0 for move in range(self.moves)]
+        if 1.0 not in flags:
+            raise no_move(self, state)
+        return flags
 
     def outcome_of(self, state: State) -> int:
         outcome = self.outcome(self.rules, state)
@@ -185,10 +309,21 @@ class BoardGame(Game):
 
     def legal_moves(self, state: State) -> list[int]:
         """Return the legal moves of an unfinished position."""
-        return [move for move in range(self.moves) if self.legal(self.rules, state, move)]
+        return [move for move in range(self.moves) if self.is_legal(state, move)]
+
+    def observation_of(self, state: State, seat: int) -> Seen:
+        """Return what the seat to move sees of an unfinished position: the game's observation, or its features."""
+        return self.observe(self.rules, state, seat) if self.observe else self.features_of(state)
+
+    def numbers_of(self, state: State, seat: int) -> Sequence[float]:
+        """Return the same as numbers."""
+        if self.observe:
+            return self.seen.flatten(self.observe(self.rules, state, seat))
+        return self.features_of(state)
 
     def features_of(self, state: State) -> tuple[float, ...]:
-        """Return what a network is fed in an unfinished position."""
+        """Return what `encode` gives for an unfinished position."""
+        assert self.encode is not None
         return self._finite("encode", state, [self.encode(self.rules, state, at) for at in range(self.features)])
 
     def view_of(self, state: State, seat: int) -> tuple[float, ...]:
@@ -203,6 +338,9 @@ class BoardGame(Game):
             if not (isinstance(feature, _NUMBERS) and abs(float(feature)) <= _FLOAT32_MAX):
                 raise self._wrong(role, feature, f"a finite number for feature {number}", state)
         return tuple(map(float, features))
+
+    def order_of(self, state: State, move: int) -> int:
+        return int(self.order(self.rules, state, self.given(move))) if self.order else 0
 
     def evaluation_of(self, state: State) -> float:
         """Return how good an unfinished position looks for the side to move; 0 if the game does not say."""
@@ -220,9 +358,26 @@ class BoardGame(Game):
     def name_of(self, move: int) -> str:
         return "resign" if move == RESIGN else self.notation[move]
 
-    def text_of(self, state: State) -> str:
-        return self.text(self.rules, state) if self.text else repr(state)
+    def text_of(self, state: State, seat: int) -> str:
+        """Return the position as text. In a hidden game it shows only what this seat may see."""
+        if self.text:
+            takes_seat = len(inspect.signature(self.text).parameters) > 2
+            return self.text(self.rules, state, seat) if takes_seat else self.text(self.rules, state)
+        return repr(self.observe(self.rules, state, seat) if self.observe and self.hidden else state)
 
     def spell(self, moves: Sequence[int]) -> str:
         """Return the moves as text in the game's notation."""
         return self.separator.join(map(self.name_of, moves))
+
+
+def no_move(game: BoardGame, state: State) -> UserError:
+    return WrongAnswer(
+        f"{game.name} has no legal move in {state!r:.200}, yet its `outcome` is PLAYING. End the game there."
+    )
+
+
+def endless(game: BoardGame) -> UserError:
+    return WrongAnswer(
+        f"A game of {game.name} did not end within {game.longest} moves. Raise its `longest`, or have `outcome` "
+        "call a draw."
+    )

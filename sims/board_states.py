@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-State = Any  # of the game's own type
-Shape = tuple["Shape", ...] | int  # 0 stands for a word
+from sims.contract import State as State
+
+Nesting = tuple["Nesting", ...] | int  # 0 stands for a word
 
 
-def shape_of(state: State) -> Shape | None:
+def shape_of(state: State) -> Nesting | None:
     """Return how a state's tuples nest, or None if it holds anything but tuples and ints of 64 bits with the sign."""
     if isinstance(state, tuple):
         parts = [shape for part in state if (shape := shape_of(part)) is not None]

@@ -2,79 +2,64 @@
 
 import contextlib
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
-from sims.board import RESIGN, BoardGame, WrongAnswer
-from sims.board_states import State
-from sims.draws import NOISE_STEPS, chance
+from sims.board import RESIGN, BoardGame, WrongAnswer, endless
+from sims.contract import FIRST_WINS, GAME_STREAM, PLAYING, SECOND_WINS, Seen, State, score_of
 from sims.errors import UserError, raised_in
 from sims.float32.scalars import to_int
-from sims.game import FIRST_WINS, PLAYING, SECOND_WINS, score_of
+from sims.global_random import OwnRandom
+from sims.openings import OPENING_OVER
 from sims.user_code import FAILURES, guard
-
-OPENING_OVER = -1
-
-
-def opener(game: BoardGame) -> Callable[..., int]:
-    """Return `(rules, state, seed, ply)` -> the opening's next move, or OPENING_OVER. The arena compiles it too."""
-    moves, legal, play, outcome = game.moves, game.legal, game.play, game.outcome
-    if not game.state_compiles:
-        play = lambda rules, state, move: game.after(state, move)  # noqa: E731
-
-    def goes_on(rules: Any, state: State, move: int) -> bool:
-        return legal(rules, state, move) and outcome(rules, play(rules, state, move)) == PLAYING
-
-    def opening_move(rules: Any, state: State, seed: int, ply: int) -> int:
-        # The larger of two draws: short openings are few, so they should come up less often.
-        lengths = rules.opening + 1
-        if ply >= rules.opening or (ply >= _below(seed, 0, lengths) and ply >= _below(seed, 1, lengths)):
-            return OPENING_OVER
-        count = 0
-        for move in range(moves):
-            count += 1 if goes_on(rules, state, move) else 0
-        skip = _below(seed, 2 + ply, count)
-        for move in range(moves):
-            if goes_on(rules, state, move):
-                if skip == 0:
-                    return move
-                skip -= 1
-        return OPENING_OVER
-
-    return opening_move
-
-
-def _below(seed: int, draw: int, limit: int) -> int:
-    return int(chance(seed, draw) * NOISE_STEPS) * limit // NOISE_STEPS
 
 
 class BoardMatch:
-    """A match that plays the moves that you give. With a seed, it starts after that seed's opening."""
+    """A match that plays the moves that you give. A seed decides its opening, or its dice and cards."""
 
     def __init__(self, game: BoardGame, seed: int | None = None):
         self.game, self.rules = game, game.rules
         self.seed = 0 if seed is None else to_int(seed)
         self.moves: list[int] = []  # the opening's too
         with blamed(game, seed):
-            self.states = [game.start(self.rules)]  # the initial position, then the one after each move
+            self.states = [self._start()]  # the initial position, then the one after each move
             self.outcome = game.outcome_of(self.state)
             # Who was to move in each of `states`. In a finished position it is the seat that did not move last.
             self.seats = [game.seat_of(self.state, 0) if self.outcome == PLAYING else 0]
-            next_move = opener(game)
-            while seed is not None and (move := next_move(self.rules, self.state, self.seed, self.ply)) != OPENING_OVER:
+            next_move, start = game.opening_move, max(self.seed, ~self.seed)
+            while seed is not None and (move := next_move(self.rules, self.state, start, self.ply)) != OPENING_OVER:
                 self.play(move)
         self.opening = self.ply  # how many of the moves were random
 
     def __getstate__(self) -> dict[str, Any]:
         """Return what a copy needs. The classes in a user's file have no name to be pickled by, so it replays."""
-        return vars(self) | {"rules": None, "states": None}
+        return vars(self) | {"rules": None, "states": None, "_chance": None}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
         self.rules, self.moves, self.seats = self.game.rules, list(self.moves), list(self.seats)
-        self.states = [self.game.start(self.rules)]
-        for move in self.moves:
-            self.states.append(self.state if move == RESIGN else self.game.after(self.state, move))
+        with blamed(self.game, self.seed):
+            self.states = [self._start()]
+            for move in self.moves:
+                self.states.append(self.state if move == RESIGN else self._after(move))
+
+    def _start(self) -> State:
+        """A game with chance gets generators of its own, seeded as in the arena."""
+        self._chance = OwnRandom() if self.game.observe else None
+        if self._chance:
+            self._chance.enter_seeded(max(self.seed, ~self.seed), GAME_STREAM)
+        state = self.game.start(self.rules)
+        if self._chance:
+            self._chance.leave()
+        return state
+
+    def _after(self, move: int) -> State:
+        if self._chance:
+            self._chance.enter()
+        state = self.game.after(self.state, move)
+        if self._chance:
+            self._chance.leave()
+        return state
 
     @classmethod
     def after(cls, game: BoardGame, moves: str | Iterable[int]) -> Self:
@@ -116,18 +101,21 @@ class BoardMatch:
         with blamed(self.game, self.seed):
             return self.game.legal_moves(self.state) if self.outcome == PLAYING else []
 
-    def observe(self) -> tuple[float, ...]:
-        """Return what a network is fed."""
+    def observe(self) -> Seen:
+        """Return what the seat to move sees: the game's observation, or its features."""
         with blamed(self.game, self.seed):
-            return self.game.features_of(self.state)
+            return self.game.observation_of(self.state, self.seat)
 
     def view(self, seat: int) -> tuple[float, ...]:
-        """Return the features that a seat sees now, whether it is to move, waits, or the game is over.
+        """Return the numbers that a seat sees now, whether it is to move, waits, or the game is over.
 
-        Without the game's `view`, there are only those of the side to move. A finished position is then given as that
-        side would see it, and a seat that waits gets the position of its last turn.
+        With `encode` and no `view`, there are only those of the side to move. A finished position is then given as
+        that side would see it, and a seat that waits gets the position of its last turn.
         """
         game, over = self.game, self.outcome != PLAYING
+        if game.observe:
+            with blamed(game, self.seed):
+                return tuple(game.numbers_of(self.state, seat))
         if game.view and (over or seat != self.seat):
             with blamed(game, self.seed):
                 return game.view_of(self.state, seat)
@@ -145,17 +133,19 @@ class BoardMatch:
                 return move
         raise self._refusal(f"'{name.strip()[:20]}'")
 
-    def play(self, move: int) -> None:
-        game, move = self.game, operator.index(move)
+    def play(self, move: Any) -> None:
+        """Play a move, given by its number or as a member of the game's Enum."""
+        game = self.game
+        move = (
+            game.members.index(move) if game.members and type(move) is type(game.members[0]) else operator.index(move)
+        )
         with blamed(game, self.seed):
             if self.outcome == PLAYING and move == RESIGN:
                 state, outcome = self.state, (SECOND_WINS, FIRST_WINS)[self.seat]
-            elif self.outcome == PLAYING and 0 <= move < game.moves and game.legal(self.rules, self.state, move):
+            elif self.outcome == PLAYING and 0 <= move < game.moves and game.is_legal(self.state, move):
                 if self.ply >= game.longest:
                     raise endless(game)
-                state = game.after(self.state, move)
-                if game.state_compiles:
-                    game.words(state)
+                state = self._after(move)
                 outcome = game.outcome_of(state)
             else:
                 raise self._refusal(f"'{game.name_of(move)}'" if RESIGN <= move < game.moves else f"number {move}")
@@ -164,8 +154,9 @@ class BoardMatch:
         self.moves.append(move)
         self.outcome = outcome
 
-    def text(self) -> str:
-        return self.game.text_of(self.state)
+    def text(self, seat: int | None = None) -> str:
+        """Return the position as a seat sees it; by default, the one to move."""
+        return self.game.text_of(self.state, self.seat if seat is None else seat)
 
     def _refusal(self, move: str) -> UserError:
         if self.outcome != PLAYING:
@@ -188,16 +179,3 @@ def blamed(game: BoardGame, seed: int | None) -> Iterator[None]:
         file = game.files[0] if game.files else getattr(game.start, "__code__", blamed.__code__).co_filename
         match = "" if seed is None else f" in the match with seed {seed}"
         raise UserError(f"The game {game.name} raised an error{match}. {raised_in(error, file)}") from error
-
-
-def no_move(game: BoardGame, state: State) -> UserError:
-    return WrongAnswer(
-        f"{game.name} has no legal move in {state!r:.200}, yet its `outcome` is PLAYING. End the game there."
-    )
-
-
-def endless(game: BoardGame) -> UserError:
-    return UserError(
-        f"A game of {game.name} did not end within {game.longest} moves. Raise its `longest`, or have `outcome` "
-        "call a draw."
-    )

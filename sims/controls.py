@@ -7,7 +7,7 @@ and a choice is its member's position. `Controls` converts between those numbers
 import enum
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -16,6 +16,7 @@ import numpy as np
 
 from sims import fields
 from sims.errors import UserError
+from sims.generated import defined
 
 MAX_CONTROLS = 16
 MAX_MEMBERS = 1024
@@ -118,8 +119,12 @@ class Controls:
 
     def build(self, numbers: Sequence[float]) -> Any:
         """Return what the game's `step` gets. Numbers past this seat's controls are ignored."""
-        values = {control.name: control.value(number) for control, number in zip(self.fields, numbers, strict=False)}
-        return values[self.names[0]] if self.is_bare_enum else self.type(**values)
+        return self.builder([float(number) for number in numbers])
+
+    @property
+    def builder(self) -> Callable[[Sequence[float]], Any]:
+        """`build` as a function of its own, for numbers that are floats."""
+        return _builder(self)
 
     def numbers(self, given: Any) -> tuple[float, ...]:
         """Return the numbers for the game's own type, or for a sequence with a value for each control."""
@@ -147,7 +152,7 @@ class Controls:
 
 
 def _control(name: str, annotation: object, owner: type) -> Control:
-    if annotation in (bool, int, None):  # Games of release 1 may call their buttons ints.
+    if annotation in (bool, int, None):
         return Control(name, Kind.BUTTON)
     if annotation is float:
         return Control(name, Kind.AXIS)
@@ -158,3 +163,13 @@ def _control(name: str, annotation: object, owner: type) -> Control:
     if not 1 <= len(annotation) <= MAX_MEMBERS:
         raise UserError(f"A choice has 1 to {MAX_MEMBERS} members, and {annotation.__name__} has {len(annotation)}.")
     return Control(name, Kind.CHOICE, tuple(annotation))
+
+
+@functools.lru_cache(maxsize=64)
+def _builder(controls: Controls) -> Callable[[Sequence[float]], Any]:
+    forms = {Kind.BUTTON: f"n[{{0}}] > {THRESHOLD}", Kind.AXIS: "n[{0}]", Kind.CHOICE: "members_{0}[int(n[{0}])]"}
+    terms = [forms[control.kind].format(at) for at, control in enumerate(controls.fields)]
+    arguments = ", ".join(f"{name}={term}" for name, term in zip(controls.names, terms, strict=True))
+    members = {f"members_{at}": control.members for at, control in enumerate(controls.fields)}
+    built = terms[0] if controls.is_bare_enum else f"record({arguments})"
+    return defined(f"def build(n):\n    return {built}\n", {"record": controls.type, **members})

@@ -1,4 +1,4 @@
-"""What every game has, and the contract of a real-time game. Board games are in `sims.board`."""
+"""What every game has, and what the author of a real-time game writes. Board games are in `sims.board`."""
 
 import dataclasses
 import functools
@@ -7,14 +7,20 @@ import inspect
 import math
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from sims import fields
-from sims.controls import Controls
+from sims.contract import DRAW as DRAW
+from sims.contract import FIRST_WINS as FIRST_WINS
+from sims.contract import PLAYING as PLAYING
+from sims.contract import SECOND_WINS as SECOND_WINS
+from sims.contract import Contract
+from sims.contract import score_of as score_of
+from sims.controls import Controls, Kind
 from sims.encoding import Encoding, Mirror
 from sims.errors import UserError, check_names, choose
 from sims.float32 import records
@@ -22,14 +28,7 @@ from sims.observations import Observation
 from sims.sources import Source
 from sims.user_code import Caller, Hung, guard
 
-PLAYING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
-
 MAX_MATCH_STEPS = 1_000_000
-
-
-def score_of(outcome: int, seat: int) -> float:
-    """Return 1 for a win, 0.5 for a draw and 0 for a loss."""
-    return 1.0 - seat if outcome == FIRST_WINS else float(seat) if outcome == SECOND_WINS else 0.5
 
 
 class NoRules(NamedTuple):
@@ -38,7 +37,9 @@ class NoRules(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Game:
-    """A game together with the values of its rule constants."""
+    """A game together with the values of its rule constants. Each kind of game turns itself into one `contract`."""
+
+    seeded: ClassVar[bool] = True  # whether a match is a function of its seed and its controls
 
     name: str
     version: int = 1  # raise it when the rules change, so that older players and replays are told apart
@@ -46,11 +47,13 @@ class Game:
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # the values that a rule may take
     bots: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # besides those that every game has
     picture: Callable[..., Any] | None = None  # the shapes that show a state
+    scale: Mapping[str, float] = field(default_factory=dict)  # what networks multiply an observation by
     margin: Callable[..., float] | None = None  # (rules, final state) -> the first player's lead in points
     reward: Callable[..., float] | None = None  # (rules, final state, seat) -> what training climbs
     symmetric: bool = True  # whether the two seats have equal chances
     training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit the game
-    engine: Literal["python"] | None = None  # set by `--engine python`, which changes the speed and nothing else
+    float32: bool = False  # the author accepts 32-bit arithmetic, so that matches can run in SIMD lanes
+    engine: str | None = None  # "python" after `--engine python`, which changes the speed and nothing else
     files: tuple[Path, ...] = ()  # set on loading a user's game: its file, then its helpers
     source_hash: str | None = None  # likewise: the hash of those files
     source: Source | None = field(default=None, repr=False)  # likewise
@@ -73,20 +76,68 @@ class Game:
             rules = _differences(members.pop("rules"), defined.rules, fields.annotations(type(self.rules)))
         return _changed_game, (home, rules, _differences(self, defined, members))
 
+    @functools.cached_property
+    def contract(self) -> Contract:
+        raise NotImplementedError
+
+    @functools.cached_property
+    def in_cpython(self) -> Contract:
+        """The contract for CPython to run. It has the arithmetic of the lanes, if the game asks for those."""
+        return self.contract.in_float32() if self.float32 else self.contract
+
+    @functools.cached_property
+    def controls(self) -> tuple[Controls, Controls]:
+        """What each seat does."""
+        raise NotImplementedError
+
+    @functools.cached_property
+    def observations(self) -> tuple[Observation, Observation]:
+        """What each seat sees."""
+        raise NotImplementedError
+
+    @functools.cached_property
+    def encoding(self) -> Encoding:
+        raise NotImplementedError
+
+    @property
+    def seats_differ(self) -> bool:
+        """Whether each seat has an observation and controls of its own."""
+        return False
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether one seat acts in a step, and the other waits."""
+        return self.contract.to_move is not None
+
+    @property
+    def has_mask(self) -> bool:
+        """Whether an observation can forbid a control."""
+        return any(head.legal is not None for head in self.encoding.heads)
+
     @property
     def inputs(self) -> int:
         """How many numbers a network sees."""
-        raise NotImplementedError
+        return len(self.encoding.inputs)
 
     @property
     def outputs(self) -> int:
         """How many numbers a network answers with."""
-        raise NotImplementedError
+        return len(self.encoding.output_names)
 
     @property
     def rule_values(self) -> dict[str, Any]:
         """The rule constants that are numbers, by name. Only these are stored, and can be changed."""
         return {name: getattr(self.rules, name) for name in self.rule_types()}
+
+    def allowed(self, controls: Sequence[float], seen: Sequence[float], seat: int) -> list[float]:
+        """Return a seat's controls, with the first legal member for a forbidden one, and no forbidden button down."""
+        allowed = list(controls)
+        for head in self.encoding.heads:
+            if head.legal is not None and head.seat in (None, seat):
+                legal = [member for member in range(head.size) if seen[head.legal + member]]
+                if not legal or (head.kind is Kind.CHOICE and allowed[head.control] not in legal):
+                    allowed[head.control] = float(min(legal, default=0))
+        return allowed
 
     def rule_types(self) -> dict[str, type]:
         hints = fields.annotations(type(self.rules)).items()
@@ -102,6 +153,15 @@ class Game:
             name = choose(f"rule of {self.name}", typed, kinds)
             values[name] = self._rule_value(name, kinds[name], value)
         return replace(self, rules=fields.replaced(self.rules, values)) if values else self
+
+    def _first_observation(self, ask: Callable[[], object]) -> object:
+        """Return what `ask` observes at the start of a match. It shows the lengths that annotations leave open."""
+        with guard():
+            (caller := _FirstCaller()).enter_seeded(0, 0)
+            try:
+                return ask()
+            except Hung as error:
+                raise caller.blame(error) from error
 
     def _check_members(self, **parameters: str) -> None:
         """Refuse a wrong name or rule, or a function that cannot take these parameters."""
@@ -143,7 +203,7 @@ class Game:
 class RealTimeGame(Game):
     """Both players act at once, step after step. Seat 0 is the first player and seat 1 the second."""
 
-    state: Any  # any class; only NamedTuples compile
+    state: Any  # any class
     observation: Any  # a NamedTuple or a dataclass, or a pair with one for each seat
     buttons: Any  # likewise, or an Enum
     start: Callable[..., Any]  # (rules, seed) -> state
@@ -151,10 +211,8 @@ class RealTimeGame(Game):
     step: Callable[..., Any]  # (rules, state, first player's buttons, second player's buttons) -> state
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
     practice: Callable[..., Any] | None = None  # (rules, seed) -> a state from the thick of a match, for training
-    scale: Mapping[str, float] = field(default_factory=dict)  # what networks multiply an observation by
     mirror: Mirror | None = None
     legal: str | None = None  # the observation that has a flag for each member of each choice: may it be taken?
-    float32: bool = False  # the author accepts 32-bit arithmetic, so that matches can run in SIMD lanes
     steps_per_second: float = 30.0
     keys: tuple[tuple[str, ...], ...] = ()  # for each of two people, a key name for each button
     position: tuple[str, str] | None = None  # the observations that say where a player is
@@ -183,42 +241,42 @@ class RealTimeGame(Game):
 
     @property
     def seats_differ(self) -> bool:
-        """Whether each seat has an observation and controls of its own."""
         return isinstance(self.observation, tuple | list) or isinstance(self.buttons, tuple | list)
 
     @functools.cached_property
     def controls(self) -> tuple[Controls, Controls]:
-        """What each seat does."""
         first, second = map(Controls.of, _for_each_seat(self.buttons))
         return first, second
 
     @functools.cached_property
     def observations(self) -> tuple[Observation, Observation]:
-        """What each seat sees."""
         kinds = _for_each_seat(self.observation)
-        first = Observation.of(kinds[0], lambda: self._first_observation(0))
-        return first, Observation.of(kinds[1], lambda: self._first_observation(1)) if self.seats_differ else first
+        first = Observation.of(kinds[0], lambda: self._seen_first(0))
+        return first, Observation.of(kinds[1], lambda: self._seen_first(1)) if self.seats_differ else first
 
     @functools.cached_property
     def encoding(self) -> Encoding:
         seats = list(zip(self.observations, self.controls, strict=True))
         return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, self.legal)
 
-    @property
-    def inputs(self) -> int:
-        return len(self.encoding.inputs)
+    @functools.cached_property
+    def contract(self) -> Contract:
+        (first, second), (first_seen, second_seen) = self.controls, self.observations
+        return Contract(
+            rules=self.rules,
+            start=self.start,
+            observe=self.observe,
+            step=self.step,
+            outcome=self.outcome,
+            builders=(first.builder, second.builder),
+            flatteners=(first_seen.flatten, second_seen.flatten),
+            practice=self.practice,
+            margin=self.margin,
+            reward=self.reward,
+        )
 
-    @property
-    def outputs(self) -> int:
-        return len(self.encoding.output_names)
-
-    def _first_observation(self, seat: int) -> object:
-        with guard():
-            (caller := _FirstCaller()).enter_seeded(0, 0)
-            try:
-                return self.observe(self.rules, self.start(self.rules, 0), seat)
-            except Hung as error:
-                raise caller.blame(error) from error
+    def _seen_first(self, seat: int) -> object:
+        return self._first_observation(lambda: self.observe(self.rules, self.start(self.rules, 0), seat))
 
 
 class _FirstCaller(Caller):

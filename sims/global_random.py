@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from sims.draws import seed_global_random
+
 _MT19937_BYTES = 4 * 625  # the words and the position among them
 
 Generators = tuple[bytes, float | None, bytes]  # the states of `random` and `numpy.random`
@@ -57,6 +59,10 @@ class OwnRandom:
 
     def enter(self) -> None:
         install(self._random, self._gauss, self._numpy)
+
+    def enter_seeded(self, seed: int, stream: int) -> None:
+        self.enter()
+        seed_global_random(seed, stream)
 
     def leave(self) -> None:
         self._random, self._gauss = _RANDOM_BYTES.raw, _RANDOM.gauss_next

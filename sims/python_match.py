@@ -1,36 +1,31 @@
-"""A real-time match that runs the game's functions as their author wrote them."""
+"""A match of any game in CPython. Its results are the ones that every back end must give."""
 
 import functools
 import inspect
 import math
 import random
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from sims.controls import THRESHOLD, Control, Controls, Kind
+from sims.board import WrongAnswer
+from sims.contract import DRAW, GAME_STREAM, PLAYING, Seen, State
+from sims.controls import Control, Kind
 from sims.errors import UserError, raised_in
-from sims.game import DRAW, PLAYING, RealTimeGame
+from sims.game import Game
 from sims.global_random import Tripwire
-from sims.outside.game import OutsideGame
 from sims.user_code import FAILURES, Caller, Hung, guard
 
 MAX_PYTHON_STEPS = 100_000
 
 _LARGEST = float(np.finfo(np.float32).max)
 _TRIAL_STEPS = 2000
-_GAME_STREAM = 2  # 0 and 1 are the seats' bots'
 
 
-def opening(game: RealTimeGame, seed: int) -> tuple[str, int]:
-    """Return the function that begins a match, and its seed. `~seed`, which is negative, asks for practice."""
-    return ("start", seed) if seed >= 0 else ("practice" if game.practice else "start", ~seed)
-
-
-def endless(game: RealTimeGame, seed: int, limit: int) -> UserError:
+def endless(game: Game, seed: int, limit: int) -> UserError:
     return UserError(
         f"The match of {game.name} with seed {max(seed, ~seed)} did not end within {limit:,} steps. "
         "Its `outcome` must return DRAW after some number of steps."
@@ -47,44 +42,42 @@ class PythonMatch(Caller):
     `observe` is called once for each seat in each state, so that its draws from `random` are the same for any viewer.
     """
 
-    state: Any
-    seen: tuple[Any, ...]  # each seat's observation, as the game gave it
+    state: State
+    seen: tuple[Seen, ...]  # each seat's observation, as the game gave it
     numbers: tuple[tuple[float, ...], ...]  # the same, flat
 
-    def __init__(self, game: RealTimeGame):
+    def __init__(self, game: Game):
         super().__init__()
         self.game, self.seed, self.steps, self.outcome, self._role = game, 0, 0, PLAYING, "start"
-        self._builders = [_builder(controls) for controls in game.controls]
+        self.mover = 0  # in a game of turns, the seat that acts
 
     def __getstate__(self) -> dict[str, object]:
         """The game comes first, as loading its file makes the classes of the rest."""
-        return {"game": self.game} | vars(self) | {"_builders": None}
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state)
-        self._builders = [_builder(controls) for controls in self.game.controls]
+        return {"game": self.game} | vars(self)
 
     def begin(self, seed: int) -> None:
+        contract = self.game.in_cpython
         self.seed, self.steps, self.outcome = seed, 0, PLAYING
-        self._role, seed = opening(self.game, seed)
-        self.enter_seeded(seed, _GAME_STREAM)
+        self._role, seed = contract.opening(seed)
+        self.enter_seeded(seed, GAME_STREAM)
         try:
-            self.take(getattr(self.game, self._role)(self.game.rules, seed))
+            self.take(getattr(contract, self._role)(contract.rules, seed))
         except FAILURES as error:
             raise self.blame(error) from error
         self.leave()
 
     def step(self, first: Sequence[float], second: Sequence[float], *, observed: bool = True) -> None:
         """Play one step with each seat's controls, given as numbers."""
-        game = self.game
+        contract = self.game.in_cpython
         if self.steps == MAX_PYTHON_STEPS:
-            raise endless(game, self.seed, MAX_PYTHON_STEPS)
+            raise endless(self.game, self.seed, MAX_PYTHON_STEPS)
         self.enter()
         try:
             self._role = "step"
-            self.take(game.step(game.rules, self.state, self._builders[0](first), self._builders[1](second)), observed)
+            actions = contract.builders[0](first), contract.builders[1](second)
+            self.take(contract.step(contract.rules, self.state, *actions), observed)
             self._role = "outcome"
-            outcome = game.outcome(game.rules, self.state)
+            outcome = contract.outcome(contract.rules, self.state)
             if outcome is not PLAYING:
                 outcome = _checked_outcome(outcome)
         except FAILURES as error:
@@ -93,22 +86,29 @@ class PythonMatch(Caller):
         self.outcome = outcome
         self.steps += 1
 
-    def take(self, state: Any, observed: bool = True) -> None:
+    def take(self, state: State, observed: bool = True) -> None:
         """Make this the state, and observe it."""
         if state is None:
             raise _WrongValue("None. It must return the state, also when it changes it in place")
         self.state, self._role = state, "observe"
         if observed:
             self.seen, self.numbers = zip(self._observe(0), self._observe(1), strict=True)
+        if to_move := self.game.in_cpython.to_move:
+            self.mover = to_move(self.game.in_cpython.rules, state)
+
+    @property
+    def truncated(self) -> bool:
+        contract = self.game.in_cpython
+        return bool(contract.truncated and contract.truncated(contract.rules, self.state))
 
     def points(self, role: str, *seat: int) -> float:
         """Return the game's `margin` or `reward`, or 0 if it has none. Asking does not change the match's draws."""
-        if not (function := getattr(self.game, role)):
+        if not (function := getattr(self.game.in_cpython, role)):
             return 0.0
         self._role, generators = role, self.generators
         self.enter()
         try:
-            value = function(self.game.rules, self.state, *seat)
+            value = function(self.game.in_cpython.rules, self.state, *seat)
             if not _is_finite(value):
                 raise _WrongValue(f"a value that is not finite: {value!r:.60}")
         except FAILURES as error:
@@ -117,22 +117,26 @@ class PythonMatch(Caller):
         return float(value)
 
     def blame(self, error: BaseException) -> UserError:
-        function = getattr(self.game, self._role)
+        if isinstance(error, WrongAnswer):
+            return UserError(f"{error} The match's seed is {max(self.seed, ~self.seed)}.")
+        role = self._role if hasattr(self.game, self._role) else "play"  # which is a board game's `step`
+        function = getattr(self.game, role) or self.game.start  # type: ignore[attr-defined]
         code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
         file = code.co_filename if code else self.game.files[0] if self.game.files else self.game.name
-        if isinstance(self.game, OutsideGame) and self.game.rules_file:
-            code, file = None, self.game.rules_file
+        if rules_file := getattr(self.game, "rules_file", None):
+            code, file = None, rules_file
         if isinstance(error, _WrongValue):
             cause = f"got from `{self._role}` {error}" + (f" ({file}, line {code.co_firstlineno})" if code else "")
         else:
-            what = "hangs" if isinstance(error, Hung) else f"raised an error in `{self._role}`"
+            what = "hangs" if isinstance(error, Hung) else f"raised an error in `{role}`"
             cause = f"{what}: {raised_in(error, file)}"
         return UserError(f"In the match with seed {max(self.seed, ~self.seed)}, the game {self.game.name} {cause}.")
 
-    def _observe(self, seat: int) -> tuple[Any, tuple[float, ...]]:
-        observation, seen = self.game.observations[seat], self.game.observe(self.game.rules, self.state, seat)
+    def _observe(self, seat: int) -> tuple[Seen, tuple[float, ...]]:
+        contract, observation = self.game.in_cpython, self.game.observations[seat]
+        seen = contract.observe(contract.rules, self.state, seat)
         try:
-            numbers = observation.flatten(seen)
+            numbers = tuple(contract.flatteners[seat](seen))
         except UserError as error:
             raise _WrongValue(f"an observation whose {error}") from None
         except Exception:
@@ -151,14 +155,13 @@ class PythonMatch(Caller):
 class Lockstep:
     """Steps many matches of one game, leaving out the checks and the generators for as long as none is needed."""
 
-    def __init__(self, game: RealTimeGame):
+    def __init__(self, game: Game):
         self.game, self.hasty, self._tripwire = game, True, Tripwire()
-        self._converters = *map(_builder, game.controls), *(seen.flatten for seen in game.observations)
 
     @functools.cached_property
     def observing_changes_nothing(self) -> bool:
         """Whether random matches go the same way when most states are not observed. `observe` may empty a queue."""
-        if self.game.legal:  # Random controls could break its rules.
+        if self.game.has_mask:  # The mask is needed in every step.
             return False
         watched, blind, draws = PythonMatch(self.game), PythonMatch(self.game), random.Random(0)
         for step in range(_TRIAL_STEPS):
@@ -187,8 +190,9 @@ class Lockstep:
                 numbers += match.numbers[0]
                 numbers += match.numbers[1]
             return np.array(numbers, np.float32)
-        game, watched, (build_first, build_second, flatten_first, flatten_second) = self.game, guard(), self._converters
-        rules, step, observe, outcome = game.rules, game.step, game.observe, game.outcome
+        contract, watched = self.game.in_cpython, guard()
+        (build_first, build_second), (flatten_first, flatten_second) = contract.builders, contract.flatteners
+        rules, step, observe, outcome = contract.rules, contract.step, contract.observe, contract.outcome
         observed = not (unseen and self.observing_changes_nothing)
         self._tripwire.set()
         try:
@@ -196,8 +200,9 @@ class Lockstep:
                 watched.caller = match
                 match.state = state = step(rules, match.state, build_first(first), build_second(second))
                 if observed:
-                    numbers += flatten_first(observe(rules, state, 0))
-                    numbers += flatten_second(observe(rules, state, 1))
+                    numbers += flatten_first(first_seen := observe(rules, state, 0))
+                    numbers += flatten_second(second_seen := observe(rules, state, 1))
+                    match.seen = first_seen, second_seen
                 if (ending := outcome(rules, state)) is not PLAYING:
                     match.outcome = _checked_outcome(ending)
                 if state is None or match.steps == MAX_PYTHON_STEPS:
@@ -229,16 +234,3 @@ def _checked_outcome(outcome: Any) -> int:
     if isinstance(outcome, bool) or not isinstance(outcome, Integral) or not PLAYING <= int(outcome) <= DRAW:
         raise _WrongValue(f"{outcome!r:.60}. It must return PLAYING, FIRST_WINS, SECOND_WINS or DRAW")
     return int(outcome)
-
-
-@functools.lru_cache(maxsize=64)
-def _builder(controls: Controls) -> Callable[[Sequence[float]], Any]:
-    """Return `controls.build`, written out, as it runs in every step."""
-    forms = {Kind.BUTTON: f"n[{{0}}] > {THRESHOLD}", Kind.AXIS: "n[{0}]", Kind.CHOICE: "members[{0}][int(n[{0}])]"}
-    terms = [forms[control.kind].format(at) for at, control in enumerate(controls.fields)]
-    arguments = ", ".join(f"{name}={term}" for name, term in zip(controls.names, terms, strict=True))
-    namespace = {"record": controls.type, "members": [control.members for control in controls.fields]}
-    build: Callable[..., Any] = eval(
-        f"lambda n: {terms[0] if controls.is_bare_enum else f'record({arguments})'}", namespace
-    )
-    return build

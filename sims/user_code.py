@@ -18,9 +18,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent import futures
 from types import TracebackType
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from sims.draws import seed_global_random
 from sims.errors import UserError
 from sims.global_random import Installed, OwnRandom, install, installed
 
@@ -53,6 +52,10 @@ class Hung(BaseException):
 FAILURES = (Exception, SystemExit, Hung)
 
 
+class Blamer(Protocol):
+    def blame(self, error: BaseException) -> UserError: ...
+
+
 class Caller(OwnRandom, ABC):
     """One match's caller of a user's functions. It has generators of its own, so matches can take turns."""
 
@@ -62,24 +65,19 @@ class Caller(OwnRandom, ABC):
 
     def enter(self) -> None:
         """Give the global generators this caller's state."""
-        _guard.caller = self
-        _guard.calls += 1
+        _guard.watch(self)
         super().enter()
-
-    def enter_seeded(self, seed: int, stream: int) -> None:
-        self.enter()
-        seed_global_random(seed, stream)
 
 
 class _Guard:
     """Lets one thread at a time use the global generators, puts them back afterwards, and watches for a hang."""
 
     def __init__(self) -> None:
-        self.caller: Caller | None = None
+        self.caller: Blamer | None = None
         self.calls = 0
         self.stuck: UserError | None = None  # for a call that not even `Hung` has ended
         self._lock, self._thread, self._watching = threading.RLock(), 0, False
-        self._outer: list[tuple[Installed, Caller | None]] = []
+        self._outer: list[tuple[Installed, Blamer | None]] = []
 
     def __enter__(self) -> None:
         if getattr(threading.current_thread(), "unwanted", False):
@@ -96,6 +94,11 @@ class _Guard:
         install(*generators)
         self.stuck = None
         self._lock.release()
+
+    def watch(self, caller: Blamer) -> None:
+        """Note that a new call begins, and who can say where it hangs."""
+        self.caller = caller
+        self.calls += 1
 
     def _start_watching(self) -> None:
         hang_seconds()
@@ -153,11 +156,13 @@ class _Thread(threading.Thread):
     unwanted = False
 
 
-def watched(work: Callable[[], Result], waiting: Callable[[], None] = lambda: None) -> Result:
+def watched(
+    work: Callable[[], Result], waiting: Callable[[], None] = lambda: None, stop: Callable[[], None] = lambda: None
+) -> Result:
     """Return `work()`, machine code that calls a user's Python, from a thread that can be left behind if it hangs.
 
     Ctrl-C cannot cross machine code, so it has to arrive in another thread too. `work` fails at its next `guard()`
-    after that, or after `waiting`, which is called now and then, has raised.
+    after that, or after `waiting`, which is called now and then, has raised. `stop` can end it sooner.
     """
     future: futures.Future[Result] = futures.Future()
 
@@ -178,6 +183,7 @@ def watched(work: Callable[[], Result], waiting: Callable[[], None] = lambda: No
             waiting()
     except BaseException:
         thread.unwanted = True
+        stop()
         futures.wait([future], 1)
         raise
     return future.result()

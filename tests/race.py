@@ -28,5 +28,6 @@ def outcome(rules, s):
     return PLAYING if s.t < 20 else FIRST_WINS if abs(s.a) < abs(s.b) else SECOND_WINS if abs(s.b) < abs(s.a) else DRAW
 
 GAME = RealTimeGame(name="race", rules=Rules(), state=State, observation=Observation, buttons=Buttons, start=start,
+                    float32=True,
                     observe=observe, step=step, outcome=outcome)
 """

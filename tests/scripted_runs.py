@@ -65,6 +65,7 @@ def eight(obs):
 
 
 GAME = RealTimeGame(
+    float32=True,
     name="hands", state=State, observation=Observation, buttons=Buttons,
     start=start, observe=observe, step=step, outcome=outcome, bots={"eight": eight},
 )  # fmt: skip

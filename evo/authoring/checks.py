@@ -92,7 +92,7 @@ def _real_time_stages(game: RealTimeGame, again: RealTimeGame, checkup: Checkup,
     checkup.engine, checkup.simd = "python", False
     if not isinstance(game, ProgramGame):
         backend = backend_of(game)
-        replayer = PythonReplayer(backend, again) if backend.in_python else CompiledReplayer(backend)
+        replayer = PythonReplayer(backend, again) if backend.holds_gil else CompiledReplayer(backend)
         if isinstance(backend, LanesBackend):
             checkup.simd = runs_in_lanes(backend)
             checkup.engine = "lanes" if checkup.simd else "compiled"
@@ -102,7 +102,7 @@ def _real_time_stages(game: RealTimeGame, again: RealTimeGame, checkup: Checkup,
         sample = Sampler(backend, replayer, rng).play()
         yield 0.4, "playing it again"
         checkup.findings += replayer.compare(sample, rng)
-        checkup.findings += _scales(game, sample, backend.in_python) + check_mirror(game, sample)
+        checkup.findings += _scales(game, sample, backend.holds_gil) + check_mirror(game, sample)
     yield 0.6, "playing many matches"
     with Arena(game, workers=1) as arena:
         _play_many(arena, checkup, seed)

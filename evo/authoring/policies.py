@@ -6,12 +6,12 @@ from typing import cast
 import numpy as np
 
 from evo.engine.batch import Agent
-from evo.engine.controllers.bots import Snapshot
+from evo.engine.controllers.in_python import Snapshot
 from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, layout_of
+from evo.engine.movers import Mover
 from evo.jit.compiling import aligned_rows
 from evo.loading.players import GameLike, PlayerLike, Rules, load_players, single
 from evo.players import Player
-from evo.search.searcher import Searcher
 from sims.board import BoardGame
 from sims.boardmatch import BoardMatch
 from sims.controls import Control, Value
@@ -67,10 +67,10 @@ class BoardPolicy:
     """Call it with a `BoardMatch`, and it returns the move that the player makes there in the arena."""
 
     def __init__(self, player: Player, game: BoardGame):
-        self.game, self._searcher = game, Searcher(player, game)
+        self.game, self._mover = game, Mover(player, game)
 
     def __call__(self, match: BoardMatch) -> int:
-        return self._searcher.choose(match)
+        return self._mover.choose(match)
 
 
 def policy(player: PlayerLike, *, game: GameLike = None, rules: Rules = None) -> Policy | BoardPolicy:

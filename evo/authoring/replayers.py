@@ -13,11 +13,11 @@ from evo.authoring.findings import Broken, Finding, Place, Referee, finding_from
 from evo.authoring.sampling import Moment, Sample
 from evo.engine.backends.base import Backend
 from evo.rng import Rng
+from sims.contract import in_float32
 from sims.errors import UserError
 from sims.float32 import records
 from sims.game import PLAYING, RealTimeGame
-from sims.match import in_float32
-from sims.python_match import PythonMatch, opening
+from sims.python_match import PythonMatch
 from sims.user_code import Hung, guard
 
 _COMPARED_STEPS, _COMPARED_MATCHES = 100, 4
@@ -28,12 +28,13 @@ class CompiledReplayer:
     """Plays single steps, in float32 as the machine code does, and also as their author wrote them."""
 
     def __init__(self, backend: Backend):
+        assert isinstance(backend.game, RealTimeGame)
         self.game, self._backend = backend.game, backend
         self._referee = Referee(self.game, records.narrowed(self.game.rules), in_float32)
         self._differences: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
 
     def explain_start(self, seed: int) -> None:
-        role, seed = opening(self.game, seed)
+        role, seed = self.game.contract.opening(seed)
         self._referee.when = f"at the start with seed {seed}"
         self._observed(self._ask(role, None, seed))
 
@@ -160,7 +161,7 @@ class PythonReplayer:
                     self._compare_step(match, recorded, sample.seen_rows)
                     if controls:
                         match.step(*controls)
-            while not (len(ends) or match.outcome or self.game.legal):
+            while not (len(ends) or match.outcome or self.game.has_mask):
                 match.step(*moment.played[match.steps % len(moment.played)].tolist())
         return []
 
@@ -175,5 +176,5 @@ class PythonReplayer:
                 f"after {match.steps} steps. Keep all that changes in the state, and draw from `random` or "
                 "`numpy.random` inside the game's functions, with no clock and no generator that lacks a seed."
             )
-            role = "step" if match.steps else opening(self.game, match.seed)[0]
+            role = "step" if match.steps else self.game.contract.opening(match.seed)[0]
             raise Broken("determinism", place_of_role(self.game, role), message)

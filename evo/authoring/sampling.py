@@ -70,7 +70,7 @@ class Sampler:
 
     def play(self) -> Sample:
         backend, layout = self._backend, self._backend.layout
-        most = min(MAX_STEPS, MAX_WORDS // self._rows.size, MAX_PYTHON_STEPS if backend.in_python else MAX_STEPS)
+        most = min(MAX_STEPS, MAX_WORDS // self._rows.size, MAX_PYTHON_STEPS if backend.holds_gil else MAX_STEPS)
         before, after = np.zeros((2, max(_FEWEST_STEPS, most), *self._rows.shape), np.float32)
         seen_rows = np.add.outer([0, layout.side], np.arange(layout.observations, layout.side))
         sample, began = Sample(before, after, seen_rows, self._controls), time.process_time()
@@ -86,7 +86,7 @@ class Sampler:
                 if backend.settle(*self._group, lane) < 0:
                     self._fail(sample, step, lane)
                 self._begin(lane)
-            if backend.in_python and step >= _FEWEST_STEPS and time.process_time() - began > PYTHON_SECONDS:
+            if backend.holds_gil and step >= _FEWEST_STEPS and time.process_time() - began > PYTHON_SECONDS:
                 break
         return sample._replace(before=before[: step + 1], after=after[: step + 1])
 
@@ -96,7 +96,7 @@ class Sampler:
 
     def _begin(self, lane: int) -> None:
         seed = int(self._rng.seeds(1)[0])
-        self._words[SEED, lane] = seed = ~seed if self._backend.game.practice and lane % 2 else seed
+        self._words[SEED, lane] = seed = ~seed if self._backend.game.contract.practice and lane % 2 else seed
         if self._backend.begin(*self._group, lane) < 0:
             self._replayer.explain_start(seed)
             raise self._backend.failure(self._rows, lane)
@@ -106,7 +106,7 @@ class Sampler:
     def _press(self) -> None:
         """No control is favoured over another, so that the play looks the same in a true mirror."""
         draws, layout = self._rng.uniform(2, 2 + self._controls.shape[1], LANES), self._backend.layout
-        changes = (draws[:, -1] < self._habits[0]) | (self._words[STEP] == 0) | bool(self._backend.game.legal)
+        changes = (draws[:, -1] < self._habits[0]) | (self._words[STEP] == 0) | self._backend.game.has_mask
         for seat, head in self._heads if changes.any() else ():
             draw, pressing = draws[seat, head.control], self._habits[1, seat]
             if head.legal is not None:

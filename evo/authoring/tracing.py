@@ -57,7 +57,7 @@ def check_trace(game: Game, path: Path, checkup: Checkup, seed: int, tolerance: 
                 progress.update(checkup.traced_steps / total)
                 found = _compare(game, rows, _in_arena(game, start, controls), slack, tolerance)
                 # An engine that computes in doubles drifts away from float32, so rounding alone is not held against it.
-                if found and not backend_of(game).in_python:
+                if found and not backend_of(game).holds_gil:
                     with contextlib.suppress(UserError):
                         other = _compare(game, rows, _as_written(game, start, controls), slack, tolerance)
                         found = other and max(found, other, key=lambda each: each.agreed)

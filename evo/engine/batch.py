@@ -1,9 +1,9 @@
-"""Many real-time matches that the caller steps, through the arena's own routines."""
+"""Many matches that the caller steps, through the arena's own routines."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evo.engine.backends.base import RAISED
+from evo.engine.backends.base import RAISED, MatchView
 from evo.engine.backends.choice import backend_of
 from evo.engine.controllers.choice import controller_of
 from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP
@@ -11,16 +11,17 @@ from evo.jit.compiling import Callback, Routine, aligned_rows
 from evo.jit.lanes import LANES, ROW
 from evo.players import Player
 from evo.players.bots import MEMORY_SIZE
-from sims.game import MAX_MATCH_STEPS, RealTimeGame
+from sims.contract import Seen
+from sims.game import MAX_MATCH_STEPS, Game
 from sims.python_match import endless
 
 
 class Agent:
     """A player together with what it keeps between the steps of a group's matches."""
 
-    def __init__(self, player: Player, game: RealTimeGame):
-        self.player, self.game = player, game
-        self.controller = controller_of(player, game)
+    def __init__(self, player: Player, game: Game, view: MatchView | None = None):
+        self.player, self.game, self._view = player, game, view
+        self.controller = controller_of(player, game, view)
         self.scratch = aligned_rows(self.controller.scratch_rows)
         self._scratch_address = self.scratch.ctypes.data
 
@@ -31,7 +32,7 @@ class Agent:
         if (bot := self.controller.plain) and bot.error:
             raise bot.error
         # Compiled code has no traceback, so ask the same bot in Python.
-        self.controller = controller_of(self.player, self.game, plain=True)
+        self.controller = controller_of(self.player, self.game, self._view, plain=True)
         self.decide(side)
 
 
@@ -41,14 +42,17 @@ class Batch:
     Side 0 has the seat that `reset` gives it. A match that is over stays as it ended until it is reset.
     """
 
-    def __init__(self, game: RealTimeGame, size: int, players: tuple[Player | None, Player | None] = (None, None)):
-        self.game, self.size, self.backend = game, size, backend_of(game)
+    def __init__(self, game: Game, size: int, players: tuple[Player | None, Player | None] = (None, None)):
+        # One match gains little from being compiled, and in CPython its states are the game's own objects.
+        self.game, self.size, self.backend = game, size, backend_of(game, players, compiled=size > 1)
         self._layout, groups = self.backend.layout, -(-size // LANES)
         self._rows = aligned_rows(groups * self._layout.rows).reshape(groups, -1, LANES)
         self._words = self._rows.view(np.int32)
         self._addresses = [rows.ctypes.data for rows in self._rows]
-        self._agents = [[Agent(player, game) for _ in range(groups)] if player else [] for player in players]
-        # A game need not cope with steps after its end, so a lane whose match is over repeats its first step.
+        self._agents = [
+            [Agent(player, game, self.backend) for _ in range(groups)] if player else [] for player in players
+        ]
+        # A game need not cope with steps after its end, so in real time a finished lane repeats its first step.
         self._starts, self._ends = np.zeros_like(self._rows), np.zeros_like(self._rows)
         self._over = np.ones((groups, 1, LANES), bool)
 
@@ -70,6 +74,11 @@ class Batch:
         """Write each match's observation, as numbers. After `decide`, it is the one that the player acted on."""
         first = side * self._layout.side + self._layout.observations
         out[:] = self._read(first, out.shape[1])
+
+    def observed(self, side: int, match: int) -> Seen | None:
+        """Return a match's observation as `observe` returned it, or None if the back end has only its numbers."""
+        group, lane = divmod(match, LANES)
+        return self.backend.observed(self._addresses[group] + side * self._layout.side * ROW, lane)
 
     def act(self, side: int, controls: np.ndarray) -> None:
         """Set a side's controls for the next step, as numbers. Shape (size, controls)."""
@@ -94,7 +103,8 @@ class Batch:
                 for lane in np.flatnonzero(ended).tolist():
                     self._run(self.backend.settle, group, lane)
                     self._ends[group, :, lane], self._over[group, 0, lane] = self._rows[group, :, lane], True
-        self._rewind()
+        if not self.game.takes_turns:
+            self._rewind()
         outcomes[:] = self._read(self._layout.outcome, 1).view(np.int32)[:, 0]
         if self._words[:, STEP].max() > MAX_MATCH_STEPS:
             raise endless(self.game, int(self._words[:, SEED].flat[self._words[:, STEP].argmax()]), MAX_MATCH_STEPS)
@@ -108,7 +118,7 @@ class Batch:
         return margin, first, second
 
     def state(self, match: int) -> object:
-        """Return a match's state, in the game's own type."""
+        """Return a match's state, in the contract's type."""
         return self.backend.state(*self._place(match))
 
     def state_words(self, match: int) -> np.ndarray:
@@ -123,7 +133,7 @@ class Batch:
 
     def _place(self, match: int) -> tuple[np.ndarray, int]:
         group, lane = divmod(match, LANES)
-        kept_in_rows = self._over[group, 0, lane] and not self.backend.in_python
+        kept_in_rows = self._over[group, 0, lane] and self.backend.name == "lanes" and not self.game.takes_turns
         return (self._ends if kept_in_rows else self._rows)[group], lane
 
     def _read(self, first: int, count: int) -> np.ndarray:

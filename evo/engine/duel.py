@@ -6,10 +6,12 @@ import numpy as np
 
 from evo.engine.batch import Batch
 from evo.players import Player
+from evo.players.handicap import handicap_of
 from sims.errors import UserError
 from sims.float32 import records
 from sims.float32.scalars import to_int
 from sims.game import PLAYING, RealTimeGame
+from sims.states import copied
 
 Forced = tuple[tuple[float, ...] | None, ...]  # for each seat, the controls that were given in its player's place
 
@@ -29,6 +31,7 @@ class Duel:
         self.game, self.players, self.seed = game, (first, second), to_int(seed)
         self.steps = 0
         self.outcome = PLAYING
+        self._delays = [player is not None and handicap_of(player).delay for player in self.players]
         self._batch = Batch(game, 1, self.players)
         self._batch.reset(self.seed)
         self._forced: dict[int, Forced] = {}  # by step
@@ -56,10 +59,12 @@ class Duel:
         return self._batch.points(0)[0]
 
     def observe(self, seat: int) -> Any:
+        if (seen := self._batch.observed(seat, 0)) is not None and not self._delays[seat]:
+            return copied(seen)
         numbers = np.empty((1, len(self.game.observations[seat])), np.float32)
         self._batch.observe(seat, numbers)
         seen = self.game.observations[seat].build(numbers[0].tolist())
-        return seen if self._batch.backend.in_python else records.narrowed(seen)
+        return records.narrowed(seen) if self.game.float32 else seen
 
     def step(self, first: Any = None, second: Any = None) -> Moment:
         """Play one step. Controls given here take the place of that player's."""
@@ -84,7 +89,8 @@ class Duel:
         for seat, (controls, given) in enumerate(zip(self.game.controls, forced, strict=True)):
             self._batch.decide(seat, numbers := np.empty((1, len(controls))))
             if given is not None:
-                self._batch.act(seat, numbers := np.array([given], np.float32))
+                self._batch.observe(seat, seen := np.empty((1, len(self.game.observations[seat]))))
+                self._batch.act(seat, numbers := np.array([self.game.allowed(given, seen[0], seat)], np.float32))
                 self._forced[self.steps] = forced
             taken.append(controls.build(numbers[0].tolist()))
         return taken

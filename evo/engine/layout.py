@@ -6,21 +6,26 @@ A side holds all that its player may read and write. Which seat a side has diffe
 
 from typing import NamedTuple
 
+from evo.jit.lanes import LANES
 from evo.players.bots import MEMORY_SIZE
-from sims.game import RealTimeGame
+from sims.game import Game
 
-# The rows of a side. Those before MEMORY are int32, and MEMORY, a bot's, is laid out lane by lane.
-# SKIPPED is 1 in a lane whose match does not count, and HOLDING while its player keeps its controls. Machine code
-# may play such lanes all the same, or set any controls there, and Python passes over them.
-# The observations follow the controls.
-SEED, STEP, SEAT, SKIPPED, HOLDING, MEMORY = range(6)
+# The rows of a side. Those before MEMORY are int32, and MEMORY, a bot's, is laid out lane by lane. The observations
+# follow the controls.
+# SKIPPED is 1 in a lane whose match does not count, and WAITING is not 0 while the side's player does not decide.
+# Machine code may play such lanes all the same, or set any controls there, and Python passes over them.
+SEED, STEP, SEAT, SKIPPED, WAITING, MEMORY = range(6)
 CONTROLS = MEMORY + MEMORY_SIZE
+# Why a side is WAITING. A back end writes the first, in a game of turns, and a player's `hold` the second.
+NOT_ITS_TURN, HOLDING = 1, 2
+ALL_LANES = (1 << LANES) - 1
 
 
 class Layout(NamedTuple):
     """Row numbers for one game."""
 
     observations: int  # within a side
+    position: int  # likewise: where the observations end, and a board's position follows if the back end keeps it there
     side: int  # the rows of a side, and so the start of the second one
     outcome: int
     points: int  # the margin, then the reward of each side
@@ -28,9 +33,10 @@ class Layout(NamedTuple):
     rows: int
 
 
-def layout_of(game: RealTimeGame, state_rows: int = 0) -> Layout:
+def layout_of(game: Game, state_rows: int = 0, position_rows: int = 0) -> Layout:
     """Where the seats differ, a side has room for the longer of their controls and of their observations."""
     observations = CONTROLS + max(map(len, game.controls))
-    side = observations + max(map(len, game.observations))
+    position = observations + max(map(len, game.observations))
+    side = position + position_rows
     state = 2 * side + 4
-    return Layout(observations, side, 2 * side, 2 * side + 1, state, state + state_rows)
+    return Layout(observations, position, side, 2 * side, 2 * side + 1, state, state + state_rows)

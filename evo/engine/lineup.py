@@ -8,30 +8,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.engine.controllers.bots import PlainBot
-from evo.engine.controllers.choice import controller_of, unrolled_routine
+from evo.engine.backends.base import Backend
+from evo.engine.controllers.choice import controller_of
+from evo.engine.controllers.in_python import PythonController
+from evo.engine.controllers.networks import unrolled_routine
 from evo.engine.scheduler import ENTRY
 from evo.nets.network import Network, Offspring, Topology
 from evo.players import Player
-from sims.game import RealTimeGame
+from sims.game import Game
 
 
 class Lineup(NamedTuple):
     table: np.ndarray  # an ENTRY for each player
     scratch_rows: int
     carried_rows: int
-    plain: list[PlainBot]
+    plain: list[PythonController]
     owns: object  # whatever the table's addresses point into
 
 
-def lineup_of(players: Sequence[Player], game: RealTimeGame, room: int = 0, *, plain: bool = False) -> Lineup:
+def lineup_of(players: Sequence[Player], backend: Backend, room: int = 0, *, plain: bool = False) -> Lineup:
     """Lanes will carry the parameters of those networks that have no more than `room`."""
+    game = backend.game
     if isinstance(players, Offspring) and (routine := _carrying_routine(players.topology, game, room)):
         table = np.empty(len(players), ENTRY)
         table["routine"], table["carried"] = routine, players.topology.size
         table["data"] = players.parameters.ctypes.data + np.arange(len(players)) * players.parameters.strides[0]
         return Lineup(table, 1, players.topology.size, [], players)
-    controllers = [controller_of(player, game, plain=plain) for player in players]
+    controllers = [controller_of(player, game, backend, plain=plain) for player in players]
     rows = []
     for player, controller in zip(players, controllers, strict=True):
         if isinstance(player, Network) and (routine := _carrying_routine(player.topology, game, room)):
@@ -51,7 +54,7 @@ def nearest_cache_bytes() -> int:
     return 32 * 1024
 
 
-def _carrying_routine(topology: Topology, game: RealTimeGame, room: int) -> int | None:
-    if topology.size > room or topology.delay or topology.hold > 1:
+def _carrying_routine(topology: Topology, game: Game, room: int) -> int | None:
+    if topology.size > room or topology.delay or topology.hold > 1 or not game.encoding.is_direct:
         return None
     return unrolled_routine(topology, game, per_lane=True)

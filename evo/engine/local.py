@@ -1,15 +1,37 @@
-"""Playing in this process."""
+"""Playing in this process: lays out a batch for the scheduler, runs it on threads, and explains what went wrong."""
 
+import functools
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar, cast
+from dataclasses import replace
+from typing import NoReturn, Protocol, TypeVar
 
 import numpy as np
 
+from evo.engine import scheduler as words
+from evo.engine.backends.base import Backend
+from evo.engine.backends.choice import backend_of, serves
+from evo.engine.backends.python import PythonBackend
+from evo.engine.controllers.in_python import Cancelled
+from evo.engine.layout import WAITING
+from evo.engine.lineup import Lineup, lineup_of, nearest_cache_bytes
 from evo.engine.results import Results
+from evo.jit.compiling import aligned_rows
+from evo.jit.lanes import LANES, ROW
+from evo.nets.network import Offspring
 from evo.players import Player
-from evo.threads import Threads
-from sims.board import BoardGame
-from sims.game import Game, RealTimeGame
+from evo.players.bots import Bot
+from evo.players.handicap import unhandicapped
+from evo.search.diagnosis import NotNative
+from evo.threads import UNPAUSED, Threads
+from sims.errors import UserError
+from sims.game import Game
+from sims.python_match import endless
+from sims.user_code import watched
+
+_GROUPS = 4  # for each thread, unless lanes carry parameters: one group then fills the nearest cache
+_LONG_PAIRING = 256  # matches; lanes are full enough here without carrying parameters
+_TINY_PAIRING = 4  # here they are so empty that carrying pays even when it overflows the nearest cache
+
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -27,45 +49,176 @@ class Engine(Protocol):
     def close(self) -> None: ...
 
 
-class _GameEngine(Protocol):
-    @property
-    def in_python(self) -> bool: ...
-
-    def play(
-        self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
-    ) -> Results: ...
-
-
-def _engine_for(game: Game, threads: Threads) -> _GameEngine:
-    """Only the kernels for this kind of game are imported."""
-    if isinstance(game, RealTimeGame):
-        from evo.engine.lanes_engine import RealTimeEngine
-
-        return RealTimeEngine(game, threads)
-    from evo.engine.board_engine import BoardEngine
-
-    return BoardEngine(cast(BoardGame, game), threads)
-
-
 class LocalEngine:
-    """Plays on threads."""
-
     def __init__(self, game: Game, threads: Threads):
-        self.game, self.threads = game, threads
-        self._engine = _engine_for(game, threads)
+        self.game, self.threads, self._fastest = game, threads, backend_of(game)
+        self._cache_rows = nearest_cache_bytes() // ROW
+        self._memory = aligned_rows(0)
+
+    @property
+    def holds_gil(self) -> bool:
+        return self._fastest.holds_gil
 
     def play(
         self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
     ) -> Results:
-        return self._engine.play(players, opponents, seeds, done)
-
-    @property
-    def in_python(self) -> bool:
-        """Whether the game holds the GIL. A board game may turn out to while it plays."""
-        return self._engine.in_python
+        """`seeds` is int32, (opponents, pairs). `done` hears now and then how many matches have ended."""
+        try:
+            return self._play(players, opponents, seeds, done)
+        except NotNative:
+            self._fastest = PythonBackend(replace(self.game, engine="python"))
+            return self._play(players, opponents, seeds, done)
 
     def map(self, function: Callable[[Game, Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        return self.threads.map(lambda task: function(self.game, task), tasks, 1 if self.in_python else len(tasks))
+        return self.threads.map(lambda task: function(self.game, task), tasks, 1 if self.holds_gil else len(tasks))
 
     def close(self) -> None:
         """The threads are the caller's."""
+
+    @functools.cached_property
+    def _python(self) -> Backend:
+        return PythonBackend(self.game)
+
+    def _play(
+        self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
+    ) -> Results:
+        served = [[serves(self._fastest, one) for one in _unlike(side)] for side in (players, opponents)]
+        if len(set(served[1])) > 1:
+            return self._play_apart(players, opponents, seeds, done)
+        backend = self._fastest if all(served[0] + served[1]) else self._python
+        mine, theirs = self._lineups(backend, players, opponents, 2 * seeds.shape[1])
+        if 0 < sum(each.holds_gil for each in theirs.plain) < len(opponents):
+            return self._play_apart(players, opponents, seeds, done)
+        planes, failure = self._run(backend, mine, theirs, seeds, done)
+        if failure:
+            match, side = failure
+            player, opponent, pair, _ = map(int, np.unravel_index(match, planes.shape[1:]))
+            self._explain(backend, (players[player], opponents[opponent]), side, int(seeds[opponent, pair]))
+        rewards = planes[words.REWARD if self.game.reward else words.SCORE]
+        return Results(planes[words.SCORE], planes[words.STEPS].astype(np.int32), planes[words.MARGIN], rewards)
+
+    def _play_apart(
+        self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
+    ) -> Results:
+        """A player in Python plays on one thread, which must not hold up the compiled opponents."""
+        parts: list[Results] = []
+        per_opponent = 2 * len(players) * seeds.shape[1]
+        for opponent, starts in zip(opponents, seeds, strict=True):
+            parts.append(self.play(players, [opponent], starts[None], lambda n: done(n + len(parts) * per_opponent)))
+        return Results(*(np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)))
+
+    def _lineups(
+        self, backend: Backend, players: Sequence[Player], opponents: Sequence[Player], matches: int
+    ) -> tuple[Lineup, Lineup]:
+        """In short pairings, lanes carry the networks of the longer side, if there is room."""
+        room = self._cache_rows - backend.layout.rows
+        room = 0 if matches >= _LONG_PAIRING else 4 * room if matches <= _TINY_PAIRING else room
+        swap = len(opponents) > len(players)
+        longer, shorter = (opponents, players) if swap else (players, opponents)
+        first = lineup_of(longer, backend, room if len(longer) > 1 else 0)
+        second = lineup_of(shorter, backend)
+        return (second, first) if swap else (first, second)
+
+    def _run(
+        self, backend: Backend, mine: Lineup, theirs: Lineup, seeds: np.ndarray, done: Callable[[int], None]
+    ) -> tuple[np.ndarray, tuple[int, int] | None]:
+        """Return the planes of results, and the match and the side in which a compiled bot raised, if one did."""
+        planes = np.zeros((words.PLANES, len(mine.table), *seeds.shape, 2), np.float32)
+        plain = mine.plain + theirs.plain
+        ends = [backend.layout.rows]
+        for rows in (mine.scratch_rows, theirs.scratch_rows, mine.carried_rows, theirs.carried_rows):
+            ends.append(ends[-1] + rows)
+        *starts, rows = ends
+        threads, groups, job_size, lanes = self._division(planes[0].size, seeds.shape[1], mine, theirs)
+        holds_gil = backend.holds_gil or any(each.holds_gil for each in plain)
+        threads, layout = 1 if holds_gil else threads, backend.layout
+        routines = backend.begin.address, backend.advance.address, backend.settle.address, backend.rules
+        plan = job_size, lanes, len(mine.table) >= len(theirs.table), rows * ROW, self.game.takes_turns
+        offsets = [start * ROW for start in starts]
+        places = layout.side * ROW, layout.outcome, layout.points
+        setup = np.array([(*routines, *places, *plan, offsets[:2], offsets[2:])], words.SETUP)
+        shared = np.zeros(words.SHARED_WORDS, np.int64)
+        # A record more than each thread needs keeps the threads off each other's cache lines.
+        books = np.zeros((threads, groups + 1), words.GROUP)
+        if len(self._memory) < threads * groups * rows:
+            self._memory = aligned_rows(threads * groups * rows)
+        # The last batch's groups may have had another size, and no real-time game writes these rows.
+        self._memory[: threads * groups * rows].reshape(-1, rows, LANES)[
+            :, [WAITING, backend.layout.side + WAITING]
+        ] = 0
+        batch = setup, shared.ctypes.data, mine.table, theirs.table, seeds, planes.reshape(words.PLANES, -1)
+        play, memory, failures = words.scheduler(), self._memory.ctypes.data, []
+
+        def stop() -> None:
+            shared[words.STOP] = 1
+            for each in plain:
+                each.cancel()
+
+        def work(thread: int, steps: int) -> bool:
+            ending = play(*batch, books[thread, :groups], memory + thread * groups * rows * ROW, steps)
+            if ending[0] > words.PAUSED:
+                failures.append((thread, *ending))
+                stop()
+            return bool(ending[0] == words.PAUSED)
+
+        def waiting() -> None:
+            done(finished := int(books["done"].sum()))
+            for each in () if finished else plain:
+                each.while_waiting()
+
+        if holds_gil:
+            # A thread that hangs is left behind, so it takes along all the memory that it may yet touch.
+            owned, self._memory = (self._memory, mine, theirs), aligned_rows(0)
+            watched(lambda: (work(0, UNPAUSED), owned), waiting, stop)
+            self._memory = owned[0]
+        elif plain:  # One search may take hours, so this thread stays free for Ctrl-C.
+            self.threads.run(lambda thread: work(thread, UNPAUSED), threads, stop, waiting)
+        else:
+            self.threads.share(work, threads, stop, waiting)
+        for each in plain:
+            if each.error and not isinstance(each.error, Cancelled):
+                raise each.error
+        if not failures:
+            return planes, None
+        thread, status, group, lane, side = failures[0]
+        match = max(match := int(books["matches"][thread, group, lane]), ~match)
+        if status == words.GAME_RAISED:
+            raise backend.failure(self._memory[(thread * groups + group) * rows :], lane)
+        if status == words.ENDLESS:
+            raise endless(self.game, int(seeds.flat[match // 2 % seeds.size]), backend.max_steps)
+        return planes, (match, side)
+
+    def _division(self, matches: int, pairs: int, mine: Lineup, theirs: Lineup) -> tuple[int, int, int, int]:
+        """Return the threads, the groups of a thread, the matches of a job, and the lanes in use.
+
+        Long jobs waste fewer lanes, and many jobs end together.
+        """
+        plain = mine.plain + theirs.plain
+        if any(each.one_at_a_time for each in plain):
+            return 1, 1, 1, 1
+        if any(not each.holds_gil for each in plain):  # Searches gain little from lanes, and take long.
+            lanes = min(LANES, max(1, matches // (32 * self.threads.count)))
+            return min(self.threads.count, matches), 1, lanes, lanes
+        if mine.carried_rows or theirs.carried_rows:
+            job_size, groups = min(2 * pairs, LANES), 1
+            jobs = max(1, matches // LANES)
+        else:
+            share = matches // (self.threads.count * _GROUPS * 4) // LANES * LANES
+            job_size, groups = min(2 * pairs, 2048, max(LANES, share)), _GROUPS
+            jobs = matches // (2 * pairs) * -(-2 * pairs // job_size)
+        threads = min(self.threads.count, jobs)
+        return threads, min(groups, -(-jobs // threads)), job_size, LANES
+
+    def _explain(self, backend: Backend, pairing: tuple[Player, Player], side: int, seed: int) -> NoReturn:
+        """Compiled code has no traceback, so the failed pair is played again with that bot in Python."""
+        backend = backend if backend.serves_python else self._python
+        first, second = (lineup_of([pairing[i]], backend, plain=i == side) for i in range(2))
+        self._run(backend, first, second, np.array([[seed]], np.int32), lambda _: None)
+        bot = unhandicapped(pairing[side])
+        assert isinstance(bot, Bot)
+        raise UserError("{}, line {}: the bot raised an error when computing in float32.".format(*bot.place))
+
+
+def _unlike(players: Sequence[Player]) -> Sequence[Player]:
+    """Return the players, except that one stands for all of an `Offspring`."""
+    return [players[0]] if isinstance(players, Offspring) else players

@@ -12,17 +12,17 @@ from typing import Any
 import numba
 import numpy as np
 
-from evo.engine.layout import SEAT, SEED, SKIPPED, STEP
+from evo.engine.layout import ALL_LANES, NOT_ITS_TURN, SEAT, SEED, SKIPPED, STEP, WAITING
 from evo.jit.addresses import call, floats, ints, peek, swap_if
 from evo.jit.compiling import Templates
-from evo.jit.lanes import LANES
-from evo.jit.rows import lowest_bit
+from evo.jit.lanes import LANES, ROW
+from evo.jit.rows import lanes_set, lowest_bit
 from sims.game import DRAW, MAX_MATCH_STEPS
 
 # What the threads only read. `scratch` and `carried` are where these begin in a group's memory, for each side.
 SETUP = np.dtype(
     [(name, "i8") for name in ("begin", "advance", "settle", "rules", "side_bytes", "outcome_row", "points_row")]
-    + [(name, "i8") for name in ("job_size", "match_lanes", "players_first", "group_bytes")]
+    + [(name, "i8") for name in ("job_size", "match_lanes", "players_first", "group_bytes", "takes_turns")]
     + [("scratch", "i8", 2), ("carried", "i8", 2)],
     align=True,
 )
@@ -30,7 +30,7 @@ SETUP = np.dtype(
 ENTRY = np.dtype([("routine", "i8"), ("data", "i8"), ("carried", "i8")], align=True)
 # A group's own bookkeeping. `matches` holds ~match where it is not counted, and `loaded` whose parameters lanes carry.
 GROUP = np.dtype(
-    [(name, "i8") for name in ("live", "done", "upcoming", "end", "quiet_steps")]
+    [(name, "i8") for name in ("live", "done", "upcoming", "end", "quiet_steps", "held_back")]
     + [("routines", "i8", 2), ("arguments", "i8", 2), ("matches", "i8", LANES), ("loaded", "i8", 2 * LANES)],
     align=True,
 )
@@ -46,7 +46,7 @@ SCORE, STEPS, MARGIN, REWARD, PLANES = range(5)
 def scheduler() -> Any:
     word, (setup, table, groups) = numba.int64, (numba.from_dtype(kind)[::1] for kind in (SETUP, ENTRY, GROUP))
     templates = Templates(__name__)
-    templates.helpers(_claim, _next_match, _begin, _record)
+    templates.helpers(_claim, _next_match, _begin, _record, _count, _mark, _hold_back)
     arguments = setup, word, table, table, numba.int32[:, ::1], numba.float32[:, ::1], groups, word, word
     return templates.function(_play, numba.types.UniTuple(word, 4)(*arguments))
 
@@ -114,6 +114,31 @@ def _record(setup: Any, group: int, lane: int, results: Any, match: int) -> None
     results[REWARD, match] = floats(group)[(setup.points_row + 1) * LANES + lane]
 
 
+def _count(lanes: int) -> int:
+    count = 0
+    for lane in range(LANES):
+        count += lanes >> lane & 1
+    return count
+
+
+def _mark(side: int, lanes: int, waiting: int) -> None:
+    while lanes:
+        ints(side)[WAITING * LANES + lowest_bit(lanes)] = waiting
+        lanes &= lanes - 1
+
+
+def _hold_back(setup: Any, own: Any, group: int) -> int:
+    """In a game of turns, make the side that is to move in fewer lanes wait for one step, and return that side.
+
+    The matches then take their turns together, so a network is asked once for all lanes, and not twice for half.
+    """
+    first = ~lanes_set(group + WAITING * ROW) & ALL_LANES
+    second = ~lanes_set(group + setup.side_bytes + WAITING * ROW) & ALL_LANES
+    own.held_back, side = (first, group) if _count(first) < _count(second) else (second, group + setup.side_bytes)
+    _mark(side, own.held_back, NOT_ITS_TURN)
+    return int(side)
+
+
 def _play(
     setups: Any, shared: int, players: Any, opponents: Any, seeds: Any, results: Any, groups: Any, memory: int,
     steps: int,
@@ -130,16 +155,19 @@ def _play(
                     match = _next_match(setup, shared, sides, matches, own, group, lane)
                     if _begin(setup, sides, seeds, own, group, lane, match if match >= 0 else ~first) < 0:
                         return GAME_RAISED, g, lane, 0
+            held_side = _hold_back(setup, own, group) if setup.takes_turns and own.live else 0
             for side in range(2 if own.live else 0):
                 rows, scratch = group + side * setup.side_bytes, group + setup.scratch[side]
                 failed = call(own.routines[side], own.arguments[side], rows, scratch)
                 if failed:
                     return PLAYER_RAISED, g, failed - 1, side
+            if held_side:
+                _mark(held_side, own.held_back, 0)
         for g in range(len(groups)):
             own, group = groups[g], memory + g * setup.group_bytes
             if own.live == 0:
                 continue
-            busy, status = True, call(setup.advance, group, setup.rules, 0)
+            busy, status = True, call(setup.advance, group, setup.rules, own.held_back)
             own.quiet_steps += 1
             if status < 0:
                 return GAME_RAISED, g, -1 - status, 0

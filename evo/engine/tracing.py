@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evo.engine.backends.choice import backend_of
 from evo.engine.batch import Batch
 from evo.engine.controllers.choice import controller_of
 from evo.jit.lanes import LANES
@@ -44,8 +45,9 @@ def traces(
     game: RealTimeGame, player: Player, opponent: Player, seeds: Sequence[int], seats: Sequence[int]
 ) -> Iterator[Trace]:
     """Play again matches that the arena has played without fault, with `player` in `seats`."""
-    bots = [controller_of(side, game).plain for side in (player, opponent)]
-    size = 1 if any(plain and not plain.bot.is_stateless for plain in bots) else 4 * LANES
+    backend = backend_of(game, (player, opponent))
+    in_python = [controller_of(side, game, backend).plain for side in (player, opponent)]
+    size = 1 if any(plain and plain.one_at_a_time for plain in in_python) else 4 * LANES
     for first in range(0, len(seeds), size):
         own_seats = seats[first : first + size]
         batch, outcomes = Batch(game, len(own_seats), (player, opponent)), np.zeros(len(own_seats), np.int32)

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from evo.engine.movers import Mover
+from evo.evaluation.positions import Analysis, analyze_box, analyze_position
+from evo.evaluation.solved import solution
 from evo.loading.named import NamedPlayer
 from evo.loading.players import PlayerLike, Rules, load_players, single
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts
 from evo.progress import Progress, short_count
 from evo.rng import Rng
-from evo.search.analysis import Analysis, analyze_box, analyze_position
-from evo.search.searcher import Searcher
-from evo.search.solved import solution
 from evo.store.games import GameLike
 from sims.board import BoardGame
 from sims.board_states import state_from
@@ -59,18 +59,18 @@ def analyze(
         return _boxes(named, chosen)
     matches = [(typed, _position(chosen, typed, place)) for typed, place in _listed(positions)]
     match_seed = int(Rng(seed, "analysis").seeds(1)[0])
-    searcher, analyses = Searcher(named.player, chosen), list[Analysis]()
+    mover, analyses = Mover(named.player, chosen), list[Analysis]()
     spare = max(LEAST_SPARE_NODES, SPARE_NODES // max(1, len(matches)))
     with Progress("Analysing") as progress:
 
         def show() -> None:
-            searched = f", {short_count(searcher.workspace.nodes)} searched" * searcher.policy.searches
+            searched = f", {short_count(mover.searcher.workspace.nodes)} searched" if mover.searcher else ""
             progress.update(len(analyses) / len(matches), f"position {len(analyses) + 1} of {len(matches)}{searched}")
 
         for typed, match in matches:
             show()
             match.seed, match.opening = match_seed, match.ply
-            analyses.append(replace(analyze_position(searcher, match, show, tree or 1, spare), moves=typed))
+            analyses.append(replace(analyze_position(mover, match, show, tree or 1, spare), moves=typed))
     return analyses
 
 

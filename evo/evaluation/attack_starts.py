@@ -58,7 +58,7 @@ def attackers_for(
                 raise UserError(f"'{start}': {error}") from None
             if method is None and not start.startswith("the shipped"):
                 attackers.append(EvolvedAttacker(start, arena, victim.player, network))
-    if method is None and controller_of(victim.player, game).plain and not backend_of(game).in_python:
+    if method is None and controller_of(victim.player, game).plain and not backend_of(game).holds_gil:
         # Rollouts interleave their matches, which would muddle a bot that keeps state in globals.
         topology = NetworkSettings().topology(game)
         network = Network(topology, random_parameters(topology, rng, game))

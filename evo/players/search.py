@@ -65,13 +65,13 @@ class Mcts:
 
 
 def check_network(network: Network, game: BoardGame) -> None:
-    """Refuse a network that does not fit the game."""
+    """Refuse a network that cannot guide a search of the game."""
     topology = network.topology
     inputs, outputs = topology.inputs, len(topology.outputs)
-    if topology.memory or topology.delay or topology.hold != 1 or topology.temperatures:
-        raise UserError(f"A network with memory, delay, hold or drawn actions cannot play {game.name}, a board game.")
-    if inputs != game.features or outputs not in (1, game.moves):
+    if topology.memory:
+        raise UserError("A network with memory cannot guide a search, which jumps from one position to another.")
+    if inputs != game.inputs or outputs not in (1, game.moves):
         raise UserError(
             f"A network with {inputs} inputs and {outputs} outputs cannot play {game.name}, which needs "
-            f"{game.features} inputs, and {game.moves} outputs to rate moves or 1 to rate positions."
+            f"{game.inputs} inputs, and {game.moves} outputs to rate moves or 1 to rate positions."
         )

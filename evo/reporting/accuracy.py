@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from evo.evaluation.solved import best_move_share, solution, worst_score
 from evo.players import Player
 from evo.reporting.measures import Accuracy
-from evo.search.solved import best_move_share, solution, worst_score
 from sims.board import BoardGame
 
 

@@ -122,7 +122,7 @@ def _sample_size(
 
 def _is_compiled(game: Game) -> bool:
     if isinstance(game, RealTimeGame):
-        return not backend_of(game).in_python
+        return not backend_of(game).holds_gil
     assert isinstance(game, BoardGame)
     return not rules_of(game).refusals()
 

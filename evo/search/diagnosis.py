@@ -1,13 +1,24 @@
 """Asking a game's functions in plain Python, where a wrong answer can be named with its cause."""
 
 from evo.rng import Rng
-from sims.board import BoardGame
-from sims.board_states import State
-from sims.boardmatch import BoardMatch, blamed, no_move
+from sims.board import BoardGame, no_move
+from sims.board_states import State, digest_of
+from sims.boardmatch import BoardMatch, blamed
 from sims.errors import UserError
 from sims.game import PLAYING
 
 _MATCHES, _MOST_CALLS, _POSITIONS_ENCODED = 4, 200_000, 8
+
+
+class NotNative(UserError):
+    """Machine code failed where Python does not, so the work must be done again with `engine="python"`."""
+
+
+def not_native(game: BoardGame) -> NotNative:
+    return NotNative(
+        f"A number in {game.name} is not one of the 64-bit ints that machine code holds. "
+        "Add --engine python, or make the state a dataclass."
+    )
 
 
 def smoke_test(game: BoardGame) -> None:
@@ -38,9 +49,8 @@ def raise_cause(game: BoardGame, state: State, seed: int) -> None:
         if not (legal := game.legal_moves(state)):
             raise no_move(game, state)
         for move in legal:
-            game.words(after := game.after(state, move))
-            if game.order:
-                int(game.order(game.rules, state, move))
+            after = game.after(state, move)
+            game.order_of(state, move)
             if game.outcome_of(after) == PLAYING:
                 game.seat_of(after, 0)
                 if game.key:
@@ -48,9 +58,9 @@ def raise_cause(game: BoardGame, state: State, seed: int) -> None:
 
 
 def _refuse_chance(game: BoardGame, role: str, state: State, again: State) -> None:
-    if game.words(state, role) != game.words(again, role):
+    if digest_of(state) != digest_of(again):
         raise UserError(
             f"The game {game.name} is not deterministic: asked twice, `{role}` returned {state!r:.100} and then "
-            f"{again!r:.100}. Searches and replays need a board game with no chance in it. Write one with dice or "
-            "cards as a RealTimeGame."
+            f"{again!r:.100}. A game that has `encode` must leave nothing to chance. For dice or cards, give "
+            "`observation` and `observe` in its place."
         )

@@ -1,22 +1,19 @@
 """The templates of the routines that call a board game's functions. `Rules` fills them in for one game."""
 
-from typing import Any
-
 import numpy as np
 
-from evo.jit.addresses import call, floats, ints, longs
+from evo.jit.addresses import floats, longs
 from evo.jit.lanes import LANES, ROW, attempt, each_lane
 from evo.jit.rows import lanes_set, lowest_bit
 from evo.search import layout
 from evo.search.intrinsics import (
     child_at,
     draw_below,
+    injected,
     load,
     load_from,
-    policy_at,
     scramble,
     store,
-    turn_at,
     unrolled,
     workspace_at,
 )
@@ -25,14 +22,7 @@ from sims.board_states import State
 from sims.game import PLAYING
 
 # Injected:
-legal: Any = None
-play: Any = None
-outcome: Any = None
-encode: Any = None
-key: Any = None
-order: Any = None
-evaluate: Any = None
-to_move: Any = None
+legal = play = outcome = encode = key = order = evaluate = to_move = injected
 RULES: State = ()
 STATE: State = ()
 MOVES = FEATURES = STATE_BYTES = 0
@@ -140,15 +130,9 @@ def encode_states(address: int, states: int, count: int) -> int:
     raised = each_lane(_encode_lane, (load(RULES, work.rules), states, work.rows))
     not_finite = lanes_set(work.rows - ROW) & (1 << count) - 1
     if raised or not_finite:
-        _fail(work, layout.GAME_FAILED, states, raised - 1 if raised else lowest_bit(not_finite))
+        work.fault = work.fault or layout.GAME_FAILED
+        work.position = states + (raised - 1 if raised else lowest_bit(not_finite)) * STATE_BYTES
     return 0
-
-
-def _fail(work: WorkspaceRecord, fault: int, states: int, lane: int) -> None:
-    if not work.fault:
-        work.fault, work.position = fault, states + lane * STATE_BYTES
-        if states == work.states:
-            work.seed = turn_at(work.turns + lane * layout.TURN_BYTES).seed
 
 
 def _encode_lane(lane: int, rules: object, states: int, rows: int) -> None:
@@ -161,31 +145,3 @@ def _encode_feature(feature: int, rules: object, state: State, rows: int, lane: 
     value = np.float32(encode(rules, state, feature))
     floats(rows)[feature * LANES + lane] = value
     floats(rows)[lane - LANES] = floats(rows)[lane - LANES] if abs(value) < np.float32(np.inf) else np.float32(1)
-
-
-def choose_highest(address: int, count: int, _: int) -> int:
-    """Choose the legal move with the network's highest output."""
-    work = workspace_at(address)
-    policy, rules = policy_at(work.policy), load(RULES, work.rules)
-    call(policy.encode, address, work.states, count)
-    call(policy.forward, policy.program, policy.weights, work.rows)
-    best = work.rows - ROW
-    for lane in range(LANES):
-        ints(work.moves)[lane] = -1
-    for move in range(MOVES):
-        output = work.rows + longs(policy.outputs)[move]
-        raised = each_lane(_prefer_lane, (rules, work.states, move, output, best, work.moves))
-        if raised:
-            _fail(work, layout.GAME_FAILED, work.states, raised - 1)
-    for lane in range(count):
-        if ints(work.moves)[lane] < 0:
-            _fail(work, layout.NO_MOVE, work.states, lane)
-    return 0
-
-
-def _prefer_lane(lane: int, rules: object, states: int, move: int, output: int, best: int, moves: int) -> None:
-    rating, so_far, chosen = floats(output)[lane], floats(best)[lane], ints(moves)[lane]
-    allowed = bool(legal(rules, load_from(STATE, states, lane * (STATE_BYTES // 8)), move))
-    better = allowed & ((chosen < 0) | (rating > so_far))
-    floats(best)[lane] = rating if better else so_far
-    ints(moves)[lane] = np.int32(move) if better else chosen

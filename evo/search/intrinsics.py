@@ -23,6 +23,11 @@ from evo.search import layout
 _SOURCES = hashlib.sha256(Path(__file__).read_bytes() + Path(layout.__file__).read_bytes()).hexdigest()
 
 
+def injected(*_: object) -> Any:
+    """Stands for a function that is put in a template's globals before it is compiled."""
+    raise NotImplementedError
+
+
 def functions_of(module: str) -> list[FunctionType]:
     """Return the functions that a module defines."""
     return [
@@ -53,7 +58,7 @@ def _view(record: type[layout.Record]) -> Callable[[int], layout.Record]:
 
 workspace_at, policy_at = _view(layout.WorkspaceRecord), _view(layout.PolicyRecord)
 turn_at, child_at, node_at = _view(layout.Turn), _view(layout.Child), _view(layout.Node)
-frame_at, entry_at, batch_at = _view(layout.Frame), _view(layout.Entry), _view(layout.Batch)
+frame_at, entry_at = _view(layout.Frame), _view(layout.Entry)
 
 
 def _words(builder: Any, address: Any, skipped: Any = 0) -> Any:

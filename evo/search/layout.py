@@ -18,10 +18,9 @@ Float32 = Annotated[float | np.float32, ctypes.c_float]
 Record = TypeVar("Record", bound=ctypes.Structure)
 
 # Why a thread stopped working.
-STOPPED, OUT_OF_NODES, GAME_FAILED, NO_MOVE, ENDLESS, BOT_FAILED = range(1, 7)
+STOPPED, OUT_OF_NODES, GAME_FAILED, NO_MOVE, ENDLESS = range(1, 6)
 
 UNPROVEN = -1
-MAX_JOB_SIZE = 256
 # A win in n moves is worth WIN - n, and no evaluation reaches that. All are exact in float32.
 WIN = 4_000_000.0
 MAX_EVALUATION = 1_000_000.0
@@ -61,7 +60,6 @@ class WorkspaceRecord(ctypes.Structure):
     entries: Address
     tree: Address
     tree_end: Address
-    queues: Address
 
     ordered: int  # whether `expand` works out keys and priorities
     parent: Address  # the state whose children `rate` is given
@@ -86,7 +84,6 @@ class PolicyRecord(ctypes.Structure):
     encode: Address
     playout: Address
     rate: Address  # the game's evaluation, a network's, or 0
-    random: int
 
     # A network.
     forward: Address
@@ -116,10 +113,7 @@ class Turn(ctypes.Structure):
 
     seed: int
     ply: int
-    opening: int
-    match: Int32
-    seat: Int16  # to move
-    moved: Int16  # a bit for each seat that has moved since the opening
+    seat: int  # to move
 
 
 @_record
@@ -177,23 +171,6 @@ class Entry(ctypes.Structure):
     move: Int16
     bound: Int8
     proven: Int8
-
-
-@_record
-class Batch(ctypes.Structure):
-    """The matches of one call. Match `m` of a pairing has start `m // 2`, with the player in seat `m % 2`."""
-
-    players: Address
-    player_count: int
-    opponents: Address
-    opponent_count: int
-    seeds: Address
-    pairs: int
-    scores: Address
-    steps: Address
-    job_size: int
-    next_job: Address  # of a counter that the threads share
-    done: Address  # likewise
 
 
 TURN_BYTES, CHILD_BYTES, NODE_BYTES, FRAME_BYTES, ENTRY_BYTES = map(ctypes.sizeof, (Turn, Child, Node, Frame, Entry))

@@ -5,7 +5,6 @@ search ends as soon as the root is proven.
 """
 
 import functools
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ LOST, DRAWN, WON = range(3)  # points
 _UNTRIED, _NEVER = np.float32(1e9), np.float32(-1e9)
 _SIMULATIONS_BETWEEN_CLOCK_READS = 256
 
-log: Any = None  # injected
+log = intrinsics.injected
 
 
 @functools.cache

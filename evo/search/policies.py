@@ -1,8 +1,8 @@
-"""From a player to the record that the compiled code asks for moves."""
+"""From a player that searches to the record that the compiled searches read."""
 
 import ctypes
 import time
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +11,14 @@ from evo.jit.lanes import ROW
 from evo.nets.evaluator import forward_routine, program_of
 from evo.nets.network import Network
 from evo.players import Player
-from evo.players.bots import Baseline, Bot
-from evo.players.handicap import Handicapped
-from evo.players.matchbox import Matchbox
 from evo.players.search import FINAL_MOVES, MAX_SIMULATIONS, Mcts, Minimax, check_network
 from evo.search import game_kernels, layout, mcts, negamax, player_kernels
 from evo.search.positions import positions_of
-from evo.search.python_players import PythonPlayer
 from evo.search.rules import rules_of
 from evo.search.symmetry import as_played
 from sims.board import BoardGame
 from sims.errors import UserError
+from sims.game import Game
 
 MAX_TREE_BYTES = 256 * 2**20  # for each thread; a full tree stops growing, and the search goes on
 MAX_TABLE_BITS = 22
@@ -38,37 +35,30 @@ class Scratch(NamedTuple):
     tree_bytes: int = 0
 
 
-class MovePolicy(layout.PolicyRecord):
-    """A player's record, which keeps alive all that it points to."""
+def search_of(player: Player, game: Game) -> Minimax | Mcts | None:
+    """Return the search by which a player moves, if it does. A network that rates positions looks ahead."""
+    if not isinstance(game, BoardGame):
+        return None
+    if isinstance(player, Network) and len(player.topology.outputs) == 1 != game.moves:
+        return Minimax(max(1, game.lookahead), evaluation=player, prunes=True)
+    return player if isinstance(player, Minimax | Mcts) else None
 
-    def __init__(self, player: Player, game: BoardGame):
-        if isinstance(player, Network) and len(player.topology.outputs) == 1 != game.moves:
-            player = Minimax(max(1, game.rules.lookahead), evaluation=player, prunes=True)
+
+class SearchPolicy(layout.PolicyRecord):
+    """A search's record, which keeps alive all that it points to."""
+
+    def __init__(self, player: Minimax | Mcts, game: BoardGame):
+        if game.observe:
+            raise UserError(f"A search needs a game that has `encode`, and {game.name} has `observe`.")
         self.player, self.game, self.rules = player, game, rules_of(game)
         self.address, self.scratch = ctypes.addressof(self), Scratch()
-        self.python: PythonPlayer | None = None
-        self.searches = isinstance(player, Minimax | Mcts)
         self.to_the_end = isinstance(player, Minimax) and player.depth is None
-        match player:
-            case Network():
-                self.choose = self.rules.address(game_kernels.choose_highest)
-                self._use_network(player)
-            case Minimax():
-                self._use_minimax(player)
-            case Mcts():
-                self._use_mcts(player)
-            case Baseline():
-                self.choose = player_kernels.compiled(player_kernels.choose_baseline)
-                self.expand, self.random = self.rules.address(game_kernels.expand), player.random
-            case Bot() | Matchbox():
-                self.python = PythonPlayer(player, game)
-                self.choose = self.python.callback.address
-            case Handicapped():
-                raise UserError(f"Handicaps are for real-time games, and {game.name} is a board game.")
-            case _:
-                assert_never(player)
+        if isinstance(player, Minimax):
+            self._use_minimax(player)
+        else:
+            self._use_mcts(player)
 
-    def _use_network(self, network: Network) -> None:
+    def _rate_with(self, network: Network) -> None:
         check_network(network, self.game)
         network = as_played(network, self.game)
         self._program = program_of(network.topology)
@@ -78,9 +68,6 @@ class MovePolicy(layout.PolicyRecord):
         self.encode = self.rules.address(game_kernels.encode_states)
         self.forward, self.program = forward_routine().address, self._program.address
         self.weights, self.outputs = self._weights.ctypes.data, self._outputs.ctypes.data
-
-    def _rate_with(self, network: Network) -> None:
-        self._use_network(network)
         rates_moves = len(network.topology.outputs) > 1
         self.rate = player_kernels.compiled(player_kernels.rate_moves if rates_moves else player_kernels.rate_positions)
 

@@ -2,10 +2,11 @@
 
 import ctypes
 import functools
+from collections.abc import Sequence
 
-from sims.board import BoardGame
-from sims.board_states import State, state_from
-from sims.boardmatch import BoardMatch, endless
+from evo.search.diagnosis import not_native
+from sims.board import BoardGame, endless
+from sims.board_states import State, numbers_in, shape_of, state_from
 
 _CACHED_STATES = 20_000
 
@@ -15,16 +16,18 @@ class Packed:
 
     def __init__(self, game: BoardGame):
         self.game, self.start, self.size = game, game.initial_state, game.state_size
-        self._words = ctypes.c_int64 * self.size
+        self._words, self._shape = ctypes.c_int64 * self.size, shape_of(self.start)
 
     def read(self, address: int) -> State:
         return state_from(self.start, iter(self._words.from_address(address)[:]))
 
     def write(self, address: int, position: State) -> None:
-        self._words.from_address(address)[:] = list(self.game.words(position))
+        if shape_of(position) != self._shape:
+            raise not_native(self.game)
+        self._words.from_address(address)[:] = list(numbers_in(position))
 
-    def of(self, match: BoardMatch) -> State:
-        return match.state
+    def of(self, state: State, moves: Sequence[int]) -> State:
+        return state
 
     def after(self, position: State, move: int) -> State:
         return self.game.after(position, move)
@@ -53,8 +56,8 @@ class Lines:
             raise endless(self.game)
         ctypes.memmove(address, position + b"\0", len(position) + 1)
 
-    def of(self, match: BoardMatch) -> bytes:
-        return functools.reduce(self.after, match.moves, self.start)
+    def of(self, state: State, moves: Sequence[int]) -> bytes:
+        return functools.reduce(self.after, moves, self.start)
 
     def after(self, position: bytes, move: int) -> bytes:
         return position + bytes((1 + move // 255, 1 + move % 255))
@@ -75,4 +78,4 @@ class Lines:
 
 @functools.lru_cache(maxsize=8)
 def positions_of(game: BoardGame) -> Packed | Lines:
-    return Packed(game) if game.state_compiles else Lines(game)
+    return Packed(game) if game.state_compiles and game.engine != "python" else Lines(game)

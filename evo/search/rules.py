@@ -1,31 +1,29 @@
-"""A board game's functions as routines that the searches and the engine call by address."""
+"""A board game's functions as routines that the searches call by address."""
 
 import functools
-import itertools
 from collections.abc import Callable
-from typing import Any
 
-from evo.jit.compiling import Callback, Routine, rewriter
-from evo.search import game_kernels, scheduler
+import numpy as np
+
+from evo.jit.compiling import Callback, Routine, Templates, rewriter
+from evo.search import game_kernels
 from evo.search.diagnosis import smoke_test
 from evo.search.interpreter import Template, interpreted
 from evo.search.intrinsics import templates_of
-from evo.search.positions import positions_of
+from evo.search.positions import Packed, positions_of
 from sims.board import BoardGame
 from sims.board_states import State
-from sims.boardmatch import opener
 from sims.errors import notice
 from sims.float32.rewrite import NotCompilable
 from sims.game import DRAW, PLAYING
+from sims.openings import opener
 
 # Each template, and the functions of the game that it calls.
 _ROLES: dict[Template, tuple[str, ...]] = {
-    scheduler.play_batch: ("start", "play", "outcome", "to_move", "opening_move"),
     game_kernels.expand: ("legal", "play", "outcome", "to_move", "order", "key"),
     game_kernels.rate: ("evaluate",),
     game_kernels.playout: ("legal", "play", "outcome"),
     game_kernels.encode_states: ("encode",),
-    game_kernels.choose_highest: ("legal",),
 }
 
 _notice_once = functools.cache(notice)  # A command may load one game several times.
@@ -42,15 +40,15 @@ class Rules:
         self._quiet = False
 
     @property
-    def in_python(self) -> bool:
-        """Whether any routine made so far holds the GIL."""
+    def holds_gil(self) -> bool:
+        """Whether any routine made so far runs in Python."""
         return bool(self._refusals)
 
     def address(self, template: Template) -> int:
         """Return the address of this game's copy of a template."""
         routine = self._routine(template)
-        if self._refusals and not self._quiet:
-            _notice_once(f"{self.game.name} runs as Python, which is far slower than compiled. {self._refusals[0]}")
+        if self._refusals and not self._quiet and self.game.engine != "python":
+            _notice_once(f"Searches play {self.game.name} in Python, which is far slower. {self._refusals[0]}")
         return routine.address
 
     def refusals(self) -> list[str]:
@@ -62,15 +60,12 @@ class Rules:
 
     def _routine(self, template: Template) -> Routine | Callback:
         if template not in self._routines:
-            game = self.game
-            constants = {"MOVES": game.moves, "FEATURES": game.features, "STATE_BYTES": 8 * positions_of(game).size}
-            constants |= {"HAS_KEY": game.key is not None, "HAS_TO_MOVE": game.to_move is not None}
             routine: Routine | Callback
             try:
-                routine = _compiled(template, game, constants)
+                routine = templates_for(self.game, template.__module__, _ROLES[template]).routine(template)
             except NotCompilable as error:
                 self._refusals.append(str(error))
-                routine = interpreted(template, game, constants)
+                routine = interpreted(template, self.game, _constants(self.game))
             self._routines.setdefault(template, routine)  # Another thread's may be in use by now.
         return self._routines[template]
 
@@ -81,24 +76,34 @@ def rules_of(game: BoardGame) -> Rules:
     return Rules(game)
 
 
-def _compiled(template: Template, game: BoardGame, constants: dict[str, int]) -> Routine:
-    if not game.state_compiles:
+def rule_words(game: BoardGame) -> np.ndarray:
+    """Return the rule constants as the 64-bit words that the routines read at run time."""
+    typed = zip(game.rule_types().values(), game.rule_values.values(), strict=True)
+    return np.array([np.float64(value).view(np.int64) if kind is float else value for kind, value in typed], np.int64)
+
+
+def _constants(game: BoardGame) -> dict[str, int]:
+    sizes = {"MOVES": game.moves, "FEATURES": game.features, "STATE_BYTES": 8 * positions_of(game).size}
+    return sizes | {"HAS_KEY": game.key is not None, "HAS_TO_MOVE": game.to_move is not None}
+
+
+def templates_for(game: BoardGame, module: str, roles: tuple[str, ...], **constants: object) -> Templates:
+    """Return a module's templates, with these functions of the game. Raises NotCompilable if it cannot have them."""
+    if not isinstance(positions_of(game), Packed):
         raise NotCompilable("Only a state that is tuples of fixed length, of ints of 64 bits with the sign, compiles.")
     if not isinstance(game.rules, tuple) or len(game.rule_values) < len(game.rules):
         raise NotCompilable("Only rules that are a NamedTuple of numbers compile.")
     copies, functions = rewriter(narrow=False, checked=True), _checked_functions(game)
-    injected = {role: copies.function(functions.get(role) or _zero) for role in _ROLES[template]}
+    injected = {role: copies.function(functions.get(role) or _zero) for role in roles}
     # Rule constants are read at run time, so the machine code holds for all their values.
     blank_rules = type(game.rules)(*(kind() for kind in game.rule_types().values()))
-    given = constants | {"RULES": blank_rules, "STATE": _blank(game.initial_state)}
-    key = f"{copies.fingerprint}{_ROLES[template]}{given}"
-    return templates_of(template.__module__, key, **injected, **given).routine(template)
+    given = _constants(game) | constants | {"RULES": blank_rules, "STATE": _blank(game.initial_state)}
+    return templates_of(module, f"{copies.fingerprint}{roles}{given}", **injected, **given)
 
 
 def _checked_functions(game: BoardGame) -> dict[str, Callable[..., object] | None]:
     """Return the game's functions, made to raise at an answer that the contract does not allow."""
-    functions: dict[str, Any] = {role: getattr(game, role, None) for role in itertools.chain(*_ROLES.values())}
-    outcome, to_move, evaluate = functions["outcome"], functions["to_move"] or _zero, functions["evaluate"] or _zero
+    outcome, to_move, evaluate = game.outcome, game.to_move or _zero, game.evaluate or _zero
 
     def known_outcome(rules: object, state: State) -> int:
         answer = outcome(rules, state)
@@ -118,8 +123,9 @@ def _checked_functions(game: BoardGame) -> dict[str, Callable[..., object] | Non
             raise ValueError
         return answer
 
-    checked = {"outcome": known_outcome, "to_move": known_seat, "evaluate": known_value, "opening_move": opener(game)}
-    return functions | checked
+    as_written = {role: getattr(game, role) for role in ("start", "legal", "play", "encode", "order", "key")}
+    checked = {"outcome": known_outcome, "to_move": known_seat, "evaluate": known_value}
+    return as_written | checked | {"opening_move": opener(game.moves, game.legal, game.play, outcome)}
 
 
 def _blank(state: State) -> State:

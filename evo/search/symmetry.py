@@ -1,22 +1,27 @@
 """A network looks at a symmetric board from every side, so what it learns about one corner holds for all."""
 
 import weakref
+from dataclasses import replace
 
 import numpy as np
 
 from evo.nets.network import Network, Node, Topology
 from sims.board import BoardGame, Symmetry
+from sims.game import Game
 
 _unfolded: weakref.WeakKeyDictionary[Topology, dict[tuple[Symmetry, ...], tuple[Topology, np.ndarray]]]
 _unfolded = weakref.WeakKeyDictionary()
 
 
-def as_played(network: Network, game: BoardGame) -> Network:
+def as_played(network: Network, game: Game) -> Network:
     """Return the plain network that computes this one's ratings in the game.
 
     It has a copy for the board as it is, then one for each symmetry, and outputs that add up theirs in that order.
+    A network with memory or noise among its inputs sees the board only as it is.
     """
-    if not game.symmetries:
+    if not (isinstance(game, BoardGame) and game.symmetries):
+        return network
+    if network.topology.inputs != game.inputs or len(network.topology.outputs) not in (1, game.moves):
         return network
     known, symmetries = _unfolded.setdefault(network.topology, {}), tuple(game.symmetries)
     if symmetries not in known:
@@ -40,4 +45,7 @@ def _unfold(topology: Topology, symmetries: tuple[Symmetry, ...]) -> tuple[Topol
     nodes += [Node(tuple(sources), "identity") for sources in terms]
     biases = [np.tile(np.arange(count), len(views)), np.full(outputs, topology.size)]
     weights = [np.tile(np.arange(count, topology.size), len(views)), np.full(outputs * len(views), topology.size + 1)]
-    return Topology(inputs, tuple(nodes), sums), np.concatenate(biases + weights)
+    temperatures = tuple(len(views) * each for each in topology.temperatures)  # as the outputs are sums, not means
+    return replace(topology, nodes=tuple(nodes), outputs=sums, temperatures=temperatures), np.concatenate(
+        biases + weights
+    )

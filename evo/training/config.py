@@ -107,7 +107,7 @@ def _refuse_code(file: ConfigFile, basics: Basics, keys: Collection[str]) -> Non
 
 def for_game(config: Config, game: Game) -> Config:
     """Return the config with the defaults that depend on the game, the method among them."""
-    in_python = isinstance(game, RealTimeGame) and backend_of(game).in_python
+    in_python = isinstance(game, RealTimeGame) and backend_of(game).holds_gil
     own = flatten(game.training_defaults)
     default = str(own.get("method", "ppo" if in_python else DEFAULT_METHOD))
     method = config.method if "method" in config.given else _choose("method", "method", default, method_names())

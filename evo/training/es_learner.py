@@ -35,7 +35,7 @@ def has_no_lanes(game: Game) -> bool:
     """Return whether a game runs as Python, where each match costs in full, so that a generation should have few."""
     if isinstance(game, BoardGame):
         return not game.state_compiles
-    return isinstance(game, RealTimeGame) and backend_of(game).in_python
+    return isinstance(game, RealTimeGame) and backend_of(game).holds_gil
 
 
 def training_starts(game: Game, opponents: int, pairs: int, practice: float, rng: Rng) -> np.ndarray:

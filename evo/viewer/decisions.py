@@ -12,10 +12,10 @@ from evo.players import Player
 from evo.players.handicap import handicap_of
 from evo.viewer.timeline import Decision, Output
 from sims import draws
+from sims.contract import in_float32
 from sims.controls import THRESHOLD, Kind
 from sims.encoding import Head
 from sims.game import RealTimeGame
-from sims.match import in_float32
 
 _LOGISTIC_DEVIATION = math.pi / math.sqrt(3)
 _COLDEST = 1e-9  # stands for a temperature of 0

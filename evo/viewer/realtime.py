@@ -42,7 +42,7 @@ class RealTimeTimeline(Timeline[Action]):
 
     @property
     def in_python(self) -> bool:
-        return self._batch.backend.in_python
+        return self._batch.backend.holds_gil
 
     def advance(self, given: Mapping[int, Sequence[float]] | None = None) -> None:
         """Play one step. `given` has the controls of each seat with a person in it."""

@@ -33,7 +33,7 @@ def _print_match(timeline: AnyTimeline) -> None:
     if timeline.opening:
         print(f"Random opening: {' '.join(map(game.name_of, timeline.actions[:step]))}")
     while True:
-        print(f"\n{game.text_of(timeline.states[step])}\n")
+        print(f"\n{game.text_of(timeline.states[step], 0)}\n")
         if step == timeline.steps:
             if timeline.over:
                 return

@@ -1,13 +1,15 @@
 """What both kinds of outside game share: rewards decide who wins, and the records are made from a description."""
 
 import enum
+import functools
 import keyword
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from sims.contract import Contract
 from sims.controls import MAX_CONTROLS, MAX_MEMBERS
 from sims.errors import UserError, raised_in
 from sims.game import DRAW, FIRST_WINS, SECOND_WINS, RealTimeGame
@@ -32,6 +34,12 @@ class OutsideGame(RealTimeGame):
     """Its records are made from the spaces that it describes, and its `reward` is the total so far."""
 
     rules_file: str | None = None  # where to look for an error's line
+    to_move: Callable[..., int] | None = None  # as in the contract
+    truncated: Callable[..., bool] | None = None  # likewise
+
+    @functools.cached_property
+    def contract(self) -> Contract:
+        return replace(super().contract, to_move=self.to_move, truncated=self.truncated)
 
 
 def check_winner(winner: object) -> None:

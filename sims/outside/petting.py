@@ -198,4 +198,6 @@ def from_pettingzoo(
         symmetric=False,
         training_defaults=_DEFAULTS,
         rules_file=own.rules_file,
+        to_move=(lambda rules, episode: episode.mover) if own.in_turns else None,
+        truncated=lambda rules, episode: episode.truncated,
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -42,6 +42,8 @@ class FirstArena:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ProgramGame(OutsideGame):
     """The arena plays it through `program`. It asks the program for its records only once they are needed."""
+
+    seeded: ClassVar[bool] = False
 
     program: Program
     observation: Any = field(init=False, repr=False)

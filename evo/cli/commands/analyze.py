@@ -14,7 +14,7 @@ from evo.cli.output import print_json, print_table
 from sims.errors import UserError
 
 if TYPE_CHECKING:  # The engine is slow to import, and --help does not need it.
-    from evo.search.analysis import Analysis, MoveAnalysis
+    from evo.evaluation.positions import Analysis, MoveAnalysis
 
 _REPLIES_DRAWN = 3
 

@@ -1,26 +1,72 @@
-"""Which backend a real-time game gets."""
+"""Which back end runs a game. All give the same results, so the choice is of the fastest that can."""
+
+from collections.abc import Iterable
 
 from evo.engine.backends.base import Backend
+from evo.engine.backends.board import BoardBackend
 from evo.engine.backends.lanes import LanesBackend
 from evo.engine.backends.python import PythonBackend
-from sims.errors import command, notice
+from evo.nets.network import Network
+from evo.players import Player
+from evo.players.bots import Baseline, Bot
+from evo.players.handicap import handicap_of
+from evo.search.policies import search_of
+from evo.search.rules import rules_of
+from sims.board import BoardGame
+from sims.errors import UserError
 from sims.float32.refusals import NotCompilable
-from sims.game import RealTimeGame
+from sims.game import Game, RealTimeGame
 from sims.outside.game import OutsideGame
 
 
-def backend_of(game: RealTimeGame) -> Backend:
-    """Return machine code if the game compiles, and otherwise its Python as it is."""
-    if isinstance(game, OutsideGame):
-        return PythonBackend(game)
+def backend_of(game: Game, players: Iterable[Player | None] = (), *, compiled: bool = True) -> Backend:
+    """Return a back end on which all of `players` can play. Each call gives one with matches of its own."""
+    lanes = _lanes_of(game)
+    if game.engine == "python":
+        return PythonBackend(game, lanes)
+    fastest = lanes or (_compiled(game) if compiled else None)
+    return fastest if fastest and all(serves(fastest, player) for player in players) else PythonBackend(game)
+
+
+def serves(backend: Backend, player: Player | None) -> bool:
+    """Return whether a player can play on this back end. One that runs in Python needs the game's own objects."""
+    if player is None or backend.serves_python:
+        return True
+    handicap = handicap_of(player)
+    if isinstance(handicap.player, Bot):
+        return not handicap.delay and backend.bot_routine(handicap.player) is not None
+    return isinstance(handicap.player, Network | Baseline) and not search_of(handicap.player, backend.game)
+
+
+def fits_lanes(game: Game) -> bool:
+    """Return whether a real-time game would run in SIMD lanes if it asked for `float32`."""
+    if not isinstance(game, RealTimeGame) or isinstance(game, OutsideGame):
+        return False
     try:
-        return LanesBackend(game)
+        LanesBackend(game)
     except NotCompilable:
-        return PythonBackend(game)
+        return False
+    return True
 
 
-def notice_python_engine(game: RealTimeGame) -> None:
-    """Say that a game's own rules run as plain Python, and how to find out why."""
-    if not isinstance(game, OutsideGame):
-        how = command("check", game.files[0]) if game.files else "evo.check"
-        notice(f"{game.name} runs as plain Python. Compiled, it would be faster; `{how}` says what that takes.")
+def _lanes_of(game: Game) -> LanesBackend | BoardBackend | None:
+    if isinstance(game, RealTimeGame) and game.float32:
+        try:
+            return LanesBackend(game)
+        except NotCompilable as error:
+            raise UserError(
+                f"{game.name} asks for float32=True, and cannot run in SIMD lanes. {error} "
+                "Change that, or leave out float32=True."
+            ) from None
+    if isinstance(game, BoardGame) and game.encode:
+        rules_of(game)  # It refuses a game that leaves anything to chance.
+        if game.state_compiles and not (game.margin or game.reward):
+            try:
+                return BoardBackend(game)
+            except NotCompilable:
+                return None
+    return None
+
+
+def _compiled(game: Game) -> Backend | None:
+    return None

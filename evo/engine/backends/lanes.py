@@ -17,6 +17,7 @@ from evo.jit.lanes import LANES, ROW, any_nan, attempt, each_lane, observation_w
 from evo.jit.records import Enums, constructor, from_numbers, machine_value
 from evo.jit.rows import lanes_set
 from evo.players.bots import MEMORY_SIZE
+from sims.contract import State, in_float32
 from sims.errors import UserError, raised_in
 from sims.float32 import records
 from sims.float32.refusals import NotCompilable, Obstacle
@@ -25,8 +26,6 @@ from sims.float32.scalars import number
 from sims.float32.subset import ROLES, obstacles
 from sims.float32.variants import Variant
 from sims.game import DRAW, PLAYING, RealTimeGame
-from sims.match import in_float32
-from sims.python_match import opening
 
 # Injected: the game's functions, those between its records and numbers, an example of each type, and its layout.
 start: Any = None
@@ -42,7 +41,7 @@ write_seen: Any = None
 first_controls: Any = None
 second_controls: Any = None
 RULES = STATE = PRESSED = ()
-ROWS = Layout(0, 0, 0, 0, 0, 0)
+ROWS = Layout(0, 0, 0, 0, 0, 0, 0)
 
 WORD = np.int32(0)
 _NOT_FINITE = -1  # in place of an outcome: it ends the match, and `settle` then fails
@@ -64,7 +63,8 @@ _rule_words: weakref.WeakKeyDictionary[RealTimeGame, np.ndarray] = weakref.WeakK
 class LanesBackend(Backend):
     """Raises NotCompilable for a game that is outside the compiled subset. Either answer is remembered."""
 
-    in_python = False
+    name = "lanes"
+    game: RealTimeGame
     advance: Routine
 
     def __init__(self, game: RealTimeGame):
@@ -73,8 +73,14 @@ class LanesBackend(Backend):
             _rule_words[game] = records.to_words(game.rules)
         self.game, self.rules = game, _rule_words[game].ctypes.data
 
-    def state(self, rows: np.ndarray, lane: int) -> Any:
+    def state(self, rows: np.ndarray, lane: int) -> State:
         return records.from_words(self._state, self.state_words(rows, lane))
+
+    def keep(self, rows: np.ndarray, lane: int, state: State) -> None:
+        """Write a state into a lane, as the routines would have left it."""
+        rows.view(np.int32)[self.layout.state : self.layout.rows, lane] = records.to_words(
+            records.cast(self.game.state, state)
+        )
 
     def state_words(self, rows: np.ndarray, lane: int) -> np.ndarray:
         return rows.view(np.int32)[self.layout.state : self.layout.rows, lane].copy()
@@ -119,7 +125,7 @@ class LanesBackend(Backend):
             return next(filter(None, flaws), None)
 
         if words[STEP] == 0:
-            role, seed = opening(game, int(words[SEED]))
+            role, seed = game.contract.opening(int(words[SEED]))
             if found := flaw_of(role, ask(role, seed)):
                 return found
         state = self.state(rows, lane)

@@ -1,21 +1,23 @@
-"""A real-time game that does not compile, behind the same three routines as one that does."""
+"""Any game in CPython, behind the same three routines as machine code."""
 
 import functools
 from collections.abc import Sequence, Sized
-from typing import Any
 
 import numpy as np
 
-from evo.engine.backends.base import RAISED, TRUNCATED, Backend
-from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, Layout, layout_of
+from evo.engine.backends.base import RAISED, TRUNCATED, UNSEEN, Backend
+from evo.engine.backends.board import BoardBackend
+from evo.engine.backends.lanes import LanesBackend
+from evo.engine.layout import CONTROLS, MEMORY, NOT_ITS_TURN, SEAT, SEED, SKIPPED, STEP, WAITING, Layout, layout_of
 from evo.jit.compiling import Callback, rows_at
-from evo.jit.lanes import LANES
+from evo.jit.lanes import LANES, ROW
 from evo.players.bots import MEMORY_SIZE
 from sims import states
+from sims.board_contract import Position
+from sims.contract import Seen, State
 from sims.controls import THRESHOLD, Kind
 from sims.errors import UserError
-from sims.game import RealTimeGame
-from sims.outside.petting import Episode
+from sims.game import Game
 from sims.python_match import MAX_PYTHON_STEPS, Lockstep, PythonMatch
 from sims.user_code import guard
 
@@ -25,7 +27,7 @@ _LOG_STEPS = 256
 class _Lane:
     """A match, and views of its lane. For a few numbers, a memoryview is several times as quick as NumPy."""
 
-    def __init__(self, game: RealTimeGame, layout: Layout, rows: np.ndarray, lane: int):
+    def __init__(self, game: Game, layout: Layout, rows: np.ndarray, lane: int):
         self.game, self.seat = game, 0  # the first side's seat
         self.played = bytearray()  # both seats' controls in each step, as float32, but for those in the group's log
         self.logged_from: int | None = None  # where this match begins in that log
@@ -42,7 +44,7 @@ class _Lane:
 class _Group:
     """The matches in one group's rows."""
 
-    def __init__(self, game: RealTimeGame, layout: Layout, address: int):
+    def __init__(self, game: Game, layout: Layout, address: int):
         self.game, self.layout, self.rows = game, layout, rows_at(address, layout.rows)
         self.lanes: dict[int, _Lane] = {}
         self._floats, self._words = self.rows.reshape(-1), self.rows.view(np.int32).reshape(-1)
@@ -69,9 +71,37 @@ class _Group:
         lane.seat, lane.played, lane.logged_from = lane.words[SEAT], bytearray(played), len(self._log)
         _replay(lane.match, lane.words[SEED], played)
         if not played:
-            lane.floats[self._seen_rows[lane.seat]] = lane.match.numbers[0] + lane.match.numbers[1]
+            self.show(lane)
+
+    def show(self, lane: _Lane) -> None:
+        """Write a match's observations, and in a game of turns which side waits."""
+        match = lane.match
+        lane.floats[self._seen_rows[lane.seat]] = match.numbers[0] + match.numbers[1]
+        for side, seat in ((0, lane.seat), (self.layout.side, 1 - lane.seat)) if self.game.takes_turns else ():
+            lane.words[side + WAITING] = NOT_ITS_TURN if match.outcome or seat != match.mover else 0
+
+    def advance_each(self, left: int) -> int:
+        """Step the matches one by one, but for those with a bit in `left`. A side that waits presses nothing."""
+        over, side = 0, self.layout.side
+        for at in self.playing():
+            lane = self.lanes[at]
+            if left >> at & 1 or lane.match.outcome:
+                continue
+            controls = self._controls[:, :, at].flatten()
+            for number in range(2 * self.game.takes_turns):
+                if lane.words[number * side + WAITING]:
+                    controls.reshape(2, -1)[number] = 0
+            played, first = controls[self._logged_rows[lane.seat]], len(self.game.controls[0])
+            lane.played += played.tobytes()
+            lane.match.step(played[:first].tolist(), played[first:].tolist())
+            lane.words[STEP] = lane.words[side + STEP] = lane.match.steps
+            lane.words[self.layout.outcome] = lane.match.outcome
+            self.show(lane)
+            over |= bool(lane.match.outcome) << at
+        return over
 
     def advance(self, lockstep: Lockstep, unseen: bool = False) -> int:
+        """Step all the matches together, which is quicker than `advance_each`."""
         if self._skipped.tobytes() != self._planned_for:
             self._plan()
         if len(self._log) == _LOG_STEPS:
@@ -142,12 +172,16 @@ def _replay(match: PythonMatch, seed: int, played: bytes) -> None:
 
 
 class PythonBackend(Backend):
-    in_python = True
+    """Given the game's `lanes`, it saves its matches as those do, so that either can go on from the other."""
+
+    name = "python"
+    holds_gil = True
     max_steps = MAX_PYTHON_STEPS
     rules = 0
 
-    def __init__(self, game: RealTimeGame):
-        self.game, self.layout = game, layout_of(game)
+    def __init__(self, game: Game, lanes: LanesBackend | BoardBackend | None = None):
+        self.game, self.layout, self._lanes = game, lanes.layout if lanes else layout_of(game), lanes
+        self._sides: dict[int, tuple[_Group, int]] = {}  # by address: the group, and which of its sides that is
         self._groups: dict[int, _Group] = {}  # by address
         self._lockstep = Lockstep(game)
         self._buttons = np.array([each.kind is Kind.BUTTON for seat in game.controls for each in seat.fields])
@@ -158,12 +192,25 @@ class PythonBackend(Backend):
             Callback(routine, self._failed) for routine in (self._begin, self._advance, self._settle)
         )
 
-    def state(self, rows: np.ndarray, lane: int) -> Any:
+    def observed(self, side: int, lane: int) -> Seen | None:
+        if self._lanes:  # Bots must see what they would see there.
+            return None
+        group, number = self._sides[side]
+        return group.lanes[lane].match.seen[group.lanes[lane].seat ^ number]
+
+    def position(self, side: int, lane: int) -> Position:
+        position: Position = self._sides[side][0].lanes[lane].match.state
+        return position
+
+    def state(self, rows: np.ndarray, lane: int) -> State:
         return states.copied(self._group(rows.ctypes.data).lanes[lane].match.state)
 
     def state_words(self, rows: np.ndarray, lane: int) -> np.ndarray:
         group, twin = self._group(rows.ctypes.data), PythonMatch(self.game)
         match = group.lanes[lane].match
+        if self._lanes:
+            self._lanes.keep(rows, lane, match.state)
+            return self._lanes.state_words(rows, lane)
         with guard():
             _replay(twin, match.seed, group.played(lane))
         return states.words((twin.numbers, match.state), (twin.numbers, twin.state))
@@ -174,6 +221,10 @@ class PythonBackend(Backend):
     def snapshot(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         """A state may be any object, so this is the controls of each step, lane after lane, where they changed."""
         group = self._group(rows.ctypes.data)
+        if self._lanes:
+            for at in group.playing():
+                self._lanes.keep(rows, at, group.lanes[at].match.state)
+            return {}
         played = self._table(b"".join(map(group.played, group.playing())))
         changed = np.ones(len(played), bool)
         changed[1:] = (played[1:].view(np.int32) != played[:-1].view(np.int32)).any(axis=1)
@@ -188,6 +239,14 @@ class PythonBackend(Backend):
         """Plays each match again from its start, unless its lane already holds that very match."""
         group = self._group(rows.ctypes.data)
         lanes = {at: group.lane(at) for at in group.playing()}
+        if self._lanes:
+            with guard():
+                for at, lane in lanes.items():
+                    lane.seat = lane.words[SEAT]
+                    lane.match.begin(lane.words[SEED])
+                    lane.match.take(self._lanes.state(rows, at))
+                    lane.match.steps = lane.words[STEP]
+            return
         changed = np.unpackbits(snapshot["changed"], count=sum(lane.words[STEP] for lane in lanes.values()))
         count, buttons = int(changed.sum()), int(self._buttons.sum())
         changes = np.empty((count, len(self._buttons)), np.float32)
@@ -209,7 +268,9 @@ class PythonBackend(Backend):
     def _group(self, address: int) -> _Group:
         if address not in self._groups:
             self._groups[address] = _Group(self.game, self.layout, address)
-        return self._groups[address]
+        group = self._groups[address]
+        self._sides[address], self._sides[address + self.layout.side * ROW] = (group, 0), (group, 1)
+        return group
 
     def _failed(self, error: BaseException) -> int:
         self._error = error  # It names the seed, so the lane does not matter.
@@ -226,11 +287,16 @@ class PythonBackend(Backend):
         if not words[SKIPPED]:
             with guard():
                 group.begin(at)
+        elif self.game.takes_turns:
+            words[WAITING] = words[side + WAITING] = NOT_ITS_TURN
         return 0
 
-    def _advance(self, address: int, _: int, unseen: int) -> int:
+    def _advance(self, address: int, _: int, flags: int) -> int:
+        group = self._group(address)
         with guard():
-            return self._group(address).advance(self._lockstep, bool(unseen))
+            if self.game.takes_turns or self._lanes:
+                return group.advance_each(flags)
+            return group.advance(self._lockstep, bool(flags & UNSEEN))
 
     def _settle(self, address: int, _: int, at: int) -> int:
         lane = self._group(address).lanes[at]
@@ -238,4 +304,4 @@ class PythonBackend(Backend):
         with guard():
             margin, rewards = points("margin"), [points("reward", 0), points("reward", 1)]
         lane.floats[self.layout.points : self.layout.state] = margin * (1 - 2 * seat), rewards[seat], rewards[1 - seat]
-        return TRUNCATED if isinstance(lane.match.state, Episode) and lane.match.state.truncated else 0
+        return TRUNCATED if lane.match.truncated else 0

@@ -10,15 +10,16 @@ from typing import Any
 import numba
 import numpy as np
 
-from evo.engine.layout import CONTROLS, SEAT, SEED, STEP, layout_of
+from evo.engine.layout import CONTROLS, SEAT, SEED, SKIPPED, STEP, WAITING, layout_of
 from evo.jit.addresses import floats, ints, untyped
 from evo.jit.compiling import Routine, Templates, rewriter
 from evo.jit.lanes import LANES, ROW, each_lane
 from evo.jit.rows import load_row, splat, store_row, where_negative
 from evo.nets import functions
 from sims import draws
+from sims.board import RESIGN
 from sims.controls import Kind
-from sims.game import RealTimeGame
+from sims.game import Game
 
 NONE = -1
 BUTTON, AXIS, CHOICE = map(int, Kind)
@@ -46,7 +47,7 @@ axis: Any = None
 class Codec:
     """The tables of one game. Without `mirrored`, outputs are taken as they are."""
 
-    def __init__(self, game: RealTimeGame, mirrored: bool = True):
+    def __init__(self, game: Game, mirrored: bool = True):
         encoding, seen = game.encoding, layout_of(game).observations
 
         def number(value: int | None) -> int:
@@ -69,9 +70,9 @@ class Codec:
         words = (word for part in self._parts for word in (part.ctypes.data, len(part)))
         self._table = np.array([(*words, mirror_row)], TABLE)
         self.table: int = self._table.ctypes.data
-        direct = encoding.is_direct
-        self.encode = routine(_encode_directly if direct else _encode).address
-        self.decode = routine(_decode_directly if direct else _decode).address
+        are_scaled = all((each.member, each.seat) == (None, None) for each in encoding.inputs)
+        self.encode = routine(_encode_directly if are_scaled else _encode).address
+        self.decode = routine(_decode_directly if encoding.is_direct else _decode).address
 
 
 codec_of = functools.lru_cache(maxsize=128)(Codec)
@@ -218,3 +219,48 @@ def randomise(table: int, side: int, rows: int) -> int:
     for index in range(own.output_count):
         each_lane(_random_lane, (side, rows + index * ROW, bits, outputs[index].kind, outputs[index].control))
     return 0
+
+
+def random_move(table: int, side: int, _: int) -> int:
+    """Choose among a board's legal moves by the noise of the ply, which is the observation after their flags."""
+    head = numba.carray(untyped(numba.carray(untyped(table), 1, TABLE)[0].heads), 1, HEAD)[0]
+    words, flags = ints(side), floats(side + head.legal_row)
+    for lane in range(LANES):
+        if words[WAITING * LANES + lane] or words[SKIPPED * LANES + lane]:
+            continue
+        count, ply = 0, int(flags[head.size * LANES + lane])
+        for move in range(head.size):
+            count += flags[move * LANES + lane] != 0
+        draw = int(noise(words[SEED * LANES + lane], ply, words[SEAT * LANES + lane]) * draws.NOISE_STEPS)
+        skip, move = draw * count // draws.NOISE_STEPS, -1
+        while skip >= 0 and move + 1 < head.size:
+            move += 1
+            skip -= flags[move * LANES + lane] != 0
+        floats(side + head.row)[lane] = move
+    return 0
+
+
+def keep_legal(table: int, side: int, _: int) -> int:
+    """Replace a forbidden member by the first legal one, and release a forbidden button, as `Game.allowed` does."""
+    own = numba.carray(untyped(table), 1, TABLE)[0]
+    for head in numba.carray(untyped(own.heads), own.head_count, HEAD):
+        controls, flags = floats(side + head.row), floats(side + head.legal_row)
+        for lane in range(LANES if head.legal_row != NONE else 0):
+            if head.seat != NONE and head.seat != ints(side)[SEAT * LANES + lane]:
+                continue
+            member = controls[lane] if head.kind == CHOICE else np.float32(0)
+            if member == RESIGN or (0 <= member < head.size and flags[int(member) * LANES + lane] != 0):
+                continue
+            controls[lane] = 0
+            for other in range(head.size - 1, -1, -1):
+                controls[lane] = other if flags[other * LANES + lane] != 0 else controls[lane]
+    return 0
+
+
+def _whole_noise(seed: int, step: int, seat: int) -> int:
+    return int(noise(seed, step, seat) * draws.NOISE_STEPS)
+
+
+def noise_of(seed: int, step: int, seat: int) -> float:
+    """Return `sims.draws.noise`, from machine code, which is many times as quick."""
+    return routine(_whole_noise)(seed, step, seat) / draws.NOISE_STEPS

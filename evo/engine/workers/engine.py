@@ -47,7 +47,7 @@ class Workers(Protocol):
 
 class RemoteEngine:
     def __init__(self, game: Game, local: LocalEngine, workers: Workers):
-        self._local, self._workers, self._shipper = local, workers, Shipper(game, local.in_python)
+        self._local, self._workers, self._shipper = local, workers, Shipper(game, local.holds_gil)
         self._paces: dict[Hashable, float] = {}  # a kind of batch -> a core's seconds per match, as last measured
         self._told: set[str] = set()
 
@@ -58,7 +58,7 @@ class RemoteEngine:
         expected, threads = self._paces[kind] * matches if kind in self._paces else None, self._workers.threads
         bots = (unhandicapped(player) for player in (*_unlike(players), *_unlike(opponents)))
         # Dask's client draws from `random` in the background, which would disturb a game or bot that does so too.
-        runs_python = self._local.in_python or any(isinstance(bot, Bot) and not bot.is_built_in for bot in bots)
+        runs_python = self._local.holds_gil or any(isinstance(bot, Bot) and not bot.is_built_in for bot in bots)
         if expected is not None and expected < TRIP_SECONDS and not runs_python:
             began = time.process_time()
             results = self._local.play(players, opponents, seeds, done)

@@ -48,11 +48,11 @@ class ProcessEngine:
             """The clock starts at the first call, which comes after any compiling."""
             began.append(time.perf_counter())
             self._spent = spent_before + began[-1] - began[0] + 0.1
-            if self._is_due and self._local.in_python and 2 * finished < matches > 2:
+            if self._is_due and self._local.holds_gil and 2 * finished < matches > 2:
                 raise _TooSlow
             done(finished)
 
-        if not (self._is_due and self._local.in_python):
+        if not (self._is_due and self._local.holds_gil):
             with contextlib.suppress(_TooSlow):
                 return self._local.play(players, opponents, seeds, timed)
         with self._or_here():
@@ -60,7 +60,7 @@ class ProcessEngine:
         return self._local.play(players, opponents, seeds, done)
 
     def map(self, function: Callable[[Game, Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        if self._is_due and self._local.in_python and len(tasks) > 1:
+        if self._is_due and self._local.holds_gil and len(tasks) > 1:
             with self._or_here():
                 return self._remote(len(tasks)).map(function, tasks)
         began, results = time.perf_counter(), self._local.map(function, tasks)

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from evo.engine.movers import Mover
 from evo.players import Player
 from evo.players.matchbox import Matchbox
 from evo.rng import Rng
-from evo.search.searcher import Searcher
 from evo.store.players import player_from_tree, player_to_tree
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method, Tree
@@ -44,7 +44,7 @@ class Matchboxes(Method[Matchbox, MatchboxSettings]):
         if not isinstance(game := self.arena.game, BoardGame):
             raise UserError(f"matchbox learns board games, and {game.name} is not one. Try --game hexapawn.")
         self.game = game
-        self.opponents = [Searcher(opponent, game) for opponent in context.opponents]
+        self.opponents = [Mover(opponent, game) for opponent in context.opponents]
         self.boxes: dict[tuple[int, ...], tuple[int, ...]] = {}
         self.games = self.losses = self.next_version_at = 0
         self._scores: list[float] = []

@@ -67,6 +67,7 @@ def outcome(rules, state):
     return DRAW if rules.fault == 5 or lead == 0 else FIRST_WINS if lead > 0 else SECOND_WINS
 
 GAME = RealTimeGame(
+    float32=True,
     name="tug", rules=Rules(), state=State, observation=Seen, buttons=Buttons,
     start=start, practice=practice, observe=observe, step=step, outcome=outcome,
     scale={"t": 0.05},

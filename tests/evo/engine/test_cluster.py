@@ -88,6 +88,7 @@ import backend as p
 from sims.game import RealTimeGame
 def rest(obs): return False, False, False, False
 GAME = RealTimeGame(name="mine", rules=p.Rules(), state=p.State, observation=p.Observation, buttons=p.Buttons,
+                    float32=True,
     start=p.start, observe=p.observe, step=p.step, outcome=p.outcome, bots={"rest": rest})""",
         "tricks.py": "import random\ndef maker(n): return lambda obs: [random.random() < n for _ in range(4)]",
         "bots.py": "import tricks\njumpy = tricks.maker(0.4)\ndef broken(obs):\n    return {}[obs.x]",

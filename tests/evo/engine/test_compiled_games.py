@@ -114,6 +114,7 @@ def reward(rules, state, seat):
 
 
 GAME = RealTimeGame(
+    float32=True,
     name="darts", rules=Rules(), state=State, observation=(MouseSees, CatSees), buttons=(Move, CatDoes),
     start=start, observe=observe, step=step, outcome=outcome, reward=reward, symmetric=False,
 )  # fmt: skip
@@ -122,7 +123,7 @@ GAME = RealTimeGame(
 def test_enums_tables_generators_and_two_seats_play_as_in_python():
     rng, size = np.random.default_rng(0), 40
     batch, outcomes, seen = Batch(GAME, size), np.zeros(size, np.int32), np.zeros((2, size, 39), np.float32)
-    assert not batch.backend.in_python
+    assert not batch.backend.holds_gil
     batch.reset(np.arange(size))
     states, over = [start(GAME.rules, seed) for seed in range(size)], np.zeros(size, bool)
     while not over.all():
@@ -140,7 +141,7 @@ def test_enums_tables_generators_and_two_seats_play_as_in_python():
             state = states[match] = step(GAME.rules, states[match], *pressed)
             assert (batch.state(match), outcomes[match]) == (state, outcome(GAME.rules, state))
             for seat, own in enumerate(GAME.observations):
-                assert tuple(seen[seat, match, : len(own)]) == own.flatten(observe(GAME.rules, state, seat))
+                assert list(seen[seat, match, : len(own)]) == own.flatten(observe(GAME.rules, state, seat))
         over = outcomes != PLAYING
     assert set(outcomes) == {FIRST_WINS, SECOND_WINS, DRAW}
 

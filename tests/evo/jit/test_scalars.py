@@ -15,8 +15,8 @@ import pytest
 import sims.math
 from evo.jit.compiling import rewriter
 from sims import chance
+from sims.contract import in_float32
 from sims.float32 import records
-from sims.match import in_float32
 from sims.userfiles import load_module
 
 FLOATS = [np.float32(x) for x in (0, -0.0, 1, -1, 0.1, -2.5, 3, 7.25, 1e-40, 2**24, 3e9, -1e30, math.inf, math.nan)]

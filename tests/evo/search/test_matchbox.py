@@ -1,8 +1,8 @@
 import pytest
 
 import evo
+from evo.evaluation.solved import worst_score
 from evo.players.matchbox import Matchbox
-from evo.search.solved import worst_score
 from evo.training.human_games import teach
 from sims.board import RESIGN
 from sims.board_states import words_of

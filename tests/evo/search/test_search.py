@@ -11,13 +11,14 @@ import pytest
 import evo
 from evo.engine.arena import Arena
 from evo.engine.board_duel import BoardDuel
+from evo.engine.movers import Mover
+from evo.evaluation.solved import best_move_share, solution, worst_score
 from evo.nets.network import Network, layered
 from evo.players.bots import Baseline
 from evo.players.search import FINAL_MOVES, Mcts, Minimax
 from evo.search import policies
 from evo.search.layout import WIN
 from evo.search.searcher import LongSearchNotice, Searcher
-from evo.search.solved import best_move_share, solution, worst_score
 from sims import DRAW, PLAYING
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
@@ -44,8 +45,6 @@ def reference(game, evaluate=None):
 
 
 def search(searcher, match):
-    """Without the thread that `Searcher.choose` would start for each of thousands of positions."""
-    searcher.policy.searches = False
     move = searcher.choose(match)
     return move, searcher.workspace.value, searcher.workspace.nodes
 
@@ -101,7 +100,7 @@ def test_a_network_is_the_evaluation_for_the_side_to_move():
     game = replace(TICTACTOE, symmetries=())
     expected = reference(game, lambda r, s: sum(w * game.encode(r, s, i) for i, w in enumerate(weights)))
     asked = Searcher(Minimax(3, network, prunes=True), game)
-    alone = Searcher(network, game.with_rules({"lookahead": 3}))
+    alone = Mover(network, game.with_rules({"lookahead": 3})).searcher
     for match in random_positions(TICTACTOE, 20, 0, 4):
         assert search(asked, match)[1] == search(alone, match)[1] == expected(match, 3)
 

@@ -12,11 +12,11 @@ from board_games import FOLDER, board_game, edited, solve, worths
 import evo
 from evo.engine.arena import Arena
 from evo.engine.board_duel import BoardDuel
+from evo.evaluation.solved import best_move_share, solution, worst_score
 from evo.nets.network import Network, layered
 from evo.players.bots import Baseline, Bot
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
-from evo.search.solved import best_move_share, solution, worst_score
 from evo.store.replays import read_replay
 from evo.training.human_games import teach
 from sims import PLAYING, zoo

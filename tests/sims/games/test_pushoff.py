@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from evo.engine.duel import Duel
 from evo.engine.layout import layout_of
+from sims.contract import in_float32
 from sims.float32 import records
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS
 from sims.games.pushoff import GAME
 from sims.games.pushoff.rules import Ball, Buttons, State, collide, move
-from sims.match import PlainMatch, in_float32
+from sims.match import PlainMatch
 
 RULES = records.narrowed(GAME.rules)
 NOTHING = (False,) * 4

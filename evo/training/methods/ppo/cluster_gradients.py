@@ -14,7 +14,7 @@ from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.samples import slice_rows
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 # Below this many samples times weights, a minibatch is done here sooner than it would come back.
 WORTH_SENDING = 2**30
@@ -54,7 +54,6 @@ class ClusterGradients(Gradients):
 
 
 def _work_out(game: Game, task: _Task) -> tuple[np.ndarray, np.ndarray]:
-    assert isinstance(game, RealTimeGame)
     if getattr(_own, "made_for", None) != (game, task.shape, task.length):
         policy = ActorCritic(game, *task.shape)
         _own.optimizer, _own.average = Optimizer(policy.mlp, task.parameters), aligned_zeros(policy.size)

@@ -6,7 +6,7 @@ from evo.players.bots import Baseline
 from evo.rng import Rng
 from evo.training.config_file import flatten
 from evo.training.methods.ppo.settings import LearnerSettings, PpoSettings
-from sims.game import RealTimeGame
+from sims.game import Game
 
 HIDDEN = (64, 64)
 _SHORT_MATCH = 50  # steps
@@ -32,9 +32,9 @@ _LONG_IN_PYTHON = {
 _GAUNTLET_SHARE = 0.04
 
 
-def defaults_for(game: RealTimeGame) -> dict[str, object]:
+def defaults_for(game: Game) -> dict[str, object]:
     """Return dotted settings."""
-    short, in_python = _longest_random_match(game) < _SHORT_MATCH, backend_of(game).in_python
+    short, in_python = _longest_random_match(game) < _SHORT_MATCH, backend_of(game).holds_gil
     own = {**(_IN_PYTHON if in_python else {}), **(_SHORT if short else _LONG_IN_PYTHON if in_python else _LONG)}
     if in_python and not short:
         controls = max(1, *map(len, game.controls))  # Their entropies add up.
@@ -43,14 +43,14 @@ def defaults_for(game: RealTimeGame) -> dict[str, object]:
     return {**dotted, "gauntlet.share": _GAUNTLET_SHARE}
 
 
-def _longest_random_match(game: RealTimeGame) -> int:
+def _longest_random_match(game: Game) -> int:
     """Not the mean, as a random player may destroy itself at once in a game that is long for a careful one."""
     with Arena(game, workers=1) as arena:
         opponents = [Baseline(True), Baseline(False)]
         return int(arena.play(opponents[:1], opponents, Rng(0, "match length").seeds(2, 4)).steps.max())
 
 
-def settings_for(game: RealTimeGame) -> PpoSettings:
+def settings_for(game: Game) -> PpoSettings:
     defaults = (defaults_for(game) | flatten(game.training_defaults)).items()
     return PpoSettings.model_validate({key[4:]: value for key, value in defaults if key.startswith("ppo.")})
 

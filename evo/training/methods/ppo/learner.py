@@ -116,7 +116,7 @@ class Learner:
         """Return each task's tracks, and every group's counts."""
         settings, self._serial = self.settings, self._serial + 1
         seeds = rng.seeds(self.groups, settings.decisions + 1, LANES)
-        if self.policy.game.practice:  # The low bits of a seed are as good as any.
+        if self.policy.game.contract.practice:  # The low bits of a seed are as good as any.
             seeds ^= -((seeds & 1023) < settings.practice * 1024).astype(np.int32)
         matches, squares = self.reward_statistics.tolist()
         scale = float(np.sqrt(matches / squares)) if squares else 1.0

@@ -21,7 +21,7 @@ from evo.training.pool import Pool
 from evo.training.variation import continued
 from sims.controls import Kind
 from sims.errors import UserError
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 
 class Ppo(Method[Network, PpoSettings]):
@@ -30,8 +30,7 @@ class Ppo(Method[Network, PpoSettings]):
 
     def __init__(self, context: Context[Network, PpoSettings]):
         super().__init__(context)
-        if not isinstance(game := self.arena.game, RealTimeGame):
-            raise UserError(f"ppo learns real-time games, and {game.name} is a board game. Try --method league.")
+        game = self.arena.game
         if context.network.layout != "layered" or context.network.noise:
             raise UserError(
                 "ppo trains layered networks that draw their actions: leave out network.layout and network.noise."
@@ -43,7 +42,7 @@ class Ppo(Method[Network, PpoSettings]):
 
     @classmethod
     def defaults_for(cls, game: Game) -> Mapping[str, object]:
-        return defaults_for(game) if isinstance(game, RealTimeGame) else {}
+        return defaults_for(game)
 
     def begin(self, start: Player | None, rng: Rng) -> Network:
         own = self.context.network
@@ -104,7 +103,7 @@ class Ppo(Method[Network, PpoSettings]):
             self.pool.add(attacker, f"attacker {self.context.generation}", 1 - self.attacker_score)
 
 
-def random_network(game: RealTimeGame, rng: Rng) -> Network:
+def random_network(game: Game, rng: Rng) -> Network:
     """Return an opponent with no plan, which may stand still, hold a button or twitch. Self-play meets none such."""
     topology = _linear(game.inputs, game.outputs)
     bias, weight = np.square(rng.uniform(2))

@@ -3,12 +3,12 @@
 import numpy as np
 
 from evo.training.methods.ppo.policy import Normalization
-from sims.game import RealTimeGame
+from sims.game import Game
 
 _MOST_DEVIATIONS = 6  # A rare value must not swamp the other inputs, and a folded layer cannot clip it.
 
 
-def no_statistics(game: RealTimeGame) -> np.ndarray:
+def no_statistics(game: Game) -> np.ndarray:
     """Return rows for the number of batches, the mean, the mean square, the least and the most of each input."""
     return np.array([0, 0, 0, np.inf, -np.inf])[:, None].repeat(game.inputs, axis=1)
 
@@ -21,7 +21,7 @@ def with_batch(statistics: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     return np.array([batches + 1, mean, square, np.minimum(least, inputs.min(0)), np.maximum(most, inputs.max(0))])
 
 
-def normalization(statistics: np.ndarray, game: RealTimeGame) -> Normalization:
+def normalization(statistics: np.ndarray, game: Game) -> Normalization:
     batches, mean, square, least, most = statistics
     scaled = {(seat, at) for seat in (0, 1) for name in game.scale for at in game.observations[seat].positions(name)}
     own = [each.member is None and (each.seat or 0, each.source) not in scaled for each in game.encoding.inputs]

@@ -13,7 +13,7 @@ from evo.rng import Rng
 from sims import math
 from sims.controls import THRESHOLD, Kind
 from sims.errors import UserError
-from sims.game import RealTimeGame
+from sims.game import Game
 
 _FIRST_AXIS_NOISE = 0.35
 _SHARPENING = 8.0  # turns the outputs of a network that does not draw into logits that mostly agree with it
@@ -30,7 +30,7 @@ class Normalization(NamedTuple):
 class ActorCritic:
     """The shape: a network with one more output, the value. The log of each output's noise follows its parameters."""
 
-    game: RealTimeGame
+    game: Game
     hidden: tuple[int, ...]
     activation: str = "relu"
     memory: int = 0
@@ -44,7 +44,7 @@ class ActorCritic:
             )
 
     @classmethod
-    def like(cls, network: Network, game: RealTimeGame) -> Self:
+    def like(cls, network: Network, game: Game) -> Self:
         """Return the shape of a layered network."""
         topology, previous = network.topology, range(network.topology.inputs)
         layers = [(node, len(list(run))) for node, run in itertools.groupby(topology.nodes)]

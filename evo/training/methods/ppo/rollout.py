@@ -7,8 +7,8 @@ import numpy as np
 
 from evo.engine.backends.choice import backend_of
 from evo.engine.controllers import codec
-from evo.engine.controllers.bots import Snapshot
 from evo.engine.controllers.choice import Controller, controller_of, with_handicaps
+from evo.engine.controllers.in_python import Snapshot
 from evo.engine.layout import SEED, STEP
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
@@ -19,7 +19,7 @@ from evo.training.methods.ppo import rollout_kernel as kernel
 from evo.training.methods.ppo.policy import ActorCritic, Normalization
 from evo.training.methods.ppo.samples import slice_rows
 from sims.errors import UserError
-from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
+from sims.game import MAX_MATCH_STEPS, Game
 from sims.python_match import endless
 from sims.user_code import watched
 
@@ -80,7 +80,6 @@ _python = threading.Lock()  # Threads that take turns at the GIL are slower than
 
 
 def roll_out(game: Game, task: Task) -> Rollout:
-    assert isinstance(game, RealTimeGame)
     key = task.owner, task.first
     player = _players.pop(key, None)
     if player is None or player.serial != task.serial - 1 or len(player.memory) != len(task.matches):
@@ -101,7 +100,7 @@ def forget(owner: str) -> None:
 class Actor:
     """The policy as a controller, which records each decision at the address in `words["slice"]`."""
 
-    def __init__(self, game: RealTimeGame, plan: Plan, hold: int = 1):
+    def __init__(self, game: Game, plan: Plan, hold: int = 1):
         self.policy = policy = ActorCritic(game, plan.hidden, plan.activation, plan.memory, plan.delay)
         self.rows, tables, mlp = slice_rows(policy), codec.codec_of(game), policy.mlp
         self.parameters, self.normalization = aligned_zeros(policy.size), np.zeros((2, game.inputs), np.float32)
@@ -132,7 +131,7 @@ def _watches(opponent: Player | None, hold: int) -> bool:
 class _GroupPlayer:
     """Plays a task's groups, and keeps their matches alive for the task that follows."""
 
-    def __init__(self, game: RealTimeGame, task: Task):
+    def __init__(self, game: Game, task: Task):
         plan = task.plan
         self.game, self.serial, self.backend = game, task.serial, backend_of(game)
         self.actor, layout = Actor(game, plan), self.backend.layout
@@ -171,9 +170,9 @@ class _GroupPlayer:
             raise endless(self.game, int(words[:, SEED].flat[words[:, STEP].argmax()]), MAX_MATCH_STEPS)
         scratch = {number: rows.copy() for number, (_, rows) in self.opponents.items()}
         bots = {n: own.plain.snapshot(self._far_side(n)) for n, (own, _) in self.opponents.items() if own.plain}
+        snapshots = [self.backend.snapshot(rows) for rows in self.memory]  # first, as they may write into the rows
         going_on = [
-            Matches(rows.copy(), scratch.get(n), self.backend.snapshot(rows), bots.get(n))
-            for n, rows in enumerate(self.memory)
+            Matches(rows.copy(), scratch.get(n), snapshots[n], bots.get(n)) for n, rows in enumerate(self.memory)
         ]
         return Rollout(tracks, groups, going_on)
 
@@ -187,7 +186,9 @@ class _GroupPlayer:
             if opponent is None:
                 continue
             if matches.opponent_rows is None or number not in self.opponents:
-                controller = made[id(opponent)] = made.get(id(opponent)) or controller_of(opponent, self.game)
+                controller = made[id(opponent)] = made.get(id(opponent)) or controller_of(
+                    opponent, self.game, self.backend
+                )
                 self.opponents[number] = controller, aligned_rows(controller.scratch_rows)
                 self.opponents[number][1][:] = 0 if matches.opponent_rows is None else matches.opponent_rows
                 # What a bot keeps in Python is not saved, so it must not outlast a generation.
@@ -204,7 +205,7 @@ class _GroupPlayer:
     def _run(self, job: np.ndarray, groups: np.ndarray, task: Task) -> None:
         bots = [controller.plain for controller, _ in self.opponents.values() if controller.plain]
         play = kernel.kernels()[1]
-        if bots or self.backend.in_python:
+        if bots or self.backend.holds_gil:
             with _python:
                 (status, number, lane), *_ = watched(lambda: (play(job, groups), self, task))
         else:
@@ -214,6 +215,6 @@ class _GroupPlayer:
         if status == kernel.OPPONENT_RAISED:
             (controller, scratch), opponent = self.opponents[number], task.opponents[number]
             if controller.plain is None and opponent is not None:  # Compiled code has no traceback.
-                controller = controller_of(opponent, self.game, plain=True)
+                controller = controller_of(opponent, self.game, self.backend, plain=True)
                 controller(self._far_side(number), scratch.ctypes.data)
             raise (controller.plain and controller.plain.error) or UserError("A bot raised an error in float32.")

@@ -9,7 +9,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from evo.engine.backends.base import TRUNCATED
+from evo.engine.backends.base import TRUNCATED, UNSEEN
 from evo.engine.controllers.codec import HEAD, NONE, TABLE
 from evo.engine.layout import SEAT, SEED, SKIPPED, STEP
 from evo.jit.addresses import call, floats, ints, untyped
@@ -160,7 +160,7 @@ def _step(job: Any, actor: Any, group: Any, decision: int) -> Any:
         failed = call(group.opponent, group.argument, group.memory + job.side, group.scratch) if group.opponent else 0
         if failed:
             return OPPONENT_RAISED, failed - 1
-        over = call(job.advance, group.memory, job.rules, int(step + 1 < job.hold and not group.watched))
+        over = call(job.advance, group.memory, job.rules, UNSEEN * int(step + 1 < job.hold and not group.watched))
         if over < 0:
             return GAME_RAISED, -1 - over
         group.steps += live

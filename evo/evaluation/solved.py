@@ -3,12 +3,12 @@
 import functools
 from typing import NamedTuple
 
+from evo.engine.movers import Mover
 from evo.players import Player
 from evo.players.matchbox import Matchbox
-from evo.search.searcher import Searcher
-from sims.board import BoardGame
+from sims.board import BoardGame, endless, no_move
 from sims.board_states import State
-from sims.boardmatch import BoardMatch, blamed, endless, no_move
+from sims.boardmatch import BoardMatch, blamed
 from sims.game import PLAYING, score_of
 
 MAX_POSITIONS = 30_000
@@ -91,13 +91,13 @@ def best_move_share(player: Player, game: BoardGame) -> BestMoves | None:
     """Ask the player once about each position, or return None if the game is too big."""
     if (positions := solution(game)) is None:
         return None
-    searcher, by_chance = Searcher(player, game), 0.0
+    mover, by_chance = Mover(player, game), 0.0
     counts = [[0, 0] for _ in range(1 + max(len(position.line) for position in positions))]
     for number, (line, scores) in enumerate(positions):
         match, best = BoardMatch.after(game, line), max(scores.values())
         match.seed, match.opening = number, match.ply
         counts[len(line)][0] += 1
-        counts[len(line)][1] += scores.get(searcher.choose(match), 0.0) == best
+        counts[len(line)][1] += scores.get(mover.choose(match), 0.0) == best
         by_chance += list(scores.values()).count(best) / len(scores) / len(positions)
     return BestMoves(len(positions), sum(right for _, right in counts), [(a, b) for a, b in counts], by_chance)
 
@@ -107,7 +107,7 @@ def worst_score(player: Player, game: BoardGame, seat: int) -> float:
 
     A matchbox is held to every move that it has a token for; any other player to the one that it picks.
     """
-    searcher = Searcher(player, game)
+    mover = Mover(player, game)
     known: dict[_Key, float] = {}
 
     def worst_after(line: Line) -> float:
@@ -119,7 +119,7 @@ def worst_score(player: Player, game: BoardGame, seat: int) -> float:
             if match.seat == seat and isinstance(player, Matchbox):
                 moves = [move for move, count in zip(moves, player.tokens(key.words, moves), strict=True) if count]
             elif match.seat == seat:
-                moves = [searcher.choose(match)]
+                moves = [mover.choose(match)]
             known[key] = min((worst_after((*line, move)) for move in moves), default=0.0)
         return known[key]
 

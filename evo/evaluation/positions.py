@@ -6,10 +6,12 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
+from evo.engine.movers import Mover
 from evo.nets.evaluator import activations
 from evo.nets.network import Network
+from evo.players.handicap import unhandicapped
 from evo.players.matchbox import Matchbox
-from evo.players.search import Mcts, Minimax
+from evo.players.search import Minimax
 from evo.search import layout
 from evo.search.mcts import WON
 from evo.search.searcher import Searcher
@@ -61,26 +63,26 @@ class _Found(TypedDict, total=False):
 
 
 def analyze_position(
-    searcher: Searcher, match: BoardMatch, waiting: Callable[[], None], levels: int, spare_nodes: int
+    mover: Mover, match: BoardMatch, waiting: Callable[[], None], levels: int, spare_nodes: int
 ) -> Analysis:
     """Return the player's analysis, with this many `levels` of a Monte Carlo tree.
 
     A search to the end can settle the best move long before the others. Each of those may take as many nodes as the
     best one did, or `spare_nodes` if that is more.
     """
-    game, legal, best = match.game, match.legal_moves(), searcher.choose(match, waiting)
+    game, legal, best = match.game, match.legal_moves(), mover.choose(match, waiting)
     options = [MoveAnalysis(game.name_of(move)) for move in legal]
     bare = Analysis(game.spell(match.moves), match.text(), game.name_of(best), options)
-    match searcher.policy.player:
-        case Minimax():
+    if searcher := mover.searcher:
+        if isinstance(searcher.player, Minimax):
             return _with_values(bare, searcher, match, waiting, spare_nodes)
-        case Mcts():
-            return _with_tree(bare, searcher.workspace, match, levels)
+        return _with_tree(bare, searcher.workspace, match, levels)
+    match unhandicapped(mover.player):
         case Matchbox() as player:
             return replace(bare, options=analyze_box(player, game, match.state).options)
-        case Network() as player:
-            network = as_played(player, game)
-            values = activations(network, np.array([match.observe()], np.float32))[0, list(network.topology.outputs)]
+        case Network() as player if player.topology.inputs == game.inputs:
+            network, seen = as_played(player, game), game.encoding.encode(np.array([match.view(match.seat)]))
+            values = activations(network, seen)[0, list(network.topology.outputs)]
             return replace(bare, options=[MoveAnalysis(game.name_of(m), value=float(values[m])) for m in legal])
     return bare
 
@@ -91,7 +93,9 @@ def analyze_box(player: Matchbox, game: BoardGame, state: State) -> Analysis:
     tokens = player.tokens(game.words(state), legal)
     options = [MoveAnalysis(game.name_of(move), tokens=count) for move, count in zip(legal, tokens, strict=True)]
     fullest = max(options, key=lambda option: option.tokens or 0)
-    return Analysis(None, game.text_of(state), fullest.move if fullest.tokens else "resign", options)
+    return Analysis(
+        None, game.text_of(state, game.seat_of(state, 0)), fullest.move if fullest.tokens else "resign", options
+    )
 
 
 def _found(work: Workspace) -> _Found:
@@ -113,7 +117,7 @@ def _with_values(
     for move, option in zip(match.legal_moves(), bare.options, strict=True):
         if option.move != bare.best:
             searcher.choose(match, waiting, node_limit, only=move)
-        options.append(replace(option, **(best if option.move == bare.best else _found(work))))
+        options.append(replace(option, **(best if option.move == bare.best else _found(searcher.workspace))))
     return replace(bare, options=options, nodes=nodes, depth=depth, **best)
 
 

@@ -1,0 +1,103 @@
+"""Controllers that run in Python, which the scheduler calls back."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.engine.backends.base import MatchView
+from evo.engine.layout import CONTROLS, MEMORY, SEED, SKIPPED, STEP, Layout, layout_of
+from evo.jit.compiling import Callback, rows_at
+from evo.players.bots import MEMORY_SIZE
+from sims.contract import Seen
+from sims.game import Game
+from sims.global_random import Generators, OwnRandom
+
+
+class Cancelled(KeyboardInterrupt):
+    """A decision was given up, because of Ctrl-C or of an error elsewhere."""
+
+
+class Kept(NamedTuple):
+    """What a player keeps in Python for one match."""
+
+    memory: list[float]
+    generators: Generators
+    delayed: list[Seen]
+
+
+Snapshot = dict[int, Kept]  # by lane
+
+
+class Lane(OwnRandom):
+    """What a player keeps for one match, and views of that match's lane."""
+
+    def __init__(self, layout: Layout, side: int, at: int):
+        super().__init__()
+        self.side, self.at, rows = side, at, rows_at(side, layout.position)
+        self.memory = [0.0] * MEMORY_SIZE
+        self.delayed: deque[Seen] = deque()  # the observations that a player with a `delay` has yet to see
+        self.words = rows.view(np.int32)[:MEMORY, at].data
+        self.controls, self.seen = rows[CONTROLS : layout.observations, at], rows[layout.observations :, at].data
+
+    @property
+    def seed(self) -> int:
+        return max(self.words[SEED], ~self.words[SEED])
+
+
+class PythonController(ABC):
+    """An exception cannot cross machine code, so it is left in `error` for the caller to raise."""
+
+    holds_gil = True
+    one_at_a_time = False  # whether it may keep state of its own, so that matches must not take turns
+
+    def __init__(self, game: Game, view: MatchView):
+        self.game, self.view, self._layout = game, view, layout_of(game)
+        self.error: BaseException | None = None
+        self.callback = Callback(self._call, self._failed)
+        self._sides: dict[int, tuple[memoryview, dict[int, Lane]]] = {}  # by address: the SKIPPED row, and the lanes
+
+    @abstractmethod
+    def decide(self, side: int) -> None:
+        """Fill in the controls of the side at this address."""
+
+    def cancel(self) -> None:  # noqa: B027
+        """From another thread: end a decision that is under way soon."""
+
+    def while_waiting(self) -> None:  # noqa: B027
+        """Called now and then from another thread, while no match has ended."""
+
+    def snapshot(self, side: int) -> Snapshot:
+        """Return what the player keeps in Python for the matches of the side at this address."""
+        lanes = self._side(side)[1].items()
+        return {at: Kept(list(lane.memory), lane.generators, list(lane.delayed)) for at, lane in lanes}
+
+    def restore(self, side: int, snapshot: Snapshot) -> None:
+        for at, kept in snapshot.items():
+            lane = self._side(side)[1][at] = Lane(self._layout, side, at)
+            lane.memory, lane.generators, lane.delayed = list(kept.memory), kept.generators, deque(kept.delayed)
+
+    def lanes(self, side: int) -> list[tuple[Lane, bool]]:
+        """Return each lane whose match counts, and whether the player is new to that match."""
+        skipped, lanes = self._side(side)
+        found = []
+        for at, is_skipped in enumerate(skipped.tolist()):
+            if not is_skipped:
+                if is_new := at not in lanes:
+                    lanes[at] = Lane(self._layout, side, at)
+                found.append((lanes[at], is_new or lanes[at].words[STEP] == 0))
+        return found
+
+    def _side(self, side: int) -> tuple[memoryview, dict[int, Lane]]:
+        if side not in self._sides:
+            self._sides[side] = rows_at(side, MEMORY).view(np.int32)[SKIPPED].data, {}
+        return self._sides[side]
+
+    def _call(self, _: int, side: int, __: int) -> int:
+        self.decide(side)
+        return 0
+
+    def _failed(self, error: BaseException) -> int:
+        self.error = error
+        return 1

@@ -1,0 +1,90 @@
+"""Asking any player for its move in a `BoardMatch`, through the arena's own routines."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from evo.engine.backends.base import MatchView
+from evo.engine.batch import Agent
+from evo.engine.layout import CONTROLS, NOT_ITS_TURN, SEAT, SEED, SKIPPED, STEP, WAITING, layout_of
+from evo.jit.compiling import aligned_rows
+from evo.nets.network import Network
+from evo.players import Player
+from evo.players.bots import Bot
+from evo.players.handicap import handicap_of
+from evo.search.policies import search_of
+from evo.search.searcher import Searcher
+from sims.board import BoardGame
+from sims.board_contract import Position
+from sims.boardmatch import BoardMatch, blamed
+from sims.contract import PLAYING
+from sims.errors import UserError
+
+
+class Mover(MatchView):
+    """Gives the move that a player makes in the arena. It may be asked about any position, in any order."""
+
+    def __init__(self, player: Player, game: BoardGame):
+        self.player, self.game = player, game
+        search = search_of(player, game)
+        self.searcher = Searcher(search, game) if search else None  # It holds what the last search found.
+        self._agent = None if search else Agent(player, game, self)
+        self._side = aligned_rows(layout_of(game).side)
+        self._side.view(np.int32)[SKIPPED, 1:] = 1
+        self._remembers = _remembers(player)
+        self._followed: tuple[int, ...] = ()  # the seed, the opening, the seat and the moves that it has last seen
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Player, BoardGame]]:
+        """Make a copy afresh. All else here is addresses, and no move depends on an earlier question."""
+        return type(self), (self.player, self.game)
+
+    def choose(self, match: BoardMatch, waiting: Callable[[], None] = lambda: None) -> int:
+        """Return the player's move. `waiting` is called now and then during a search."""
+        if match.outcome != PLAYING:
+            raise UserError("The game is over, so there is no move to choose.")
+        if (self.game.name, self.game.state_size) != (match.game.name, match.game.state_size):
+            raise UserError(f"This player is for {self.game.name}, and the match is one of {match.game.name}.")
+        if self.searcher:
+            return self.searcher.choose(match, waiting)
+        line, followed, first = (match.seed, match.opening, match.seat, *match.moves), self._followed, match.ply
+        if self._remembers:  # It is first brought to what this match would have left in it.
+            goes_on = followed and len(followed) < len(line) and line[: len(followed)] == followed
+            first = match.ply - (len(line) - len(followed)) + 1 if goes_on else match.opening
+        self._followed = ()
+        for ply in range(first, match.ply + 1):
+            self._decide(match, ply)
+        self._followed = line
+        return int(self._side[CONTROLS, 0])
+
+    def cancel(self) -> None:
+        """From another thread: make a search that is under way raise KeyboardInterrupt."""
+        if self.searcher:
+            self.searcher.cancel()
+        elif self._agent and self._agent.controller.plain:
+            self._agent.controller.plain.cancel()
+
+    def position(self, side: int, lane: int) -> Position:
+        return self._position
+
+    def _decide(self, match: BoardMatch, ply: int) -> None:
+        assert self._agent
+        words, acts = self._side.view(np.int32), match.seats[ply] == match.seat
+        words[SEED], words[STEP], words[SEAT] = match.seed, ply - match.opening, match.seat
+        words[WAITING] = 0 if acts else NOT_ITS_TURN
+        self._position = Position(match.states[ply], match.seats[ply], PLAYING, ply)
+        self._position.moves = match.moves[:ply]
+        with blamed(self.game, match.seed):
+            seen = self.game.contract.observe(match.rules, self._position, match.seat)
+        self._side[-len(seen) :, 0] = seen
+        self._agent.decide(self._side.ctypes.data)
+
+
+def _remembers(player: Player) -> bool:
+    handicap = handicap_of(player)
+    match handicap.player:
+        case Network(topology) if topology.memory:
+            return True
+        case Bot() as bot if "memory" in bot.extras:
+            return True
+    return handicap.delay > 0 or handicap.hold > 1
