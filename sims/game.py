@@ -53,6 +53,7 @@ class Game:
     symmetric: bool = True  # whether the two seats have equal chances
     training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit the game
     float32: bool = False  # the author accepts 32-bit arithmetic, so that matches can run in SIMD lanes
+    wraps: bool = False  # for a stored run from before `float32` had to be asked for: an int that overflows wraps
     engine: str | None = None  # "python" after `--engine python`, which changes the speed and nothing else
     files: tuple[Path, ...] = ()  # set on loading a user's game: its file, then its helpers
     source_hash: str | None = None  # likewise: the hash of those files

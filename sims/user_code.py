@@ -9,6 +9,7 @@ with guard():
 import contextlib
 import ctypes
 import os
+import queue
 import signal
 import sys
 import threading
@@ -153,7 +154,19 @@ def guard() -> _Guard:
 
 
 class _Thread(threading.Thread):
-    unwanted = False
+    """Does one job after another, as a pygame script can only be resumed in the thread that started it."""
+
+    def __init__(self) -> None:
+        super().__init__(name="evoduel-python", daemon=True)
+        self.unwanted, self.jobs = False, queue.SimpleQueue[Callable[[], None]]()
+        self.start()
+
+    def run(self) -> None:
+        while not self.unwanted:
+            self.jobs.get()()
+
+
+_idle_threads: list[_Thread] = []
 
 
 def watched(
@@ -172,9 +185,12 @@ def watched(
         except BaseException as error:
             future.set_exception(error)
 
-    thread = _Thread(target=run, name="evoduel-python", daemon=True)
     try:
-        thread.start()
+        thread = _idle_threads.pop()
+    except IndexError:
+        thread = _Thread()
+    try:
+        thread.jobs.put(run)
         while futures.wait([future], 0.1).not_done:
             if error := _guard.stuck:
                 install(*_guard._outer[0][0])
@@ -186,12 +202,14 @@ def watched(
         stop()
         futures.wait([future], 1)
         raise
+    _idle_threads.append(thread)
     return future.result()
 
 
 def _renew() -> None:
     global _guard
     _guard = _Guard()
+    _idle_threads.clear()
 
 
 if hasattr(os, "register_at_fork"):

@@ -162,9 +162,10 @@ class LocalEngine:
             return bool(ending[0] == words.PAUSED)
 
         def waiting() -> None:
-            done(finished := int(books["done"].sum()))
+            finished = int(books["done"].sum())
             for each in () if finished else plain:
                 each.while_waiting()
+            done(finished)
 
         if holds_gil:
             # A thread that hangs is left behind, so it takes along all the memory that it may yet touch.

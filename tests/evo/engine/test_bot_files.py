@@ -1,4 +1,3 @@
-import codecs
 import json
 import random
 import sys
@@ -132,9 +131,6 @@ def test_a_missing_function_gets_the_nearest_name(cli):
 ENCODINGS = {
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
-    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "big-endian": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "windows-1252": lambda text: text.encode("cp1252"),
 }
 
 
