@@ -17,7 +17,7 @@ from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame
 from sims.catalog import load_game
 from sims.errors import UserError
 
-EXAMPLES = Path(__file__).parents[4] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 RANDOM, IDLE = Baseline(random=True), Baseline(random=False)
 
 
