@@ -1,7 +1,8 @@
-"""Games that live elsewhere: a PettingZoo environment, or a program of its own. See docs/outside.md."""
+"""Games that live elsewhere: a pygame script, a PettingZoo environment, or a program of its own."""
 
 from sims.outside.game import Ending
 from sims.outside.petting import from_pettingzoo
 from sims.outside.program_game import from_program
+from sims.outside.scripts.game import from_pygame
 
-__all__ = ["Ending", "from_pettingzoo", "from_program"]
+__all__ = ["Ending", "from_pettingzoo", "from_program", "from_pygame"]

@@ -1,0 +1,76 @@
+"""A match's time, which passes only when the script waits or shows a frame."""
+
+import math
+
+MILLISECOND, SECOND = 10**6, 10**9
+
+_FRAME = math.ceil(SECOND / 60)  # for a script that never waits
+_EPOCH = 1_700_000_000
+_BUSY_READS = 10_000  # So many looks at the clock within one frame are a loop that waits for it.
+
+
+class Time:
+    """Its methods stand in for those of `pygame.time` and `time`."""
+
+    def __init__(self, seed: int):
+        self.now = 0  # in nanoseconds
+        self._epoch = _EPOCH + seed  # A script may seed `random` from the date.
+        self._reads, self._frame_at = 0, -1
+
+    def next_frame(self) -> None:
+        if self.now == self._frame_at:
+            self.now += _FRAME
+        self._reads, self._frame_at = 0, self.now
+
+    def get_ticks(self) -> int:
+        self._reads += 1
+        if self._reads > _BUSY_READS:
+            self.now += MILLISECOND
+        return self.now // MILLISECOND
+
+    def monotonic_ns(self) -> int:
+        self.get_ticks()
+        return self.now
+
+    def monotonic(self) -> float:
+        return self.monotonic_ns() / SECOND
+
+    def time(self) -> float:
+        return self._epoch + self.monotonic()
+
+    def time_ns(self) -> int:
+        return self._epoch * SECOND + self.monotonic_ns()
+
+    def wait(self, milliseconds: int) -> int:
+        self.now += (waited := max(0, int(milliseconds))) * MILLISECOND
+        return waited
+
+    def sleep(self, seconds: float) -> None:
+        self.now += max(0, round(seconds * SECOND))
+
+
+class Clock:
+    """Stands in for `pygame.time.Clock`."""
+
+    def __init__(self, time: Time):
+        self._time, self._last, self._passed, self._fps = time, time.now, 0, 0.0
+
+    def tick(self, framerate: float = 0) -> int:
+        time, last = self._time, self._last
+        if framerate > 0 and time.now < (due := last + math.ceil(SECOND / framerate)):
+            time.now = due
+        self._last = now = time.now
+        self._passed = passed = now // MILLISECOND - last // MILLISECOND
+        self._fps = SECOND / (now - last) if now > last else self._fps
+        return passed
+
+    tick_busy_loop = tick
+
+    def get_time(self) -> int:
+        return self._passed
+
+    def get_rawtime(self) -> int:
+        return 0
+
+    def get_fps(self) -> float:
+        return self._fps
