@@ -13,7 +13,6 @@ import numpy as np
 
 import evo
 from evo.loading.players import load_players
-from evo.players.handicap import handicap_of
 from sims.controls import Kind
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -25,7 +24,7 @@ STEPS = 10_000
 def main(player: str = "master", game_name: str | None = None, *runners: str) -> None:
     loaded = load_players([player], game_name)
     game, named = loaded.game, loaded.players[0]
-    steps, handicap = record(game, named.player, STEPS), handicap_of(named.player)
+    steps = record(game, named.player, STEPS)
     is_axis = np.zeros(steps.controls.shape, bool)
     for seat, controls in enumerate(game.controls):
         is_axis[steps.seat == seat, : len(controls)] = [control.kind is Kind.AXIS for control in controls.fields]
@@ -33,7 +32,7 @@ def main(player: str = "master", game_name: str | None = None, *runners: str) ->
     with tempfile.TemporaryDirectory() as folder:
         for runner in runners or RUNNERS:
             path = evo.export(named, Path(folder, runner, f"player{RUNNERS[runner]}"), game=game)
-            _, given = controls_of(runner, path, game, steps, delay=handicap.delay, hold=handicap.hold)
+            _, given = controls_of(runner, path, game, steps)
             same = ((given == steps.controls) | is_axis).all(axis=1).mean()
             error = np.abs(given - steps.controls)[is_axis].max(initial=0)
             print(f"{runner:9} the same choices in {same:.2%}" + f", axes within {error:.1e}" * bool(is_axis.any()))

@@ -33,31 +33,35 @@ const global = {}, infinity = Infinity, { floor, exp, log: ln } = Math;
 let epsilon = 0.00001;
 const math_get_epsilon = () => epsilon, math_set_epsilon = value => { epsilon = value; };
 const array_length = array => array.length, array_create = (size, value) => Array(size).fill(value);
+const is_undefined = value => value === undefined, random = limit => Math.random() * limit;
 const array_push = (array, value) => { array.push(value); };
 const array_delete = (array, index, number) => { array.splice(index, number); };
 """
 
 # A driver reads lines of cases.txt, and prints a line for each.
 # A real-time case is the step's number, the seat, the noise and the observation. It prints the answers of `act`, and
-# then those of an `Agent`, which is new in step 0. A board's is a flag for each move and the observation.
+# then those of an `Agent`, which is new in step 0. A board's has a flag for each move before the observation, and
+# first prints the move of `act` without noise.
 _PYTHON = """
 import runpy
 player = runpy.run_path("$file")
 for line in open("cases.txt"):
     row = list(map(float, line.split()))
+    agent, seat, obs = player["Agent"]() if row[0] == 0 else agent, int(row[1]), row[3 + $moves:]
     if $moves:
-        print(player["act"](row[$moves:], [move for move in range($moves) if row[move]]))
-        continue
-    agent, seat = player["$agent"]() if row[0] == 0 else agent, int(row[1])
-    print(*player["act"](row[3:], row[2]$seat), *agent.act(row[3:], row[2]$seat))
+        legal = [move for move in range($moves) if row[3 + move]]
+        print(player["act"](obs, legal), player["act"](obs, legal, row[2]), agent.act(obs, legal, row[2]))
+    else:
+        print(*player["act"](obs, row[2]$seat), *agent.act(obs, row[2]$seat))
 """
 _JS = """
 let agent;
 for (const line of readFileSync("cases.txt", "utf8").trim().split("\\n")) {
-    const row = line.split(" ").map(Number), seat = row[1], obs = row.slice($moves || 3);
-    if ($moves) { console.log(String(act(obs, [...Array($moves).keys()].filter(move => row[move])))); continue; }
-    if (row[0] === 0) agent = new $agent();
-    console.log([...act(obs, row[2]$seat), ...agent.act(obs, row[2]$seat)].join(" "));
+    const row = line.split(" ").map(Number), seat = row[1], obs = row.slice(3 + $moves);
+    const legal = [...Array($moves).keys()].filter(move => row[3 + move]);
+    if (row[0] === 0) agent = new Agent();
+    if ($moves) console.log([act(obs, legal), act(obs, legal, row[2]), agent.act(obs, legal, row[2])].join(" "));
+    else console.log([...act(obs, row[2]$seat), ...agent.act(obs, row[2]$seat)].join(" "));
 }
 """
 _C = """
@@ -67,21 +71,21 @@ _C = """
 int main(void) {
     FILE *file = fopen("cases.txt", "r");
     static char line[1 << 16];
+    static Agent agent;
     while (fgets(line, sizeof line, file)) {
-        float row[2048] = {0};
+        float row[2048] = {0}, *obs = row + 3 + $moves;
         char *at = line;
         for (int i = 0; *at != '\\n'; i++) row[i] = strtof(at, &at);
+        if (row[0] == 0) memset(&agent, 0, sizeof agent);
 #if $moves
         bool legal[EVO_MOVES];
-        for (int i = 0; i < EVO_MOVES; i++) legal[i] = row[i] > 0;
-        printf("%d", act(row + EVO_MOVES, legal));
+        for (int i = 0; i < EVO_MOVES; i++) legal[i] = row[3 + i] > 0;
+        printf("%d %d %d", act(obs, legal), act(obs, legal, row[2]), agent_act(&agent, obs, legal, row[2]));
 #else
-        static $agent agent;
         const int seat = (int)row[1], counts[] = {$counts};
         $button buttons[2][EVO_BUTTONS];
-        if (row[0] == 0) memset(&agent, 0, sizeof agent);
-        act(row + 3, row[2]$seat, buttons[0]);
-        ${c_agent}_act(&agent, row + 3, row[2]$seat, buttons[1]);
+        act(obs, row[2]$seat, buttons[0]);
+        agent_act(&agent, obs, row[2]$seat, buttons[1]);
         for (int i = 0; i < 2 * counts[seat]; i++) printf("%.9g ", (double)buttons[i / counts[seat]][i % counts[seat]]);
 #endif
         puts("");
@@ -92,19 +96,18 @@ int main(void) {
 _CSHARP = """
 using System; using System.IO; using System.Linq;
 class Driver { static void Main() {
-#if !BOARD
-    $name.$agent agent = null;
-#endif
+    $name.Agent agent = null;
     foreach (var line in File.ReadLines("cases.txt")) {
         var row = line.Split(' ').Select(text => (float)double.Parse(text)).ToArray();
+        float[] obs = row.Skip(3 + $moves).ToArray(); int seat = (int)row[1];
+        if (row[0] == 0) agent = new $name.Agent();
 #if BOARD
-        Console.WriteLine($name.Act(row.Skip($moves).ToArray(), row.Take($moves).Select(flag => flag > 0).ToArray()));
+        bool[] legal = row.Skip(3).Take($moves).Select(flag => flag > 0).ToArray();
+        int[] all = {$name.Act(obs, legal), $name.Act(obs, legal, row[2]), agent.Act(obs, legal, row[2])};
 #else
-        float[] obs = row.Skip(3).ToArray(); int seat = (int)row[1];
-        if (row[0] == 0) agent = new $name.$agent();
-        $button[] both = $name.Act(obs, row[2]$seat).Concat(agent.Act(obs, row[2]$seat)).ToArray();
-        Console.WriteLine(string.Join(" ", both.Select(value => Convert.ToDouble(value).ToString("G17"))));
+        $button[] all = $name.Act(obs, row[2]$seat).Concat(agent.Act(obs, row[2]$seat)).ToArray();
 #endif
+        Console.WriteLine(string.Join(" ", all.Select(value => Convert.ToDouble(value).ToString("G17"))));
     }
 } }
 """
@@ -114,11 +117,13 @@ local player, agent = dofile("$file"), nil
 for line in io.lines("cases.txt") do
     local row, obs, legal, words = {}, {}, {}, {}
     for word in line:gmatch("%S+") do row[#row + 1] = tonumber(word) end
-    for i = ($moves > 0 and $moves or 3) + 1, #row do obs[#obs + 1] = row[i] end
-    for move = 0, $moves - 1 do if row[move + 1] > 0 then legal[#legal + 1] = move end end
-    if $moves > 0 then words[1] = tostring(player.act(obs, legal)) else
+    for i = $moves + 4, #row do obs[#obs + 1] = row[i] end
+    for move = 0, $moves - 1 do if row[move + 4] > 0 then legal[#legal + 1] = move end end
+    if row[1] == 0 then agent = player.Agent() end
+    if $moves > 0 then
+        words = {player.act(obs, legal), player.act(obs, legal, row[3]), agent:act(obs, legal, row[3])}
+    else
         local seat = row[2]
-        if row[1] == 0 then agent = player.Agent() end
         local held = row[1] % 2 == 0 and agent.act(obs, row[3]$seat) or agent:act(obs, row[3]$seat)
         for _, value in ipairs(player.act(obs, row[3]$seat)) do words[#words + 1] = tostring(value) end
         for _, value in ipairs(held) do words[#words + 1] = tostring(value) end
@@ -136,16 +141,17 @@ func _init():
     file.open("cases.txt", File.READ)
     for line in file.get_as_text().split("\\n", false):
         var row = Array(line.split_floats(" "))
-        var obs = row.slice($moves if $moves else 3, row.size() - 1)
+        var obs = row.slice(3 + $moves, row.size() - 1)
         var seat = int(row[1])
-        var answers = []
+        var legal = []
+        var answers
+        agent = player.Agent.new() if row[0] == 0 else agent
+        for move in range($moves):
+            if row[3 + move] > 0:
+                legal.append(move)
         if $moves:
-            for move in range($moves):
-                if row[move] > 0:
-                    answers.append(move)
-            answers = [player.act(obs, answers)]
+            answers = [player.act(obs, legal), player.act(obs, legal, row[2]), agent.act(obs, legal, row[2])]
         else:
-            agent = player.Agent.new() if row[0] == 0 else agent
             answers = player.act(obs, row[2]$seat) + agent.act(obs, row[2]$seat)
         var words = PoolStringArray()
         for answer in answers:
@@ -226,10 +232,10 @@ def record(game, player, steps, opponent=Baseline(random=True)):  # noqa: B008
     return Steps(step, seat, noise, obs, controls)
 
 
-def controls_of(runner, path, game, steps, *, agent="Agent", name="Player", delay=0, hold=1):
-    """The answers of `act` and of an `Agent`, each as the arena's numbers. `delay` and `hold` are for ONNX alone."""
+def controls_of(runner, path, game, steps, *, name="Player"):
+    """The answers of `act` and of an `Agent`, each as the arena's numbers."""
     if runner == "onnx":
-        return _model_controls(onnx_session(path), steps, delay, hold)
+        return _model_controls(onnx_session(path), steps.step, steps._asdict())
     cases = zip(*(column.tolist() for column in steps[:4]), strict=True)
     lines = _drive(
         runner,
@@ -239,8 +245,6 @@ def controls_of(runner, path, game, steps, *, agent="Agent", name="Player", dela
             "seat": ", seat" * game.seats_differ,
             "button": "bool" if all(own.only_buttons for own in game.controls) else "float",
             "counts": ", ".join(str(len(own)) for own in game.controls),
-            "agent": agent,
-            "c_agent": agent.lower(),
             "name": name,
         },
     )
@@ -255,11 +259,13 @@ def controls_of(runner, path, game, steps, *, agent="Agent", name="Player", dela
     return numbers
 
 
-def moves_of(runner, path, obs, legal):
+def moves_of(runner, path, turns, noise, obs, legal):
+    """The moves of `act` without noise, of `act`, and of an `Agent`, which is new in turn 0."""
     if runner == "onnx":
-        return onnx_session(path).run(None, {"obs": obs, "legal": legal})[0]
-    lines = _drive(runner, path, np.column_stack([legal, obs]).tolist(), {"moves": legal.shape[1]})
-    return np.array([int(word) for (word,) in lines])
+        session, given = onnx_session(path), {"obs": obs, "legal": legal}
+        return _model_controls(session, turns, given)[0], *_model_controls(session, turns, given | {"noise": noise})
+    rows = np.column_stack([turns, 0 * turns, noise, legal, obs]).tolist()
+    return np.array(_drive(runner, path, rows, {"moves": legal.shape[1]})).astype(int).T
 
 
 def onnx_session(path):
@@ -273,9 +279,9 @@ def onnx_session(path):
 def _drive(runner, path, rows, fields):
     """The words of each line that the driver prints."""
     path.with_name("cases.txt").write_text("".join(" ".join(map(repr, row)) + "\n" for row in rows))
-    defaults = {"moves": 0, "seat": "", "agent": "Agent", "c_agent": "", "name": "Player", "button": "", "counts": ""}
+    defaults = {"moves": 0, "seat": "", "name": "Player", "button": "", "counts": ""}
     reads = 'import { readFileSync } from "node:fs";\n'
-    imports = f'import * as player from "./$file";\n{reads}const {{ act, $agent }} = player;\n'
+    imports = f'import * as player from "./$file";\n{reads}const {{ act, Agent }} = player;\n'
     script, c = path.with_name("driver" + {".gml": ".mjs"}.get(path.suffix, path.suffix)), ["driver.c", "-o", "driver"]
     # The flags invite a fused multiply-add in C and 64-bit arithmetic in Mono, and keep evoduel from Python.
     driver, *commands = {
@@ -302,21 +308,21 @@ def _drive(runner, path, rows, fields):
     return lines
 
 
-def _model_controls(session, steps, delay, hold):
-    """A model has no wrapper: its user keeps the old observations, the held controls and the memory."""
-    shapes = {port.name: port.shape for port in session.get_inputs()}
+def _model_controls(session, steps, columns):
+    """The answers with a memory of zeros, and with each step's `next_memory` fed to the next."""
+    shapes = {port.name: port.shape for port in (*session.get_inputs(), *session.get_overridable_initializers())}
 
-    def ask(rows, seen, memory):
-        given = {"obs": steps.obs[seen], "noise": steps.noise[rows], "seat": steps.seat[rows], "memory": memory}
-        return session.run(None, {name: given[name] for name in shapes})
+    def ask(rows, memory):
+        given = {name: columns[name][rows] for name in shapes.keys() & columns.keys()}
+        return session.run(None, given | ({"memory": memory} if "memory" in shapes else {}))
 
-    rows = np.arange(len(steps.step))
+    rows = np.arange(len(steps))
     memory = np.zeros((len(rows), shapes.get("memory", [0, 0])[1]), np.float32)
-    alone = np.concatenate([ask(part, part, memory[part])[0] for part in np.array_split(rows, len(rows) // 500 + 1)])
+    alone = np.concatenate([ask(part, memory[part])[0] for part in np.array_split(rows, len(rows) // 500 + 1)])
     held = np.zeros_like(alone)
-    for step in range(0, steps.step.max() + 1, hold):
-        now = rows[steps.step == step]
-        held[now], *carried = ask(now, now - min(step, delay), memory[now - hold * (step > 0)] * (step > 0))
+    for step in range(steps.max() + 1):
+        now = rows[steps == step]
+        held[now], *carried = ask(now, memory[now - 1] * (step > 0))
         if carried:
             memory[now] = carried[0]
-    return np.array([alone, held[rows - steps.step % hold]], np.float32)
+    return np.array([alone, held], np.float32)

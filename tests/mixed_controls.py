@@ -91,6 +91,21 @@ TWO_SEATS = replace(
 )  # fmt: skip
 
 
+class Masked(NamedTuple):
+    view: View
+    allowed: tuple[bool, bool, bool, bool, bool]  # fire, the three moves, duck
+
+
+def masked_view(rules, world, seat):
+    flags = int(97 * world.x)
+    return Masked(view(rules, world, seat), tuple(flags >> bit & 1 > 0 for bit in range(5)))
+
+
+MASKED_BUTTONS = replace(
+    MIRRORED, name="masked_buttons", observation=Masked, observe=masked_view, mirror=None, scale={}, legal="allowed"
+)
+
+
 def network_for(game, hidden=(12,), *, memory=0, draws=False, noise=False, **timing):
     """Random weights, small enough that no control sticks at one end."""
     topology = layered(game.inputs + noise + memory, hidden, game.outputs + 2 * memory, "relu", "identity")

@@ -15,8 +15,7 @@ from evo.rng import Rng
 from evo.statistics import score_interval
 from evo.store.games import GameLike
 from sims.errors import UserError
-from sims.game import Game, RealTimeGame
-from sims.outside.program_game import ProgramGame
+from sims.game import Game
 
 MAX_MATCHES = 20_000_000
 
@@ -35,7 +34,7 @@ class Result:
     seen: bool  # whether this opponent took part in the player's training
     margin: float  # the mean lead in points; 0 where the game has none
     seat_scores: tuple[float, float]  # the score in the first seat, and in the second
-    symmetric: bool  # false for a real-time game whose seats differ, or have unequal chances
+    symmetric: bool  # false for a game whose seats differ, or have unequal chances
 
 
 def starts(seed: int, matches: float) -> np.ndarray:
@@ -79,7 +78,7 @@ def evaluate(
     chosen, (named, *opponents) = load_players(
         [single(player), *listed(against)], game, rules, workers=workers, engine=engine
     )
-    if record is not None and isinstance(chosen, ProgramGame):
+    if record is not None and not chosen.seeded:
         raise UserError(f"{chosen.name} runs as a program, which picks its own starts, so it has no replays to record.")
     opponents = opponents or named_bots(chosen)
     evaluation = []
@@ -126,5 +125,5 @@ def result_of(game: Game, named: NamedPlayer, opponent: NamedPlayer, results: Re
         seen=named.has_met(opponent),
         margin=float(results.margins.mean(dtype=np.float64)),
         seat_scores=(first, second),
-        symmetric=not isinstance(game, RealTimeGame) or (game.symmetric and not game.seats_differ),
+        symmetric=game.symmetric and not game.seats_differ,
     )

@@ -114,6 +114,16 @@ def best_legal(values: Floats, legal: Floats, count: int) -> float:
     return best
 
 
+def legal_member(member: float, legal: Floats, count: int) -> float:
+    """Return `member` if it is legal, and else the first one that is, or -1 if none is."""
+    found, position = -1.0, 0.0
+    for i in range(count):
+        takes = 0.0 if legal[i] == 0 else 1.0 if found < 0 else 1.0 if position == member else 0.0
+        found = position if takes > 0 else found
+        position = position + 1
+    return found
+
+
 def random_button(bits: float, bit_value: float) -> float:
     return modulo(round_down(bits / bit_value), 2)
 

@@ -1,10 +1,10 @@
 """One decision of a player as a list of steps. This is "How a network decides" of docs/formats.md, for every format.
 
-A real-time decision reads `obs`, `noise`, `seat` and `last`, the results of the decision before. Its results are a
-number for each control, and then the memory. A board's reads `obs` and a flag for each move, `legal`, and gives a move.
+A decision reads `obs`, which may be delayed, `now`, whose mask of legal controls counts, `noise`, `seat`, and `last`,
+the results of the decision before. Its results are a number for each control, and then the memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,6 @@ from evo.nets import functions
 from sims.controls import THRESHOLD, Kind
 from sims.draws import DRAW_INCREMENT, DRAW_MULTIPLIER, NOISE_STEPS
 from sims.encoding import Head, Input
-from sims.game import RealTimeGame
 
 _FOLDS = {
     "product": arithmetic.weighted_product, "max": arithmetic.weighted_max, "min": arithmetic.weighted_min,
@@ -44,14 +43,23 @@ class Decision(NamedTuple):
 def decision_of(plan: Plan, *, doubles: bool = False) -> Decision:
     """With `doubles`, it has the further steps that a language without float32 needs."""
     builder = _Builder(plan, doubles)
-    results = Gathered(tuple(builder.real_time(plan.game) if isinstance(plan.game, RealTimeGame) else builder.board()))
-    # Compilers warn of a variable that nothing reads.
-    needed, steps = set(leaves(results)), []
-    for step in reversed(builder.steps):
+    return _pruned(builder.decide(), builder.steps)
+
+
+def legality_of(plan: Plan) -> Decision:
+    """Return the steps from `last`, a decision that may have been held, to controls that the mask of `now` allows."""
+    builder = _Builder(plan, doubles=False)
+    return _pruned(builder.keep_legal(), builder.steps)
+
+
+def _pruned(results: list[Variable], all_steps: list[Assignment]) -> Decision:
+    """Leave out the variables that nothing reads, as compilers warn of them."""
+    needed, steps = set(results), []
+    for step in reversed(all_steps):
         if Variable(step.name) in needed:
             needed.update(leaf for leaf in leaves(step.value) if isinstance(leaf, Variable))
             steps.append(step)
-    return Decision(steps[::-1], results)
+    return Decision(steps[::-1], Gathered(tuple(results)))
 
 
 class _Builder:
@@ -66,25 +74,39 @@ class _Builder:
     def let_each(self, name: str, values: Sequence[Expression], remarks: Sequence[str] = ()) -> list[Variable]:
         return [self.let(f"{name}{at}", value, "".join(remarks[at : at + 1])) for at, value in enumerate(values)]
 
-    def board(self) -> list[Variable]:
-        seen = [apply("read", Item("obs", at)) for at in range(self.plan.game.inputs)]
-        ratings = self.network(self.let_each("v", seen))
-        return [self.let("move", call(arithmetic.best_legal, Gathered(tuple(ratings)), "legal", len(ratings)))]
-
-    def real_time(self, game: RealTimeGame) -> list[Variable]:
-        plan, encoding, topology = self.plan, game.encoding, self.plan.network.topology
+    def decide(self) -> list[Variable]:
+        plan, encoding, topology = self.plan, self.plan.game.encoding, self.plan.network.topology
         given = apply("read", "noise")
         noise = self.let("chance", call(arithmetic.to_24_bits, given) if self.doubles else given)
-        mirrored = self.let("mirrored", apply("<", _observed(encoding.mirror_on or 0), 0.0))
-        inputs = [_for_seat(each.seat, _input(each, mirrored)) for each in encoding.inputs]
-        inputs += [noise] * topology.takes_noise(game)
+        mirrored = self.let("mirrored", apply("<", self.observed(encoding.mirror_on or 0), 0.0))
+        inputs = [_for_seat(each.seat, self.input(each, mirrored)) for each in encoding.inputs]
+        inputs += [noise] * topology.takes_noise(plan.game)
         inputs += [Item("last", plan.controls + cell) for cell in range(topology.memory)]
         fed = self.let_each("v", inputs, encoding.input_names)
         outputs = self.network(fed)
         actions, updates = outputs[: topology.actions], outputs[topology.actions :]
         cells = zip(fed[len(fed) - topology.memory :], updates, updates[topology.memory :], strict=False)
         memory = self.let_each("memory", [call(functions.gated_update, *cell) for cell in cells])
-        return [*self.controls(game, self.actions(game, actions, noise, mirrored)), *memory]
+        actions = self.actions(actions, noise, mirrored)
+        return [*self.controls("control", lambda head: self.control(head, actions)), *memory]
+
+    def keep_legal(self) -> list[Variable]:
+        return self.controls("allowed", self.allowed)
+
+    def observed(self, position: int, seat: int | None = None) -> Expression:
+        """A delayed player sees the old observation with the current mask."""
+        heads = (head for head in self.plan.game.encoding.heads if head.seat == seat)
+        is_mask = any(head.legal is not None and 0 <= position - head.legal < head.size for head in heads)
+        return apply("read", Item("now" if is_mask else "obs", position))
+
+    def input(self, each: Input, mirrored: Variable) -> Expression:
+        scale = select(mirrored, each.mirrored_scale, each.scale)
+        if each.source is None:
+            return scale
+        seen = self.observed(each.source, each.seat)
+        if each.member is not None:
+            return select(apply("==", seen, float(each.member)), scale, 0.0)
+        return seen if scale == 1 else apply("*", seen, scale)
 
     def network(self, inputs: list[Variable]) -> list[Variable]:
         """Add a step for each neuron, and return the outputs."""
@@ -119,11 +141,9 @@ class _Builder:
             combined = call(_FOLDS[node.aggregation], *terms)
         return apply("+", bias, apply("*", float(np.float32(node.gain)), combined))
 
-    def actions(
-        self, game: RealTimeGame, outputs: list[Variable], noise: Variable, mirrored: Variable
-    ) -> list[Variable]:
+    def actions(self, outputs: list[Variable], noise: Variable, mirrored: Variable) -> list[Variable]:
         """Return the outputs after the draws and the mirror, or a mistake's in their place."""
-        encoding, settings = game.encoding, self.plan.settings
+        encoding, settings = self.plan.game.encoding, self.plan.settings
         heads = [head for head in encoding.heads for _ in range(head.size)]
         bits = self.let("bits", apply("floor", apply("*", noise, float(NOISE_STEPS))))
         units = self.let_each("unit", [call(arithmetic.uniform_draw, bits, *jump) for jump in _jumps(len(heads))])
@@ -143,11 +163,11 @@ class _Builder:
             actions.append(select(mistake, random, select(mirrored, twin, outputs[at])))
         return self.let_each("action", actions, encoding.output_names)
 
-    def controls(self, game: RealTimeGame, actions: list[Variable]) -> list[Variable]:
+    def controls(self, name: str, value_of: Callable[[Head], Expression]) -> list[Variable]:
         controls: list[Expression] = [0.0] * self.plan.controls
-        for head in game.encoding.heads:
-            controls[head.control] = _for_seat(head.seat, self.control(head, actions), controls[head.control])
-        return self.let_each("control", controls)
+        for head in self.plan.game.encoding.heads:
+            controls[head.control] = _for_seat(head.seat, value_of(head), controls[head.control])
+        return self.let_each(name, controls)
 
     def control(self, head: Head, actions: list[Variable]) -> Expression:
         own = actions[head.first : head.first + head.size]
@@ -155,29 +175,27 @@ class _Builder:
             return select(apply(">", own[0], THRESHOLD), 1.0, 0.0)
         if head.kind is Kind.AXIS:
             return call(functions.axis, own[0])
-        legal: Expression = Table((1.0,) * head.size)
-        if head.legal is not None:
-            flags = [_for_seat(head.seat, _observed(head.legal + member)) for member in range(head.size)]
-            legal = Gathered(tuple(self.let(f"legal{at}", flag) for at, flag in enumerate(flags, head.first)))
+        legal = Table((1.0,) * head.size) if head.legal is None else self.flags("legal", head, head.legal)
         return call(arithmetic.larger, 0.0, call(arithmetic.best_legal, Gathered(tuple(own)), legal, head.size))
 
+    def allowed(self, head: Head) -> Expression:
+        """A forbidden button is released, and a forbidden member gives way to the first legal one."""
+        held = Item("last", head.control)
+        if head.legal is None:
+            return held
+        if head.kind is Kind.BUTTON:
+            return select(apply("==", self.observed(head.legal, head.seat), 0.0), 0.0, held)
+        member = call(arithmetic.legal_member, held, self.flags("flag", head, head.legal), head.size)
+        return member if self.plan.on_board else call(arithmetic.larger, 0.0, member)
 
-def _observed(position: int) -> Expression:
-    return apply("read", Item("obs", position))
+    def flags(self, name: str, head: Head, first: int) -> Gathered:
+        flags = [_for_seat(head.seat, self.observed(first + member, head.seat)) for member in range(head.size)]
+        return Gathered(tuple(self.let(f"{name}{at}", flag) for at, flag in enumerate(flags, head.first)))
 
 
 def _for_seat(seat: int | None, value: Expression, otherwise: Expression = 0.0) -> Expression:
     """The other seat's `obs` may be shorter, so `value` must not be evaluated there."""
     return value if seat is None else select(apply("==", "seat", float(seat)), value, otherwise)
-
-
-def _input(each: Input, mirrored: Variable) -> Expression:
-    scale = select(mirrored, each.mirrored_scale, each.scale)
-    if each.source is None:
-        return scale
-    if each.member is not None:
-        return select(apply("==", _observed(each.source), float(each.member)), scale, 0.0)
-    return _observed(each.source) if scale == 1 else apply("*", _observed(each.source), scale)
 
 
 def _jumps(count: int) -> list[tuple[float, float]]:

@@ -15,9 +15,8 @@ from evo.nets.network import Network
 from evo.players.handicap import handicap_of
 from evo.search.symmetry import as_played
 from evo.store.outputs import Output
-from sims.board import BoardGame
 from sims.errors import UserError, choose
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 DEFAULT_FORMAT = "python"
 
@@ -68,15 +67,12 @@ def _plan(named: NamedPlayer, game: Game, path: Path) -> Plan:
         )
     if not np.isfinite(network.parameters).all():
         raise UserError(f"'{named.name}' has a weight that is NaN or infinite.")
-    topology = network.topology
-    if isinstance(game, RealTimeGame) and topology.fits(game):
-        handicaps = handicap.delay, handicap.hold, handicap.mistakes, handicap.temperature
-        return Plan(named.name, path.stem, game, network, *handicaps)
-    if isinstance(game, BoardGame) and len(topology.outputs) == 1 < game.moves:
+    if network.topology.actions == 1 < len(game.encoding.output_names) and game.takes_turns:
         raise UserError(
             f"'{named.name}' rates positions for a search, which needs the rules of {game.name}, and an export has "
             "none. Export a network that rates moves: train it with --set rules.lookahead=0."
         )
-    if isinstance(game, BoardGame) and (topology.inputs, len(topology.outputs)) == (game.inputs, game.moves):
-        return Plan(named.name, path.stem, game, as_played(network, game))
-    raise UserError(f"'{named.name}' does not fit {game.name}. Name its game with --game.")
+    if not network.topology.fits(game):
+        raise UserError(f"'{named.name}' does not fit {game.name}. Name its game with --game.")
+    handicaps = handicap.delay, handicap.hold, handicap.mistakes, handicap.temperature
+    return Plan(named.name, path.stem, game, as_played(network, game), *handicaps)

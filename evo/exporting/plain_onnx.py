@@ -9,11 +9,10 @@ import numpy as np
 from evo.exporting.graph import Graph, Port
 from evo.exporting.plan import Plan
 from evo.nets.network import Network
-from sims.board import BoardGame
 from sims.controls import THRESHOLD, Kind
 from sims.draws import DRAW_INCREMENT, DRAW_MULTIPLIER
 from sims.errors import UserError, notice
-from sims.game import RealTimeGame
+from sims.game import Game
 
 _OPSET = 9  # the newest that Unity's Barracuda was made for
 # An operator, a factor on its input, and its attributes.
@@ -41,6 +40,11 @@ class _Linear(NamedTuple):
 
 def render(plan: Plan) -> bytes:
     network, layers = plan.network, _Layers()
+    if plan.mistakes or (plan.delay, plan.hold) not in ((0, 1), (network.topology.delay, network.topology.hold)):
+        raise UserError(
+            f"--plain writes the network alone, which would play '{plan.name}' without its handicaps. "
+            "Leave out --plain, or the handicaps."
+        )
     names, values = _inputs(plan, layers)
     topology, depths = network.topology, [0] * len(values)
     for node in topology.nodes:
@@ -113,9 +117,6 @@ def _total(network: Network, index: int, known: dict[int, _Linear]) -> _Linear:
 def _inputs(plan: Plan, layers: _Layers) -> tuple[list[str], list[_Linear]]:
     """Return the names of the model's input columns, and the network's inputs in terms of those."""
     game, topology = plan.game, plan.network.topology
-    if isinstance(game, BoardGame):
-        layers.widths["obs"] = game.inputs
-        return [""] * game.inputs, [_Linear({("obs", at): 1.0}) for at in range(game.inputs)]
     prefixes = ("first.", "second.") if game.seats_differ else ("",)
     names = [prefix + name for prefix, (seen, _) in zip(prefixes, plan.seats, strict=True) for name in seen.names]
     seat = len(names)
@@ -125,7 +126,7 @@ def _inputs(plan: Plan, layers: _Layers) -> tuple[list[str], list[_Linear]]:
     layers.widths["obs"] = len(names)
     columns = [_Linear({("obs", at): 1.0}) for at in range(len(names))]
     sources = [
-        seat if i.source is None else i.source + len(game.observations[0]) * (i.seat or 0) for i in game.encoding.inputs
+        seat if i.source is None else i.source + len(plan.seats[0][0]) * (i.seat or 0) for i in game.encoding.inputs
     ]
     ramps: dict[tuple[int, int], _Linear] = {}  # relu(column - knee), by column and knee
     if hot := [
@@ -151,9 +152,6 @@ def _inputs(plan: Plan, layers: _Layers) -> tuple[list[str], list[_Linear]]:
 def _instructions(plan: Plan, names: list[str]) -> dict[str, str]:
     """Return what the caller must do, in order."""
     game, memory = plan.game, plan.network.topology.memory
-    if isinstance(game, BoardGame):
-        rule = "a rating for each move. Play the first of the legal ones with the highest"
-        return {"obs": plan.terms["obs"], "outputs": f"{rule}. The moves are: {', '.join(game.notation)}"}
     outputs = [*game.encoding.output_names, *(f"{part}.{i}" for part in ("candidate", "gate") for i in range(memory))]
     enums = [field for seen, _ in plan.seats for field in seen.fields if field.members]
     seen = f"{len(names)} numbers, not scaled: {', '.join(names)}."
@@ -161,15 +159,13 @@ def _instructions(plan: Plan, names: list[str]) -> dict[str, str]:
     seen += " seat is 0 or 1. Give zeros for the other seat, and read only your own outputs." * game.seats_differ
     seen += f" noise is {plan.terms['noise']}." * plan.network.topology.takes_noise(game)
     terms = {
-        "obs": seen,
+        "obs": seen + f" They are {plan.terms['obs']}" * plan.on_board,
         "outputs": ", ".join(outputs),
         "memory": "It starts as zeros. After each decision, add sigmoid(gate) times (tanh(candidate) - memory) to it."
         * bool(memory),
         "draws": _draws(plan),
         "mirror": _mirror(game),
         "buttons": _controls(game),
-        "mistakes": f"The model makes none. Take random controls in {plan.mistakes:g} of the decisions."
-        * bool(plan.mistakes),
     }
     return {name: text for name, text in terms.items() if text}
 
@@ -185,21 +181,25 @@ def _draws(plan: Plan) -> str:
     )
 
 
-def _mirror(game: RealTimeGame) -> str:
-    if game.mirror is None:
+def _mirror(game: Game) -> str:
+    if game.encoding.mirror_on is None:
         return ""
     negated = [each.name for each in game.encoding.inputs if each.mirrored_scale != each.scale]
     parts = [f"negate these inputs: {', '.join(negated)}"] * bool(negated)
-    parts += [f"swap the outputs {a} and {b}" for a, b in game.mirror.swap]
-    parts += [f"negate the output {name}" for name in game.mirror.flip]
-    return f"Where {game.mirror.when_negative} is below 0, {'; '.join(parts)}." * bool(parts)
+    names = game.encoding.output_names
+    twins = enumerate(zip(game.encoding.mirrored_outputs, game.encoding.mirrored_signs, strict=True))
+    for at, (twin, sign) in twins:
+        parts += [f"swap the outputs {names[at]} and {names[twin]}"] * (at < twin)
+        parts += [f"negate the output {names[at]}"] * (sign < 0)
+    side = game.observations[0].names[game.encoding.mirror_on]
+    return f"Where {side} is below 0, {'; '.join(parts)}." * bool(parts)
 
 
-def _controls(game: RealTimeGame) -> str:
+def _controls(game: Game) -> str:
     rules = {
         Kind.BUTTON: f"A button is down if its output is above {THRESHOLD}.",
         Kind.AXIS: "An axis is its output, held within -1 and 1.",
-        Kind.CHOICE: "A choice is its first member with the largest output"
-        + (f", of those whose flag in {game.legal} is not 0." if game.legal else "."),
+        Kind.CHOICE: "A choice is its first member with the largest output.",
     }
-    return " ".join(rule for kind, rule in rules.items() if any(head.kind is kind for head in game.encoding.heads))
+    told = [rule for kind, rule in rules.items() if any(head.kind is kind for head in game.encoding.heads)]
+    return " ".join(told + ["Only what is legal now counts, also for an answer that is held."] * game.has_mask)

@@ -12,10 +12,9 @@ from evo.nets.network import Network
 from evo.version import VERSION
 from sims.board import BoardGame
 from sims.controls import Controls, Kind
-from sims.game import RealTimeGame
+from sims.game import Game, RealTimeGame
 from sims.observations import Observation
 
-MARK = "Exported by evoduel"  # in every file, so that a later export may replace it
 _HARMLESS = " .,:;=@+-_/()[]'"
 
 
@@ -23,7 +22,7 @@ _HARMLESS = " .,:;=@+-_/()[]'"
 class Plan:
     name: str  # the player, as typed
     stem: str  # the name of the file, without its suffix
-    game: RealTimeGame | BoardGame
+    game: Game
     network: Network
     delay: int = 0
     hold: int = 1
@@ -32,24 +31,29 @@ class Plan:
 
     @property
     def on_board(self) -> bool:
+        """Whether `act` takes the legal moves beside `obs`, and answers with one move. Inside, they follow `obs`."""
         return isinstance(self.game, BoardGame)
 
     @functools.cached_property
     def seats(self) -> list[tuple[Observation, Controls]]:
-        """What a seat sees and does. It has two entries if the seats differ, and none for a board."""
-        if isinstance(self.game, BoardGame):
-            return []
-        return list(zip(self.game.observations, self.game.controls, strict=True))[: 1 + self.game.seats_differ]
+        """What a seat gives as `obs`, and what it does. It has two entries if the seats differ."""
+        seen = [self.game.seen] if isinstance(self.game, BoardGame) else self.game.observations
+        return list(zip(seen, self.game.controls, strict=False))[: 1 + self.game.seats_differ]
 
     @property
     def observations(self) -> int:
         """The length of the longest `obs`."""
-        return max((len(seen) for seen, _ in self.seats), default=self.game.inputs)
+        return max(len(seen) for seen, _ in self.seats)
+
+    @property
+    def moves(self) -> int:
+        """How many flags follow `obs` on a board."""
+        return self.game.outputs * self.on_board
 
     @property
     def controls(self) -> int:
         """The length of the longest answer."""
-        return max((len(controls) for _, controls in self.seats), default=1)
+        return max(len(controls) for _, controls in self.seats)
 
     @property
     def only_buttons(self) -> bool:
@@ -57,16 +61,14 @@ class Plan:
 
     @functools.cached_property
     def settings(self) -> dict[str, Setting]:
-        settings = [Setting("OBSERVATIONS", self.observations)]
-        if isinstance(self.game, BoardGame):
-            settings += [Setting("MOVES", self.game.moves)]
-        else:
-            settings += [
-                Setting("BUTTONS", self.controls),
-                Setting("DELAY", self.delay, "it sees this many steps late; only Agent applies it"),
-                Setting("HOLD", self.hold, "it decides once in this many steps; only Agent applies it"),
-                Setting("MISTAKES", float(self.mistakes), "the share of decisions that are random"),
-            ]
+        step = self._step
+        settings = [
+            Setting("OBSERVATIONS", self.observations),
+            Setting("MOVES", self.moves) if self.on_board else Setting("BUTTONS", self.controls),
+            Setting("DELAY", self.delay, f"it sees this many {step}s late; only Agent applies it"),
+            Setting("HOLD", self.hold, f"it decides once in this many {step}s; only Agent applies it"),
+            Setting("MISTAKES", float(self.mistakes), "the share of decisions that are random"),
+        ]
         if self.network.topology.temperatures:
             remark = "0 takes the likeliest action, and 1 draws as the saved player does"
             settings += [Setting("TEMPERATURE", float(self.temperature), remark)]
@@ -79,7 +81,7 @@ class Plan:
         if rules := ", ".join(f"{name}={value:g}" for name, value in self.game.rule_values.items()):
             ending += f" It was trained with these rules: {rules}."
         return [
-            *_wrapped(f"{MARK} {VERSION}: {self.name}, a player of {self.game.name}."),
+            *_wrapped(f"Exported by evoduel {VERSION}: {self.name}, a player of {self.game.name}."),
             "",
             *_wrapped(self._timing()),
             "",
@@ -93,35 +95,42 @@ class Plan:
     @property
     def terms(self) -> dict[str, str]:
         """What `act` takes and gives, by name."""
-        game = self.game
+        game, seen = self.game, self._by_seat(_describe_observation(seen) for seen, _ in self.seats)
+        noise = f"a new random number for each {self._step}, uniform in [0, 1), with 24 random bits or more"
         if isinstance(game, BoardGame):
-            explained = " ".join((inspect.getdoc(game.encode) or "").split())
+            if game.encode:
+                explained = " ".join((inspect.getdoc(game.encode) or "").split())
+                seen = f"the {game.inputs} numbers of the game's encode, as the side to move sees them. {explained}"
             return {
-                "obs": f"the {game.inputs} numbers of the game's encode, as the side to move sees them. {explained}",
+                "obs": seen,
                 "legal": "the moves that may be played",
+                "noise": f"{noise}. If it is left out, one is drawn",
                 "move": f"one of those. Moves are numbered from 0, in this order: {', '.join(game.notation)}",
             }
         return {
-            "obs": self._by_seat(_describe_observation(seen) for seen, _ in self.seats),
-            "noise": "a new random number for each step, uniform in [0, 1), with 24 random bits or more",
+            "obs": seen,
+            "noise": noise,
             **({"seat": "0 for the first player, and 1 for the second"} if game.seats_differ else {}),
             "buttons": self._by_seat(_describe_controls(controls) for _, controls in self.seats),
         }
+
+    @property
+    def _step(self) -> str:
+        return "turn" if self.game.takes_turns else "step"
 
     def _by_seat(self, texts: Iterable[str]) -> str:
         return " ".join(f"In seat {seat}, {text}." if self.seats[1:] else text for seat, text in enumerate(texts))
 
     def _timing(self) -> str:
-        if isinstance(self.game, BoardGame):
-            return "Ask it whenever it is this player's turn. It keeps no state."
         memory = self.network.topology.memory
-        traits = [f"sees {self.delay} steps late"] * bool(self.delay)
-        traits += [f"decides once in {self.hold} steps"] * (self.hold > 1)
+        traits = [f"sees {self.delay} {self._step}s late"] * bool(self.delay)
+        traits += [f"decides once in {self.hold} {self._step}s"] * (self.hold > 1)
         traits += [f"carries a memory of {memory} numbers from one decision to the next"] * bool(memory)
-        return (
-            f"Ask it once in every step of the game, {self.game.steps_per_second:g} times a second, and keep its "
-            "answer until the next step." + f" This player {', and '.join(traits)}." * bool(traits)
-        )
+        when = "Ask it once in each of this player's turns, and in no other."
+        if isinstance(self.game, RealTimeGame) and not self.game.takes_turns:
+            rate = f"{self.game.steps_per_second:g} times a second"
+            when = f"Ask it once in every step of the game, {rate}, and keep its answer until the next step."
+        return when + f" This player {', and '.join(traits)}." * bool(traits)
 
 
 def harmless(text: str) -> str:
@@ -136,7 +145,13 @@ def _numbered(names: Iterable[str]) -> str:
 
 def _describe_observation(seen: Observation) -> str:
     names = (field.name + _numbered(m.name for m in field.members) * bool(field.members) for field in seen.fields)
-    return f"{len(seen)} numbers, neither scaled nor mirrored: {', '.join(names)}"
+    text = f"{len(seen)} numbers, neither scaled nor mirrored: {', '.join(names)}"
+    if any(field.is_presence for field in seen.fields):
+        text += (
+            ". Where a value is None, or a list has no item for a place, all its numbers are 0, its present too. "
+            "Of a longer list, give the first items"
+        )
+    return text
 
 
 def _describe_controls(controls: Controls) -> str:

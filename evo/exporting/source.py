@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple, assert_never
 import numpy as np
 
 from evo.exporting import arithmetic
-from evo.exporting.decision import decision_of
+from evo.exporting.decision import Decision, decision_of, legality_of
 from evo.exporting.expressions import (
     Assignment,
     Call,
@@ -35,13 +35,15 @@ _IN_DOUBLES: dict[object, Callable[..., float]] = {
     elementary.exp: arithmetic.held_exp,
     elementary.log: arithmetic.held_log,
 }
+_PARAMETER_TYPES: dict[str, Type] = {"noise": "float", "seat": "int"}
 
 
-class Entry(NamedTuple):
-    """The templates that differ between real-time games and board games."""
+class BoardCall(NamedTuple):
+    """The templates with which `act` takes a board's legal moves, as a list beside `obs`."""
 
-    usage: str  # an example for the header
-    act: str  # what the user calls
+    parameters: str  # in place of PARAMETERS
+    prepare: str  # lines that put a flag for each move after `obs`, and draw `noise` if it was left out
+    remark: str  # for the header: what `legal` is
 
 
 class Source:
@@ -68,6 +70,7 @@ class Source:
     LIST = "[$items]"
 
     PARAMETER = "$name"  # also $type
+    PARAMETERS = "obs, noise"  # of `act`
     SEAT = ", seat"  # the further parameter where the seats differ
     CHECK_SEAT = ""  # a line that refuses any but 0 and 1
     ASSIGN = "$name = $value;"
@@ -78,9 +81,10 @@ class Source:
     SETTING: ClassVar[str]  # $type, $name, $value
     LOOP: ClassVar[str]  # $counter, $start, $stop, $body
     FUNCTION: ClassVar[str]  # $name, $parameters, $body, $result
-    DECIDE = ""  # likewise, if that is not FUNCTION
-    REAL_TIME: ClassVar[Entry]
-    BOARD: ClassVar[Entry]
+    DECIDE = ""  # likewise, for a function that returns a list, if that is not FUNCTION
+    BOARD: ClassVar[BoardCall]
+    USAGE: ClassVar[str]  # an example for the header
+    ACT: ClassVar[str]  # what the user calls
     FILE: ClassVar[str]  # $header, $settings, $definitions, $act
 
     _OPERATORS: ClassVar = {"select": "($a ? $b : $c)", "negate": "(-$a)", "read": "$a"}
@@ -88,35 +92,38 @@ class Source:
     def __init__(self, plan: Plan):
         self.plan = plan
         self.functions: dict[str, str] = {}  # by name, callees first
-        self.lines: list[str] = []  # of the decision
+        self.lines: list[str] = []  # of the function that is being written
         self._tables: dict[tuple[str, ...], str] = {}  # their names, by their items
         self._gathered: dict[tuple[str, ...], str] = {}
 
     def render(self) -> bytes:
-        decide, fields = self._decide(), self.fields()
+        plan = self.plan
+        decide = self._steps("decide", decision_of(plan, doubles=self.DOUBLES), "obs", "now", "noise", "seat", "last")
+        keep_legal, fields = self._steps("keep_legal", legality_of(plan), "now", "seat", "last"), self.fields()
         tables = [self.fill(self.TABLE, name=name, value=self._list(items)) for items, name in self._tables.items()]
-        usage, act = (self.fill(part, **fields) for part in (self.BOARD if self.plan.on_board else self.REAL_TIME))
+        definitions = filter(None, [*self.functions.values(), "\n".join(tables), decide, keep_legal])
+        usage = self.fill(self.USAGE, **fields) + f"\n\n{self.BOARD.remark}" * plan.on_board
         parts = {
-            "settings": "\n".join(map(self.setting, self.plan.settings.values())),
-            "definitions": textwrap.indent(
-                self.GAP.join(filter(None, [*self.functions.values(), "\n".join(tables), decide])), self.INDENT
-            ),
-            "header": "\n".join(f"{self.COMMENT}{line}".rstrip() for line in self.plan.header(usage)),
+            "settings": "\n".join(map(self.setting, plan.settings.values())),
+            "definitions": textwrap.indent(self.GAP.join(definitions), self.INDENT),
+            "header": "\n".join(f"{self.COMMENT}{line}".rstrip() for line in plan.header(usage)),
         }
-        return self.fill(self.FILE, act=act, **parts, **fields).encode()
+        return self.fill(self.FILE, act=self.fill(self.ACT, **fields), **parts, **fields).encode()
 
     def fill(self, template: str, /, **fields: object) -> str:
         return Template(template).substitute(fields)
 
     def fields(self) -> dict[str, object]:
-        """Return what FILE and the entries may name."""
+        """Return what FILE, USAGE and ACT may name."""
         plan, differ = self.plan, len(self.plan.seats) > 1
-        size = plan.controls + plan.network.topology.memory
+        size, prepare = plan.controls + plan.network.topology.memory, self.fill(self.BOARD.prepare) * plan.on_board
         return {
             "results": size,  # how many a decision has
-            "start": "" if plan.on_board else self.table([self.literal(0.0)] * size, "START"),  # `last`, at first
-            "seat_parameter": self.SEAT * differ,
-            "seat_argument": ", seat" * differ,
+            "start": self.table([self.literal(0.0)] * size, "START"),  # `last`, at first
+            "parameters": self.BOARD.parameters if plan.on_board else self.PARAMETERS + self.SEAT * differ,
+            "arguments": "obs, legal, noise" if plan.on_board else "obs, noise" + ", seat" * differ,
+            "buttons": "move" if plan.on_board else "buttons",
+            **{f"prepare{depth}": textwrap.indent(prepare, "    " * depth) for depth in (1, 2, 3)},
             "seat": self.fill(self.LOCAL, name="seat") if differ else "0",
             "check_seat": f"    {self.CHECK_SEAT}\n" * differ,
             "answer": self.by_seat([self._answer(controls) for _, controls in plan.seats]) if self.ANSWERS else "",
@@ -213,14 +220,19 @@ class Source:
             self._gathered[items] = self.step(f"values{len(self._gathered)}", self._list(items), "list")
         return self._gathered[items]
 
-    def _decide(self) -> str:
-        steps, results = decision_of(self.plan, doubles=self.DOUBLES)
-        for name, value, remark in steps:
-            self.step(name, self.bare(value), _type_of(value), remark)
-        parameters: dict[str, Type] = {"obs": "list"}
-        parameters |= {"legal": "list"} if self.plan.on_board else {"noise": "float", "seat": "int", "last": "list"}
-        name, result = self.fill(self.FUNCTION_NAME, name="decide"), self._list(map(self.expression, results.operands))
-        return self._function(self.DECIDE or self.FUNCTION, name, parameters, self.lines, _indented(result).lstrip())
+    def opening(self, parameters: Iterable[str]) -> list[str]:
+        """Return the first lines of `decide` or `keep_legal`."""
+        return []
+
+    def _steps(self, name: str, decision: Decision, *parameters: str) -> str:
+        """Return a function that works through the steps, and returns the list of results."""
+        self.lines, self._gathered = self.opening(parameters), {}
+        for variable, value, remark in decision.steps:
+            self.step(variable, self.bare(value), _type_of(value), remark)
+        types = {each: _PARAMETER_TYPES.get(each, "list") for each in parameters}
+        result = _indented(self._list(map(self.expression, decision.results.operands))).lstrip()
+        name = self.fill(self.FUNCTION_NAME, name=name)
+        return self._function(self.DECIDE or self.FUNCTION, name, types, self.lines, result)
 
     def _function(self, template: str, name: str, parameters: dict[str, Type], body: list[str], result: str) -> str:
         declared = ", ".join(
@@ -258,7 +270,7 @@ class Source:
     def _answer(self, controls: Controls) -> str:
         numbers = (self.expression(Item("numbers", at)) for at in range(len(controls)))
         items = (self.fill(self.ANSWERS[each.kind], a=a) for each, a in zip(controls.fields, numbers, strict=True))
-        return self.fill(self.LIST, items=", ".join(items))
+        return next(items) if self.plan.on_board else self.fill(self.LIST, items=", ".join(items))
 
 
 def _type_of(value: Expression) -> Type:

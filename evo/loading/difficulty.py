@@ -15,8 +15,7 @@ from evo.rng import Rng
 from evo.statistics import estimate
 from sims.controls import Kind
 from sims.errors import UserError, notice
-from sims.game import RealTimeGame
-from sims.outside.program_game import ProgramGame
+from sims.game import Game, RealTimeGame
 
 EASIEST, HARDEST = 0.05, 0.5
 TOLERANCE = 0.07
@@ -32,7 +31,7 @@ _FINE_STEPS = 9
 
 
 class Handicaps(NamedTuple):
-    """The options of a spec that make a real-time player easier."""
+    """The options of a spec that make a player easier."""
 
     delay: int
     hold: int
@@ -45,7 +44,7 @@ class Handicaps(NamedTuple):
         handicap = handicap_of(player)
         return cls(handicap.delay, handicap.hold, handicap.mistakes, handicap.temperature)
 
-    def applied(self, player: Unhandicapped, game: RealTimeGame) -> Handicapped:
+    def applied(self, player: Unhandicapped, game: Game) -> Handicapped:
         player = _reluctant(player, self.reluctance, game) if self.reluctance else player
         return Handicapped(player, self.delay, self.mistakes, self.hold, self.temperature)
 
@@ -54,7 +53,7 @@ class Handicaps(NamedTuple):
         return ",".join(f"{name}={value:g}" for name, value in given if value != self._field_defaults.get(name))
 
 
-def _reluctant(player: Unhandicapped, reluctance: float, game: RealTimeGame) -> Network:
+def _reluctant(player: Unhandicapped, reluctance: float, game: Game) -> Network:
     """Return the network with lower biases for its buttons, and for each choice's members but the first."""
     if not 0 <= reluctance <= MAX_RELUCTANCE:
         raise UserError(f"reluctance must be from 0 to {MAX_RELUCTANCE}, not {reluctance}.")
@@ -70,7 +69,7 @@ def _reluctant(player: Unhandicapped, reluctance: float, game: RealTimeGame) -> 
 
 
 def find_handicaps(
-    name: str, player: Unhandicapped, least: Handicaps, target: float, game: RealTimeGame, workers: int | None
+    name: str, player: Unhandicapped, least: Handicaps, target: float, game: Game, workers: int | None
 ) -> Handicaps:
     """Return `least`, with enough more for the player to score about `target` against its full strength.
 
@@ -97,7 +96,7 @@ def find_handicaps(
 class _Search:
     """Every trial plays the same starts, and only as many as it takes to tell on which side of the target it is."""
 
-    def __init__(self, arena: Arena, game: RealTimeGame, player: Unhandicapped, target: float, progress: Progress):
+    def __init__(self, arena: Arena, game: Game, player: Unhandicapped, target: float, progress: Progress):
         self._arena, self._game, self._player, self._target, self._progress = arena, game, player, target, progress
         self._full, self._seeds = Handicaps.of(player), Rng(0, "difficulty").seeds(_MOST_PAIRS)
         self._pair_scores = {self._full: np.full(_MOST_PAIRS, 0.5)}
@@ -113,7 +112,10 @@ class _Search:
         return next(filter(self.is_calm, sure), tried[0])
 
     def _candidates(self, least: Handicaps) -> Iterator[Handicaps]:
-        """Climb by hold and delay in turn, and failing that by each alone."""
+        """Climb by hold and delay in turn, and failing that by each alone. In a game of turns only mistakes serve."""
+        if self._game.takes_turns:  # A late or a repeated move is seldom legal.
+            yield least if self._excess(least) <= _CLOSE else self._tuned(least, "mistakes")
+            return
         only_axes = all(head.kind is Kind.AXIS for head in self._game.encoding.heads)
         can_be_reluctant = isinstance(self._player, Network) and not only_axes
         for holds, delays in ((1, 1), (2, 0), (0, 2)):
@@ -183,12 +185,15 @@ class _Search:
     def is_calm(self, handicaps: Handicaps) -> bool:
         if handicaps == self._full:
             return True
-        if isinstance(self._game, ProgramGame):  # Its matches cannot be traced, so this is a guess.
+        if self._game.takes_turns:  # Each turn has a choice of its own, so nothing can look jittery.
+            return True
+        if not self._game.seeded:  # Its matches cannot be traced, so this is a guess.
             return not handicaps.mistakes and handicaps.temperature <= self._full.temperature
         return bool((self._changes_with(handicaps) <= _CALMER * self._changes_with(self._full)).all())
 
     def _changes_with(self, handicaps: Handicaps) -> np.ndarray:
         """Return, against full strength, the share of steps with a change of controls, and the changes in a step."""
+        assert isinstance(self._game, RealTimeGame)
         if handicaps not in self._changes:
             seeds, seats = self._seeds[:_TRACED_MATCHES].tolist(), [0, 1] * (_TRACED_MATCHES // 2)
             player, changed = handicaps.applied(self._player, self._game), []

@@ -12,7 +12,7 @@ from evo.store.commands import game_flag, train_from
 from evo.store.games import Signature
 from sims.controls import Kind
 from sims.errors import UserError
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 _SEATS = ("first.", "second.")
 _RARELY = 5.0  # how many temperatures a new output starts below the others, so that it is seldom drawn
@@ -29,21 +29,21 @@ def fitted(named: NamedPlayer, game: Game, *, for_training: bool) -> tuple[Named
         return named, ""
     told = f"was trained before {new.file_name or game.name} changed."
     player, network = named.player, unhandicapped(named.player)
-    if isinstance(network, Network) and isinstance(game, RealTimeGame):
+    if isinstance(network, Network) and new.signature:
         if old.signature is None:
             _check_counts(named, network, game)
             told += (
                 " It was saved without the names of its observations and controls, so they are matched by position. "
                 "If one was added, removed or moved, it plays wrongly."
             )
-        elif new.signature and old.signature != new.signature:
+        elif old.signature != new.signature:
             network, changes = _matched(named, network, old.signature, new.signature, game, for_training)
             player = replace(player, player=network) if isinstance(player, Handicapped) else network
             named, told = replace(named, learner=None), told + changes  # That state fits the old inputs only.
     return replace(named, player=player, stamp=new, game=game), told
 
 
-def _check_counts(named: NamedPlayer, network: Network, game: RealTimeGame) -> None:
+def _check_counts(named: NamedPlayer, network: Network, game: Game) -> None:
     if not network.topology.fits(game):
         raise UserError(
             f"'{named.name}' has {network.topology.inputs} inputs and {network.topology.actions} outputs, and "
@@ -53,7 +53,7 @@ def _check_counts(named: NamedPlayer, network: Network, game: RealTimeGame) -> N
 
 
 def _matched(
-    named: NamedPlayer, network: Network, old: Signature, new: Signature, game: RealTimeGame, for_training: bool
+    named: NamedPlayer, network: Network, old: Signature, new: Signature, game: Game, for_training: bool
 ) -> tuple[Network, str]:
     topology = network.topology
     if topology.inputs - topology.memory - len(old.inputs) not in (0, 1) or topology.actions != len(old.outputs):
@@ -108,9 +108,7 @@ def _earlier_names(name: str, kind: Kind) -> list[str]:
     return [name, shared, *[name.rpartition(".")[2]] * (kind is Kind.CHOICE)]
 
 
-def _output_sources(
-    network: Network, found: list[int | None], game: RealTimeGame, for_training: bool
-) -> list[OutputSource]:
+def _output_sources(network: Network, found: list[int | None], game: Game, for_training: bool) -> list[OutputSource]:
     """A new button stays up, a new axis at 0, a new choice at its first member, and a new member is not chosen.
 
     A network that learns by drawing its actions must still try them now and then.

@@ -14,16 +14,17 @@ from evo.loading.specs import BUILT_IN, PlayerSpec, exists, parse, typed_options
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.bots import BOARD_EXTRAS, Bot, built_in_bots, load_bot
-from evo.players.handicap import Handicapped, unhandicapped
+from evo.players.handicap import unhandicapped
 from evo.players.search import Mcts, Minimax
 from evo.store.commands import as_player
 from evo.store.games import GameLike, GameStamp
 from evo.store.layout import is_run
 from evo.store.players import player_hash, read_player
 from evo.store.runs import Run, open_run
+from sims.board import BoardGame
 from sims.catalog import DEFAULT_GAME, built_in_games, load_game
 from sims.errors import UserError, choose, missing_path, notice
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 _PACKAGE = Path(__file__).parents[1]
 # In the wheel the folder is inside the package; in a checkout it is beside it.
@@ -267,8 +268,6 @@ def _handicapped(named: NamedPlayer, spec: PlayerSpec, game: Game, workers: int 
     options: dict[str, Any] = typed_options(spec, _HANDICAPS)
     if not options:
         return named
-    if not isinstance(game, RealTimeGame):
-        raise _not_real_time(named, game)
     target, inner = options.pop("difficulty", None), unhandicapped(named.player)
     if "temperature" in options and not (isinstance(inner, Network) and inner.topology.temperatures):
         notice(f"'{named.name}' does not draw its actions, so temperature changes nothing.")
@@ -285,23 +284,13 @@ def _handicapped(named: NamedPlayer, spec: PlayerSpec, game: Game, workers: int 
     return replace(named, player=player, identity=named.identity if player.player is inner else player_hash(player))
 
 
-def _not_real_time(named: NamedPlayer, game: Game) -> UserError:
-    return UserError(
-        f"'{named.name}': difficulty, delay, mistakes and the like are for real-time games, "
-        f"and {game.name} is not one. For an easier opponent, search less deeply or take an earlier version."
-    )
-
-
 def _check_kind(named: NamedPlayer, game: Game) -> None:
-    """Refuse a board game's player in a real-time game, and the reverse."""
-    if not isinstance(game, RealTimeGame):
-        match named.player:
-            case Handicapped():
-                raise _not_real_time(named, game)
-            case Minimax() as search:
-                search.check(game)
-        return
+    """Refuse a board game's player in a real-time game."""
     match unhandicapped(named.player):
+        case Minimax() as search if isinstance(game, BoardGame):
+            search.check(game)
+        case _ if isinstance(game, BoardGame):
+            pass
         case Minimax() | Mcts():
             raise UserError(
                 f"'{named.name}' searches the moves of a board game, and {game.name} is a real-time game. "

@@ -19,7 +19,6 @@ from evo.viewer.timeline import SEAT_NAMES
 from sims.controls import THRESHOLD, Controls, Kind
 from sims.errors import UserError, raised_in
 from sims.game import RealTimeGame
-from sims.outside.program_game import ProgramGame
 
 AXIS_MOVED = 0.25
 # Stepping from Python is a thousand times slower than the arena, so each sample has a budget.
@@ -45,7 +44,7 @@ def measure_behaviour(
 ) -> Behaviour:  # fmt: skip
     """Return what a sample of matches shows. Each matchup has the champion's against that opponent, on `seeds`."""
     episodes, defeats = list[Episode](), {}
-    steps = _STEPS_WATCHED_IN_PROGRAM if isinstance(game, ProgramGame) else _STEPS_WATCHED
+    steps = _STEPS_WATCHED if game.seeded else _STEPS_WATCHED_IN_PROGRAM
     for index, (opponent, matchup) in enumerate(opponents):
         done(index / len(opponents))
         batch = Batch(game, 1, (champion, opponent))

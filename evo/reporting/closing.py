@@ -22,7 +22,6 @@ from evo.store.layout import is_run
 from evo.store.runs import Run
 from evo.training.budget import Stopwatch
 from sims.errors import UserError, command
-from sims.outside.program_game import ProgramGame
 
 _MATCHES = 1000  # against each opponent, if there is time
 _TIME_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.05, 2.0, 10.0  # of the time that training took
@@ -58,7 +57,7 @@ def close(run: Run, seconds: float, workers: int | None, engine: str | None) -> 
     measured = list(zip(bots, played[is_newer:], strict=False))
     results = [result_of(game, champion, bot, each) for bot, each in measured]
     folder, flags = as_player(run.path), run.game_flag
-    if isinstance(game, ProgramGame):
+    if not game.seeded:
         commands = {"Put it into your game": command("export", folder, *flags)}
     else:
         rival = min(results, key=lambda result: result.score).opponent if results else bots[-1].name

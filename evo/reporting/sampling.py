@@ -12,7 +12,7 @@ from evo.store.runs import Run
 MAX_VERSIONS = 24
 MAX_ROWS = 400
 DEFAULT_MATCHES = 400
-# A game that is not compiled is about a thousand times slower, so its report is fitted to a number of steps.
+# A game that is not in SIMD lanes may be a thousand times slower, so its report is fitted to a number of steps.
 STEPS_UNCOMPILED = 600_000
 _FEWEST_VERSIONS, _FEWEST_MATCHES = 5, 20
 

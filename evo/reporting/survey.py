@@ -5,12 +5,11 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.backends.choice import backend_of
 from evo.evaluation.crosstable import play_all
 from evo.evaluation.scores import starts
 from evo.evaluation.tournaments import Tournament
@@ -22,7 +21,7 @@ from evo.progress import Progress
 from evo.reporting.accuracy import measure_accuracy
 from evo.reporting.advice import why_nobody_wins
 from evo.reporting.behaviour import measure_behaviour
-from evo.reporting.measures import Matchup, Survey
+from evo.reporting.measures import Behaviour, Matchup, Survey
 from evo.reporting.sampling import (
     DEFAULT_MATCHES,
     SampleSize,
@@ -41,7 +40,6 @@ from sims.board import BoardGame
 from sims.controls import Kind
 from sims.errors import UserError, notice
 from sims.game import Game, RealTimeGame
-from sims.outside.program_game import ProgramGame
 
 MAX_RUNS = 20
 MAX_OPPONENTS = 20
@@ -107,24 +105,22 @@ def _sample_size(
     matches: int | None,
 ) -> SampleSize:  # fmt: skip
     usual = SampleSize(matches=matches or DEFAULT_MATCHES)
-    if _is_compiled(arena.game):
+    if _is_fast(arena.game):
         return usual
     players, versions = [named.player for named in champions], max(run.versions for run in runs)
     probe = arena.play(players, [players[0], *(bot.player for bot in bots)], starts(seed, _PROBE_MATCHES))
     size = fitted_size(float(probe.steps.mean()), len(bots), versions, matches)
     if size.matches < usual.matches or size.versions < min(usual.versions, versions):
         notice(
-            f"{arena.game.name} is not compiled, so the report measures {min(size.versions, versions)} of the "
+            f"{arena.game.name} may be slow to play, so the report measures {min(size.versions, versions)} of the "
             f"versions, with {size.matches} matches a pairing." + " --matches sets another number." * (matches is None)
         )
     return size
 
 
-def _is_compiled(game: Game) -> bool:
-    if isinstance(game, RealTimeGame):
-        return not backend_of(game).holds_gil
-    assert isinstance(game, BoardGame)
-    return not rules_of(game).refusals()
+def _is_fast(game: Game) -> bool:
+    """Whether it can run in SIMD lanes. This does not ask what runs it, as `--engine` must change no result."""
+    return game.float32 or (isinstance(game, BoardGame) and game.state_compiles and not rules_of(game).refusals())
 
 
 def _as_argument(path: str) -> str:
@@ -132,7 +128,7 @@ def _as_argument(path: str) -> str:
 
 
 def _suits_ppo(champion: Player, game: Game) -> bool:
-    if not (isinstance(champion, Network) and isinstance(game, RealTimeGame)):
+    if not isinstance(champion, Network) or champion.topology.actions != len(game.encoding.output_names):
         return False
     try:
         ActorCritic.like(champion, game)
@@ -172,27 +168,22 @@ class Surveyor:
         players = [each.player for each in (load_players(specs, game, game.rule_values).players if edited else saved)]
         bots = self._matchups(players, self.bots, champion, self.seeds, 0, 0.4)
         itself = self._against_itself(players)
-        table, details = None, dict[str, Any]()
+        table, on_training_start, no_winner = None, None, ""
+        behaviour, ladders, accuracy = Behaviour(), {}, None
         if len(players) > 1:
             table = play_all(self.arena, players, len(self.seeds), self.seed, self._stage(0.5, 0.7, "the versions"))
         if all((matchup.scores == 0.5).all() for matchup in (*bots, itself)):
             sample = self.arena.play(players[-1:], [bot.player for bot in self.bots], self.seeds[:16])
-            details["no_winner"] = why_nobody_wins(game, [sample])
+            no_winner = why_nobody_wins(game, [sample])
         if isinstance(game, RealTimeGame):
             opponents = [*zip((bot.player for bot in self.bots), bots, strict=True), (players[-1], itself)]
-            details["behaviour"] = measure_behaviour(
-                game, players[-1], opponents, self.seeds, self._stage(0.7, 1, "how it plays")
-            )
-            details["symmetric"] = game.symmetric and not game.seats_differ
-            details["in_program"] = isinstance(game, ProgramGame)
-            details["has_axes"] = any(head.kind is Kind.AXIS for head in game.encoding.heads)
-        if isinstance(game, BoardGame):
-            details["board"] = True
-            details["ladders"] = self._ladders(champion)
-            details["accuracy"] = measure_accuracy(game, players, self._stage(0.9, 1, "best moves"))
+            behaviour = measure_behaviour(game, players[-1], opponents, self.seeds, self._stage(0.7, 1, "how it plays"))
+        elif isinstance(game, BoardGame) and game.encode:
+            ladders = self._ladders(champion)
+            accuracy = measure_accuracy(game, players, self._stage(0.9, 1, "best moves"))
         if run.method == "classic" and table:
             start = fixed_start(run.config["seed"])
-            details["on_training_start"] = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
+            on_training_start = self.arena.play(players[-1:], players[:-1], start).mean_scores[0]
         return Survey(
             name=str(run.path), spec=self._spec(run), opponent_flags=tuple(run.opponent_flags),
             method=run.method, game=game.name, game_argument=self.game_argument,
@@ -200,7 +191,10 @@ class Surveyor:
             has_reward=game.reward is not None,
             suits_ppo=_suits_ppo(players[-1], game), generation=run.generation, steps=run.steps, seconds=run.seconds,
             versions=[version.origin for version in saved], reference=numbers.index(reference),
-            bots=bots, itself=itself, table=table, metrics=sample_metrics(run), **details,
+            bots=bots, itself=itself, table=table, metrics=sample_metrics(run),
+            on_training_start=on_training_start, no_winner=no_winner, behaviour=behaviour, ladders=ladders,
+            accuracy=accuracy, board=isinstance(game, BoardGame), symmetric=game.symmetric and not game.seats_differ,
+            in_program=not game.seeded, has_axes=any(head.kind is Kind.AXIS for head in game.encoding.heads),
         )  # fmt: skip
 
     def _stage(self, first: float, last: float, text: str, total: float = 1) -> Callable[[float], None]:
@@ -223,14 +217,14 @@ class Surveyor:
     def _ladders(self, champion: NamedPlayer) -> dict[str, list[Matchup]]:
         """Return the champion's matches against each search, by what its rungs count, such as "alphabeta:depth"."""
         game, ladders = self.arena.game, dict[str, list[Matchup]]()
-        specs, pairs = (LADDER, None) if _is_compiled(game) else (_LADDER_IN_PYTHON, _LADDER_PAIRS_IN_PYTHON)
+        specs, pairs = (LADDER, None) if _is_fast(game) else (_LADDER_IN_PYTHON, _LADDER_PAIRS_IN_PYTHON)
         rungs = load_players(specs, game).players
         for matchup in self._matchups([champion.player], rungs, champion, self.seeds[:pairs], 0.7, 0.9):
             ladders.setdefault(matchup.opponent.partition("=")[0], []).append(matchup)
         return ladders
 
     def _spec(self, run: Run) -> str:
-        """Return the run as a command takes it. A bare `classic` would mean the shipped player."""
+        """Return the run as a command takes it. A bare `classic` would be ambiguous."""
         name = str(run.path)
         return f"./{name}" if is_built_in(name, self.arena.game) else _as_argument(name)
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from evo.engine.backends.choice import fits_lanes
 from evo.store.commands import game_flag, train_from
 from evo.store.documents import Tree
+from sims.board import BoardGame
 from sims.catalog import built_in_games, load_game
 from sims.controls import Kind
 from sims.encoding import Encoding
 from sims.errors import UserError
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 GameLike = str | Path | Game | None
 
@@ -30,7 +32,7 @@ class NamedOutput(NamedTuple):
 
 
 class Signature(NamedTuple):
-    """What the inputs and outputs of a real-time game's networks stand for."""
+    """What the inputs and outputs of a game's networks stand for."""
 
     inputs: tuple[NamedInput, ...]
     outputs: tuple[NamedOutput, ...]
@@ -63,22 +65,23 @@ class Signature(NamedTuple):
 
 @dataclass(frozen=True)
 class GameStamp:
-    """A game as a stored file knows it. In the last three fields, None means that an older format did not say."""
+    """A game as a stored file knows it. In `set_rules` and after it, None means that an older format did not say."""
 
     name: str
     version: int
     rules: dict[str, float]
     source_hash: str | None = None  # of a user's game
     file_name: str | None = None  # likewise; for messages only
-    signature: Signature | None = None  # none for a board game, in a replay, and in format 1
+    signature: Signature | None = None  # none for a board's `encode`, in a replay, and in format 1
     set_rules: list[str] | None = None  # the rules that training was given, as by --set
     float32: bool | None = None  # whether it was played in 32-bit arithmetic
     data_files: dict[str, str] | None = None  # the hash of each file that a user's game reads, by path from its folder
+    wraps: bool = False  # whether an int that overflowed wrapped around, as in formats 1 and 2
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and isinstance(self.version, int) and isinstance(self.rules, dict)):
             raise TypeError("a game needs a name, a version and rules")
-        kinds = (self.set_rules, list), (self.float32, bool), (self.data_files, dict)
+        kinds = (self.set_rules, list), (self.float32, bool), (self.data_files, dict), (self.wraps, bool)
         if not all(value is None or isinstance(value, kind) for value, kind in kinds):
             raise TypeError("a part of the game's stamp has the wrong type")
 
@@ -86,13 +89,13 @@ class GameStamp:
     def of(cls, game: Game, set_rules: Iterable[str] = ()) -> Self:
         """A rule counts as set if it is in `set_rules`, in any letter case, or is not as the game's file has it."""
         file_name = game.files[0].name if game.files else None
-        signature = Signature.of(game.encoding) if isinstance(game, RealTimeGame) else None
+        signature = None if isinstance(game, BoardGame) and game.encode else Signature.of(game.encoding)
         values, defaults, given = game.rule_values, _defaults_of(game), set(set_rules)
         loosely = {name.lower() for name in given - values.keys()}
         names = [n for n, value in values.items() if n in given or n.lower() in loosely or defaults.get(n) != value]
         data_files = dict(game.source.data_files) if game.source else {}
-        float32 = getattr(game, "float32", False)
-        return cls(game.name, game.version, values, game.source_hash, file_name, signature, names, float32, data_files)
+        identity = game.name, game.version, values, game.source_hash, file_name
+        return cls(*identity, signature, names, game.float32, data_files, game.wraps)
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
@@ -117,7 +120,7 @@ class GameStamp:
 
         A game that has changed is refused, or with `edits` returned with its own rules.
         """
-        game = self.find(owner, given)
+        game = self._with_recorded_arithmetic(self.find(owner, given))
         changed = self.change_in(game)
         game = game if changed else game.with_rules(self.rules)
         if not edits and (changed or self.signature not in (None, self.of(game).signature)):
@@ -143,6 +146,12 @@ class GameStamp:
             return ""
         changed = game.source.changed_data_files(self.data_files)
         return f"'{changed[0]}', which the game reads," if changed else ""
+
+    def _with_recorded_arithmetic(self, game: Game) -> Game:
+        """Formats 1 and 2 played every game that fits the lanes in 32 bits, whether or not it asked for that."""
+        float32 = self.float32 is not False and (game.float32 or fits_lanes(game))
+        wraps = self.wraps and (float32 or isinstance(game, BoardGame))
+        return game if (float32, wraps) == (game.float32, game.wraps) else replace(game, float32=float32, wraps=wraps)
 
 
 def _defaults_of(game: Game) -> dict[str, float]:

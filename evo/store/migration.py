@@ -41,4 +41,4 @@ def _method_state(config: Tree, state: Tree) -> Tree:
 
 def _stamp(stamp: Tree) -> Tree:
     """None marks what the older formats did not record. `GameStamp` works it out once it has the game."""
-    return dict.fromkeys(("signature", "set_rules", "float32", "data_files")) | stamp
+    return dict.fromkeys(("signature", "set_rules", "float32", "data_files")) | {"wraps": True} | stamp

@@ -83,6 +83,8 @@ def player_to_tree(player: Player) -> Tree:
         case Matchbox():
             states, tokens = sorted(player.boxes), [box for _, box in sorted(player.boxes.items())]
             return {"type": "matchbox", "states": np.array(states, np.int64), "tokens": np.array(tokens, np.int32)}
+        case Handicapped() if not isinstance(player.player, Network):
+            raise UserError("Only a network can be saved with handicaps. Give them each time that you name the player.")
         case Minimax() | Mcts() | Handicapped():
             fields = {name: player_to_tree(v) if isinstance(v, Player) else v for name, v in vars(player).items()}
             return {"type": type(player).__name__.lower(), **fields}

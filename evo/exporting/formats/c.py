@@ -1,9 +1,10 @@
 """C99 that is also C++. It links with no library and allocates nothing."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 from evo.exporting.plan import Plan
-from evo.exporting.source import Entry, Source
+from evo.exporting.source import BoardCall, Source
 
 SUFFIXES = (".c", ".h")
 
@@ -32,18 +33,19 @@ $definitions
 $act
 """
 
-_REAL_TIME = Entry(
-    usage="""\
+_USAGE = """\
 Compile this file with your game, or include it in one of its source files.
 
     Agent agent = {0};  // at the start of each match
-    agent_act(&agent, obs, noise$seat_argument, buttons);  // buttons is an array of $button
-    act(obs, noise$seat_argument, buttons);  // one decision by itself: no delay, hold or memory""",
-    act="""\
-void act(const float *obs, float noise$seat_parameter, $button *buttons) {
-    float numbers[$results];
-    evo_decide(obs, noise, $seat, $start, numbers);
-    for (int i = 0; i < $control_count; i++) buttons[i] = numbers[i]$pressed;
+    ${result}agent_act(&agent, $arguments);$note
+    ${result}act($arguments);  // one decision by itself: no delay, hold or memory"""
+
+_ACT = """\
+$declare_act($parameters) {
+$prepare1    float numbers[$results];
+    evo_decide(obs, obs, noise, $seat, $start, numbers);
+    evo_keep_legal(obs, $seat, numbers, numbers);
+    $give
 }
 
 // All that the player keeps during a match.
@@ -56,48 +58,58 @@ typedef struct {
 #if defined(act) && !defined(agent_act)
 static inline  // so that it cannot clash with another player's
 #endif
-void agent_act(Agent *agent, const float *obs, float noise$seat_parameter, $button *buttons) {
-    const long now = agent->steps++, then = now > EVO_DELAY ? now - EVO_DELAY : 0;
+$returns agent_act(Agent *agent, $parameters) {
+$prepare1    const long now = agent->steps++, then = now > EVO_DELAY ? now - EVO_DELAY : 0;
+    float numbers[$results];
     memcpy(agent->seen[now % (EVO_DELAY + 1)], obs, sizeof(float) * $observation_count);
     if (now % EVO_HOLD == 0)
-        evo_decide(agent->seen[then % (EVO_DELAY + 1)], noise, $seat, agent->numbers, agent->numbers);
-    for (int i = 0; i < $control_count; i++) buttons[i] = agent->numbers[i]$pressed;
-}
+        evo_decide(agent->seen[then % (EVO_DELAY + 1)], obs, noise, $seat, agent->numbers, agent->numbers);
+    evo_keep_legal(obs, $seat, agent->numbers, numbers);
+    $give
+}$optional_noise"""
 
-// Other names for the same.
-typedef Agent Delayed;
+_BOARD = BoardCall(
+    parameters="const float *obs, const bool *legal, float noise",
+    prepare="""\
+float joined[EVO_OBSERVATIONS + EVO_MOVES];
+memcpy(joined, obs, sizeof(float) * EVO_OBSERVATIONS);
+for (int move = 0; move < EVO_MOVES; move++) joined[EVO_OBSERVATIONS + move] = legal[move];
+obs = joined;
+""",
+    remark="""\
+legal has a bool for each move. The answer is -1 if none is true. act without noise draws the same numbers in every
+run of your program. From another source file, or once act is renamed, act with noise is called act_with_noise.""",
+)
 
-#if defined(agent_act) && !defined(delayed_act)
+_DECLARE_ACT_WITH_NOISE = """\
+#if defined(act) && !defined(act_with_noise)
 static inline
 #endif
-void delayed_act(Delayed *player, const float *obs, float noise$seat_parameter, $button *buttons) {
-    agent_act(player, obs, noise$seat_argument, buttons);
-}""",
-)
+int act_with_noise"""
 
-_BOARD = Entry(
-    usage="""\
-Compile this file with your game, or include it in one of its source files.
+_OPTIONAL_NOISE = """
 
-    int move = act(obs, legal);  // legal has a bool for each move; the answer is -1 if none is true""",
-    act="""\
-int act(const float obs[EVO_OBSERVATIONS], const bool legal[EVO_MOVES]) {
-    float flags[EVO_MOVES], best;
-    for (int move = 0; move < EVO_MOVES; move++) flags[move] = legal[move];
-    evo_decide(obs, flags, &best);
-    return (int)best;
-}""",
-)
+int act(const float *obs, const bool *legal) {
+    static unsigned long state;
+    state = (state * 1664525 + 1013904223) & 0xffffffff;
+    return act_with_noise(obs, legal, (float)(state >> 8) / 16777216.0f);
+}
+
+// C has no optional parameters, so the number of arguments picks the function.
+#ifndef act
+#define EVO_FOURTH(a, b, c, d, ...) d
+#define act(...) EVO_FOURTH(__VA_ARGS__, act_with_noise, act, 0)(__VA_ARGS__)
+#endif"""
 
 
 class C(Source):
-    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
     FUNCTION_NAME, TABLE_NAME, SETTING_NAME = "evo_$name", "EVO_$name", "EVO_$name"
     TYPES: ClassVar = {"float": "float ", "bool": "bool ", "int": "int ", "list": "const float *"}
     OPERATORS: ClassVar = {"floor": "evo_floor($a)", "*": "evo_rounded($a * $b)", "/": "evo_rounded($a / $b)"}
     INFINITY, NAN = "INFINITY", "NAN"
     LIST = "{$items}"
-    PARAMETER, SEAT = "$type$name", ", int seat"
+    PARAMETER, PARAMETERS, SEAT = "$type$name", "const float *obs, float noise", ", int seat"
     DECLARE = "$type$name = $value;"
     GATHER = "const float $name[] = $value;"
     TABLE = "static const float $name[] = $value;"
@@ -110,19 +122,24 @@ $body    const float results[] = $result;
     memcpy(out, results, sizeof results);
 }"""
 
-    def __init__(self, plan: Plan):
-        super().__init__(plan)
-        unread = "(void)obs;" if plan.on_board else "(void)obs, (void)seat, (void)last;"
-        self.lines.append(self.remarked(unread, "Not every network reads these."))
+    def opening(self, parameters: Iterable[str]) -> list[str]:
+        return [self.remarked(", ".join(f"(void){name}" for name in parameters) + ";", "Not every player reads these.")]
 
     def fields(self) -> dict[str, object]:
-        seats = self.plan.seats
-        return super().fields() | {
-            "button": "bool" if self.plan.only_buttons else "float",
-            "pressed": " > 0" * self.plan.only_buttons,
-            "observation_count": self.by_seat([str(len(seen)) for seen, _ in seats]),
-            "control_count": self.by_seat([str(len(controls)) for _, controls in seats]),
-        }
+        plan, fields = self.plan, super().fields()
+        fields["observation_count"] = self.by_seat([str(len(seen)) for seen, _ in plan.seats])
+        if plan.on_board:
+            return fields | {
+                "returns": "int", "declare_act": _DECLARE_ACT_WITH_NOISE, "give": "return (int)numbers[0];",
+                "result": "int move = ", "note": "", "optional_noise": _OPTIONAL_NOISE,
+            }  # fmt: skip
+        button, count = "bool" if plan.only_buttons else "float", self.by_seat([str(len(c)) for _, c in plan.seats])
+        return fields | {
+            "returns": "void", "declare_act": "void act", "result": "", "optional_noise": "",
+            "parameters": f"{fields['parameters']}, {button} *buttons", "arguments": f"{fields['arguments']}, buttons",
+            "give": f"for (int i = 0; i < {count}; i++) buttons[i] = numbers[i]{' > 0' * plan.only_buttons};",
+            "note": f"  // buttons is an array of {button}",
+        }  # fmt: skip
 
     def literal(self, value: float) -> str:
         return super().literal(value) + "f"

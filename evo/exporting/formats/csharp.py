@@ -6,11 +6,11 @@ from typing import ClassVar
 
 from evo.exporting.expressions import ARITHMETIC, Setting
 from evo.exporting.plan import Plan
-from evo.exporting.source import Entry, Source
+from evo.exporting.source import BoardCall, Source
 
 SUFFIXES = (".cs",)
 _TAKEN = (
-    "Act", "Agent", "Buttons", "Delay", "Delayed", "Hold", "Mistakes", "Moves", "Observations", "START", "System",
+    "Act", "Agent", "Buttons", "Delay", "Hold", "Mistakes", "Moves", "Observations", "START", "System",
     "Temperature",
 )  # fmt: skip
 
@@ -27,20 +27,19 @@ $act
 }
 """
 
-_REAL_TIME = Entry(
-    usage="""\
+_USAGE = """\
     var agent = new $name.Agent();  // a new one for each match
-    $button[] buttons = agent.Act(obs, noise$seat_argument);
-    $button[] buttons = $name.Act(obs, noise$seat_argument);  // one decision by itself: no delay, hold or memory""",
-    act="""\
-    static $button[] answer(float[] numbers, int seat) {
-$check_seat        var buttons = new $button[$control_count];
-        for (int i = 0; i < buttons.Length; i++) buttons[i] = numbers[i]$pressed;
-        return buttons;
+    $returns $buttons = agent.Act($arguments);
+    $returns $buttons = $name.Act($arguments);  // one decision by itself: no delay, hold or memory"""
+
+_ACT = """\
+$chance    static $returns answer(float[] now, int seat, float[] decided) {
+$check_seat        float[] numbers = keep_legal(now, seat, decided);
+$give
     }
 
-    public static $button[] Act(float[] obs, float noise$seat_parameter) {
-        return answer(decide(obs, noise, $seat, $start), $seat);
+    public static $returns Act($parameters) {
+$prepare2        return answer(obs, $seat, decide(obs, obs, noise, $seat, $start));
     }
 
     // All that the player keeps during a match.
@@ -55,32 +54,32 @@ $check_seat        var buttons = new $button[$control_count];
             this.hold = hold;
         }
 
-        public $button[] Act(float[] obs, float noise$seat_parameter) {
-            seen.Enqueue((float[])obs.Clone());
+        public $returns Act($parameters) {
+$prepare3            seen.Enqueue((float[])obs.Clone());
             if (seen.Count > delay + 1) seen.Dequeue();
-            if (steps++ % hold == 0) numbers = decide(seen.Peek(), noise, $seat, numbers);
-            return answer(numbers, $seat);
+            if (steps++ % hold == 0) numbers = decide(seen.Peek(), obs, noise, $seat, numbers);
+            return answer(obs, $seat, numbers);
         }
-    }
+    }"""
 
-    // Another name for the same.
-    public sealed class Delayed : Agent {
-        public Delayed(int delay = Delay) : base(delay) {}
-    }""",
-)
+_GIVE_BUTTONS = """\
+        var buttons = new $button[$control_count];
+        for (int i = 0; i < buttons.Length; i++) buttons[i] = numbers[i]$pressed;
+        return buttons;"""
 
-_BOARD = Entry(
-    usage="""\
-    int move = $name.Act(obs, legal);  // legal has a bool for each move; the answer is -1 if none is true""",
-    act="""\
-    public static int Act(float[] obs, bool[] legal) {
-        return (int)decide(obs, System.Array.ConvertAll(legal, flag => flag ? 1f : 0f))[0];
-    }""",
+_BOARD = BoardCall(
+    parameters="float[] obs, bool[] legal, float noise = -1",
+    prepare="""\
+if (noise < 0) lock (chance) noise = chance.Next(1 << 24) / 16777216f;
+System.Array.Resize(ref obs, Observations + Moves);
+for (int move = 0; move < Moves; move++) obs[Observations + move] = legal[move] ? 1f : 0f;
+""",
+    remark="legal has a bool for each move. The answer is -1 if none is true.",
 )
 
 
 class CSharp(Source):
-    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
     INDENT = "    "
     SETTING_NAME = "$Name"
     TYPES: ClassVar = {"float": "float", "bool": "bool", "int": "int", "list": "float[]"}
@@ -89,7 +88,7 @@ class CSharp(Source):
     }
     INFINITY, NAN = "float.PositiveInfinity", "float.NaN"
     LIST = "new float[] {$items}"
-    PARAMETER, SEAT = "$type $name", ", int seat"
+    PARAMETER, PARAMETERS, SEAT = "$type $name", "float[] obs, float noise", ", int seat"
     CHECK_SEAT = '    if (seat != 0 && seat != 1) throw new System.ArgumentException("seat must be 0 or 1");'
     DECLARE = "$type $name = $value;"
     TABLE = "static readonly float[] $name = $value;"
@@ -99,11 +98,14 @@ class CSharp(Source):
     DECIDE = "static float[] $name($parameters) {\n$body    return $result;\n}"
 
     def fields(self) -> dict[str, object]:
+        plan, button = self.plan, "bool" if self.plan.only_buttons else "float"
+        count = self.by_seat([str(len(controls)) for _, controls in plan.seats])
+        buttons = self.fill(_GIVE_BUTTONS, button=button, control_count=count, pressed=" > 0" * plan.only_buttons)
         return super().fields() | {
-            "name": class_name(self.plan.stem),
-            "button": "bool" if self.plan.only_buttons else "float",
-            "pressed": " > 0" * self.plan.only_buttons,
-            "control_count": self.by_seat([str(len(controls)) for _, controls in self.plan.seats]),
+            "name": class_name(plan.stem),
+            "returns": "int" if plan.on_board else f"{button}[]",
+            "give": "        return (int)numbers[0];" if plan.on_board else buttons,
+            "chance": "    static readonly System.Random chance = new System.Random();\n\n" * plan.on_board,
         }
 
     def setting(self, setting: Setting) -> str:

@@ -8,7 +8,7 @@ from typing import ClassVar
 from evo.exporting import arithmetic
 from evo.exporting.expressions import Call, Expression, Gathered, Table
 from evo.exporting.plan import Plan
-from evo.exporting.source import Entry, Source
+from evo.exporting.source import BoardCall, Source
 from sims.controls import Kind
 
 SUFFIXES = (".gd",)
@@ -26,18 +26,19 @@ $definitions
 $act
 """
 
-_REAL_TIME = Entry(
-    usage="""\
+_USAGE = """\
     var agent = Opponent.Agent.new()  # a new one for each match; Opponent is what preload gives for this file
-    var buttons = agent.act(obs, noise$seat_argument)  # obs is an Array
-    var buttons = Opponent.act(obs, noise$seat_argument)  # one decision by itself: no delay, hold or memory""",
-    act="""\
-    static func evo_answer(numbers$seat_parameter):
-$check_seat        return $answer
+    var $buttons = agent.act($arguments)  # obs is an Array
+    var $buttons = Opponent.act($arguments)  # one decision by itself: no delay, hold or memory"""
+
+_ACT = """\
+    static func evo_answer(now, seat, decided):
+$check_seat        var numbers = evo_keep_legal(now, seat, decided)
+        return $answer
 
 
-static func act(obs, noise$seat_parameter):
-    return EvoNetwork.evo_answer(EvoNetwork.evo_decide(obs, noise, $seat, EvoNetwork.$start)$seat_argument)
+static func act($parameters):
+$prepare1    return EvoNetwork.evo_answer(obs, $seat, EvoNetwork.evo_decide(obs, obs, noise, $seat, EvoNetwork.$start))
 
 
 # All that the player keeps during a match.
@@ -48,27 +49,26 @@ class Agent:
     var _seen = []
     var _numbers = EvoNetwork.$start
 
-    func act(obs, noise$seat_parameter):
-        _seen.append(Array(obs).duplicate())
+    func act($parameters):
+$prepare2        _seen.append(Array(obs).duplicate())
         while _seen.size() > delay + 1:
             _seen.pop_front()
         if _steps % hold == 0:
-            _numbers = EvoNetwork.evo_decide(_seen[0], noise, $seat, _numbers)
+            _numbers = EvoNetwork.evo_decide(_seen[0], obs, noise, $seat, _numbers)
         _steps += 1
-        return EvoNetwork.evo_answer(_numbers$seat_argument)""",
-)
+        return EvoNetwork.evo_answer(obs, $seat, _numbers)"""
 
-_BOARD = Entry(
-    usage="""\
-    var move = Opponent.act(obs, legal)  # legal is an Array of move numbers; Opponent is what preload gives""",
-    act="""
-static func act(obs, legal):
-    var flags = []
-    for _move in range(MOVES):
-        flags.append(0.0)
-    for move in legal:
-        flags[int(move)] = 1.0
-    return int(EvoNetwork.evo_decide(obs, flags)[0])""",
+_BOARD = BoardCall(
+    parameters="obs, legal, noise = null",
+    prepare="""\
+noise = randf() if noise == null else noise
+obs = Array(obs).duplicate()
+for _move in range(MOVES):
+    obs.append(0.0)
+for move in legal:
+    obs[OBSERVATIONS + int(move)] = 1.0
+""",
+    remark="legal is an Array of move numbers.",
 )
 
 _QUICK_SUM = """\
@@ -82,7 +82,7 @@ _FEWEST_QUICK_TERMS = 8
 
 
 class GDScript(Source):
-    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
     DOUBLES, COMMENT, INDENT = True, "# ", "    "
     FUNCTION_NAME = "evo_$name"  # clamp and tanh are taken
     OPERATORS: ClassVar = {

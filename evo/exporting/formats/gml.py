@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from evo.exporting.plan import Plan
-from evo.exporting.source import Entry, Source
+from evo.exporting.source import BoardCall, Source
 from sims.controls import Kind
 
 SUFFIXES = (".gml",)
@@ -25,20 +25,27 @@ $definitions
 $act
 """
 
-_REAL_TIME = Entry(
-    usage="""\
+_USAGE = """\
 Paste this file into a script asset.
 
     agent = new Agent();  // a new one for each match
-    var buttons = agent.act(obs, noise$seat_argument);  // obs is an array
-    var buttons = act(obs, noise$seat_argument);  // one decision by itself: no delay, hold or memory""",
-    act="""\
-function ${prefix}_answer(_numbers, _seat) {
-$check_seat    return $answer;
+    var $buttons = agent.act($arguments);  // obs is an array
+    var $buttons = act($arguments);  // one decision by itself: no delay, hold or memory"""
+
+_ACT = """\
+function ${prefix}_copy(_list, _length) {
+    var _copy = array_create(_length, 0);
+    for (var _i = 0; _i < array_length(_list); _i++) _copy[_i] = _list[_i];
+    return _copy;
 }
 
-function act(_obs, _noise$seat_parameter) {
-    return ${prefix}_answer(${prefix}_decide(_obs, _noise, $seat, $start), $seat);
+function ${prefix}_answer(_now, _seat, _decided) {
+$check_seat    var _numbers = ${prefix}_keep_legal(_now, _seat, _decided);
+    return $answer;
+}
+
+function act($parameters) {
+$prepare1    return ${prefix}_answer(_obs, $seat, ${prefix}_decide(_obs, _obs, _noise, $seat, $start));
 }
 
 // All that the player keeps during a match.
@@ -49,35 +56,30 @@ function Agent() constructor {
     self.seen = [];
     self.numbers = $start;
 
-    self.act = function(_obs, _noise$seat_parameter) {
-        var _copy = array_create(array_length(_obs), 0);
-        for (var _i = 0; _i < array_length(_obs); _i++) _copy[_i] = _obs[_i];
-        array_push(self.seen, _copy);
+    self.act = function($parameters) {
+$prepare2        array_push(self.seen, ${prefix}_copy(_obs, array_length(_obs)));
         while (array_length(self.seen) > self.delay + 1) array_delete(self.seen, 0, 1);
-        if (self.steps % self.hold == 0) self.numbers = ${prefix}_decide(self.seen[0], _noise, $seat, self.numbers);
+        if (self.steps % self.hold == 0) {
+            self.numbers = ${prefix}_decide(self.seen[0], _obs, _noise, $seat, self.numbers);
+        }
         self.steps += 1;
-        return ${prefix}_answer(self.numbers, $seat);
+        return ${prefix}_answer(_obs, $seat, self.numbers);
     };
-}""",
-)
+}"""
 
-_BOARD = Entry(
-    usage="""\
-Paste this file into a script asset.
-
-    var move = act(obs, legal);  // legal is an array of move numbers""",
-    act="""\
-function act(_obs, _legal) {
-    var _flags = array_create(global.${prefix}_MOVES, 0);
-    for (var _i = 0; _i < array_length(_legal); _i++) _flags[_legal[_i]] = 1;
-    var _numbers = ${prefix}_decide(_obs, _flags);
-    return _numbers[0];
-}""",
+_BOARD = BoardCall(
+    parameters="_obs, _legal, _noise",
+    prepare="""\
+if (is_undefined(_noise)) _noise = random(1);
+_obs = ${prefix}_copy(_obs, global.${prefix}_OBSERVATIONS + global.${prefix}_MOVES);
+for (var _i = 0; _i < array_length(_legal); _i++) _obs[global.${prefix}_OBSERVATIONS + _legal[_i]] = 1;
+""",
+    remark="legal is an array of move numbers.",
 )
 
 
 class GML(Source):
-    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
     DOUBLES = True
     FUNCTION_NAME = "${prefix}_$name"
     TABLE_NAME = SETTING_NAME = "global.${prefix}_$name"
@@ -85,7 +87,7 @@ class GML(Source):
     OPERATORS: ClassVar = {"floor": "floor($a)", "exp": "exp($a)", "log": "ln($a)"}
     ANSWERS: ClassVar = {Kind.BUTTON: "$a > 0", Kind.AXIS: "$a", Kind.CHOICE: "$a"}
     INFINITY, NAN = "infinity", "NaN"
-    SEAT = ", _seat"
+    PARAMETERS, SEAT = "_obs, _noise", ", _seat"
     CHECK_SEAT = 'if (_seat != 0 && _seat != 1) throw ("seat must be 0 or 1");'
     DECLARE = "var $name = $value;"
     TABLE = SETTING = "$name = $value;"

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from evo.exporting.expressions import ARITHMETIC
 from evo.exporting.plan import Plan
-from evo.exporting.source import Entry, Source
+from evo.exporting.source import BoardCall, Source
 from sims.controls import Kind
 
 SUFFIXES = (".mjs", ".js")
@@ -21,18 +21,19 @@ $definitions
 $act
 """
 
-_REAL_TIME = Entry(
-    usage="""\
+_USAGE = """\
     const agent = new Agent();  // a new one for each match
-    const buttons = agent.act(obs, noise$seat_argument);  // obs is an array
-    const buttons = act(obs, noise$seat_argument);  // one decision by itself: no delay, hold or memory""",
-    act="""\
-function answer(numbers, seat) {
-$check_seat    return $answer;
+    const $buttons = agent.act($arguments);  // obs is an array
+    const $buttons = act($arguments);  // one decision by itself: no delay, hold or memory"""
+
+_ACT = """\
+function answer(now, seat, decided) {
+$check_seat    const numbers = keep_legal(now, seat, decided);
+    return $answer;
 }
 
-export function act(obs, noise = Math.random()$seat_parameter) {
-    return answer(decide(obs, noise, $seat, $start), $seat);
+export function act($parameters) {
+$prepare1    return answer(obs, $seat, decide(obs, obs, noise, $seat, $start));
 }
 
 // All that the player keeps during a match.
@@ -41,34 +42,31 @@ export class Agent {
         Object.assign(this, { delay, hold, steps: 0, seen: [], numbers: $start });
     }
 
-    act(obs, noise = Math.random()$seat_parameter) {
-        if (this.seen.push(Array.from(obs)) > this.delay + 1) this.seen.shift();
-        if (this.steps++ % this.hold === 0) this.numbers = decide(this.seen[0], noise, $seat, this.numbers);
-        return answer(this.numbers, $seat);
+    act($parameters) {
+$prepare2        if (this.seen.push(Array.from(obs)) > this.delay + 1) this.seen.shift();
+        if (this.steps++ % this.hold === 0) this.numbers = decide(this.seen[0], obs, noise, $seat, this.numbers);
+        return answer(obs, $seat, this.numbers);
     }
-}
+}"""
 
-export const Delayed = Agent;""",
-)
-
-_BOARD = Entry(
-    usage="""    const move = act(obs, legal);  // legal is an array of move numbers""",
-    act="""\
-export function act(obs, legal) {
-    const flags = new Float32Array(MOVES);
-    for (const move of Array.from(legal)) flags[move] = 1;
-    return decide(obs, flags)[0];
-}""",
+_BOARD = BoardCall(
+    parameters="obs, legal, noise = Math.random()",
+    prepare="""\
+obs = [...obs, ...Array(MOVES).fill(0)];
+for (const move of Array.from(legal)) obs[OBSERVATIONS + move] = 1;
+""",
+    remark="legal is an array of move numbers.",
 )
 
 
 class JavaScript(Source):
-    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
     OPERATORS: ClassVar = {"floor": "Math.floor($a)", "read": "f32($a)", "==": "($a === $b)", "!=": "($a !== $b)"} | {
         operator: f"f32($a {operator} $b)" for operator in ARITHMETIC
     }
     ANSWERS: ClassVar = {Kind.BUTTON: "$a > 0", Kind.AXIS: "$a", Kind.CHOICE: "$a"}
     INFINITY, NAN = "Infinity", "NaN"
+    PARAMETERS = "obs, noise = Math.random()"
     CHECK_SEAT = 'if (seat !== 0 && seat !== 1) throw new RangeError("seat must be 0 or 1");'
     DECLARE, STEP = "let $name = $value;", "const $name = $value;"
     TABLE = "const $name = new Float32Array($value);"

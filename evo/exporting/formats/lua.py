@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from evo.exporting.plan import Plan
-from evo.exporting.source import Entry, Source
+from evo.exporting.source import BoardCall, Source
 from sims.controls import Kind
 
 SUFFIXES = (".lua",)
@@ -28,20 +28,27 @@ $act
 return player
 """
 
-_REAL_TIME = Entry(
-    usage="""\
-obs and buttons are lists, from 1. The numbers in brackets above count from 0.
+_USAGE = """\
+Lists start at 1. The numbers that stand for members and moves count from 0.
 
     local agent = player.Agent()  -- a new one for each match; player is what require gives for this file
-    local buttons = agent.act(obs, noise$seat_argument)  -- or agent:act
-    local buttons = player.act(obs, noise$seat_argument)  -- one decision by itself: no delay, hold or memory""",
-    act="""\
-local function answer(numbers, seat)
-$check_seat    return $answer
+    local $buttons = agent.act($arguments)  -- or agent:act
+    local $buttons = player.act($arguments)  -- one decision by itself: no delay, hold or memory"""
+
+_ACT = """\
+local function copy(list)
+    local copied = {}
+    for i = 1, #list do copied[i] = list[i] end
+    return copied
 end
 
-function player.act(obs, noise$seat_parameter)
-    return answer(decide(obs, noise, $seat, $start), $seat)
+local function answer(now, seat, decided)
+$check_seat    local numbers = keep_legal(now, seat, decided)
+    return $answer
+end
+
+function player.act($parameters)
+$prepare1    return answer(obs, $seat, decide(obs, obs, noise, $seat, $start))
 end
 
 -- All that the player keeps during a match.
@@ -49,37 +56,32 @@ function player.Agent(delay, hold)
     delay, hold = delay or player.DELAY, hold or player.HOLD
     local agent, steps, seen, numbers = {}, 0, {}, $start
 
-    function agent.act(obs, ...)
-        if obs == agent then return agent.act(...) end
-        local noise$seat_parameter = ...
-        local copy = {}
-        for i = 1, #obs do copy[i] = obs[i] end
-        seen[#seen + 1] = copy
+    function agent.act(first, ...)
+        if first == agent then return agent.act(...) end
+        local $parameters = first, ...
+$prepare2        seen[#seen + 1] = copy(obs)
         if #seen > delay + 1 then table.remove(seen, 1) end
-        if steps % hold == 0 then numbers = decide(seen[1], noise, $seat, numbers) end
+        if steps % hold == 0 then numbers = decide(seen[1], obs, noise, $seat, numbers) end
         steps = steps + 1
-        return answer(numbers, $seat)
+        return answer(obs, $seat, numbers)
     end
 
     return agent
-end""",
-)
+end"""
 
-_BOARD = Entry(
-    usage="""\
-    local move = player.act(obs, legal)  -- legal is a list of move numbers; player is what require gives""",
-    act="""\
-function player.act(obs, legal)
-    local flags = {}
-    for move = 1, player.MOVES do flags[move] = 0 end
-    for _, move in ipairs(legal) do flags[move + 1] = 1 end
-    return math.floor(decide(obs, flags)[1])
-end""",
+_BOARD = BoardCall(
+    parameters="obs, legal, noise",
+    prepare="""\
+obs, noise = copy(obs), noise or math.random()
+for move = 1, player.MOVES do obs[player.OBSERVATIONS + move] = 0 end
+for _, move in ipairs(legal) do obs[player.OBSERVATIONS + move + 1] = 1 end
+""",
+    remark="legal is a list of move numbers.",
 )
 
 
 class Lua(Source):
-    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
     DOUBLES, FIRST, COMMENT = True, 1, "-- "
     TABLE_NAME, SETTING_NAME, VARIABLE = "tables.$name", "player.$name", "v.$name"
     OPERATORS: ClassVar = {

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evo.exporting import arithmetic
-from evo.exporting.decision import decision_of
+from evo.exporting.decision import Decision, decision_of, legality_of
 from evo.exporting.expressions import (
     Assignment,
     Call,
@@ -40,40 +40,68 @@ Scope = dict[str, Any]
 
 
 def render(plan: Plan) -> bytes:
-    graph, memory = _DecisionGraph(), plan.network.topology.memory
-    inputs, scope = [Port("obs", np.float32, plan.observations)], {"obs": "obs"}
+    graph, timed = _DecisionGraph(), bool(plan.delay or plan.hold > 1)
+    inputs = [Port("obs", np.float32, plan.observations)]
+    scope: Scope = {"obs": "obs", "now": "obs", "noise": graph.widened("noise")}
     if plan.on_board:
-        inputs.append(Port("legal", np.bool_, plan.game.outputs))
-        scope["legal"] = graph.cast("legal", np.float32)
-    else:
-        inputs.append(Port("noise", np.float32))
-        scope["noise"] = graph.widened("noise")
+        inputs += [Port("legal", np.bool_, plan.moves)]
+        scope["now"] = graph.joined("obs", graph.cast("legal", np.float32))
+        scope["noise"] = graph.optional_noise()
+    inputs.append(Port("noise", np.float32))
     if len(plan.seats) > 1:
         inputs.append(Port("seat", np.int64))
         scope["seat"] = graph.widened(graph.cast("seat", np.float32))
-    if memory:
-        inputs.append(Port("memory", np.float32, memory))
+    cells = plan.network.topology.memory
+    if state := cells + timed * (plan.controls + 1 + plan.delay * plan.observations):
+        inputs.append(Port("memory", np.float32, state))
         scope["last"] = graph.padded("memory", plan.controls)
-    steps, results = decision_of(plan)
-    for group in _groups(steps):
-        graph.add(group, scope)
-    answer = graph.gather(results.operands[: plan.controls])
+    if timed:
+        decided, remembered = _with_timing(graph, plan, scope)
+    else:
+        decided = graph.run(decision_of(plan), scope)
+        remembered = graph.pick(decided, range(plan.controls, plan.controls + cells)) if cells else ""
+    answer = graph.run(legality_of(plan), scope | {"last": decided})
     if plan.on_board:
         outputs, answer = [Port("move", np.int64)], graph.pick(answer, 0)
     else:
         outputs = [Port("buttons", np.bool_ if plan.only_buttons else np.float32, plan.controls)]
     graph.cast(answer, outputs[0].type, name=outputs[0].name)
-    if memory:
-        outputs.append(Port("next_memory", np.float32, memory))
-        graph.apply("Identity", graph.gather(results.operands[plan.controls :]), name="next_memory")
+    if state:
+        outputs.append(Port("next_memory", np.float32, state))
+        graph.apply("Identity", remembered, name="next_memory")
     return graph.model(inputs, outputs, _OPSET, plan.header(_usage(plan, inputs, outputs)))
+
+
+def _with_timing(graph: "_DecisionGraph", plan: Plan, scope: Scope) -> tuple[str, str]:
+    """Return the decision that holds in this step, and the next `memory`.
+
+    That has the network's own memory, the held controls, the steps since the decision (0 at a match's start), and the
+    last `delay` observations, oldest first.
+    """
+    cells, width = plan.network.topology.memory, plan.observations
+    at = cells + plan.controls
+    age, zero = graph.pick("memory", [at]), graph.constant(0)
+    is_first, past = graph.apply("Equal", age, zero), []
+    if plan.delay:
+        ring = graph.pick("memory", range(at + 1, at + 1 + plan.delay * width))
+        ring = graph.apply("Where", is_first, graph.pick("obs", [*range(width)] * plan.delay), ring)
+        scope = scope | {"obs": graph.pick(ring, range(width))}
+        past = [graph.pick(graph.joined(ring, "obs"), range(width, (plan.delay + 1) * width))]
+    is_due = graph.apply("Or", is_first, graph.apply("GreaterOrEqual", age, graph.constant(plan.hold)))
+    held = graph.pick("memory", [*range(cells, at), *range(cells)])
+    decided = graph.apply("Where", is_due, graph.run(decision_of(plan), scope), held)
+    next_age = graph.apply("Add", graph.apply("Where", is_due, zero, age), graph.constant(1))
+    kept = graph.pick(decided, [*range(plan.controls, at), *range(plan.controls)])
+    return decided, graph.joined(kept, next_age, *past)
 
 
 def _usage(plan: Plan, inputs: list[Port], outputs: list[Port]) -> str:
     lines = [f"Inputs: {'; '.join(map(str, inputs))}.", f"Outputs: {'; '.join(map(str, outputs))}."]
     lines += ["Pad the shorter seat's obs with zeros."] * (len({len(seen) for seen, _ in plan.seats}) > 1)
-    lines += ["memory is zeros at a match's start, and then the last next_memory."] * bool(plan.network.topology.memory)
-    lines += ["A model keeps no state, so the delay and the hold are up to you."] * bool(plan.delay or plan.hold > 1)
+    if len(outputs) > 1:
+        lines += [
+            "memory is zeros at a match's start, and then the last next_memory. It covers the delay and the hold."
+        ]
     return "\n".join(lines)
 
 
@@ -117,6 +145,26 @@ class _DecisionGraph(Graph):
         """Add a last axis, of length 1."""
         return self.apply("Unsqueeze", tensor, self.constant([-1], np.int64))
 
+    def joined(self, *tensors: str) -> str:
+        return self.apply("Concat", *tensors, axis=1)
+
+    def zeros(self) -> str:
+        """Return one column, with the batch's length."""
+        return self.pick(self.padded("obs", 1), [0])
+
+    def optional_noise(self) -> str:
+        """An input that has a constant of its own name may be left out. The model then draws the noise itself."""
+        self.constants["noise"] = np.array([-1], np.float32)
+        given = self.apply("Add", self.widened("noise"), self.zeros())
+        is_missing = self.apply("Less", given, self.constant(0))
+        return self.apply("Where", is_missing, self.apply("RandomUniformLike", given), given)
+
+    def run(self, decision: Decision, scope: Scope) -> str:
+        """Return a decision's results, as columns."""
+        for group in _groups(decision.steps):
+            self.add(group, scope)
+        return self.gather(decision.results.operands)
+
     def padded(self, tensor: str, columns: int, value: float = 0.0) -> str:
         """Put columns of `value` in front."""
         return self.apply("Pad", tensor, self.constant([0, columns, 0, 0], np.int64), self.constant(value))
@@ -125,14 +173,14 @@ class _DecisionGraph(Graph):
         places = [self._places[variable] for variable in variables]
         tensors = list(dict.fromkeys(tensor for tensor, _ in places))
         firsts = dict(zip(tensors, itertools.accumulate((self._widths[t] for t in tensors), initial=0), strict=False))
-        joined = self.apply("Concat", *tensors, axis=1) if tensors[1:] else tensors[0]
+        joined = self.joined(*tensors) if tensors[1:] else tensors[0]
         columns = [firsts[tensor] + column for tensor, column in places]
         return joined if columns == list(range(sum(self._widths[t] for t in tensors))) else self.pick(joined, columns)
 
     def add(self, group: list[Assignment], scope: Scope) -> None:
         tensor = self._evaluate([step.value for step in group], scope)
         if all(isinstance(leaf, float) for leaf in leaves(group[0].value)):  # Constants have no batch axis.
-            tensor = self.apply("Add", self.pick(self.padded("obs", 1), [0]), tensor)
+            tensor = self.apply("Add", self.zeros(), tensor)
         self._widths[tensor] = len(group)
         self._places |= {Variable(step.name): (tensor, column) for column, step in enumerate(group)}
 

@@ -5,8 +5,9 @@ from typing import ClassVar
 from evo.exporting import arithmetic
 from evo.exporting.expressions import ARITHMETIC, Formula
 from evo.exporting.plan import Plan
-from evo.exporting.source import Entry, Source
+from evo.exporting.source import BoardCall, Source
 from sims.controls import Kind
+from sims.flattening import standalone_source
 from sims.observations import Field, Observation
 
 SUFFIXES = (".py",)
@@ -16,6 +17,8 @@ _FILE = '''\
 """
 
 $imports
+from array import array
+from collections import deque
 
 $settings
 
@@ -46,16 +49,17 @@ f32.portable = already_f32
 """
 _MOST_COMPILED = 2000  # connections; each becomes code of its own, so that two layers of 128 take minutes
 
-_REAL_TIME = Entry(
-    usage="""\
+_USAGE = """\
     agent = Agent()  # a new one for each match
-    buttons = agent.act(obs, noise$seat_argument)
-    buttons = act(obs, noise$seat_argument)  # one decision by itself: no delay, hold or memory
+    $buttons = agent.act($arguments)
+    $buttons = act($arguments)  # one decision by itself: no delay, hold or memory
 
-Evoduel takes this file as a PLAYER.""",
-    act='''\
-def answer(numbers, seat):
-$check_seat    return $answer
+Evoduel takes this file as a PLAYER."""
+
+_ACT = '''\
+def answer(now, seat, decided):
+$check_seat    numbers = keep_legal(now, seat, decided)
+    return $answer
 
 
 $stateless
@@ -70,48 +74,45 @@ class Agent:
     def __init__(self, delay=DELAY, hold=HOLD):
         self.hold, self.steps, self.seen, self.numbers = hold, 0, deque(maxlen=delay + 1), $start
 
-    def act(self, obs, noise$seat_parameter):
-        self.seen.append(tuple($obs))
+    def act(self, $parameters):
+$flatten2$prepare2        self.seen.append(tuple(obs))
         if self.steps % self.hold == 0:
-            self.numbers = decide(self.seen[0], noise, $seat, self.numbers)
+            self.numbers = decide(self.seen[0], obs, noise, $seat, self.numbers)
         self.steps += 1
-        return answer(self.numbers, $seat)
+        return answer(obs, $seat, self.numbers)'''
 
+_STATELESS = """\
+def act($parameters):
+$flatten1$prepare1    return answer(obs, $seat, decide(obs, obs, noise, $seat, $start))"""
 
-Delayed = Agent''',
-)
-
-_ACT = """\
-def act(obs, noise$seat_parameter):
-    return answer(decide($obs, noise, $seat, $start), $seat)"""
-
-_ACT_WITH_MEMORY = '''\
-def act(obs, noise$seat_parameter, memory=None):
+_WITH_MEMORY = '''\
+def act($parameters, memory=None):
     """Evoduel gives a bot a list that lasts for a match, `memory`."""
-    numbers = decide($obs, noise, $seat, [*(memory or ()), *$start])
+$flatten1$prepare1    numbers = decide(obs, obs, noise, $seat, [*(memory or ()), *$start])
     if memory is not None:
         memory[:] = numbers
-    return answer(numbers, $seat)'''
+    return answer(obs, $seat, numbers)'''
 
-_BOARD = Entry(
-    usage="""\
-    move = act(obs, legal)  # legal is a list of move numbers
-
-Evoduel takes this file as a PLAYER.""",
-    act="""\
-def act(obs, legal):
-    allowed = set(legal)
-    return int(decide(obs, [move in allowed for move in range(MOVES)])[0])""",
+_BOARD = BoardCall(
+    parameters="obs, legal, noise=None",
+    prepare="""\
+noise = random.random() if noise is None else noise
+allowed = {list(type(move)).index(move) if isinstance(move, enum.Enum) else move for move in legal}
+obs = [*obs, *(move in allowed for move in range(MOVES))]
+""",
+    remark="legal is a list of move numbers.",
 )
 
 _FLAT = '''\
-def flat(obs):
+def flat(obs, seat):
     """Return the numbers of the game's own record, or of a list that is flat already."""
-    if isinstance(obs, enum.Enum):
-        return [list(type(obs)).index(obs)]
-    if dataclasses.is_dataclass(obs):
-        obs = [getattr(obs, field.name) for field in dataclasses.fields(obs)]
-    return [number for part in obs for number in flat(part)] if hasattr(obs, "__iter__") else [obs]'''
+    length, flatten = ($seats,)[seat]
+    is_flat = hasattr(obs, "__len__") and len(obs) == length and all(map(is_number, obs))
+    return obs if is_flat else flatten(obs)
+
+
+def is_number(value):
+    return hasattr(value, "__float__") and getattr(value, "ndim", 0) == 0 and not isinstance(value, enum.Enum)'''
 
 # Compiled, a tuple is quick to walk through and slow to index.
 _QUICK_SUM = '''\
@@ -133,7 +134,7 @@ quick_sum.portable = weighted_sum'''
 
 
 class Python(Source):
-    REAL_TIME, BOARD, FILE = _REAL_TIME, _BOARD, _FILE
+    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
     COMMENT, GAP = "", "\n\n\n"
     OPERATORS: ClassVar = {"floor": "round_down($a)", "read": "f32($a)", "select": "($b if $a else $c)"} | {
         operator: f"f32($a {operator} $b)" for operator in ARITHMETIC
@@ -154,15 +155,21 @@ class Python(Source):
         return "quick_sum"
 
     def fields(self) -> dict[str, object]:
-        plan, records = self.plan, not all(_is_flat(seen) for seen, _ in self.plan.seats)
+        plan, fields = self.plan, super().fields()
+        records = not all(_is_flat(seen) for seen, _ in plan.seats)
         if records:
-            self.functions["flat"] = _FLAT
-        modules = ["dataclasses", "enum"] * records + ["math"] + ["operator"] * ("quick_sum" in self.functions)
-        imports = [*(f"import {module}" for module in modules), "from array import array"]
-        imports += ["from collections import deque"] * (not plan.on_board)
-        fields = super().fields() | {"imports": "\n".join(imports), "obs": "flat(obs)" if records else "obs"}
+            sources = (standalone_source(seen.root).strip() for seen, _ in plan.seats)
+            own = [source.replace("def flatten", f"def flatten_{seat}", 1) for seat, source in enumerate(sources)]
+            seats = ", ".join(f"({len(seen)}, flatten_{seat})" for seat, (seen, _) in enumerate(plan.seats))
+            self.functions["flat"] = self.GAP.join([*own, self.fill(_FLAT, seats=seats)])
+        needed = {
+            "enum": records or plan.on_board, "math": True, "operator": "quick_sum" in self.functions,
+            "random": plan.on_board,
+        }  # fmt: skip
+        fields["imports"] = "\n".join(f"import {module}" for module, is_needed in needed.items() if is_needed)
+        fields |= {f"flatten{n}": f"{'    ' * n}obs = flat(obs, {fields['seat']})\n" * records for n in (1, 2)}
         fields["portable"] = _PORTABLE * (plan.network.topology.connections <= _MOST_COMPILED)
-        return fields | {"stateless": self.fill(_ACT_WITH_MEMORY if plan.network.topology.memory else _ACT, **fields)}
+        return fields | {"stateless": self.fill(_WITH_MEMORY if plan.network.topology.memory else _STATELESS, **fields)}
 
 
 def _is_flat(seen: Observation) -> bool:

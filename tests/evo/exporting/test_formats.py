@@ -8,17 +8,19 @@ from dataclasses import make_dataclass, replace
 import numpy as np
 import pytest
 from exported import IN_DOUBLES, RUNNERS, SUFFIXES, Steps, controls_of, library, moves_of, record, run
-from mixed_controls import MIRRORED, TWO_SEATS, network_for
+from mixed_controls import MASKED_BUTTONS, MIRRORED, TWO_SEATS, network_for
 
 import evo
+from evo.engine.board_duel import BoardDuel
 from evo.exporting.launch import formats
 from evo.nets.evaluator import activations
 from evo.nets.functions import ACTIVATIONS, AGGREGATIONS
 from evo.nets.network import Network, Node, Topology, cascade, layered
-from evo.players.bots import built_in_bots
-from evo.players.handicap import Handicapped, handicap_of
+from evo.players.bots import Baseline, built_in_bots
+from evo.players.handicap import Handicapped
 from evo.rng import Rng
 from evo.search.symmetry import as_played
+from sims import draws
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
 
@@ -99,12 +101,12 @@ def pressed_by(runner, network, game, cases, stem="player", name="Player"):
     return controls_of(runner, path, game, Steps(zeros, zeros, cases[:, -1], cases[:, :-1]), name=name)[0]
 
 
-def repeats_the_arena(runner, player, game, **options):
+def repeats_the_arena(runner, player, game):
     """Check an `Agent` in every step, and return the answers of `act` with the arena's steps."""
-    steps, handicap = record(game, player, 300), handicap_of(player)
+    steps = record(game, player, 300)
     assert sum(len(np.unique(column)) > 1 for column in steps.controls.T) >= 3 and set(steps.seat) == {0, 1}
     path = evo.export(player, f"player{RUNNERS[runner]}", game=game).absolute()
-    alone, held = controls_of(runner, path, game, steps, delay=handicap.delay, hold=handicap.hold, **options)
+    alone, held = controls_of(runner, path, game, steps)
     assert_same(runner, held, steps.controls)
     return alone, steps
 
@@ -149,7 +151,7 @@ BUSY_PLAYERS = {
     game: Handicapped(
         network_for(game, memory=3, draws=True, noise=True), delay=2, hold=3, mistakes=0.2, temperature=0.8
     )
-    for game in (MIRRORED, TWO_SEATS)
+    for game in (MIRRORED, TWO_SEATS, MASKED_BUTTONS)
 }
 
 
@@ -160,12 +162,10 @@ def test_an_agent_draws_remembers_waits_and_errs_as_in_the_arena(here, runner, g
     # `act` keeps no state, so it always decides as at the start.
     assert_same(runner, alone[steps.step == 0], steps.controls[steps.step == 0])
     assert (alone != steps.controls).any()
-
-
-@pytest.mark.parametrize("runner", ["python", "c", "js", "csharp"])
-def test_delayed_is_another_name_for_agent(here, runner):
-    player = Handicapped(centred(random_network(layered(14, (5,), 4)), GAME), delay=6, mistakes=0.3)
-    repeats_the_arena(runner, player, GAME, agent="Delayed")
+    if game is MASKED_BUTTONS:
+        fire, *moves, duck = steps.obs[:, -5:].T
+        assert not ([fire, duck] < steps.controls[:, [0, 3]].T).any() and not fire.all()
+        assert (np.choose(steps.controls[:, 2].astype(int), moves) >= np.max(moves, axis=0)).all()
 
 
 def test_a_network_keeps_the_delay_and_hold_of_its_training_and_can_take_its_likeliest_action(here):
@@ -211,23 +211,42 @@ def test_infinity_and_nan_flow_through_the_neurons_as_in_the_arena(here, runner)
     assert_same(runner, pressed_by(runner, network, game, cases), values[:, topology.outputs])
 
 
+def board_matches(game, player, count):
+    """The first seat's turns in some matches: their numbers, the noise, the observation, the flags and the move."""
+    rows = []
+    for seed in range(count):
+        duel, match = BoardDuel(game, player, Baseline(random=True), seed), BoardMatch(game)
+        for ply, move in enumerate(duel.trace()):
+            if match.seat == 0:
+                flags = [each in match.legal_moves() for each in range(game.moves)]
+                rows.append((ply // 2, draws.noise(seed, ply, 0), match.observe(), flags, move))
+            match.play(move)
+    kinds = int, np.float32, np.float32, bool, int
+    return [np.array(column, kind) for column, kind in zip(zip(*rows, strict=True), kinds, strict=True)]
+
+
 @every_format
 def test_a_board_network_takes_its_best_legal_move_and_the_lowest_of_equals(here, runner):
-    game, rng, seen, legal = load_game("hexapawn"), Rng(0, "moves"), [], []
-    network = random_network(layered(game.inputs, (6,), game.moves))  # Clamped outputs tie often.
-    for _ in range(30):
-        match = BoardMatch(game)
-        while moves := match.legal_moves():
-            seen.append(match.observe())
-            legal.append([move in moves for move in range(game.moves)])
-            match.play(moves[rng.below(len(moves), 1)[0]])
-    seen, legal = np.array(seen, np.float32), np.array(legal)
+    game = load_game("hexapawn").with_rules({"opening": 0})
+    network = random_network(layered(game.inputs, (6,), game.moves))
+    network = Network(network.topology, network.parameters.round())  # Its outputs tie often.
+    turns, noise, seen, legal, _ = board_matches(game, Baseline(random=True), 30)
     played = as_played(network, game)
-    ratings = activations(played, seen)[:, played.topology.outputs]
-    masked = np.where(legal, ratings, -1)
+    masked = np.where(legal, activations(played, seen)[:, played.topology.outputs], -1)
     assert ((masked == masked.max(axis=1, keepdims=True)).sum(axis=1) > 1).any()
     path = evo.export(network, here / f"player{SUFFIXES[runner]}", game=game)
-    np.testing.assert_array_equal(moves_of(runner, path, seen, legal), masked.argmax(axis=1))
+    np.testing.assert_array_equal(moves_of(runner, path, turns, noise, seen, legal), [masked.argmax(axis=1)] * 3)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_on_a_board_an_agent_draws_remembers_waits_and_errs_as_in_the_arena(here, runner):
+    game = load_game("tictactoe").with_rules({"opening": 0})
+    player = Handicapped(network_for(game, memory=2, draws=True), delay=1, hold=2, mistakes=0.2)
+    turns, noise, seen, legal, moves = board_matches(game, player, 30)
+    path = evo.export(player, here / f"player{RUNNERS[runner]}", game=game)
+    drawn, _, held = moves_of(runner, path, turns, noise, seen, legal)
+    np.testing.assert_array_equal(held, moves)
+    assert legal[np.arange(len(legal)), drawn.astype(int)].all() and len(set(drawn[turns == 0])) > 1
 
 
 @every_format
@@ -253,8 +272,8 @@ def test_the_parser_of_gdscript_4_takes_every_kind_of_file(here):
 
 
 def test_several_c_players_link_into_one_program_under_names_of_their_own(here):
-    evo.export(random_network(layered(13, (), 4)), "player.c")
-    for name, wrapper in zip("abcd", ["delayed_act", "agent_act"] * 2, strict=True):
+    evo.export(random_network(layered(18, (), 9)), "player.c", game="tictactoe")
+    for name, wrapper in zip("abcd", ["agent_act", "act_with_noise"] * 2, strict=True):
         run(here, "gcc", "-c", "-Wall", "-Werror", f"-Dact={name}1", f"-D{wrapper}={name}2", "player.c", f"-o{name}.o")
     (here / "main.c").write_text("int main(void) { return 0; }")
     run(here, "gcc", "main.c", "a.o", "b.o", "c.o", "d.o")

@@ -1,5 +1,7 @@
 """`--plain`: the network alone, in the operators that game engines import."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from exported import library, onnx_session, record
@@ -39,10 +41,10 @@ def assert_computes(path, columns, network, inputs):
 
 
 def test_a_layered_network_is_a_chain_of_gemms_and_the_command_says_what_is_left_to_do(cli, here):
-    evo.save(random_network(layered(13, (5, 5), 4, "relu", "identity")), "a.safetensors")
-    said = " ".join(cli.ok("export", "a.safetensors:delay=3,mistakes=0.2", "--format", "onnx", "--plain").err.split())
+    evo.save(random_network(replace(layered(13, (5, 5), 4, "relu", "identity"), delay=3)), "a.safetensors")
+    said = " ".join(cli.ok("export", "a.safetensors", "--format", "onnx", "--plain").err.split())
     assert operators(here / "player.onnx") == ["Gemm", "Relu", "Gemm", "Relu", "Gemm"]
-    for part in ("3 steps late", "0.2 of the decisions", "swap the outputs left and right", "above 0.5"):
+    for part in ("3 steps late", "swap the outputs left and right", "above 0.5"):
         assert part in said
 
 
@@ -81,3 +83,4 @@ def test_refusals(cli):
     evo.save(random_network(layered(13, (2,), 4, "neat_sin")), "a.safetensors")
     assert "'neat_sin'" in cli.refuses("export", "a.safetensors", "--plain")
     assert "ONNX only" in cli.refuses("export", "a.safetensors", "--plain", "--out", "a.c")
+    assert "without its handicaps" in cli.refuses("export", "classic:hold=3", "--plain")

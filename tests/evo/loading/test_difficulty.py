@@ -73,5 +73,8 @@ def test_wrong_handicaps_get_one_message(cli, player, message):
     assert message in cli.refuses("eval", player)
 
 
-def test_a_board_game_has_no_handicaps(cli):
-    assert "for real-time games" in cli.refuses("eval", "random:difficulty=0.2", "--game", "tictactoe")
+def test_on_a_board_mistakes_make_a_player_easier(here):
+    Path("bot.py").write_text("def act(obs, legal):\n    return min(legal, key=[4, 0, 2, 6, 8, 1, 3, 5, 7].index)")
+    easy = evo.load("bot.py:difficulty=0.35", game="tictactoe")
+    (result,) = evo.evaluate(easy, "bot.py", matches=2000, seed=5, workers=1)
+    assert abs(result.score - 0.35) < 0.07 and (easy.player.delay, easy.player.hold) == (0, 1)

@@ -58,3 +58,15 @@ def test_a_replay_with_axes_still_ends_as_recorded(here):
     actions = read_replay(path).actions
     assert actions.shape == (7, 2, 2) and len(np.unique(actions[..., 0])) > 7
     assert evo.replay(path, game=CHASE, out="steps.csv")
+
+
+def test_a_game_that_was_compiled_unasked_resumes_and_replays_in_32_bits(here):
+    """Ten tenths make 1 in float32 and less in Python, where a match has one more step. One of its ints overflows."""
+    game = FIXTURES / "tenths.py"
+    assert evo.replay(FIXTURES / "tenths.replay", game=game, out="steps.csv")
+    shutil.copytree(FIXTURES / "tenths", "run")
+    for generations in (3, 4):  # The second time, the run is in today's format.
+        run = evo.resume("run", game=game, generations=generations, workers=1)
+    assert run.steps % (2 * 10) == 0 and run.stamp.float32 and run.stamp.wraps
+    (result,) = evo.evaluate(run, "idle", game=game, matches=2, workers=1)
+    assert result.steps == 2 * 11
