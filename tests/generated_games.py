@@ -192,7 +192,7 @@ COMPOUND_STATEMENTS = [
     "for <v> in range(<I> % 4):\n    if <B:v>:\n        break\n<S:v>\nelse:\n<S>",
     "<v> = <I> % 4\nwhile <v> > 0:\n    <v> -= 1\n    if <B:v>:\n        continue\n<S:v>",
     "match <I> % 4, s.mode:\n  case 0, _:\n<S>\n  case (1 | 2) as <v>, Mode.CALM if <B:v>:\n<S:v>\n  case _:\n<S>",
-    "def f<v>(<v>, by=2):\n    if <B:v>:\n        return <N:v>\n    return <N:v> * by\nshow(f<v>(<I>), f<v>(1, by=<F>))",
+    "def f<v>(<v>, by=2):\n    if <B:v>:\n        return <N:v>\n    return <N:v> * by\nshow(f<v>(<I>), f<v>(1, by=x))",
     "def r<v>(<v>):\n    return <N:v> if <v> <= 0 else r<v>(<v> - 1) + <N:v>\nshow(r<v>(<I> % 4))",
     "try:\n    show(<L>[<I>] // (<I> % 3))\nexcept (IndexError, ZeroDivisionError):\n<S>",
 ]
