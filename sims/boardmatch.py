@@ -45,7 +45,7 @@ class BoardMatch:
 
     def _start(self) -> State:
         """A game with chance gets generators of its own, seeded as in the arena."""
-        self._chance = OwnRandom() if self.game.observe else None
+        self._chance = OwnRandom(self.game.generators) if self.game.observe else None
         if self._chance:
             self._chance.enter_seeded(max(self.seed, ~self.seed), GAME_STREAM)
         state = self.game.start(self.rules)

@@ -24,6 +24,7 @@ from sims.controls import Controls, Kind
 from sims.encoding import Encoding, Mirror
 from sims.errors import UserError, check_names, choose
 from sims.float32 import records
+from sims.generators import Generator, top_level_generators
 from sims.observations import Observation
 from sims.sources import Source
 from sims.user_code import Caller, Hung, guard
@@ -99,6 +100,14 @@ class Game:
     @functools.cached_property
     def encoding(self) -> Encoding:
         raise NotImplementedError
+
+    def generators(self) -> tuple[Generator, ...]:
+        """Return the random generators that its files keep at their top level. A copy of a match asks its own game."""
+        return self._generators
+
+    @functools.cached_property
+    def _generators(self) -> tuple[Generator, ...]:
+        return top_level_generators(getattr(self, each.name) for each in dataclasses.fields(self) if each.init)
 
     @property
     def seats_differ(self) -> bool:

@@ -1,16 +1,20 @@
 """Swapping the state of `random` and `numpy.random`, so that matches which take turns each have their own."""
 
 import ctypes
+import marshal
 import random
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from sims import generators
 from sims.draws import seed_global_random
+from sims.generators import Generator, GeneratorState
 
 _MT19937_BYTES = 4 * 625  # the words and the position among them
 
-Generators = tuple[bytes, float | None, bytes]  # the states of `random` and `numpy.random`
+Generators = tuple[bytes, float | None, bytes, list[GeneratorState]]  # of `random`, `numpy.random` and the top level
 Installed = tuple[bytes, float | None, np.random.BitGenerator]
 
 
@@ -45,41 +49,55 @@ class OwnRandom:
     _random: bytes
     _gauss: float | None
 
-    def __init__(self) -> None:
-        self._numpy = np.random.MT19937(0)
+    def __init__(self, top_level: Callable[[], tuple[Generator, ...]] = tuple):
+        """`top_level` gives the generators that the user's files keep, which are swapped likewise."""
+        self._numpy, self._top_level = np.random.MT19937(0), top_level
         self.leave()
 
     @property
     def generators(self) -> Generators:
-        return self._random, self._gauss, _numpy_bytes_of(self._numpy).raw
+        return self._random, self._gauss, _numpy_bytes_of(self._numpy).raw, self._states
 
     @generators.setter
     def generators(self, states: Generators) -> None:
-        self._random, self._gauss, _numpy_bytes_of(self._numpy).raw = states
+        self._random, self._gauss, _numpy_bytes_of(self._numpy).raw, self._states = states
 
     def enter(self) -> None:
         install(self._random, self._gauss, self._numpy)
+        for generator, state in zip(self._top_level(), self._states, strict=True):
+            generators.set_state(generator, state)
 
     def enter_seeded(self, seed: int, stream: int) -> None:
         self.enter()
         seed_global_random(seed, stream)
+        for number, generator in enumerate(self._top_level()):
+            generators.seed(generator, [seed % 2**32, stream, number])
 
     def leave(self) -> None:
         self._random, self._gauss = _RANDOM_BYTES.raw, _RANDOM.gauss_next
+        self._states = list(map(generators.state_of, self._top_level()))
 
 
 class Tripwire:
     """Generators that nothing should draw from. Setting them is cheaper than entering each of many matches."""
 
-    def __init__(self) -> None:
-        self._numpy, unused = np.random.MT19937(), random.Random()
+    def __init__(self, top_level: tuple[Generator, ...]):
+        self._top_level, self._before = top_level, b""
+        self._numpy, unused = np.random.MT19937(0), random.Random(0)
         self._random = _bytes_of(unused).raw
         self._numpy_bytes = _numpy_bytes_of(self._numpy)
         self._untouched = self._numpy_bytes.raw
 
     def set(self) -> None:
         install(self._random, None, self._numpy)
+        self._before = self._top_level_states()
 
     @property
     def tripped(self) -> bool:
-        return _RANDOM_BYTES.raw != self._random or self._numpy_bytes.raw != self._untouched
+        if _RANDOM_BYTES.raw != self._random or self._numpy_bytes.raw != self._untouched:
+            return True
+        return self._top_level_states() != self._before
+
+    def _top_level_states(self) -> bytes:
+        """A state may hold arrays, which `==` does not compare as wholes."""
+        return marshal.dumps(list(map(generators.state_of, self._top_level)), 0) if self._top_level else b""

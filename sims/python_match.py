@@ -47,9 +47,9 @@ class PythonMatch(Caller):
     numbers: tuple[tuple[float, ...], ...]  # the same, flat
 
     def __init__(self, game: Game):
-        super().__init__()
         self.game, self.seed, self.steps, self.outcome, self._role = game, 0, 0, PLAYING, "start"
         self.mover = 0  # in a game of turns, the seat that acts
+        super().__init__(game.generators)
 
     def __getstate__(self) -> dict[str, object]:
         """The game comes first, as loading its file makes the classes of the rest."""
@@ -156,7 +156,7 @@ class Lockstep:
     """Steps many matches of one game, leaving out the checks and the generators for as long as none is needed."""
 
     def __init__(self, game: Game):
-        self.game, self.hasty, self._tripwire = game, True, Tripwire()
+        self.game, self.hasty, self._tripwire = game, True, Tripwire(game.generators())
 
     @functools.cached_property
     def observing_changes_nothing(self) -> bool:

@@ -22,6 +22,7 @@ from types import TracebackType
 from typing import Protocol, TypeVar
 
 from sims.errors import UserError
+from sims.generators import seed_new_generators
 from sims.global_random import Installed, OwnRandom, install, installed
 
 HANG_VARIABLE = "EVODUEL_HANG_SECONDS"
@@ -101,6 +102,10 @@ class _Guard:
         self.caller = caller
         self.calls += 1
 
+    def is_held(self) -> bool:
+        """Return whether this thread is inside it."""
+        return bool(self._outer) and self._thread == threading.get_ident()
+
     def _start_watching(self) -> None:
         hang_seconds()
         self._watching = True
@@ -146,6 +151,7 @@ def _wake(*_: object) -> None:
 
 
 _guard = _Guard()
+seed_new_generators(lambda: _guard.is_held())
 
 
 def guard() -> _Guard:

@@ -59,5 +59,7 @@ def _table(game: str | Path | Game, rules: Mapping[str, Any] | None, render_mode
     tables, chosen = import_extra("sims.zoo.tables", "zoo"), load_game(game)
     mode = render_mode and choose("render mode", render_mode, tables.RENDER_MODES)
     if isinstance(chosen, BoardGame):
-        return tables.BoardTable(chosen.with_rules({"opening": 0}).with_rules(rules or {}), mode)
+        return tables.BoardTable(
+            chosen.with_rules({"opening": 0} if chosen.encode else {}).with_rules(rules or {}), mode
+        )
     return tables.RealTimeTable(chosen.with_rules(rules or {}), mode)

@@ -104,7 +104,7 @@ class RealTimeTable(Table):
 class BoardTable(Table):
     def observation_space(self, seat: int) -> spaces.Dict:
         return spaces.Dict(
-            observation=_numbers(self.game.inputs), action_mask=spaces.Box(0, 1, (self.game.moves,), np.int8)
+            observation=_numbers(len(self.game.seen)), action_mask=spaces.Box(0, 1, (self.game.moves,), np.int8)
         )
 
     def action_space(self, seat: int) -> spaces.Discrete[Any]:

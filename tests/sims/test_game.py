@@ -57,7 +57,7 @@ def test_a_state_may_hold_a_list_and_then_runs_as_it_is_written():
     game = replace(
         load_game("pushoff"), state=Listed, practice=None, margin=None, start=lambda rules, seed: Listed([0.1]),
         step=lambda rules, state, first, second: Listed([*state.balls, 0.1 + first.left]),
-        observe=lambda rules, state, seat: (sum(state.balls),) * 13, outcome=lambda rules, state: 0,
+        observe=lambda rules, state, seat: (sum(state.balls),) * 13, outcome=lambda rules, state: 0, float32=False,
     )  # fmt: skip
     match = PlainMatch(game, 0)
     match.step([1, 0, 0, 0], [0, 0, 0, 0])

@@ -22,7 +22,9 @@ from evo.search.workspace import Workspace
 from sims import fields
 from sims.board import RESIGN, BoardGame
 from sims.boardmatch import blamed
+from sims.contract import GAME_STREAM
 from sims.errors import UserError
+from sims.generators import top_level_generators
 from sims.user_code import FAILURES, guard
 
 _NUMBERS = (int, float, np.number, np.bool_)
@@ -58,6 +60,7 @@ class BoardBot(_BoardController):
                 f"secrets. If {game.name} has none, give it hidden=False."
             )
         self.bot, self.one_at_a_time = bot, not bot.is_stateless
+        self.top_level = top_level_generators([bot.function])
         self._seen = game.seen.with_enums(bot.enums)
         # A bot's file that imports the game's file has Enums of its own, and would not know the game's members.
         twins = [kind for kind in bot.enums if game.members and fields.is_twin(kind, type(game.members[0]))]
@@ -83,9 +86,10 @@ class BoardBot(_BoardController):
         try:
             with guard():
                 # A bot that draws from `random` or `numpy.random` then repeats itself in the same match.
-                lane.enter()
+                lane.enter_seeded(
+                    seed, position.ply + (GAME_STREAM + 1 if game.observe else 0)
+                )  # not the dice's stream
                 random.seed(seed % 2**32 << 16 | position.ply)
-                np.random.seed([seed % 2**32, position.ply])
                 answer = self.bot.function(obs, **{name: extras[name] for name in self.bot.extras})
         except FAILURES as error:
             raise bot_error(self.bot, error, lane.seed) from error

@@ -13,6 +13,7 @@ from sims.contract import Seen
 from sims.controls import Controls
 from sims.errors import UserError, notice, raised_in
 from sims.game import Game
+from sims.generators import top_level_generators
 from sims.states import copied
 from sims.user_code import FAILURES, Hung, guard
 
@@ -31,6 +32,7 @@ class PythonBot(PythonController):
         # A bot's file that imports the game's file has Enums of its own, and would not know the game's members.
         self._observations = [seen.with_enums(bot.enums) for seen in game.observations]
         self._has_own_enums = self._observations != list(game.observations)
+        self.top_level = top_level_generators([bot.function])
         self._lane: Lane
 
     def blame(self, error: BaseException) -> UserError:

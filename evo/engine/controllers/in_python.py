@@ -12,6 +12,7 @@ from evo.jit.compiling import Callback, rows_at
 from evo.players.bots import MEMORY_SIZE
 from sims.contract import Seen
 from sims.game import Game
+from sims.generators import Generator
 from sims.global_random import Generators, OwnRandom
 
 
@@ -33,8 +34,8 @@ Snapshot = dict[int, Kept]  # by lane
 class Lane(OwnRandom):
     """What a player keeps for one match, and views of that match's lane."""
 
-    def __init__(self, layout: Layout, side: int, at: int):
-        super().__init__()
+    def __init__(self, layout: Layout, side: int, at: int, top_level: tuple[Generator, ...]):
+        super().__init__(lambda: top_level)
         self.side, self.at, rows = side, at, rows_at(side, layout.position)
         self.memory = [0.0] * MEMORY_SIZE
         self.delayed: deque[Seen] = deque()  # the observations that a player with a `delay` has yet to see
@@ -51,6 +52,7 @@ class PythonController(ABC):
 
     holds_gil = True
     one_at_a_time = False  # whether it may keep state of its own, so that matches must not take turns
+    top_level: tuple[Generator, ...] = ()  # the random generators that its file keeps
 
     def __init__(self, game: Game, view: MatchView):
         self.game, self.view, self._layout = game, view, layout_of(game)
@@ -75,7 +77,7 @@ class PythonController(ABC):
 
     def restore(self, side: int, snapshot: Snapshot) -> None:
         for at, kept in snapshot.items():
-            lane = self._side(side)[1][at] = Lane(self._layout, side, at)
+            lane = self._side(side)[1][at] = Lane(self._layout, side, at, self.top_level)
             lane.memory, lane.generators, lane.delayed = list(kept.memory), kept.generators, deque(kept.delayed)
 
     def lanes(self, side: int) -> list[tuple[Lane, bool]]:
@@ -85,7 +87,7 @@ class PythonController(ABC):
         for at, is_skipped in enumerate(skipped.tolist()):
             if not is_skipped:
                 if is_new := at not in lanes:
-                    lanes[at] = Lane(self._layout, side, at)
+                    lanes[at] = Lane(self._layout, side, at, self.top_level)
                 found.append((lanes[at], is_new or lanes[at].words[STEP] == 0))
         return found
 

@@ -70,11 +70,17 @@ def random_controls(game, seen, seat, noise):
     return controls_of(game, outputs, seen, seat, False)
 
 
+def with_mask(seen, allowed):
+    return seen._replace(allowed=allowed) if isinstance(seen, tuple) else replace(seen, allowed=allowed)
+
+
 def reference(game, player, views, seed, seat):
     """Yield the controls for each of a match's observations."""
     topology, memory = player.player.topology, np.zeros(player.player.topology.memory)
     for step in range(len(views)):
         seen, noise = views[max(0, step - player.delay)], draws.noise(seed, step, seat)
+        if game is TWO_SEATS:
+            seen = with_mask(seen, views[step].allowed)
         if step % player.hold == 0:
             fed = [*inputs_of(game, seen, seat), *[noise] * topology.takes_noise(game), *memory]
             cuts = [game.outputs, game.outputs + len(memory)]
@@ -85,7 +91,10 @@ def reference(game, player, views, seed, seat):
                 outputs[at] += player.temperature * size * draw
             held = controls_of(game, outputs, seen, seat, game is MIRRORED and seen.x < 0)
             held = random_controls(game, seen, seat, noise) if noise < player.mistakes else held
-        yield held
+        move = held if isinstance(held, Move) else held.move
+        if game is TWO_SEATS and not seen.allowed[MOVES.index(move)]:  # The first legal move takes its place.
+            move = next((each for each, flag in zip(MOVES, seen.allowed, strict=True) if flag), MOVES[0])
+        yield move if isinstance(held, Move) else held._replace(move=move)
 
 
 def assert_alike(played, expected):
@@ -165,7 +174,7 @@ def test_a_wide_network_has_the_same_bits_in_few_lanes_as_in_all(monkeypatch, hi
     assert sparse(layers_of(network.topology)).most_lanes >= 6
     with Arena(game, 1) as arena:
         few = [arena.play([network], [network], seeds[:pairs]).margins for pairs in (1, 3)]
-        monkeypatch.setattr("evo.engine.controllers.choice.sparse", lambda layers: None)
+        monkeypatch.setattr("evo.engine.controllers.networks.sparse", lambda layers: None)
         whole = arena.play([network], [network], seeds).margins
     assert [part.tolist() for part in few] == [whole[:, :, :pairs].tolist() for pairs in (1, 3)]
 
@@ -195,13 +204,33 @@ def pilot(obs, seat, noise):
     return Pad(obs.weather == Weather.FOG, 4 * obs.x, obs.last, noise < 0.5, math.sqrt(obs.x + 1))
 
 
+class Wind(NamedTuple):
+    first_x: float
+
+
+def sky_start(rules, seed):
+    return Still(rules.first_x, 0)
+
+
+def sky_observe(rules, s, seat):
+    return Sky(WEATHERS[s.steps % 3], SKY_MOVES[s.steps // 2 % 3], s.x)
+
+
+def sky_step(rules, s, first, second):
+    return Still(s.x + 1 / 32, s.steps + 1)
+
+
+def sky_outcome(rules, s):
+    return DRAW if s.steps == 40 else 0
+
+
+WEATHERS, SKY_MOVES = tuple(Weather), tuple(Move)
+
+
 def sky_game(first_x):
-    """Its types let a bot compile."""
     return replace(
-        TWO_SEATS, state=Still, observation=(Sky, Sky), scale={}, legal=None,
-        start=lambda rules, seed: Still(first_x, 0),
-        observe=lambda rules, s, seat: Sky(list(Weather)[s.steps % 3], MOVES[s.steps // 2 % 3], s.x),
-        step=lambda rules, s, first, second: Still(s.x + 1 / 32, s.steps + 1),
+        TWO_SEATS, state=Still, observation=(Sky, Sky), scale={}, legal=None, float32=True, rules=Wind(first_x),
+        start=sky_start, observe=sky_observe, step=sky_step, outcome=sky_outcome,
     )  # fmt: skip
 
 

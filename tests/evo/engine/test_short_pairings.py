@@ -5,6 +5,7 @@ import pytest
 from pushoff_reference import SHORT, play, policy_of, random_network
 
 from evo.engine.arena import Arena
+from evo.engine.backends.choice import backend_of
 from evo.engine.lineup import lineup_of
 from evo.nets.network import Offspring, cascade, layered
 from evo.players.bots import built_in_bots
@@ -19,7 +20,7 @@ def brood_of(topology, count):
 @pytest.mark.parametrize("topology", SHAPES)
 def test_lanes_with_their_own_weights_play_as_plain_python_does(topology):
     brood, opponent = brood_of(topology, 19), random_network(cascade(13, 3, 4), 99)
-    assert lineup_of(brood, SHORT, room=1000).carried_rows == topology.size
+    assert lineup_of(brood, backend_of(SHORT), room=1000).carried_rows == topology.size
     with Arena(SHORT, 1) as arena:
         results = arena.play(brood, [opponent], np.array([5]))
     for member in (0, 8, 18):
