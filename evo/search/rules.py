@@ -10,7 +10,7 @@ from evo.search import game_kernels
 from evo.search.diagnosis import smoke_test
 from evo.search.interpreter import Template, interpreted
 from evo.search.intrinsics import templates_of
-from evo.search.positions import Packed, positions_of
+from evo.search.positions import positions_of
 from sims.board import BoardGame
 from sims.board_states import State
 from sims.errors import notice
@@ -62,10 +62,12 @@ class Rules:
         if template not in self._routines:
             routine: Routine | Callback
             try:
+                if self.game.engine == "python":
+                    raise NotCompilable("--engine python was given.")
                 routine = templates_for(self.game, template.__module__, _ROLES[template]).routine(template)
             except NotCompilable as error:
                 self._refusals.append(str(error))
-                routine = interpreted(template, self.game, _constants(self.game))
+                routine = interpreted(template, self.game, _constants(self.game, positions_of(self.game).size))
             self._routines.setdefault(template, routine)  # Another thread's may be in use by now.
         return self._routines[template]
 
@@ -82,14 +84,14 @@ def rule_words(game: BoardGame) -> np.ndarray:
     return np.array([np.float64(value).view(np.int64) if kind is float else value for kind, value in typed], np.int64)
 
 
-def _constants(game: BoardGame) -> dict[str, int]:
-    sizes = {"MOVES": game.moves, "FEATURES": game.features, "STATE_BYTES": 8 * positions_of(game).size}
+def _constants(game: BoardGame, state_words: int) -> dict[str, int]:
+    sizes = {"MOVES": game.moves, "FEATURES": game.features, "STATE_BYTES": 8 * state_words}
     return sizes | {"HAS_KEY": game.key is not None, "HAS_TO_MOVE": game.to_move is not None}
 
 
 def templates_for(game: BoardGame, module: str, roles: tuple[str, ...], **constants: object) -> Templates:
     """Return a module's templates, with these functions of the game. Raises NotCompilable if it cannot have them."""
-    if not isinstance(positions_of(game), Packed):
+    if not game.state_compiles:
         raise NotCompilable("Only a state that is tuples of fixed length, of ints of 64 bits with the sign, compiles.")
     if not isinstance(game.rules, tuple) or len(game.rule_values) < len(game.rules):
         raise NotCompilable("Only rules that are a NamedTuple of numbers compile.")
@@ -97,7 +99,7 @@ def templates_for(game: BoardGame, module: str, roles: tuple[str, ...], **consta
     injected = {role: copies.function(functions.get(role) or _zero) for role in roles}
     # Rule constants are read at run time, so the machine code holds for all their values.
     blank_rules = type(game.rules)(*(kind() for kind in game.rule_types().values()))
-    given = _constants(game) | constants | {"RULES": blank_rules, "STATE": _blank(game.initial_state)}
+    given = _constants(game, game.state_size) | constants | {"RULES": blank_rules, "STATE": _blank(game.initial_state)}
     return templates_of(module, f"{copies.fingerprint}{roles}{given}", **injected, **given)
 
 

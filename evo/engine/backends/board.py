@@ -236,4 +236,5 @@ def _advance(group: int, rules_address: int, flags: int) -> int:
 def _settle(group: int, _: int, lane: int) -> int:
     for row in range(ROWS.points, ROWS.state):
         floats(group)[row * LANES + lane] = 0
+    floats(group)[ROWS.points * LANES + lane] *= 1 - 2 * ints(group)[SEAT * LANES + lane]  # as a margin's sign turns
     return 0
