@@ -1,66 +1,102 @@
-"""Liar's dice, with one four-sided die each. Fours are wild.
+"""Liar's dice with two dice each: chance, and a hand that the other cannot see."""
 
-The players take turns to bid higher, or to call the last bid a lie. The one who waits may only say LIAR, which does
-nothing.
-"""
+import random
+from dataclasses import dataclass, field
 
-from enum import IntEnum
-from typing import NamedTuple
+from sims import FIRST_WINS, PLAYING, SECOND_WINS, BoardGame
 
-from sims import FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame, chance
-
-Call = IntEnum("Call", "ONE_1 ONE_2 ONE_3 ONE_4 TWO_1 TWO_2 TWO_3 TWO_4 LIAR", start=0)
-
-
-class State(NamedTuple):
-    dice: tuple[int, int]  # from 0 to 3
-    bids: int  # a bit for each that was made
-    last: int  # the highest bid, or -1
-    turn: int
-    called: bool
+DICE, FACES = 2, 6
+BIDS = [(count, face) for count in range(1, 2 * DICE + 1) for face in range(1, FACES + 1)]
+LIAR = len(BIDS)
+NAMES = [f"{count}x{face}" for count, face in BIDS] + ["liar"]  # 2x5 says that there are at least two fives
 
 
-class View(NamedTuple):
-    seat: int
-    die: tuple[bool, ...]
-    bids: tuple[bool, ...]
-    legal: tuple[bool, ...]
+def roll():
+    return sorted(random.randint(1, FACES) for _ in range(DICE))
 
 
-def start(rules, seed):
-    return State((int(4 * chance(seed, 0)), int(4 * chance(seed, 1))), 0, -1, 0, False)
+@dataclass
+class Table:
+    hands: list[list[int]]
+    bids: list[int] = field(default_factory=list)
+    loser: int | None = None
 
 
-def allowed(state, seat, call):
-    if state.turn % 2 != seat:
-        return call == 8
-    return state.last >= 0 if call == 8 else call > state.last
+@dataclass
+class View:
+    mine: list[int]  # how many of each face
+    my_bids: list[bool]
+    their_bids: list[bool]
 
 
-def observe(rules, state, seat):
+def to_move(rules, table):
+    return len(table.bids) % 2
+
+
+def legal(rules, table, move):
+    return move > table.bids[-1] if table.bids else move != LIAR
+
+
+def play(rules, table, move):
+    if move == LIAR:
+        count, face = BIDS[table.bids[-1]]
+        caller = to_move(rules, table)
+        table.loser = caller if sum(hand.count(face) for hand in table.hands) >= count else 1 - caller
+    else:
+        table.bids.append(move)
+    return table
+
+
+def outcome(rules, table):
+    return PLAYING if table.loser is None else (SECOND_WINS, FIRST_WINS)[table.loser]
+
+
+def observe(rules, table, seat):
+    mine, theirs = table.bids[seat::2], table.bids[1 - seat :: 2]
     return View(
-        seat,
-        tuple(state.dice[seat] == face for face in range(4)),
-        tuple(state.bids >> bid & 1 == 1 for bid in range(8)),
-        tuple(allowed(state, seat, call) for call in range(9)),
+        [table.hands[seat].count(face + 1) for face in range(FACES)],
+        [bid in mine for bid in range(LIAR)],
+        [bid in theirs for bid in range(LIAR)],
     )
 
 
-def step(rules, state, first, second):
-    call = int(second if state.turn % 2 else first)
-    if call == 8:
-        return state._replace(called=True)
-    return State(state.dice, state.bids | 1 << call, call, state.turn + 1, False)
+def redeal(rules, table, seat):
+    table.hands[1 - seat] = roll()
+    return table
 
 
-def outcome(rules, state):
-    if not state.called:
-        return PLAYING
-    count = sum(int(state.dice[seat] == state.last % 4 or state.dice[seat] == 3) for seat in range(2))
-    return FIRST_WINS if (count > state.last // 4) == (state.turn % 2 == 1) else SECOND_WINS
+def text(rules, table, seat):
+    hands = [f"Your dice: {table.hands[seat]}"]
+    if table.loser is not None:
+        hands.append(f"Their dice: {table.hands[1 - seat]}")
+    return "\n".join([*hands, "Bids: " + (", ".join(NAMES[bid] for bid in table.bids) or "none yet")])
 
 
-GAME = RealTimeGame(
-    name="liars_dice", state=State, observation=View, buttons=Call, legal="legal", symmetric=False,
-    start=start, observe=observe, step=step, outcome=outcome,
-)  # fmt: skip
+def honest(obs, legal):
+    """Bid only what I hold, or one more if I must; call anything that needs two of theirs."""
+    last = max((bid for bid in range(LIAR) if obs.their_bids[bid]), default=None)
+    if last is not None and BIDS[last][0] - obs.mine[BIDS[last][1] - 1] >= 2:
+        return LIAR
+    for spare in (0, 1):
+        for move in legal:
+            if move != LIAR and BIDS[move][0] <= obs.mine[BIDS[move][1] - 1] + spare:
+                return move
+    return LIAR
+
+
+GAME = BoardGame(
+    name="liars_dice",
+    state=Table,
+    moves=LIAR + 1,
+    observation=View,
+    observe=observe,
+    redeal=redeal,
+    start=lambda rules: Table([roll(), roll()]),
+    to_move=to_move,
+    legal=legal,
+    play=play,
+    outcome=outcome,
+    notation=NAMES,
+    text=text,
+    bots={"honest": honest},
+)

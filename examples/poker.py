@@ -1,111 +1,126 @@
-"""Leduc poker, and with `--set rules.kuhn=true` Kuhn poker: games of bluffing whose equilibria are known exactly.
+"""Leduc poker, and with `--set rules.kuhn=true` Kuhn poker: games of bluffing whose equilibria are known exactly."""
 
-The players take turns, so the one who waits may only CALL, which does nothing.
-"""
+import random
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Annotated, NamedTuple
 
-from enum import IntEnum
-from typing import NamedTuple
-
-from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame, chance
+from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, AtMost, BoardGame
 
 
 class Rules(NamedTuple):
     kuhn: bool = False  # three cards, one round and one raise; Leduc has two of each card, two rounds and two raises
 
 
-class Action(IntEnum):
+class Card(Enum):
+    JACK = 0
+    QUEEN = 1
+    KING = 2
+
+
+class Action(Enum):
     FOLD = 0
     CALL = 1  # or check
     RAISE = 2
 
 
-class State(NamedTuple):
-    cards: tuple[int, int, int]  # the ranks, from 0 to 2, of each player's card and of the public one
-    stakes: tuple[int, int]
-    bets: tuple[int, int]  # for each round, the raises so far plus 3 if it began with a check
-    round: int
-    turn: int  # within the round
-    folded: int  # the seat, or -1
+@dataclass
+class Table:
+    cards: list[Card]  # the first seat's, the second seat's, the public one, and the rest of the deck
+    stakes: list[int] = field(default_factory=lambda: [1, 1])
+    rounds: list[list[Action]] = field(default_factory=lambda: [[]])  # the betting so far
+    folded: int | None = None
 
 
-class View(NamedTuple):
-    seat: int
-    card: tuple[bool, bool, bool]
-    public: tuple[bool, bool, bool]
-    pair: bool
-    first_round: tuple[bool, bool, bool]  # it began with a check; one raise; two raises
-    second_round: tuple[bool, bool, bool]
-    legal: tuple[bool, bool, bool]
+@dataclass
+class View:
+    card: Card
+    public: Card | None
+    first_round: Annotated[list[Action], AtMost(4)]
+    second_round: Annotated[list[Action], AtMost(4)]
 
 
-def start(rules, seed):
-    deck = 3 if rules.kuhn else 6
-    first = int(chance(seed, 0) * deck)
-    second = (first + 1 + int(chance(seed, 1) * (deck - 1))) % deck
-    public = int(chance(seed, 2) * (deck - 2))
-    public += public >= min(first, second)
-    public += public >= max(first, second)
-    return State((first % 3, second % 3, public % 3), (1, 1), (0, 0), 0, 0, -1)
+def deck(rules):
+    return list(Card) * (1 if rules.kuhn else 2)
 
 
-def history(bets):
-    return bets >= 3, bets % 3 == 1, bets % 3 == 2
+def start(rules):
+    cards = deck(rules)
+    random.shuffle(cards)
+    return Table(cards)
 
 
-def observe(rules, state, seat):
-    card, public = state.cards[seat], state.cards[2] if state.round else -1
-    raises, mine = (state.bets[1] if state.round else state.bets[0]) % 3, state.turn % 2 == seat
-    return View(
-        seat,
-        (card == 0, card == 1, card == 2),
-        (public == 0, public == 1, public == 2),
-        card == public,
-        history(state.bets[0]),
-        history(state.bets[1]),
-        (mine and raises > 0, True, mine and raises < (1 if rules.kuhn else 2)),
-    )
+def to_move(rules, table):
+    return len(table.rounds[-1]) % 2
 
 
-def step(rules, state, first, second):
-    seat = state.turn % 2
-    action = second if seat else first
-    if action == Action.FOLD:
-        return state._replace(folded=seat)
-    raising = action == Action.RAISE
-    stake = max(state.stakes[0], state.stakes[1]) + raising * (1 if rules.kuhn else 2 + 2 * state.round)
-    added = 1 if raising else 3 if state.turn == 0 else 0
-    round_ends = not raising and state.turn > 0
-    return State(
-        state.cards,
-        (state.stakes[0], stake) if seat else (stake, state.stakes[1]),
-        (state.bets[0], state.bets[1] + added) if state.round else (state.bets[0] + added, 0),
-        state.round + round_ends,
-        0 if round_ends else state.turn + 1,
-        -1,
-    )
+def legal(rules, table, action):
+    raises = table.rounds[-1].count(Action.RAISE)
+    if action is Action.FOLD:
+        return raises > 0
+    return action is Action.CALL or raises < (1 if rules.kuhn else 2)
 
 
-def outcome(rules, state):
-    if state.folded >= 0:
-        return FIRST_WINS if state.folded else SECOND_WINS
-    if state.round < (1 if rules.kuhn else 2):
+def play(rules, table, action):
+    seat, betting = to_move(rules, table), table.rounds[-1]
+    betting.append(action)
+    if action is Action.FOLD:
+        table.folded = seat
+    elif action is Action.RAISE:
+        table.stakes[seat] = max(table.stakes) + (1 if rules.kuhn else 2 * len(table.rounds))
+    else:
+        table.stakes[seat] = max(table.stakes)
+        if len(betting) > 1:
+            table.rounds.append([])
+    return table
+
+
+def public_card(rules, table):
+    return table.cards[2] if len(table.rounds) > 1 and not rules.kuhn else None
+
+
+def outcome(rules, table):
+    if table.folded is not None:
+        return FIRST_WINS if table.folded else SECOND_WINS
+    if len(table.rounds) <= (1 if rules.kuhn else 2):
         return PLAYING
-    first, second, public = state.cards
-    lead = first - second + (0 if rules.kuhn else 3 * (int(first == public) - int(second == public)))
-    return FIRST_WINS if lead > 0 else SECOND_WINS if lead < 0 else DRAW
+    first, second = ((card is public_card(rules, table), card.value) for card in table.cards[:2])
+    return FIRST_WINS if first > second else SECOND_WINS if first < second else DRAW
 
 
-def margin(rules, state):
-    """The first player's winnings in chips."""
-    ending = outcome(rules, state)
-    return state.stakes[1] if ending == FIRST_WINS else -state.stakes[0] if ending == SECOND_WINS else 0
+def observe(rules, table, seat):
+    second_round = table.rounds[1] if len(table.rounds) > 1 else []
+    return View(table.cards[seat], public_card(rules, table), table.rounds[0], second_round)
 
 
-def reward(rules, state, seat):
-    return margin(rules, state) * (1 - 2 * seat)
+def redeal(rules, table, seat):
+    seen = (seat, 2) if public_card(rules, table) else (seat,)
+    places = [at for at in range(len(table.cards)) if at not in seen]
+    for at, card in zip(places, random.sample([table.cards[at] for at in places], len(places)), strict=True):
+        table.cards[at] = card
+    return table
 
 
-GAME = RealTimeGame(
-    name="poker", rules=Rules(), state=State, observation=View, buttons=Action, legal="legal", symmetric=False,
-    start=start, observe=observe, step=step, outcome=outcome, margin=margin, reward=reward,
+def margin(rules, table):
+    """The first seat's winnings in chips."""
+    ending = outcome(rules, table)
+    return table.stakes[1] if ending == FIRST_WINS else -table.stakes[0] if ending == SECOND_WINS else 0
+
+
+def reward(rules, table, seat):
+    return margin(rules, table) * (1 - 2 * seat)
+
+
+def text(rules, table, seat):
+    public = public_card(rules, table)
+    lines = [f"Your card: {table.cards[seat].name}" + (f"   On the table: {public.name}" if public else "")]
+    lines += [", ".join(action.name for action in betting) for betting in table.rounds if betting]
+    if table.folded is None and outcome(rules, table) != PLAYING:
+        lines.append(f"Their card: {table.cards[1 - seat].name}")
+    return "\n".join([*lines, f"Stakes: yours {table.stakes[seat]}, theirs {table.stakes[1 - seat]}"])
+
+
+GAME = BoardGame(
+    name="poker", rules=Rules(), state=Table, moves=Action, observation=View, observe=observe, redeal=redeal,
+    start=start, to_move=to_move, legal=legal, play=play, outcome=outcome, margin=margin, reward=reward, text=text,
 )  # fmt: skip

@@ -1,99 +1,73 @@
-"""How far from an equilibrium does training end in games of bluffing? OpenSpiel works it out from the C export.
+"""How far from an equilibrium does training end in Kuhn and Leduc poker?
 
-    pip install open_spiel
-    python experiments/bluffing.py kuhn leduc dice [--seeds 1 2 3] [--steps 3e7] [--method ppo]
+    python experiments/bluffing.py kuhn leduc [--seeds 1 2 3] [--minutes 1 | --steps 1e7] [--set KEY=VALUE ...]
 
-Exploitability is what a best response wins in a hand, averaged over the seats: in chips, or for the dice in wins less
-losses. The export gives draws and no chances, so these are counted over an even grid of `noise`.
+Exploitability is what a best response wins in a hand, in chips, averaged over the seats. It is exact: the whole tree is
+walked for every deal. For uniform play it gives 0.458 and 2.374, as OpenSpiel does.
 """
 
-import argparse
-import ctypes
+import collections
+import functools
 import itertools
-import subprocess
-import tempfile
 from pathlib import Path
 
 import numpy as np
-import pyspiel
-from open_spiel.python.algorithms.exploitability import exploitability
-from open_spiel.python.policy import TabularPolicy
+from board_learning import arguments, trained
+from board_policy import chances
 
-import evo
-from sims.catalog import load_game
+from sims import PLAYING, load_game
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
-GAMES = {  # our file, its rules, and OpenSpiel's game
-    "kuhn": ("poker.py", {"kuhn": True}, "kuhn_poker"),
-    "leduc": ("poker.py", {}, "leduc_poker"),
-    "dice": ("liars_dice.py", {}, "liars_dice(dice_sides=4)"),
-}
-GRID = 16384  # The export hashes its noise, so a chance is counted to within about 0.004.
-COUNTER = f"""
-#include "player.c"
-void chances(const float *obs, double *shares) {{
-    for (int at = 0; at < {GRID}; at++) {{
-        float action[1];
-        act(obs, (at + 0.5f) / {GRID}, action);
-        shares[(int)action[0]] += 1.0 / {GRID};
-    }}
-}}
-"""
+POKER = Path(__file__).parents[1] / "examples" / "poker.py"
+RULES = {"kuhn": {"kuhn": True}, "leduc": {}}
 
 
-def our_state(name, game, theirs):
-    """Play OpenSpiel's hand again in our game."""
-    state, turns = game.start(game.rules, 0), theirs.full_history()
-    dealt = [turn.action // (2 if name == "leduc" else 1) for turn in turns if turn.player < 0]
-    state = state._replace(dice=tuple(dealt)) if name == "dice" else state._replace(cards=(*dealt, 0)[:3])
-    for turn in (turn for turn in turns if turn.player >= 0):
-        action = game.buttons(our_actions(name, game, state)[turn.action])
-        state = game.step(game.rules, state, action, action)
-    return state
+def best_response(game, policy, seat, weighted):
+    """Return what `seat` wins from states that it cannot tell apart, each weighted by the chance of getting there."""
+    first = weighted[0][0]  # The betting is public, so all agree on whose turn it is and on what is legal.
+    if game.outcome_of(first) != PLAYING:
+        return sum(weight * game.reward(game.rules, state, seat) for state, weight in weighted)
+    mover, legal, values = game.seat_of(first, 0), tuple(game.legal_moves(first)), []
+    for move in legal:
+        groups = collections.defaultdict(list)
+        for state, weight in weighted:
+            share = 1.0 if mover == seat else policy(tuple(game.numbers_of(state, mover)), legal)[move]
+            after = game.after(state, move)
+            groups[tuple(game.numbers_of(after, seat))].append((after, weight * share))
+        values.append(sum(best_response(game, policy, seat, group) for group in groups.values()))
+    return max(values) if mover == seat else sum(values)
 
 
-def our_actions(name, game, state) -> list[int]:
-    """In Kuhn poker, OpenSpiel's two actions are a fold and a call after a bet, and otherwise a check and a bet."""
-    return list(game.buttons) if name != "kuhn" else [0, 1] if state.bets[0] % 3 else [1, 2]
+def exploitability(game, policy):
+    """`policy(numbers, legal moves)` gives each move's chance."""
+    deals = collections.Counter(cards[:3] for cards in itertools.permutations(game.start(game.rules).cards))
+    total = 0.0
+    for seat in (0, 1):
+        hands = collections.defaultdict(list)
+        for cards, count in deals.items():
+            hands[cards[seat]].append((game.state(list(cards)), count / deals.total()))
+        total += sum(best_response(game, policy, seat, hand) for hand in hands.values())
+    return total / 2
 
 
-def exploitability_of(player, name: str) -> float:
-    file, rules, theirs = EXAMPLES / GAMES[name][0], GAMES[name][1], pyspiel.load_game(GAMES[name][2])
-    game, policy = load_game(file).with_rules(rules), TabularPolicy(theirs)
-    with tempfile.TemporaryDirectory() as folder:
-        evo.export(player, Path(folder, "player.c"), game=file)
-        Path(folder, "counter.c").write_text(COUNTER)
-        build = ["gcc", "-O2", "-march=native", "-shared", "-fPIC", "counter.c", "-o", "counter.so"]
-        subprocess.run(build, cwd=folder, check=True)
-        chances = ctypes.CDLL(f"{folder}/counter.so").chances
-    for row, position in zip(policy.action_probability_array, policy.states, strict=True):
-        state, shares = our_state(name, game, position), np.zeros(len(game.buttons))
-        chances(
-            np.hstack(game.observe(game.rules, state, position.current_player())).astype("f4").ctypes, shares.ctypes
-        )
-        row[:] = shares[our_actions(name, game, state)]
-        assert abs(row[position.legal_actions()].sum() - 1) < 1e-9
-    return exploitability(theirs, policy)
+def uniform(numbers, legal):
+    return dict.fromkeys(legal, 1 / len(legal))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("games", nargs="+", choices=GAMES)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--steps", type=float, default=3e7)
-    parser.add_argument("--method", default="ppo")
-    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--workers", type=int)
-    options = parser.parse_args()
-    for name, seed in itertools.product(options.games, options.seeds):
-        file, rules, _ = GAMES[name]
-        settings = {f"rules.{key}": value for key, value in rules.items()} | dict(s.split("=", 1) for s in options.set)
-        with tempfile.TemporaryDirectory() as folder:
-            run = evo.train(
-                game=EXAMPLES / file, method=options.method, seed=seed, steps=options.steps, settings=settings,
-                out=folder, workers=options.workers,
-            )  # fmt: skip
-            print(f"{name}, {options.method}, seed {seed}: {exploitability_of(run, name):.3f}", flush=True)
+def policy_of(network, game):
+    @functools.cache
+    def policy(numbers, legal):
+        return chances(network, game, np.array([numbers]), np.isin(range(game.moves), legal))[0]
+
+    return policy
+
+
+def main():
+    options = arguments(__doc__, RULES)
+    for name in options.games:
+        game = load_game(POKER).with_rules(RULES[name])
+        print(f"{name}, uniform play: {exploitability(game, uniform):.3f}")
+        for run, label in trained(POKER, options, RULES[name]):
+            print(f"{name}, {label}: {exploitability(game, policy_of(run.version().player, game)):.4f}", flush=True)
 
 
 if __name__ == "__main__":
