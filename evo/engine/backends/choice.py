@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
+from evo.compiler.build import Obstacle
 from evo.engine.backends.base import Backend
 from evo.engine.backends.board import BoardBackend
+from evo.engine.backends.compiled.backend import CompiledBackend
+from evo.engine.backends.compiled.trial import compiled_game
 from evo.engine.backends.lanes import LanesBackend
 from evo.engine.backends.python import PythonBackend
 from evo.nets.network import Network
@@ -21,10 +24,10 @@ from sims.outside.game import OutsideGame
 
 def backend_of(game: Game, players: Iterable[Player | None] = (), *, compiled: bool = True) -> Backend:
     """Return a back end on which all of `players` can play. Each call gives one with matches of its own."""
-    lanes = _lanes_of(game)
+    lanes, players = _lanes_of(game), list(players)
     if game.engine == "python":
         return PythonBackend(game, lanes)
-    fastest = lanes or (_compiled(game) if compiled else None)
+    fastest = lanes or (_compiled(game, players) if compiled else None)
     return fastest if fastest and all(serves(fastest, player) for player in players) else PythonBackend(game)
 
 
@@ -68,5 +71,13 @@ def _lanes_of(game: Game) -> LanesBackend | BoardBackend | None:
     return None
 
 
-def _compiled(game: Game) -> Backend | None:
-    return None
+def obstacle_of(game: Game) -> Obstacle | None:
+    """Return the first thing that keeps a game's own rules in CPython. Finding its line takes a second or two."""
+    return None if isinstance(game, OutsideGame) or _lanes_of(game) else compiled_game(game).obstacle
+
+
+def _compiled(game: Game, players: Iterable[Player | None]) -> Backend | None:
+    if isinstance(game, OutsideGame) or not game.seeded:
+        return None
+    bots = [bot for player in players if player and isinstance(bot := handicap_of(player).player, Bot)]
+    return CompiledBackend(found) if (found := compiled_game(game, bots)).code else None

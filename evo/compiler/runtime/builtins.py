@@ -1,0 +1,79 @@
+"""The rest of the builtins, and the small parts of the standard library that games use."""
+
+import collections
+import random
+from collections.abc import Callable
+
+from evo.compiler.runtime.memory import READ_ONLY, slots_of
+from evo.compiler.runtime.primitives import Address, Item, bits_of, call_c, like, new_buffer, peek, poke, tag_of
+
+
+def ignore(*_: Item, **__: Item) -> None:
+    """In the place of printing, logging and sound."""
+
+
+def member_with_value(members: list[Item], value: Item) -> Item:
+    for member in members:
+        if member is value or member._value_ == value:
+            return member
+    raise ValueError
+
+
+def _twin(thing: Address) -> Address:
+    count = slots_of(thing)
+    twin = bits_of(new_buffer(count))
+    call_c("memcpy", twin + 8, thing + 8, 16 * count)
+    return twin
+
+
+def shallow_copy(value: Item) -> Item:
+    if isinstance(value, (list, dict, set, collections.deque)):
+        return value.copy()
+    if isinstance(value, random.Random):
+        return deep_copy(value)
+    if isinstance(value, (str, tuple)) or not tag_of(value) & 1:
+        return value
+    return value.__copy__() if hasattr(value, "__copy__") else like(value, _twin(bits_of(value)))
+
+
+def deep_copy(value: Item) -> Item:
+    """Every slot has its tag, so this needs no types. A copy keeps its original's hash, as the tables hold that."""
+    holder: Item = [value]
+    pending, twins = [bits_of(holder._items)], {0: 0}
+    while pending:
+        thing = pending.pop()
+        for at in range(1, 2 * slots_of(thing), 2):
+            if peek(thing, at) & 1 and peek(thing, at) != tag_of(""):
+                original = peek(thing, at + 1)
+                if original not in twins:
+                    twins[original] = twin = _twin(original)
+                    poke(twin, 0, peek(original, 0) & ~READ_ONLY)
+                    pending.append(twin)
+                poke(thing, at + 1, twins[original])
+    return holder[0]
+
+
+def partial(function: Callable[..., Item], *first: Item, **named: Item) -> Callable[..., Item]:
+    return lambda *more, **others: function(*first, *more, **named, **others)
+
+
+def item_getter(*keys: Item) -> Callable[[Item], Item]:
+    return lambda owner: owner[keys[0]] if len(keys) == 1 else tuple(owner[key] for key in keys)
+
+
+def attribute_getter(*names: str) -> Callable[[Item], Item]:
+    return lambda owner: getattr(owner, names[0]) if len(names) == 1 else tuple(getattr(owner, each) for each in names)
+
+
+MODELS = {
+    "builtins.print": ignore,
+    **{f"logging.{name}": ignore for name in ("debug", "info", "warning", "error", "critical", "log")},
+    "copy.copy": shallow_copy,
+    "copy.deepcopy": deep_copy,
+    "functools.partial": partial,
+    "operator.itemgetter": item_getter,
+    "operator.attrgetter": attribute_getter,
+    "operator.neg": lambda a: -a,
+    "operator.not_": lambda a: not a,
+    "typing.cast": lambda _, value: value,
+}
