@@ -24,13 +24,13 @@ from evo.engine.layout import (
     Layout,
     layout_of,
 )
-from evo.jit.addresses import floats, ints
+from evo.jit.addresses import floats, ints, longs
 from evo.jit.compiling import Routine
 from evo.jit.lanes import LANES, ROW, attempt, each_lane
 from evo.jit.rows import lanes_set, lowest_bit, splat, store_row
 from evo.players.bots import MEMORY_SIZE
 from evo.search.diagnosis import not_native, raise_cause
-from evo.search.intrinsics import injected, load, load_from, store, unrolled
+from evo.search.intrinsics import copy_state, injected, load, load_from, scramble, store, unrolled
 from evo.search.rules import rule_words, templates_for
 from sims.board import RESIGN, BoardGame, endless
 from sims.board_contract import Position
@@ -45,17 +45,20 @@ start = legal = play = outcome = encode = to_move = opening_move = injected
 RULES: Rules = ()
 STATE: State = ()
 ROWS = Layout(0, 0, 0, 0, 0, 0, 0)  # The first of its `state` rows has the ply.
-MOVES = FEATURES = STATE_BYTES = LONGEST = 0
+MOVES = FEATURES = STATE_BYTES = LONGEST = RULE_BYTES = 0
 HAS_TO_MOVE = False
 
 _ROLES = "start", "legal", "play", "outcome", "encode", "to_move", "opening_move"
+_KEPT_OPENINGS = 1024
 
 
 @functools.lru_cache(maxsize=64)
 def _compiled(game: BoardGame) -> tuple[Layout, np.ndarray, list[Routine]]:
     layout = layout_of(game, 1 + 2 * game.state_size, 2 * game.state_size)
-    templates = templates_for(game, __name__, _ROLES, ROWS=layout, LONGEST=game.longest)
-    return layout, rule_words(game), [templates.routine(template) for template in (_begin, _advance, _settle)]
+    rules = rule_words(game)
+    templates = templates_for(game, __name__, _ROLES, ROWS=layout, LONGEST=game.longest, RULE_BYTES=rules.nbytes)
+    openings = np.zeros(_KEPT_OPENINGS * (2 + game.state_size), np.int64)  # They follow the rules in memory.
+    return layout, np.append(rules, openings), [templates.routine(template) for template in (_begin, _advance, _settle)]
 
 
 class BoardBackend(Backend):
@@ -166,8 +169,39 @@ def _observe_lane(lane: int, rules: Rules, side: int) -> None:
         raise ValueError
 
 
-def _begin_lane(lane: int, group: int, rules: Rules) -> None:
-    words, at, ply = ints(group), _state_at(group, lane), 0
+def _checksum(seed: int, ply: int, state: int) -> int:
+    bits = scramble(seed << 16 ^ ply ^ 1 << 62)
+    for word in range(STATE_BYTES // 8):
+        bits = scramble(bits ^ longs(state)[word])
+    return int(bits)
+
+
+def _open(at: int, rules: Rules, openings: int, seed: int) -> int:
+    """Write the state after a seed's opening at an address, and return the opening's length.
+
+    Many matches have the same seed, so openings are kept. Threads share them with no lock, as in a chess program's
+    transposition table: an entry that another thread is writing fails its checksum.
+    """
+    entry = openings + seed % _KEPT_OPENINGS * (16 + STATE_BYTES)
+    ply = longs(entry)[1]
+    copy_state(at, entry + 16, STATE_BYTES)
+    if longs(entry)[0] == _checksum(seed, ply, at):
+        return int(ply)
+    store(STATE, at, start(rules))
+    ply = 0
+    while True:
+        move = opening_move(rules, load(STATE, at), seed, ply)
+        if move == OPENING_OVER:
+            break
+        store(STATE, at, play(rules, load(STATE, at), move))
+        ply += 1
+    copy_state(entry + 16, at, STATE_BYTES)
+    longs(entry)[0], longs(entry)[1] = _checksum(seed, ply, at), ply
+    return int(ply)
+
+
+def _begin_lane(lane: int, group: int, rules: Rules, openings: int) -> None:
+    words, at = ints(group), _state_at(group, lane)
     seed, counts = words[SEED * LANES + lane], not words[SKIPPED * LANES + lane]
     words[(ROWS.side + SEED) * LANES + lane], words[(ROWS.side + SKIPPED) * LANES + lane] = seed, not counts
     words[(ROWS.side + SEAT) * LANES + lane] = 1 - words[SEAT * LANES + lane]
@@ -177,13 +211,8 @@ def _begin_lane(lane: int, group: int, rules: Rules) -> None:
         for cell in range(MEMORY_SIZE):
             words[(side + MEMORY) * LANES + lane * MEMORY_SIZE + cell] = 0
     store(STATE, at, start(rules))
-    while counts:
-        move = opening_move(rules, load(STATE, at), max(seed + 0, -1 - seed), ply)
-        if move == OPENING_OVER:
-            break
-        store(STATE, at, play(rules, load(STATE, at), move))
-        ply += 1
-    words[ROWS.state * LANES + lane] = ply
+    if counts:
+        words[ROWS.state * LANES + lane] = _open(at, rules, openings, max(seed + 0, -1 - seed))
     _seat_players(lane, group, rules, counts)
     for side in range(2):
         _observe_lane(lane, rules, group + side * ROWS.side * ROW)
@@ -206,7 +235,7 @@ def _move_lane(lane: int, group: int, rules: Rules) -> None:
 
 
 def _begin(group: int, rules: int, lane: int) -> int:
-    return RAISED - lane if attempt(_begin_lane, (lane, group, load(RULES, rules))) else 0
+    return RAISED - lane if attempt(_begin_lane, (lane, group, load(RULES, rules), rules + RULE_BYTES)) else 0
 
 
 def _advance(group: int, rules_address: int, flags: int) -> int:
