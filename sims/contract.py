@@ -48,18 +48,18 @@ class Contract:
         """Return the name of the function that begins a match, and its seed. A negative `~seed` asks for practice."""
         return ("start", seed) if seed >= 0 else ("practice" if self.practice else "start", ~seed)
 
-    def in_float32(self) -> Self:
+    def in_float32(self, checked: bool) -> Self:
         """Return the contract whose functions compute in Python what SIMD lanes compute."""
         roles = "start", "observe", "step", "outcome", "practice", "margin", "reward"
-        functions: dict[str, Any] = {role: in_float32(getattr(self, role)) for role in roles if getattr(self, role)}
+        functions: dict[str, Any] = {role: in_float32(own, checked) for role in roles if (own := getattr(self, role))}
         first, second = (functools.partial(_narrowed_controls, build) for build in self.builders)
         return replace(self, rules=records.narrowed(self.rules), builders=(first, second), **functions)
 
 
 @functools.lru_cache(maxsize=256)
-def in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Return one of a game's functions, with the 32-bit arithmetic of SIMD lanes."""
-    return np.errstate(all="ignore")(Rewriter().function(function))
+def in_float32(function: Callable[..., Any], checked: bool = False) -> Callable[..., Any]:
+    """Return one of a game's functions, with the 32-bit arithmetic of SIMD lanes. If `checked`, an overflow raises."""
+    return np.errstate(all="ignore")(Rewriter(checked=checked).function(function))
 
 
 def _narrowed_controls(build: Builder, numbers: Sequence[float]) -> Action:

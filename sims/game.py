@@ -85,7 +85,7 @@ class Game:
     @functools.cached_property
     def in_cpython(self) -> Contract:
         """The contract for CPython to run. It has the arithmetic of the lanes, if the game asks for those."""
-        return self.contract.in_float32() if self.float32 else self.contract
+        return self.contract.in_float32(checked=not self.wraps) if self.float32 else self.contract
 
     @functools.cached_property
     def controls(self) -> tuple[Controls, Controls]:

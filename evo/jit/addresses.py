@@ -1,10 +1,10 @@
-"""Compiled code passes plain addresses around. These read them, call them, and share them between threads."""
-
-from typing import Any
+"""Intrinsics for plain addresses: reading the memory there, calling a routine, and atomic operations."""
 
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+
+from evo.jit.aliases import Compiled, Context, Overload, Signature, Typing, Values
 
 IR_FLOAT, IR_INT, IR_LONG = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 IR_ROUTINE = ir.FunctionType(IR_LONG, [IR_LONG] * 3)
@@ -17,17 +17,17 @@ def pointer_at(builder: ir.IRBuilder, address: ir.Value, kind: ir.Type, index: i
 
 
 def keep_apart(access: ir.Instruction, memory: str) -> ir.Instruction:
-    """Promise that a load or a store never meets one of another `memory`. A table is then read in all lanes at once."""
+    """Tell LLVM that this load or store never aliases one of another `memory`, so that it can vectorise table reads."""
     module = access.module
     kind = module.add_metadata([memory, module.add_metadata(["evoduel"]), IR_LONG(0)])
     access.set_metadata("tbaa", module.add_metadata([kind, kind, IR_LONG(0)]))
     return access
 
 
-def _pointer_to(element: Any) -> Any:
+def _pointer_to(element: types.Type) -> Compiled:
     @intrinsic
-    def pointer(typing: Any, address: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def pointer(typing: Typing, address: types.Type) -> Overload:
+        def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
             return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
 
         return types.CPointer(element)(types.int64), emit
@@ -39,36 +39,36 @@ floats, ints, longs = _pointer_to(types.float32), _pointer_to(types.int32), _poi
 
 
 @intrinsic
-def untyped(typing: Any, address: Any) -> Any:
+def untyped(typing: Typing, address: types.Type) -> Overload:
     """For `numba.carray(untyped(address), count, dtype)`, which reads records with named fields."""
     return types.voidptr(types.int64), lambda _, builder, __, values: pointer_at(builder, values[0], ir.IntType(8))
 
 
 @intrinsic
-def call(typing: Any, function: Any, a: Any, b: Any, c: Any) -> Any:
+def call(typing: Typing, function: types.Type, a: types.Type, b: types.Type, c: types.Type) -> Overload:
     """Call the routine at an address. Every routine takes three 64-bit integers and returns one."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         return builder.call(builder.inttoptr(values[0], IR_ROUTINE.as_pointer()), values[1:])
 
     return types.int64(*[types.int64] * 4), emit
 
 
 @intrinsic
-def fetch_add(typing: Any, address: Any, amount: Any) -> Any:
+def fetch_add(typing: Typing, address: types.Type, amount: types.Type) -> Overload:
     """Atomically add to the int64 at an address, and return what it held."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         return builder.atomic_rmw("add", pointer_at(builder, values[0], IR_LONG), values[1], "monotonic")
 
     return types.int64(types.int64, types.int64), emit
 
 
 @intrinsic
-def swap_if(typing: Any, address: Any, expected: Any, new: Any) -> Any:
+def swap_if(typing: Typing, address: types.Type, expected: types.Type, new: types.Type) -> Overload:
     """Atomically replace the int64 at an address if it is as expected, and say whether it was."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         return builder.extract_value(
             builder.cmpxchg(pointer_at(builder, values[0], IR_LONG), *values[1:], "monotonic"), 1
         )
@@ -77,10 +77,10 @@ def swap_if(typing: Any, address: Any, expected: Any, new: Any) -> Any:
 
 
 @intrinsic
-def peek(typing: Any, address: Any) -> Any:
+def peek(typing: Typing, address: types.Type) -> Overload:
     """Read an int64 that another thread may write."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         return builder.load_atomic(pointer_at(builder, values[0], IR_LONG), "monotonic", 8)
 
     return types.int64(types.int64), emit

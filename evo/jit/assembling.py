@@ -6,7 +6,7 @@ from llvmlite import binding, ir
 from evo.jit.internals import host_cpu_features, llvm_lock
 from evo.jit.interrupts import signals_deferred
 
-_engines: list[binding.ExecutionEngine] = []  # Each owns its code.
+_engines: list[binding.ExecutionEngine] = []  # An engine frees its code when it is collected, so they are kept.
 
 
 def target_machine() -> binding.TargetMachine:

@@ -1,23 +1,18 @@
-"""Checksums for Numba's cache files, and their pruning. It would run damaged machine code, and keep all for ever.
+"""Checksums and pruning for Numba's cache. By itself, Numba runs damaged machine code and never deletes a file.
 
 A file is *sealed* by a SHA-256 at its end, past the point where Numba stops reading.
 """
 
 import contextlib
 import hashlib
-import json
 import os
 import re
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import numba
-
+from evo.jit.aliases import Template
 from evo.jit.internals import cache_folder
-from sims.float32.refusals import NotCompilable, Obstacle
 
 UNUSED_SECONDS, MOST_BYTES = 30 * 24 * 3600, 200 * 2**20  # in one folder of the cache
 _OURS = re.compile(r"_[0-9a-f]{20}-\d+\.py")  # a template's key, its line, and Python's version
@@ -25,7 +20,7 @@ _SEAL_BYTES = hashlib.sha256().digest_size
 
 
 @contextlib.contextmanager
-def verified(function: Any) -> Iterator[None]:
+def verified(function: Template) -> Iterator[None]:
     """Around a cached compile: removes the function's damaged files before it, and seals its new ones after it."""
     folder, pattern = cache_folder(function), f"*.{function.__qualname__}-*.nb[ic]"
     for path, _ in _unsealed(folder, pattern):
@@ -41,23 +36,6 @@ def verified(function: Any) -> Iterator[None]:
             temporary.unlink(missing_ok=True)
         if path.suffix == ".nbi":
             _prune(folder)
-
-
-@contextlib.contextmanager
-def refusal_remembered(function: Any, key: str) -> Iterator[None]:
-    """Around a compile that `key` identifies: raises at once the NotCompilable that it raised in any process."""
-    name = hashlib.sha256(f"{key}{numba.__version__}{sys.version}".encode()).hexdigest()[:20]
-    path = None
-    with contextlib.suppress(OSError, RuntimeError, ValueError, TypeError):
-        path = cache_folder(function) / f"refused_{name}-0.py.nbi"
-        raise NotCompilable(*(Obstacle(*fields) for fields in json.loads(path.read_bytes())))
-    try:
-        yield
-    except NotCompilable as error:
-        if path:
-            with contextlib.suppress(OSError):
-                path.write_text(json.dumps(error.obstacles))
-        raise
 
 
 def _mark_as_used(folder: Path, pattern: str) -> None:

@@ -14,17 +14,17 @@ import importlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
-from typing import Any
 
 import numba
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-import evo.jit.scalars  # noqa: F401  (teaches Numba the primitives)
+import evo.jit.checked  # noqa: F401  (teaches Numba the primitives)
 from evo.jit import tables
+from evo.jit.aliases import Compiled, Kernel, Signature, Template
 from evo.jit.cachefiles import verified
 from evo.jit.failures import summary
 from evo.jit.internals import Inlined, InlinedCompiler, KernelCompiler, UnrollingCompiler, optimised_ir
@@ -33,14 +33,15 @@ from evo.jit.lanes import ROW
 from evo.jit.records import Enums, constructor, machine_value
 from evo.progress import Progress
 from sims.float32.records import Constructor
-from sims.float32.refusals import NotCompilable, Obstacle
+from sims.float32.refusals import NotCompilable
 from sims.float32.rewrite import Rewriter, described
 from sims.float32.tables import Table
 
 ROUTINE_TYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 _MACHINERY = (
     *(f"evo.jit.{name}" for name in ("addresses", "compiling", "internals", "lanes", "loops", "records", "rows")),
-    "evo.jit.scalars", "evo.jit.tables", "evo.engine.layout", "evo.nets.program", "sims.float32.scalars",
+    "evo.jit.checked", "evo.jit.scalars", "evo.jit.tables", "evo.engine.layout", "evo.nets.program",
+    "sims.float32.checked", "sims.float32.scalars",
 )  # fmt: skip
 _as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
 _as_function = functools.partial(
@@ -48,11 +49,11 @@ _as_function = functools.partial(
 )
 _PAUSE_SECONDS = 2.0
 _lock = threading.RLock()
-_compiled: dict[str, Any] = {}
+_compiled: dict[str, Kernel] = {}
 
 
-def inlined(function: Any, *, checked: bool = False, unrolled: bool = False) -> Any:
-    """Return a function for other compiled code to absorb. With `checked`, a bad index or a division by zero raises."""
+def inlined(function: Template, *, checked: bool = False, unrolled: bool = False) -> Inlined:
+    """Return a function for compiled code to inline. With `checked`, a bad index or a division by zero raises."""
     options = dict.fromkeys(("nopython", "forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"), True)
     errors = {"error_model": "python" if checked else "numpy", "boundscheck": checked}
     return Inlined(function, {}, options | errors, UnrollingCompiler if unrolled else InlinedCompiler)
@@ -62,16 +63,16 @@ class MachineRewriter(Rewriter):
     """A float32 pass whose copies are ready to be injected into a template. `enums` are held as positions."""
 
     def __init__(self, *, narrow: bool = True, lists: bool = True, checked: bool = False, enums: Enums = frozenset()):
-        super().__init__(narrow=narrow, lists=lists)
-        self.checked, self.enums = checked, enums
+        super().__init__(narrow=narrow, lists=lists, checked=checked)
+        self.enums = enums
         self._hash.update(repr(sorted(described(tuple(kind)) for kind in enums)).encode())
 
-    def finish(self, copy: FunctionType, short_loops: bool) -> Any:
+    def finish(self, copy: FunctionType, short_loops: bool) -> Compiled:
         return inlined(copy, checked=self.checked, unrolled=short_loops)
 
-    def constant(self, value: Any) -> Any:
+    def constant(self, value: object) -> object:
         if isinstance(value, Constructor):
-            return constructor(value.record, self.enums)
+            return constructor(value.record, self.enums, value.checked)
         return tables.reader(value, self.enums) if isinstance(value, Table) else machine_value(value, self.enums)
 
 
@@ -81,7 +82,7 @@ rewriter = MachineRewriter
 class Templates:
     """Makes kernels from one module's templates. `key` must identify everything in `injected`."""
 
-    def __init__(self, module: str, key: str = "", **injected: Any):
+    def __init__(self, module: str, key: str = "", **injected: object):
         self.namespace = vars(importlib.import_module(module)) | injected
         sources = "".join(_source_hash(name) for name in (module, *_MACHINERY))
         # Numba freezes the constants that a template reads, and they may come from any module.
@@ -89,41 +90,29 @@ class Templates:
         constants = sorted(item for item in self.namespace.items() if isinstance(item[1], frozen))
         self.key = hashlib.sha256(f"{sources}{constants}{key}".encode()).hexdigest()[:20]
 
-    def _copy(self, template: Any) -> Any:
+    def _copy(self, template: Template) -> Template:
         copy = FunctionType(template.__code__, self.namespace, template.__name__, template.__defaults__)
         copy.__qualname__ = f"{template.__name__}_{self.key}"
         return copy
 
-    def helper(self, template: Any) -> Any:
+    def helper(self, template: Template) -> Inlined:
         return inlined(self._copy(template))
 
-    def helpers(self, *templates: Any) -> None:
+    def helpers(self, *templates: Template) -> None:
         """Make these templates callable, inlined, from the others."""
         for template in templates:
             self.namespace[template.__name__] = self.helper(template)
 
-    def routine(self, template: Any, pipeline: type[KernelCompiler] = KernelCompiler) -> "Routine":
+    def routine(self, template: Template, pipeline: type[KernelCompiler] = KernelCompiler) -> "Routine":
         """Return a C function of three 64-bit integers that returns one."""
         return Routine(_compile(self._copy(template), functools.partial(_as_routine, pipeline_class=pipeline)))
 
-    def function(self, template: Any, signature: Any) -> Any:
+    def function(self, template: Template, signature: Signature) -> Kernel:
         """Return a function that Python calls with arrays. It releases the GIL."""
         return _compile(self._copy(template), functools.partial(_as_function, signature))
 
 
-def type_obstacles(calls: Iterable[tuple[Any, tuple[Any, ...]]]) -> list[Obstacle]:
-    """Return the first clash of types in each of these inlined functions, given examples of its arguments."""
-    found = []
-    for function, arguments in calls:
-        try:
-            with _lock, signals_deferred():
-                function.compile(tuple(map(numba.typeof, arguments)))
-        except (NumbaError, UnsupportedBytecodeError) as error:
-            found.append(summary(error))
-    return found
-
-
-def _compile(function: Any, decorator: Callable[..., Any]) -> Any:
+def _compile(function: Template, decorator: Callable[..., Kernel]) -> Kernel:
     with _lock:
         if function.__qualname__ not in _compiled:
             try:
@@ -139,7 +128,7 @@ def _compile(function: Any, decorator: Callable[..., Any]) -> Any:
         return _compiled[function.__qualname__]
 
 
-class _Progress:
+class _CompileProgress:
     """One display for all the kernels that are compiled one after another."""
 
     def __init__(self) -> None:
@@ -158,7 +147,7 @@ class _Progress:
         self._ended = time.monotonic()
 
 
-_progress = _Progress()
+_progress = _CompileProgress()
 
 
 @contextlib.contextmanager
@@ -176,7 +165,7 @@ def _no_garbage_collection() -> Iterator[None]:
 class Routine:
     """Machine code that both Python and other machine code can call."""
 
-    def __init__(self, compiled: Any):
+    def __init__(self, compiled: Kernel):
         self.compiled = compiled
         self.address: int = compiled.address
         self._function = ROUTINE_TYPE(self.address)

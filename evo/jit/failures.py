@@ -1,4 +1,4 @@
-"""From the compiler's long report to one sentence about the user's own line."""
+"""Turns Numba's long report of an error into one sentence about the user's own line."""
 
 import functools
 import linecache
@@ -21,7 +21,7 @@ _SYMBOLS = {
     "xor": "^", "lshift": "<<", "rshift": ">>", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!=",
     "to_float": "float", "to_int": "int", "getitem": "[]", "static_getitem": "[]", "setitem": "[] =",
     "replace_field": "_replace", "getiter": "for", "neg": "-", "absolute": "abs", "item_at": "[]", "same": "is",
-    "value_of": ".value", "joined": "*", "mapped": "for",
+    "value_of": ".value", "joined": "*", "mapped": "for", "pow": "**",
 }  # fmt: skip
 _CAUSES = (
     (OWN_REASON + "(.*)", "{0}"),

@@ -3,16 +3,26 @@
 Other modules use what Numba's manual on extending it does: `numba.extending`, `cgutils`, errors and events.
 """
 
-import types
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
 
 import numba
 from llvmlite import binding, ir
-from numba.core import caching, codegen, compiler, compiler_lock, imputils, registry, typed_passes
+from numba import types
+from numba.core import (
+    caching,
+    codegen,
+    compiler,
+    compiler_lock,
+    compiler_machinery,
+    imputils,
+    registry,
+    typed_passes,
+)
 from numba.core.errors import NumbaError
 
+from evo.jit.aliases import Context, Kernel, Signature, Template, Values
 from evo.jit.loops import unroll_fully, with_independent_lanes
 
 host_cpu_features = codegen.get_host_cpu_features
@@ -24,12 +34,14 @@ HAS_AVX512 = not numba.config.CPU_NAME and bool(binding.get_host_cpu_features().
 binding.set_option("evoduel", "-disable-post-ra")
 
 
-def cache_folder(function: Any) -> Path:
+def cache_folder(function: Template) -> Path:
     """Return the folder in which Numba caches this function."""
     return Path(caching.FunctionCache(function).cache_path)
 
 
-def call_catching(context: Any, builder: ir.IRBuilder, body: Any, signature: Any, arguments: Sequence[Any]) -> ir.Value:
+def call_catching(
+    context: Context, builder: ir.IRBuilder, body: types.Dispatcher, signature: Signature, arguments: Values
+) -> ir.Value:
     """Emit a call of a compiled function, and return whether it raised."""
     compiled = body.dispatcher.get_compile_result(signature)
     context.add_linking_libs([compiled.library])
@@ -42,13 +54,13 @@ def prefer_wide_vectors(function: ir.Function) -> None:
     function.attributes.add("noinline")  # Inlining would lose it.
 
 
-def raise_unless(context: Any, builder: ir.IRBuilder, holds: ir.Value, error: type[Exception]) -> None:
-    """Emit a raise of `error` from the function that is being compiled."""
-    with builder.if_then(builder.not_(holds)):
+def raise_unless(context: Context, builder: ir.IRBuilder, holds: ir.Value, error: type[Exception]) -> None:
+    """Emit a test that raises `error` from the function that is being compiled."""
+    with builder.if_then(builder.not_(holds), likely=False):
         context.call_conv.return_user_exc(builder, error, ())
 
 
-def optimised_ir(kernel: Any) -> str:
+def optimised_ir(kernel: Kernel) -> str:
     """Return a cfunc's LLVM IR. `inspect_llvm` has none for code from the disk cache."""
     return str(kernel._library._get_module_for_linking())
 
@@ -57,10 +69,10 @@ class _Library(codegen.JITCodeLibrary):
     _final_module: binding.ModuleRef
 
     def _optimize_functions(self, module: binding.ModuleRef) -> None:
-        """Numba would build a whole pipeline for each function that is only declared, too."""
+        """Skip the functions that are only declared, for each of which Numba would build a whole pipeline."""
         module.data_layout = self._codegen._data_layout
         defined = [function for function in module.functions if not function.is_declaration]
-        super()._optimize_functions(types.SimpleNamespace(functions=defined))
+        super()._optimize_functions(SimpleNamespace(functions=defined))
 
 
 class _CompactLibrary(_Library):
@@ -71,7 +83,7 @@ class _CompactLibrary(_Library):
 
 class _LanesLibrary(_Library):
     def _optimize_final_module(self) -> None:
-        # Without AVX-512, LLVM rates a game that reads a table as quicker outside the lanes. It is half as quick.
+        # Without AVX-512, LLVM would not vectorise a game that reads a table, though that doubles its speed.
         listing = with_independent_lanes(str(self._final_module), width=0 if HAS_AVX512 else 8)
         self._final_module = binding.parse_assembly(listing)
         super()._optimize_final_module()
@@ -81,8 +93,8 @@ class _InlinedLibrary(_Library):
     """Holds a function that only ever runs inlined, for which Numba would emit machine code that nobody calls."""
 
     @property
-    def codegen(self) -> Any:
-        return types.SimpleNamespace(set_env=lambda name, environment: None) if self._finalized else self._codegen
+    def codegen(self) -> codegen.Codegen | SimpleNamespace:
+        return SimpleNamespace(set_env=lambda name, environment: None) if self._finalized else self._codegen
 
     def _optimize_final_module(self) -> None:
         pass
@@ -103,13 +115,13 @@ class KernelCompiler(compiler.Compiler):
 
     library: type[_Library] = _Library
 
-    def compile_extra(self, function: Any) -> Any:
+    def compile_extra(self, function: Template) -> compiler.CompileResult:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         if not issubclass(self.library, _InlinedLibrary):
             self.state.library.enable_object_caching()
         return super().compile_extra(function)
 
-    def define_pipelines(self) -> Any:
+    def define_pipelines(self) -> list[compiler_machinery.PassManager]:
         (pipeline,) = super().define_pipelines()
         pipeline.passes = [each for each in pipeline.passes if each[0] is not typed_passes.NopythonRewrites]
         return [pipeline]
@@ -140,11 +152,11 @@ class UnrollingCompiler(KernelCompiler):
 
 
 class Inlined(registry.CPUDispatcher):
-    """Numba would compile a function anew for each literal that it is called with, though LLVM folds them anyway."""
+    """A function that is compiled once for each type of argument. Numba would do so for each literal, too."""
 
-    def get_call_template(self, arguments: Any, named: Any) -> Any:
-        def general(kind: Any) -> Any:
-            return kind if isinstance(kind, numba.types.StringLiteral) else numba.types.unliteral(kind)
+    def get_call_template(self, arguments: Sequence[types.Type], named: dict[str, types.Type]) -> object:
+        def general(kind: types.Type) -> types.Type:
+            return kind if isinstance(kind, types.StringLiteral) else types.unliteral(kind)
 
         try:
             return super().get_call_template(tuple(map(general, arguments)), {k: general(v) for k, v in named.items()})

@@ -4,7 +4,6 @@ import contextlib
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from numba.core import event
 
@@ -32,7 +31,7 @@ def between_passes(callback: Callable[[], None]) -> contextlib.AbstractContextMa
 def signals_deferred() -> Iterator[None]:
     """Inside this, a signal's handler runs only between two compiler passes, or at the end."""
     is_main = threading.current_thread() is threading.main_thread()
-    handlers: dict[int, Any] = {n: signal.getsignal(n) for n in _SIGNALS if is_main and callable(signal.getsignal(n))}
+    handlers = {int(n): handler for n in _SIGNALS if is_main and callable(handler := signal.getsignal(n))}
     arrived: list[int] = []
 
     def deliver() -> None:

@@ -3,13 +3,14 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, keep_apart, pointer_at
+from evo.jit.aliases import Compiled, Context, Overload, Signature, Typing, Values
 from evo.jit.internals import call_catching, prefer_wide_vectors
 from evo.jit.loops import forbid_unrolling
 from evo.jit.records import assembled, check_observation, leaves, observation_numbers
@@ -20,22 +21,22 @@ _RUNNING_SUMS = 4  # so that no addition waits for the one before
 
 
 @intrinsic
-def attempt(typing: Any, body: Any, arguments: Any) -> Any:
+def attempt(typing: Typing, body: types.Type, arguments: types.Type) -> Overload:
     """Run `body(*arguments)`, and say whether it raised."""
     body_signature = typing.resolve_function_type(body, tuple(arguments), {})
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         return call_catching(context, builder, body, body_signature, cgutils.unpack_tuple(builder, values[1]))
 
     return types.boolean(body, arguments), emit
 
 
 @intrinsic
-def each_lane(typing: Any, body: Any, arguments: Any) -> Any:
+def each_lane(typing: Typing, body: types.Type, arguments: types.Type) -> Overload:
     """Run `body(lane, *arguments)` for every lane. Returns 0, or 1 + the last lane in which it raised."""
     body_signature = typing.resolve_function_type(body, (types.int64, *arguments), {})
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         prefer_wide_vectors(builder.function)
         failed = cgutils.alloca_once_value(builder, IR_INT(0))
         with cgutils.for_range(builder, IR_LONG(LANES)) as loop:
@@ -51,20 +52,20 @@ def each_lane(typing: Any, body: Any, arguments: Any) -> Any:
     return types.int64(body, arguments), emit
 
 
-def _leaf_pointers(builder: Any, base: Any, first: Any, stride: int) -> Iterator[Any]:
+def _leaf_pointers(builder: ir.IRBuilder, base: ir.Value, first: ir.Value, stride: int) -> Iterator[ir.Value]:
     start = pointer_at(builder, base, IR_FLOAT, first)
     for field in itertools.count():
         yield builder.gep(start, [IR_LONG(field * stride)], inbounds=True)
 
 
 @intrinsic(prefer_literal=True)
-def read_record(typing: Any, like: Any, base: Any, first: Any, stride: Any) -> Any:
+def read_record(typing: Typing, like: types.Type, base: types.Type, first: types.Type, stride: types.Type) -> Overload:
     """Return a record of the type of `like`, from the 32-bit words at `first`, `first + stride`, ... from `base`."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         pointers = _leaf_pointers(builder, values[1], values[2], stride.literal_value)
 
-        def read(kind: Any) -> Any:
+        def read(kind: types.Type) -> ir.Value:
             word = IR_INT if isinstance(kind, types.Integer) else IR_FLOAT
             value = keep_apart(builder.load(builder.bitcast(next(pointers), word.as_pointer())), "row")
             return builder.fcmp_ordered(">", value, IR_FLOAT(0.5)) if isinstance(kind, types.Boolean) else value
@@ -74,16 +75,16 @@ def read_record(typing: Any, like: Any, base: Any, first: Any, stride: Any) -> A
     return like(like, types.int64, types.int64, stride), emit
 
 
-def _float_leaves(context: Any, builder: Any, value: Any, kind: Any) -> list[Any]:
+def _float_leaves(context: Context, builder: ir.IRBuilder, value: ir.Value, kind: types.Type) -> list[ir.Value]:
     floats = (leaf for leaf in leaves(builder, value, kind) if isinstance(leaf[1], types.Float))
     return [context.cast(builder, *leaf, types.float32) for leaf in floats]
 
 
 @intrinsic
-def total(typing: Any, record: Any) -> Any:
-    """Return the sum of a record's floats, which is finite only if they all are. It adds in pairs, to wait less."""
+def total(typing: Typing, record: types.Type) -> Overload:
+    """Return the sum of a record's floats, which is finite only if they all are. Adding in pairs is quicker."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         terms = _float_leaves(context, builder, values[0], record) or [IR_FLOAT(0)]
         while len(terms) > 1:
             terms = [*terms[2:], builder.fadd(*terms[:2])]
@@ -93,28 +94,30 @@ def total(typing: Any, record: Any) -> Any:
 
 
 @intrinsic
-def any_nan(typing: Any, record: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def any_nan(typing: Typing, record: types.Type) -> Overload:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         floats = _float_leaves(context, builder, values[0], record)
         return functools.reduce(builder.or_, (builder.fcmp_unordered("uno", x, x) for x in floats), cgutils.false_bit)
 
     return types.boolean(record), emit
 
 
-def _fits(value: Any, like: Any) -> bool:
+def _fits(value: types.Type, like: types.Type) -> bool:
     if isinstance(like, types.BaseTuple):
         return isinstance(value, types.BaseTuple) and len(value) == len(like) and all(map(_fits, value, like))
     return isinstance(value, types.Integer | types.Float | types.Boolean)
 
 
 @intrinsic(prefer_literal=True)
-def write_record(typing: Any, like: Any, base: Any, first: Any, stride: Any, record: Any) -> Any:
+def write_record(
+    typing: Typing, like: types.Type, base: types.Type, first: types.Type, stride: types.Type, record: types.Type
+) -> Overload:
     """The reverse of `read_record`. Each field is cast to the type that it has in `like`."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         pointers = _leaf_pointers(builder, values[1], values[2], stride.literal_value)
 
-        def write(value: Any, kind: Any, wanted: Any) -> None:
+        def write(value: ir.Value, kind: types.Type, wanted: types.Type) -> None:
             if isinstance(wanted, types.BaseTuple):
                 for item in zip(cgutils.unpack_tuple(builder, value), kind, wanted, strict=True):
                     write(*item)
@@ -129,7 +132,7 @@ def write_record(typing: Any, like: Any, base: Any, first: Any, stride: Any, rec
     return (types.none(like, types.int64, types.int64, stride, record), emit) if _fits(record, like) else None
 
 
-def observation_writer(first_fields: Sequence[Any], second_fields: Sequence[Any], side: int) -> Any:
+def observation_writer(first_fields: Sequence[type], second_fields: Sequence[type], side: int) -> Compiled:
     """Return `write(base, at, swapped, first, second)`, for two seats' observations with fields of these types.
 
     It stores them from word `at` and `side` rows further on, and returns a sum that is finite only if they all are.
@@ -137,18 +140,20 @@ def observation_writer(first_fields: Sequence[Any], second_fields: Sequence[Any]
     """
 
     @intrinsic
-    def write(typing: Any, base: Any, at: Any, swapped: Any, first: Any, second: Any) -> Any:
+    def write(
+        typing: Typing, base: types.Type, at: types.Type, swapped: types.Type, first: types.Type, second: types.Type
+    ) -> Overload:
         check_observation(first, first_fields)
         check_observation(second, second_fields)
 
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
             seats = zip(values[3:], (first, second), (first_fields, second_fields), strict=True)
             pairs = itertools.zip_longest(
                 *(observation_numbers(context, builder, *s) for s in seats), fillvalue=IR_FLOAT(0)
             )
             starts = values[1], builder.add(values[1], IR_LONG(side * LANES))
             pointers = [_leaf_pointers(builder, values[0], start, LANES) for start in starts]
-            sums: list[Any] = []
+            sums: list[ir.Value] = []
             for pair in pairs:
                 for own, (straight, crossed) in zip(pointers, (pair, pair[::-1]), strict=True):
                     keep_apart(builder.store(builder.select(values[2], crossed, straight), next(own)), "row")

@@ -8,7 +8,6 @@ import collections
 import enum
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numba
 import numpy as np
@@ -19,11 +18,15 @@ from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
 from evo.jit.addresses import IR_FLOAT, IR_INT
+from evo.jit.aliases import Compiled, Context, Overload, Signature, Typing, Values
+from evo.jit.internals import raise_unless
 from sims.controls import THRESHOLD, Control, Kind
 from sims.float32 import records
-from sims.float32.scalars import INT_LIMIT, to_int
+from sims.float32.records import Annotation, RecordType
+from sims.float32.scalars import INT_LIMIT, Value, to_int
 
-NUMBERS = (types.Integer, types.Float, types.Boolean)
+WHOLE = (types.Integer, types.Boolean)
+NUMBERS = (*WHOLE, types.Float)
 OWN_REASON = "Cannot compile: "  # marks our own sentence within Numba's report
 
 Enums = frozenset[type[enum.Enum]]  # those that are held as positions
@@ -31,8 +34,8 @@ _MACHINE_TYPES = {float: types.float32, int: types.int32, bool: types.boolean}
 
 
 @functools.cache
-def _member_record(kind: type[enum.Enum]) -> Any:
-    make: Any = collections.namedtuple
+def _member_record(kind: type[enum.Enum]) -> RecordType:
+    make: Callable[[str, str], RecordType] = collections.namedtuple
     record = make(kind.__name__, "position_")
     record.enum_ = kind
     return record
@@ -47,7 +50,7 @@ def _is_positional(kind: type[enum.Enum], enums: Enums) -> bool:
     return kind in enums or not (issubclass(kind, str) or all(isinstance(each.value, int | float) for each in kind))
 
 
-def machine_value(value: Any, enums: Enums, *, in_record: bool = False) -> Any:
+def machine_value(value: object, enums: Enums, *, in_record: bool = False) -> Value:
     """Return a constant with its Enum members as machine code holds them."""
     if isinstance(value, enum.Enum):
         if _is_positional(type(value), enums):
@@ -61,7 +64,7 @@ def machine_value(value: Any, enums: Enums, *, in_record: bool = False) -> Any:
     return type(value)(*items) if is_record else tuple(items)
 
 
-def as_int(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: types.Type) -> ir.Value:
+def as_int(context: Context, builder: ir.IRBuilder, value: ir.Value, kind: types.Type) -> ir.Value:
     """Emit `sims.float32.scalars.to_int`."""
     if not isinstance(kind, types.Float):
         return context.cast(builder, value, kind, types.int32)
@@ -71,11 +74,47 @@ def as_int(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: types.Typ
     return builder.fptosi(builder.select(builder.fcmp_ordered("<", value, high), value, high), IR_INT)
 
 
-def convert(context: Any, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, wanted: types.Type) -> ir.Value:
-    """Emit the cast of a number, or of each item of a tuple."""
+def truncated(context: Context, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, whole: types.Type) -> Values:
+    """Emit an int or a bool as the type `whole`, and whether that changes its value."""
+    result = context.cast(builder, value, kind, whole)
+    if isinstance(kind, types.Boolean) or kind.bitwidth < whole.bitwidth:
+        return result, cgutils.false_bit
+    changed = builder.icmp_signed("!=", builder.sext(result, value.type), value)
+    return result, changed if kind.signed else builder.or_(changed, builder.icmp_signed("<", value, value.type(0)))
+
+
+def checked_int(
+    context: Context, builder: ir.IRBuilder, value: ir.Value, kind: types.Type, whole: types.Type
+) -> ir.Value:
+    """Emit `int(value)`, which raises unless it fits the type `whole`."""
+    if isinstance(kind, types.Float):
+        size = builder.call(builder.module.declare_intrinsic("llvm.fabs", [value.type]), [value])
+        raise_unless(context, builder, builder.fcmp_ordered("<", size, size.type(-whole.minval)), OverflowError)
+        return builder.fptosi(value, context.get_value_type(whole))
+    result, changed = truncated(context, builder, value, kind, whole)
+    raise_unless(context, builder, builder.not_(changed), OverflowError)
+    return result
+
+
+def convert(
+    context: Context,
+    builder: ir.IRBuilder,
+    value: ir.Value,
+    kind: types.Type,
+    wanted: types.Type,
+    checked: bool = False,
+) -> ir.Value:
+    """Emit the cast of a number, or of each item of a tuple. With `checked`, an int that cannot hold it raises."""
     if isinstance(wanted, types.BaseTuple) and kind != wanted:
         items = zip(cgutils.unpack_tuple(builder, value), kind, wanted, strict=True)
-        return context.make_tuple(builder, wanted, [convert(context, builder, *item) for item in items])
+        cast = [convert(context, builder, part, given, own, checked) for part, given, own in items]
+        return context.make_tuple(builder, wanted, cast)
+    if wanted == types.int32 and checked:
+        result = checked_int(context, builder, value, kind, wanted)
+        if isinstance(kind, types.Float):
+            is_whole = builder.fcmp_ordered("==", builder.sitofp(result, value.type), value)
+            raise_unless(context, builder, is_whole, ValueError)
+        return result
     if wanted == types.int32:
         return as_int(context, builder, value, kind)
     return context.cast(builder, value, kind, wanted)
@@ -97,7 +136,7 @@ def leaves(builder: ir.IRBuilder, value: ir.Value, kind: types.Type) -> Iterator
 
 
 def assembled(
-    context: Any, builder: ir.IRBuilder, kind: types.Type, leaf: Callable[[types.Type], ir.Value]
+    context: Context, builder: ir.IRBuilder, kind: types.Type, leaf: Callable[[types.Type], ir.Value]
 ) -> ir.Value:
     """Emit a record of this type, whose numbers `leaf` emits in their order."""
     if isinstance(kind, types.BaseTuple):
@@ -117,7 +156,7 @@ def _refuse(reason: str) -> TypingError:
     return TypingError(OWN_REASON + reason)
 
 
-def _field_type(annotation: Any, given: types.Type, enums: Enums, name: str) -> types.Type:
+def _field_type(annotation: Annotation, given: types.Type, enums: Enums, name: str) -> types.Type:
     """Return the machine type of a field that is given a value of this type."""
     if annotation in _MACHINE_TYPES or (records.is_enum(annotation) and not _is_positional(annotation, enums)):
         if isinstance(given, NUMBERS):
@@ -138,13 +177,15 @@ def _field_type(annotation: Any, given: types.Type, enums: Enums, name: str) -> 
 
 
 @functools.cache
-def constructor(record: Any, enums: Enums) -> Any:
-    """Return the machine version of `records.Constructor(record)`."""
+def constructor(record: RecordType, enums: Enums, checked: bool = False) -> Compiled:
+    """Return the machine version of `records.Constructor(record, checked)`."""
 
     @intrinsic
-    def build(typing: Any, items: Any) -> Any:
+    def build(typing: Typing, items: types.Type) -> Overload:
         kind = _field_type(record, items, enums, record.__name__)
-        return kind(items), lambda context, builder, _, values: convert(context, builder, values[0], items, kind)
+        return kind(items), lambda context, builder, _, values: convert(
+            context, builder, values[0], items, kind, checked
+        )
 
     return build
 
@@ -161,7 +202,7 @@ def _floats(width: int) -> types.Type:
     return types.UniTuple(types.float32, width)
 
 
-def check_observation(seen: types.Type, fields: Sequence[Any]) -> None:
+def check_observation(seen: types.Type, fields: Sequence[type]) -> None:
     """Refuse a type that is not that of an observation with fields of these types."""
     kinds = leaf_types(seen)
     fits = (
@@ -173,7 +214,7 @@ def check_observation(seen: types.Type, fields: Sequence[Any]) -> None:
 
 
 def observation_numbers(
-    context: Any, builder: ir.IRBuilder, value: ir.Value, seen: types.Type, fields: Sequence[Any]
+    context: Context, builder: ir.IRBuilder, value: ir.Value, seen: types.Type, fields: Sequence[type]
 ) -> Iterator[ir.Value]:
     """Emit each of an observation's numbers, as a float."""
     for leaf, kind, field in zip(leaves(builder, value, seen), leaf_types(seen), fields, strict=True):
@@ -182,11 +223,11 @@ def observation_numbers(
 
 
 @functools.cache
-def control_numbers(controls: tuple[Control, ...], width: int) -> Any:
+def control_numbers(controls: tuple[Control, ...], width: int) -> Compiled:
     """Return the machine version of `Controls.numbers`, which gives NaN for what is no value of its control."""
 
     @intrinsic
-    def numbers(typing: Any, answer: Any) -> Any:
+    def numbers(typing: Typing, answer: types.Type) -> Overload:
         kinds = leaf_types(answer)
         fits = (
             isinstance(kind, NUMBERS) or (control.members and enum_of(kind) is type(control.members[0]))
@@ -195,7 +236,9 @@ def control_numbers(controls: tuple[Control, ...], width: int) -> Any:
         if len(kinds) != len(controls) or not all(fits):
             raise _refuse("a bot must return a value for each control, on every path")
 
-        def number(context: Any, builder: Any, control: Control, leaf: tuple[Any, Any]) -> Any:
+        def number(
+            context: Context, builder: ir.IRBuilder, control: Control, leaf: tuple[ir.Value, types.Type]
+        ) -> ir.Value:
             if control.kind is Kind.BUTTON:
                 return builder.uitofp(context.cast(builder, *leaf, types.boolean), IR_FLOAT)
             value = context.cast(builder, *leaf, types.float32)
@@ -207,7 +250,7 @@ def control_numbers(controls: tuple[Control, ...], width: int) -> Any:
             value = builder.select(builder.fcmp_ordered("<", value, IR_FLOAT(-1)), IR_FLOAT(-1), value)
             return builder.select(builder.fcmp_ordered(">", value, IR_FLOAT(1)), IR_FLOAT(1), value)
 
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
             pairs = zip(controls, leaves(builder, values[0], answer), strict=True)
             row = [number(context, builder, *pair) for pair in pairs]
             return context.make_tuple(builder, _floats(width), row + [IR_FLOAT(0)] * (width - len(row)))
@@ -217,13 +260,13 @@ def control_numbers(controls: tuple[Control, ...], width: int) -> Any:
     return numbers
 
 
-def from_numbers(like: Any, enums: Enums) -> Any:
+def from_numbers(like: Value, enums: Enums) -> Compiled:
     """Return the machine function from floats to a record or a member such as `like`. Further floats are ignored."""
     kind = numba.typeof(machine_value(records.for_machine(like), enums, in_record=True))
 
     @intrinsic
-    def build(typing: Any, numbers: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def build(typing: Typing, numbers: types.Type) -> Overload:
+        def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
             pairs = zip(cgutils.unpack_tuple(builder, values[0]), records.flatten(like).values(), strict=False)
 
             def leaf(wanted: types.Type) -> ir.Value:

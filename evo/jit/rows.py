@@ -1,7 +1,6 @@
 """Rows as explicit vectors, for networks. Nothing here reorders or fuses arithmetic, so all CPUs give the same bits."""
 
 import operator
-from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -9,6 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, pointer_at
+from evo.jit.aliases import Context, Overload, Signature, Typing, Values
 from evo.jit.lanes import LANES, ROW
 from evo.jit.loops import forbid_unrolling
 
@@ -24,34 +24,34 @@ _ROW = _Row()
 register_model(_Row)(lambda manager, kind: models.PrimitiveModel(manager, kind, IR_ROW))
 
 
-def constant_row(value: float) -> Any:
+def constant_row(value: float) -> ir.Value:
     return IR_ROW([float(value)] * LANES)
 
 
-def emit_relu(builder: Any, row: Any) -> Any:
+def emit_relu(builder: ir.IRBuilder, row: ir.Value) -> ir.Value:
     return builder.select(builder.fcmp_ordered(">", row, constant_row(0)), row, constant_row(0))
 
 
-def emit_clamp(builder: Any, row: Any) -> Any:
+def emit_clamp(builder: ir.IRBuilder, row: ir.Value) -> ir.Value:
     row = emit_relu(builder, row)
     return builder.select(builder.fcmp_ordered("<", row, constant_row(1)), row, constant_row(1))
 
 
-def _splat(builder: Any, value: Any) -> Any:
+def _splat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     single = builder.insert_element(IR_ROW(ir.Undefined), value, IR_INT(0))
     return builder.shuffle_vector(single, IR_ROW(ir.Undefined), ir.VectorType(IR_INT, LANES)(None))
 
 
 @intrinsic
-def load_row(typing: Any, address: Any) -> Any:
+def load_row(typing: Typing, address: types.Type) -> Overload:
     return _ROW(types.int64), lambda _, builder, __, values: builder.load(
         pointer_at(builder, values[0], IR_ROW), align=ROW
     )
 
 
 @intrinsic
-def store_row(typing: Any, address: Any, row: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def store_row(typing: Typing, address: types.Type, row: types.Type) -> Overload:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         builder.store(values[1], pointer_at(builder, values[0], IR_ROW), align=ROW)
         return context.get_dummy_value()
 
@@ -59,23 +59,23 @@ def store_row(typing: Any, address: Any, row: Any) -> Any:
 
 
 @intrinsic
-def splat(typing: Any, value: Any) -> Any:
+def splat(typing: Typing, value: types.Type) -> Overload:
     return _ROW(types.float32), lambda _, builder, __, values: _splat(builder, values[0])
 
 
 @intrinsic
-def where_negative(typing: Any, test: Any, then: Any, otherwise: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def where_negative(typing: Typing, test: types.Type, then: types.Type, otherwise: types.Type) -> Overload:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         return builder.select(builder.fcmp_ordered("<", values[0], IR_ROW(None)), values[1], values[2])
 
     return _ROW(_ROW, _ROW, _ROW), emit
 
 
 @intrinsic
-def lanes_set(typing: Any, address: Any) -> Any:
+def lanes_set(typing: Typing, address: types.Type) -> Overload:
     """A bit for each int32 that is not zero in the row at an address."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         row = builder.load(pointer_at(builder, values[0], ir.VectorType(IR_INT, LANES)), align=ROW)
         mask = builder.bitcast(builder.icmp_signed("!=", row, row.type(None)), ir.IntType(LANES))
         return builder.zext(mask, IR_LONG)
@@ -84,7 +84,7 @@ def lanes_set(typing: Any, address: Any) -> Any:
 
 
 @intrinsic
-def lowest_bit(typing: Any, bits: Any) -> Any:
+def lowest_bit(typing: Typing, bits: types.Type) -> Overload:
     """The position of the lowest bit that is set."""
     return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
 
@@ -95,20 +95,28 @@ lower_builtin(operator.mul, _Row, _Row)(lambda _, builder, __, values: builder.f
 
 @intrinsic(prefer_literal=True)
 def weighted_sums(
-    typing: Any, width: Any, resume: Any, rows: Any, target: Any, sources: Any, count: Any, weights: Any, clamp: Any
-) -> Any:
+    typing: Typing,
+    width: types.Type,
+    resume: types.Type,
+    rows: types.Type,
+    target: types.Type,
+    sources: types.Type,
+    count: types.Type,
+    weights: types.Type,
+    clamp: types.Type,
+) -> Overload:
     """Fill `width` rows from `rows + target` with sums over `count` source rows, all held in registers.
 
     `sources` points to int64 byte offsets from `rows`. `weights` points to `width` biases (left out with `resume`,
     which goes on from what the rows hold) and then `width` weights for each source. Returns the address after them.
     """
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         _, _, rows, target, sources, count, weights, clamp = values
         nodes, biases = range(width.literal_value), 0 if resume.literal_value else width.literal_value
         targets = [pointer_at(builder, builder.add(rows, target), IR_ROW, node) for node in nodes]
 
-        def weight(index: Any) -> Any:
+        def weight(index: ir.Value) -> ir.Value:
             return _splat(builder, builder.load(pointer_at(builder, weights, IR_FLOAT, index)))
 
         firsts = [weight(node) if biases else builder.load(targets[node], align=ROW) for node in nodes]
@@ -135,14 +143,20 @@ def weighted_sums(
 
 @intrinsic
 def transpose_square(
-    typing: Any, source: Any, source_stride: Any, rows: Any, columns: Any, target: Any, target_stride: Any
-) -> Any:
+    typing: Typing,
+    source: types.Type,
+    source_stride: types.Type,
+    rows: types.Type,
+    columns: types.Type,
+    target: types.Type,
+    target_stride: types.Type,
+) -> Overload:
     """Transpose LANES by LANES floats, with zeros for the rows past `rows`. It stores only `columns` vectors."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         source, source_stride, rows, columns, target, target_stride = values
 
-        def vector_at(address: Any, stride: Any, index: Any) -> Any:
+        def vector_at(address: ir.Value, stride: ir.Value, index: ir.Value) -> ir.Value:
             return pointer_at(
                 builder, builder.add(address, builder.mul(stride, builder.mul(index, IR_LONG(4)))), IR_ROW
             )
@@ -169,8 +183,8 @@ def transpose_square(
 
 
 @intrinsic
-def prefetch_row(typing: Any, address: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def prefetch_row(typing: Typing, address: types.Type) -> Overload:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         pointer = pointer_at(builder, values[0], ir.IntType(8))
         kind = ir.FunctionType(ir.VoidType(), [pointer.type, IR_INT, IR_INT, IR_INT])
         prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

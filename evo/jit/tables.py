@@ -4,7 +4,6 @@ import enum
 import functools
 import operator
 from collections.abc import Sequence
-from typing import Any
 
 import numba
 import numpy as np
@@ -14,23 +13,23 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, type_callable
 
 from evo.jit.addresses import IR_INT, keep_apart
+from evo.jit.aliases import Compiled, Context, Overload, Signature, Typer, Typing, Values
 from evo.jit.internals import raise_unless
-from evo.jit.records import NUMBERS, Enums, assembled, chosen, enum_of, leaf_types, leaves, machine_value
+from evo.jit.records import NUMBERS, WHOLE, Enums, assembled, chosen, enum_of, leaf_types, leaves, machine_value
 from sims.float32 import records, scalars
 from sims.float32.tables import Axis, Table
 
 _MOST_CHOSEN = 8  # words; up to here, choosing among constants is quicker than gathering from memory
-_WHOLE = (types.Integer, types.Boolean)
 
 
-def _wrapped(context: Any, builder: ir.IRBuilder, index: ir.Value, length: int) -> ir.Value:
+def _wrapped(context: Context, builder: ir.IRBuilder, index: ir.Value, length: int) -> ir.Value:
     """Emit Python's rule: a negative index counts from the end, and one out of range raises."""
     index = builder.select(builder.icmp_signed("<", index, IR_INT(0)), builder.add(index, IR_INT(length)), index)
     raise_unless(context, builder, builder.icmp_unsigned("<", index, IR_INT(length)), IndexError)
     return index
 
 
-def _found(context: Any, builder: ir.IRBuilder, index: ir.Value, keys: Sequence[int]) -> ir.Value:
+def _found(context: Context, builder: ir.IRBuilder, index: ir.Value, keys: Sequence[int]) -> ir.Value:
     """Emit the position of a dict's key."""
     position = IR_INT(-1)
     for at, key in enumerate(keys):
@@ -60,7 +59,7 @@ def _cell(builder: ir.IRBuilder, index: ir.Value, column: np.ndarray) -> ir.Valu
     return builder.bitcast(word, ir.FloatType()) if column.dtype == np.float32 else word
 
 
-def _column(values: Sequence[Any]) -> np.ndarray:
+def _column(values: Sequence[scalars.Value]) -> np.ndarray:
     if all(isinstance(value, bool | np.bool_) for value in values):
         return np.array(values, bool)
     if any(isinstance(value, float | np.floating) for value in values):
@@ -72,11 +71,11 @@ def _keys(axis: Axis, kind: types.Type, enums: Enums) -> list[int] | None:
     """Return a dict's keys as the machine holds an index of this type, or None if they are of another type."""
     keys = [machine_value(key, enums) for key in axis] if isinstance(axis, tuple) else [0]
     wanted = {enum_of(numba.typeof(key)) for key in keys}
-    fits = wanted == {enum_of(kind)} and (enum_of(kind) or isinstance(kind, _WHOLE))
+    fits = wanted == {enum_of(kind)} and (enum_of(kind) or isinstance(kind, WHOLE))
     return [int(key[0] if isinstance(key, tuple) else key) for key in keys] if fits else None
 
 
-def reader(table: Table, enums: Enums) -> Any:
+def reader(table: Table, enums: Enums) -> Compiled:
     """Return the machine version of a table."""
     items = machine_value(table.items, enums)
     columns = [_column(column) for column in zip(*(records.flatten(item).values() for item in items), strict=True)]
@@ -85,12 +84,12 @@ def reader(table: Table, enums: Enums) -> Any:
     shapes = {repr(records.map_leaves(lambda _: 0, item)) for item in items}
 
     @intrinsic
-    def getitem(typing: Any, indices: Any) -> Any:
+    def getitem(typing: Typing, indices: types.Type) -> Overload:
         keys = [_keys(axis, kind, enums) for axis, kind in zip(table.axes, indices, strict=True)]
         if None in keys or len(shapes) > 1:
             return None
 
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
             flat = IR_INT(0)
             for axis, own, leaf in zip(table.axes, keys, leaves(builder, values[0], indices), strict=True):
                 index, length = context.cast(builder, *leaf, types.int32), axis if isinstance(axis, int) else len(axis)
@@ -110,12 +109,12 @@ def reader(table: Table, enums: Enums) -> Any:
 
 def _is_choosable(items: types.Type, index: types.Type) -> bool:
     plain = all(isinstance(leaf, NUMBERS) or enum_of(leaf) for leaf in leaf_types(items))
-    return plain and isinstance(items, types.UniTuple | types.NamedUniTuple) and isinstance(index, _WHOLE)
+    return plain and isinstance(items, types.UniTuple | types.NamedUniTuple) and isinstance(index, WHOLE)
 
 
 @type_callable(scalars.item_at)
-def _type_item_at(typing: Any) -> Any:
-    def typer(items: Any, index: Any) -> Any:
+def _type_item_at(typing: Typing) -> Typer:
+    def typer(items: types.Type, index: types.Type) -> types.Type | Signature | None:
         if _is_choosable(items, index):
             return None if enum_of(items) else items.dtype(items, types.int32)
         return typing.resolve_function_type(typing.resolve_value_type(operator.getitem), (items, index), {})
@@ -124,7 +123,7 @@ def _type_item_at(typing: Any) -> Any:
 
 
 @lower_builtin(scalars.item_at, types.Any, types.Any)
-def _lower_item_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _lower_item_at(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
     items, index = signature.args
     if not _is_choosable(items, index):
         getitem = context.typing_context.resolve_value_type(operator.getitem)
@@ -144,8 +143,8 @@ def _values(kind: type[enum.Enum]) -> np.ndarray | None:
 
 
 @type_callable(scalars.value_of)
-def _type_value_of(_: Any) -> Any:
-    def typer(owner: Any) -> Any:
+def _type_value_of(_: Typing) -> Typer:
+    def typer(owner: types.Type) -> types.Type | Signature | None:
         if kind := enum_of(owner):
             return None if (values := _values(kind)) is None else numba.from_dtype(values.dtype)
         if "value" in getattr(owner, "fields", ()):
@@ -156,7 +155,7 @@ def _type_value_of(_: Any) -> Any:
 
 
 @lower_builtin(scalars.value_of, types.Any)
-def _lower_value_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _lower_value_of(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
     owner = signature.args[0]
     if (kind := enum_of(owner)) and (column := _values(kind)) is not None:
         return _cell(builder, builder.extract_value(values[0], 0), column)

@@ -1,32 +1,26 @@
-"""The part of the float32 pass that real-time games alone get: operators, records and tables become primitives."""
+"""The part of the pass that only float32 code gets: literals, comparisons, records and tables become primitives."""
 
 import ast
-import copy
-import functools
 import operator
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from sims.float32 import records, scalars
+from sims.float32.arithmetic import ArithmeticTransformer
+from sims.float32.scalars import Operator
 from sims.float32.scope import OPERATORS, UNKNOWN
-from sims.float32.syntax import Transformer
 from sims.float32.tables import Step, table_of
 
 _MAX_MULTIPLIED_OUT = 8  # the largest exponent that keeps an int an int
 _LONGEST_REPEAT = 1024
-_TEXT_TESTS: dict[type, Callable[[Any, Any], bool]] = {
+_TEXT_TESTS: dict[type, Operator] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.In: lambda item, text: item in text,
     ast.NotIn: lambda item, text: item not in text,
 }  # fmt: skip
 
 
-class NarrowingTransformer(Transformer):
-    def _fold(self, operation: Any, node: ast.expr, operands: list[ast.expr]) -> ast.expr:
-        return functools.reduce(lambda a, b: self._call(scalars.BINARY[operation], node, a, b), operands)
-
-    def _visit(self, node: Any) -> Any:
+class NarrowingTransformer(ArithmeticTransformer):
+    def _visit(self, node: ast.AST) -> ast.AST:
         """A float literal becomes a global, as only those can be float32."""
         if isinstance(node, ast.Constant | ast.BinOp | ast.UnaryOp | ast.Call):
             value = self.scope.constant(node)
@@ -69,19 +63,13 @@ class NarrowingTransformer(Transformer):
             return self._bind(table.items[0], node)
         return self._call(table, node, self._tuple([self.visit(index) for index in indices], node))
 
-    def visit_Subscript(self, node: ast.Subscript) -> Any:
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         varies = not isinstance(node.slice, ast.Slice) and self.scope.constant(node.slice) is UNKNOWN
         if varies and isinstance(node.ctx, ast.Load):
             return self._call(scalars.item_at, node, self._sequence(node.value), self.visit(node.slice))
         return super().visit_Subscript(node)
 
-    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
-        current: Any = copy.deepcopy(node.target)
-        current.ctx = ast.Load()
-        value = ast.copy_location(ast.BinOp(current, node.op, node.value), node)
-        return self.visit(ast.copy_location(ast.Assign([node.target], value), node))
-
-    def visit_Compare(self, node: ast.Compare) -> Any:
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
         operands = [node.left, *node.comparators]
         # A chain is split into pairs, which would run a `:=` in its middle twice.
         assigns = any(isinstance(part, ast.NamedExpr) for middle in operands[1:-1] for part in ast.walk(middle))
@@ -91,41 +79,33 @@ class NarrowingTransformer(Transformer):
         tests = [self._fold(OPERATORS[type(op)], node, operands[i : i + 2]) for i, op in enumerate(node.ops)]
         return ast.copy_location(ast.BoolOp(ast.And(), tests), node) if tests[1:] else tests[0]
 
-    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
-        if isinstance(node.op, ast.Invert):
-            return self._fold(operator.xor, node, [self.visit(node.operand), ast.Constant(-1)])
-        if isinstance(node.op, ast.USub):
-            return self._call(scalars.neg, node, self.visit(node.operand))
-        return self.generic_visit(node)
-
-    def visit_BinOp(self, node: ast.BinOp) -> Any:
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         constants = self.scope.constant(node.left), self.scope.constant(node.right)
         too_wide = any(type(value) is int and value != scalars.to_int(value) for value in constants)
         if too_wide and isinstance(node.op, ast.Mod | ast.FloorDiv | ast.BitAnd | ast.RShift):
             raise self.scope.refuse(node, f"'{ast.unparse(node)}'", "an int has 32 bits, and one is its sign")
-        if isinstance(node.op, ast.MatMult):
-            raise self.scope.refuse(node, f"'{ast.unparse(node)}'")
         if isinstance(node.op, ast.Mult) and isinstance(node.left, ast.Tuple) and type(constants[1]) is int:
             if len(node.left.elts) * constants[1] > _LONGEST_REPEAT:
                 raise self.scope.refuse(node, f"a tuple of over {_LONGEST_REPEAT:,} items")
             return self._tuple([self.visit(item) for item in node.left.elts] * constants[1], node)
-        left, exponent = self.visit(node.left), constants[1]
         if not isinstance(node.op, ast.Pow):
-            return self._fold(OPERATORS[type(node.op)], node, [left, self.visit(node.right)])
+            return super().visit_BinOp(node)
+        left, exponent = self.visit(node.left), constants[1]
         if type(exponent) is float and exponent == 0.5:
             return self._call(scalars.sqrt, node, left)
         if type(exponent) is int and 1 <= exponent <= _MAX_MULTIPLIED_OUT:
             return self._fold(operator.mul, node, [left] * exponent)
         return self._call(pow, node, left, self.visit(node.right))
 
-    def visit_Call(self, node: ast.Call) -> Any:
+    def visit_Call(self, node: ast.Call) -> ast.expr:
         callee = self.scope.constant(node.func)
         if records.is_enum(callee) and len(node.args) == 1 and not node.keywords:
             members = self._named({member.value: member for member in callee}, node)
             if read := self._table_read(ast.copy_location(ast.Subscript(members, node.args[0], ast.Load()), node)):
                 return read
         if records.is_record(callee) and (items := self._fields(callee, node)) is not None:
-            return self._call(records.Constructor(callee), node, self._tuple(list(map(self.visit, items)), node))
+            build = records.Constructor(callee, bool(self.checks))
+            return self._call(build, node, self._tuple(list(map(self.visit, items)), node))
         if (callee is min or callee is max) and not node.keywords:
             if any(isinstance(argument, ast.Starred) for argument in node.args):
                 node.args = [ast.copy_location(ast.Tuple(node.args, ast.Load()), node)]
@@ -133,7 +113,7 @@ class NarrowingTransformer(Transformer):
                 return self._fold(callee, node, [self.visit(argument) for argument in node.args])
         return super().visit_Call(node)
 
-    def _fields(self, record: Any, call: ast.Call) -> list[ast.expr] | None:
+    def _fields(self, record: records.RecordType, call: ast.Call) -> list[ast.expr] | None:
         """Return what a call gives for each field of a record, in order, if that can be told from its source."""
         if any(isinstance(argument, ast.Starred) for argument in call.args):
             return None if call.keywords or record._field_defaults else call.args

@@ -8,17 +8,21 @@ import typing
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from sims.errors import UserError
-from sims.float32.scalars import to_float, to_int
+from sims.float32.checked import refuse_loss
+from sims.float32.scalars import Operator, Value, to_float, to_int
 
-CASTS: dict[Any, Any] = {float: to_float, int: to_int, bool: bool}
-# A user's helper module is forgotten once it is loaded, and with it the names in annotations that are strings.
-_annotations: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
-_supported: weakref.WeakSet[Any] = weakref.WeakSet()
+Annotation: TypeAlias = Any  # a field's type: a class, or such as `tuple[float, ...]`
+RecordType: TypeAlias = Any  # a NamedTuple class, for which `typing` has no name
+
+CASTS: dict[type, Operator] = {float: to_float, int: to_int, bool: bool}
+# Annotations are kept once they are resolved, as a user's helper module leaves sys.modules after it has loaded.
+_annotations: weakref.WeakKeyDictionary[type, dict[str, Annotation]] = weakref.WeakKeyDictionary()
+_supported: weakref.WeakSet[type] = weakref.WeakSet()
 
 
 class OpenLength(UserError):
@@ -38,7 +42,7 @@ def members(member: enum.Enum) -> tuple[enum.Enum, ...]:
     return tuple(type(member))
 
 
-def annotations(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def annotations(record: RecordType, names: Mapping[str, object] | None = None) -> dict[str, Annotation]:
     """Return each field's annotation, or float. `names` is a second place to look up one that is a string."""
     if record not in _annotations:
         try:
@@ -52,7 +56,7 @@ def annotations(record: Any, names: Mapping[str, Any] | None = None) -> dict[str
     return _annotations[record]
 
 
-def parts(kind: Any, names: Mapping[str, Any] | None = None) -> list[Any]:
+def parts(kind: Annotation, names: Mapping[str, object] | None = None) -> list[Annotation]:
     """Return an annotation and, once each, all those within it."""
     found = [kind]
     for part in found:
@@ -61,10 +65,10 @@ def parts(kind: Any, names: Mapping[str, Any] | None = None) -> list[Any]:
     return found
 
 
-def unsupported_fields(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, str]:
+def unsupported_fields(record: RecordType, names: Mapping[str, object] | None = None) -> dict[str, str]:
     """Return a message for each of a record's own fields that compiled code cannot hold."""
 
-    def is_supported(kind: Any) -> bool:
+    def is_supported(kind: Annotation) -> bool:
         if _is_tuple(kind):
             return all(item is ... or is_supported(item) for item in typing.get_args(kind))
         if is_record(kind):
@@ -79,12 +83,12 @@ def unsupported_fields(record: Any, names: Mapping[str, Any] | None = None) -> d
     }
 
 
-def spelled(kind: Any) -> str:
+def spelled(kind: Annotation) -> str:
     """Return an annotation as its author wrote it, without the names of modules."""
     return re.sub(r"[\w<>]+\.(?!\.)", "", inspect.formatannotation(kind))
 
 
-def field_types(record: Any, names: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def field_types(record: RecordType, names: Mapping[str, object] | None = None) -> dict[str, Annotation]:
     """Return each field's annotation. Raises UserError if compiled code cannot hold the record."""
     if record not in _supported:
         for part in filter(is_record, parts(record, names)):
@@ -94,11 +98,11 @@ def field_types(record: Any, names: Mapping[str, Any] | None = None) -> dict[str
     return _annotations[record]
 
 
-def _is_tuple(kind: Any) -> bool:
+def _is_tuple(kind: Annotation) -> bool:
     return (typing.get_origin(kind) or kind) is tuple
 
 
-def item_types(kind: Any, length: int | None = None) -> list[Any]:
+def item_types(kind: Annotation, length: int | None = None) -> list[Annotation]:
     """Return the annotation of each item of a record or a tuple. A bare `tuple` holds floats."""
     if is_record(kind):
         return list(field_types(kind).values())
@@ -108,11 +112,11 @@ def item_types(kind: Any, length: int | None = None) -> list[Any]:
     return [items[0]] * (length or 0) if items[-1] is ... else list(items)
 
 
-def _rebuilt(kind: Any, items: Iterator[Any]) -> Any:
+def _rebuilt(kind: Annotation, items: Iterator[Value]) -> Value:
     return kind(*items) if is_record(kind) else tuple(items)
 
 
-def cast(kind: Any, value: Any, *, deep: bool = True) -> Any:
+def cast(kind: Annotation, value: Value, *, deep: bool = True) -> Value:
     """Return a value as a field with this annotation holds it. Unless `deep`, a record is taken to be cast already."""
     if kind in CASTS:
         return CASTS[kind](value)
@@ -124,7 +128,7 @@ def cast(kind: Any, value: Any, *, deep: bool = True) -> Any:
     return _rebuilt(kind, (cast(item, part, deep=deep) for item, part in pairs))
 
 
-def _member(kind: type[enum.Enum], value: int) -> Any:
+def _member(kind: type[enum.Enum], value: int) -> Value:
     """An IntEnum's field may hold any int, as in Python."""
     try:
         return kind(value)
@@ -136,13 +140,17 @@ def _member(kind: type[enum.Enum], value: int) -> Any:
 class Constructor:
     """Builds a record from a tuple and casts its fields, so that every branch of a function builds the same type."""
 
-    record: Any
+    record: RecordType
+    checked: bool = False  # whether to raise if an int field cannot hold what it is given
 
-    def __call__(self, items: tuple[Any, ...]) -> Any:
-        return cast(self.record, items, deep=False)
+    def __call__(self, items: tuple[Value, ...]) -> Value:
+        built = cast(self.record, items, deep=False)
+        if self.checked:
+            refuse_loss(self.record.__name__, items, built)
+        return built
 
 
-def build(kind: Any, values: Iterator[Any]) -> Any:
+def build(kind: Annotation, values: Iterator[Value]) -> Value:
     """Return a record from flat `values`, each cast to its field's 32-bit type. An Enum is its member's position."""
     if kind in CASTS:
         return CASTS[kind](next(values))
@@ -151,7 +159,7 @@ def build(kind: Any, values: Iterator[Any]) -> Any:
     return _rebuilt(kind, (build(item, values) for item in item_types(kind)))
 
 
-def flatten(value: Any, name: str = "") -> dict[str, Any]:
+def flatten(value: Value, name: str = "") -> dict[str, Value]:
     """Return every number or Enum member in a record, in order, under a dotted name such as 'first.x'."""
     if not isinstance(value, tuple):
         return {name: value}
@@ -163,25 +171,25 @@ def flatten(value: Any, name: str = "") -> dict[str, Any]:
     }
 
 
-def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+def map_leaves(function: Callable[[Value], Value], value: Value) -> Value:
     """Return the same record, with `function` applied to every number and Enum member in it."""
     if not isinstance(value, tuple):
         return function(value)
     return _rebuilt(type(value), (map_leaves(function, item) for item in value))
 
 
-def narrowed(record: Any) -> Any:
+def narrowed(record: Value) -> Value:
     """Return the same record with float32 and int32 fields."""
     return cast(type(record), record)
 
 
-def to_words(record: Any) -> np.ndarray:
+def to_words(record: Value) -> np.ndarray:
     """Return the bits of a record, 32 to a field. Shape (fields,).
 
     A bool is the float 0.0 or 1.0, an IntEnum is its value, and any other Enum is its member's position.
     """
 
-    def word(leaf: Any) -> int:
+    def word(leaf: Value) -> int:
         if isinstance(leaf, bool | np.floating):
             return int(np.float32(leaf).view(np.int32))
         return to_int(leaf) if isinstance(leaf, int) else members(leaf).index(leaf)
@@ -189,11 +197,11 @@ def to_words(record: Any) -> np.ndarray:
     return np.array([word(leaf) for leaf in flatten(narrowed(record)).values()], np.int32)
 
 
-def from_words(kind: Any, words: np.ndarray) -> Any:
+def from_words(kind: Annotation, words: np.ndarray) -> Value:
     """The reverse of `to_words`. In place of its type, `kind` may be a record that has the same lengths."""
     pairs = zip(words.tolist(), words.view(np.float32), strict=True)
 
-    def leaf(like: Any) -> Any:
+    def leaf(like: Value) -> Value:
         whole, number = next(pairs)
         if isinstance(like, enum.Enum):
             return _member(type(like), whole) if isinstance(like, int) else members(like)[whole]
@@ -202,21 +210,21 @@ def from_words(kind: Any, words: np.ndarray) -> Any:
     return map_leaves(leaf, blank(kind) if isinstance(kind, type) else kind)
 
 
-def blank(kind: Any) -> Any:
+def blank(kind: Annotation) -> Value:
     """Return a narrowed record of zeros and first members."""
     return build(kind, itertools.repeat(0))
 
 
-def blank_like(record: Any) -> Any:
+def blank_like(record: Value) -> Value:
     """Return `blank` of a record's type, with this record's lengths where the annotations leave them open."""
     return map_leaves(lambda old: members(old)[0] if isinstance(old, enum.Enum) else type(old)(0), narrowed(record))
 
 
-def size(kind: Any) -> int:
+def size(kind: Annotation) -> int:
     """Return how many numbers a record holds."""
     return len(flatten(blank(kind)))
 
 
-def for_machine(record: Any) -> Any:
+def for_machine(record: Value) -> Value:
     """Return a narrowed record whose ints are int32 objects, from which a compiler takes its types."""
     return map_leaves(lambda leaf: np.int32(leaf) if type(leaf) is int else leaf, record)

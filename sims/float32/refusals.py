@@ -8,7 +8,7 @@ import linecache
 import sys
 import typing
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sims.errors import UserError
 from sims.float32 import records
@@ -85,7 +85,7 @@ def place_of_class(kind: type, files: Sequence[str], field: str = "") -> tuple[s
     return "", 0
 
 
-def record_obstacles(record: type, files: Sequence[str], names: Mapping[str, Any]) -> list[Obstacle]:
+def record_obstacles(record: type, files: Sequence[str], names: Mapping[str, object]) -> list[Obstacle]:
     """Return what keeps compiled code from holding this record, or the records and Enums within it."""
     try:
         parts = [part for part in records.parts(record, names) if records.is_record(part) or records.is_enum(part)]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sims.float32 import records
+from sims.float32.records import Annotation
 from sims.float32.refusals import NotCompilable, Obstacle, place_of_class, record_obstacles
 from sims.float32.rewrite import Rewriter
 
@@ -11,9 +12,9 @@ ROLES = ("start", "practice", "observe", "step", "outcome", "margin", "reward")
 
 
 def obstacles(game: Any) -> Iterator[Obstacle]:
-    """Yield all that keeps a `RealTimeGame` from compiling, some of it twice. The first comes quickly.
+    """Yield what keeps a `RealTimeGame` out of the float32 pass. An obstacle may come more than once.
 
-    Only compiling shows a clash of types, so a game that has no obstacle here may still run as Python.
+    Only compiling shows a clash of types, so a game that has no obstacle here may still be refused.
     """
     functions = [function for role in ROLES if (function := getattr(game, role))]
     code = [function.__code__ for function in functions if hasattr(function, "__code__")]
@@ -26,16 +27,14 @@ def obstacles(game: Any) -> Iterator[Obstacle]:
             copies.function(function)
         except NotCompilable as error:
             yield from error.obstacles
-        except Exception as error:  # Any Python may come this way, and it is then run as it is.
-            yield Obstacle("", 0, f"`{getattr(function, '__name__', function)}` does not compile: {error!s:.200}")
 
 
-def seat_types(given: Any) -> tuple[Any, Any]:
+def seat_types(given: Annotation) -> tuple[Annotation, Annotation]:
     """Return each seat's type, from a game's `observation` or `buttons`."""
     return (given[0], given[1]) if isinstance(given, tuple | list) else (given, given)
 
 
-def _type_obstacles(game: Any, files: Sequence[str], names: dict[str, Any]) -> Iterator[Obstacle]:
+def _type_obstacles(game: Any, files: Sequence[str], names: dict[str, object]) -> Iterator[Obstacle]:
     roles = [("rules", type(game.rules)), ("state", game.state)]
     roles += [(role, kind) for role in ("observation", "buttons") for kind in seat_types(getattr(game, role))]
     for role, kind in roles:

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
 
-from sims.float32 import generators, records, scalars
+from sims.float32 import checked, generators, records, scalars
 from sims.float32.generators import Generator
 from sims.float32.refusals import CONSTRUCTS, KEEP_IT_IN_STATE, NotCompilable, Obstacle
+from sims.float32.scalars import Value
 from sims.float32.scope import UNKNOWN, Scope
 from sims.float32.standins import stand_in_for
 from sims.float32.variants import Variant, known_parameters, mark_results, truth
@@ -24,12 +25,21 @@ _TAKE_A_SEQUENCE = (*_REDUCTIONS, enumerate, zip)
 
 
 class Transformer(ast.NodeTransformer):
-    """`stand_in` gives what a global stands for, or NotImplemented. The globals are gathered in `namespace`."""
+    """`stand_in` gives what a global stands for, or NotImplemented. The globals are gathered in `namespace`.
 
-    def __init__(self, variant: Variant, stand_in: Callable[[Any, Scope], Any], *, lists: bool):
-        self.variant, self.stand_in, self.lists = variant, stand_in, lists
+    `checks` are the operators that raise on an overflow, or None where ints wrap around.
+    """
+
+    def __init__(
+        self,
+        variant: Variant,
+        stand_in: Callable[[object, Scope], object],
+        lists: bool,
+        checks: checked.Operators | None,
+    ):
+        self.variant, self.stand_in, self.lists, self.checks = variant, stand_in, lists, checks
         self.scope = Scope(variant.function)
-        self.namespace: dict[str, Any] = {}
+        self.namespace: dict[str, object] = {}
         self.helpers: dict[str, ast.FunctionDef] = {}  # further globals, which are still to be defined
         self.obstacles: list[Obstacle] = []
         self.short_loops = True  # whether every loop may be unrolled
@@ -66,7 +76,7 @@ class Transformer(ast.NodeTransformer):
     def _note(self, node: ast.AST, what: str, fix: str = "") -> None:
         self.obstacles += self.scope.refuse(node, what, fix).obstacles
 
-    def _bind(self, value: Any, node: Any) -> ast.expr:
+    def _bind(self, value: object, node: ast.AST) -> ast.expr:
         stand_in = self.stand_in(value, self.scope)
         if stand_in is NotImplemented:
             raise self.scope.refuse_global(node, value)
@@ -74,10 +84,10 @@ class Transformer(ast.NodeTransformer):
         self.namespace[name] = stand_in
         return ast.copy_location(ast.Name(name, ast.Load()), node)
 
-    def _call(self, function: Any, node: Any, *arguments: ast.expr) -> ast.expr:
+    def _call(self, function: object, node: ast.AST, *arguments: ast.expr) -> ast.expr:
         return ast.copy_location(ast.Call(self._bind(function, node), list(arguments), []), node)
 
-    def _named(self, value: Any, node: ast.expr) -> ast.expr:
+    def _named(self, value: object, node: ast.expr) -> ast.expr:
         """Return a name for a value, for use in code that has yet to be visited."""
         name = f"_global_{len(self.scope.outer)}"
         self.scope.outer[name] = value
@@ -107,13 +117,13 @@ class Transformer(ast.NodeTransformer):
             node = ast.copy_location(ast.Tuple(node.elts, ast.Load()), node)
         return self._call(scalars.alike, node, self.visit(node))
 
-    def visit(self, node: Any) -> Any:
-        """An obstacle is noted, and the search for others goes on."""
+    def visit(self, node: ast.AST) -> Any:
+        """Visit a node. An obstacle in it is noted, and the search for others goes on."""
         with self._noting_obstacles():
             return self._visit(node)
         return node
 
-    def _visit(self, node: Any) -> Any:
+    def _visit(self, node: ast.AST) -> ast.AST:
         if type(node) in CONSTRUCTS:
             self._note(node, *CONSTRUCTS[type(node)])
         if isinstance(node, ast.List | ast.ListComp) and not self.lists:
@@ -130,7 +140,7 @@ class Transformer(ast.NodeTransformer):
             value.func = self._named(Variant(callee, is_outcome=True), value)
         return ast.copy_location(ast.Call(self._named(scalars.as_outcome, value), [value], []), value)
 
-    def visit_If(self, node: ast.If | ast.IfExp) -> Any:
+    def visit_If(self, node: ast.If | ast.IfExp) -> ast.AST:
         if not self.variant.known or (holds := truth(self.scope, node.test)) is None:
             return self.generic_visit(node)
         if isinstance(node, ast.IfExp):
@@ -144,32 +154,29 @@ class Transformer(ast.NodeTransformer):
 
     visit_IfExp = visit_If
 
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
         return self.visit(ast.copy_location(plain, node))
 
-    def visit_Attribute(self, node: ast.Attribute) -> Any:
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if isinstance(node.ctx, ast.Store):
             fix = "make a new record with _replace" if self.scope.constant(node.value) is UNKNOWN else KEEP_IT_IN_STATE
             raise self.scope.refuse(node, f"changing '{ast.unparse(node)}'", fix)
-        if methods := self._methods(node.attr):
+        if self._is_method(node.attr):
             self._note(node, f"the method or property '{node.attr}'", "use a function")
-            for method in methods:  # What is in the way there is listed too.
-                with contextlib.suppress(NotCompilable):
-                    self.stand_in(getattr(method, "fget", method), self.scope)
         elif node.attr == "value":
             return self._call(scalars.value_of, node, self.visit(node.value))
         return self.generic_visit(node)
 
-    def _methods(self, name: str) -> list[Any]:
-        """Return the methods and properties of this name in the classes beside this function, unless it is a field."""
+    def _is_method(self, name: str) -> bool:
+        """Return whether a class in this function's file has a method or a property of this name, and no such field."""
         classes = [kind for kind in self.variant.function.__globals__.values() if isinstance(kind, type)]
         own = [vars(kind).get(name) for kind in classes if kind.__module__ == self.variant.function.__module__]
         is_field = any(name in getattr(kind, "_fields", ()) for kind in classes if records.is_record(kind))
         is_built_in = hasattr(list, name) or hasattr(int, name) or name.startswith("_")
-        return [each for each in own if isinstance(each, FunctionType | property) and not (is_field or is_built_in)]
+        return any(isinstance(each, FunctionType | property) for each in own) and not (is_field or is_built_in)
 
-    def visit_Subscript(self, node: ast.Subscript) -> Any:
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         if isinstance(node.ctx, ast.Store) and self.scope.constant(node.value) is not UNKNOWN:
             raise self.scope.refuse(node, f"changing '{ast.unparse(node)}'", KEEP_IT_IN_STATE)
         if isinstance(node.ctx, ast.Store) and isinstance(node.value, ast.Attribute):
@@ -179,25 +186,25 @@ class Transformer(ast.NodeTransformer):
         node.value, node.slice = self._sequence(node.value), self.visit(node.slice)
         return node
 
-    def visit_Tuple(self, node: ast.Tuple) -> Any:
+    def visit_Tuple(self, node: ast.Tuple) -> ast.AST:
         if isinstance(node.ctx, ast.Load):
             return self._tuple([self.visit(item) for item in node.elts], node)
         if any(isinstance(item, ast.Starred) for item in node.elts):
             self._note(node, f"'{ast.unparse(node)}'", "give each value a name of its own, with no *")
         return self.generic_visit(node)
 
-    def visit_Starred(self, node: ast.Starred) -> Any:
+    def visit_Starred(self, node: ast.Starred) -> ast.AST:
         value = self.visit(node.value)
         node.value = self._call(scalars.unnamed, node, value) if isinstance(node.ctx, ast.Load) else value
         return node
 
-    def visit_NamedExpr(self, node: ast.NamedExpr) -> Any:
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.AST:
         # Numba loses the value of `x := f()` unless it arrives from a branch. LLVM removes the branch again.
         value = self.visit(node.value)
         node.value = ast.copy_location(ast.IfExp(self._bind(True, node), value, value), node)
         return node
 
-    def visit_While(self, node: ast.While) -> Any:
+    def visit_While(self, node: ast.While) -> ast.AST:
         """Machine code cannot be interrupted, so a loop that does not end raises."""
         self.short_loops = False
         self.generic_visit(node)
@@ -207,7 +214,7 @@ class Transformer(ast.NodeTransformer):
         first, *node.body[:0] = generators.parsed(source)
         return ast.fix_missing_locations(ast.copy_location(ast.If(ast.Constant(True), [first, node], []), node))
 
-    def visit_For(self, node: ast.For) -> Any:
+    def visit_For(self, node: ast.For) -> ast.AST:
         with self._noting_obstacles():
             self.short_loops &= len((self.scope.items(node.iter) or ())[: MAX_UNROLLED + 1]) <= MAX_UNROLLED
         items, node.iter = self._sequence(node.iter), ast.Constant(None)
@@ -215,7 +222,7 @@ class Transformer(ast.NodeTransformer):
         node.iter = items
         return node
 
-    def visit_GeneratorExp(self, node: Generator) -> Any:
+    def visit_GeneratorExp(self, node: Generator) -> ast.expr:
         """A generator becomes a tuple."""
         if (items := self._written_out(node)) is not None:
             return self._tuple(items, node)
@@ -279,7 +286,7 @@ class Transformer(ast.NodeTransformer):
         self.helpers[name := f"_generator_{len(self.helpers)}"] = function
         return ast.copy_location(ast.Name(name, ast.Load()), node)
 
-    def _reduced(self, callee: Any, generator: Generator, default: list[ast.expr]) -> ast.expr:
+    def _reduced(self, callee: Value, generator: Generator, default: list[ast.expr]) -> ast.expr:
         """Return `callee(generator)`. As in Python, `any` and `all` stop at the item that decides them."""
         may_raise = any(isinstance(part, ast.Call | ast.Subscript) for part in ast.walk(generator.elt))
         if not default and (items := self._written_out(generator)):
@@ -296,12 +303,12 @@ class Transformer(ast.NodeTransformer):
         arguments = [*extras, *map(self.visit, default)]
         return ast.copy_location(ast.Call(self._helper(function, generator), arguments, []), generator)
 
-    def visit_Match(self, node: ast.Match) -> Any:
+    def visit_Match(self, node: ast.Match) -> ast.AST:
         """A match becomes a chain of `if`."""
         subject = f"_subject_{len(self.scope.locals)}"
         self.scope.locals.add(subject)
         is_known = isinstance(node.subject, ast.Name) and node.subject.id in self.scope.known
-        chain: list[Any] = []
+        chain: list[ast.stmt] = []
         for case in reversed(node.cases):
             test = self._matches(ast.unparse(node.subject) if is_known else subject, case.pattern)
             test = ast.BoolOp(ast.And(), [test, case.guard]) if case.guard else test
@@ -321,7 +328,7 @@ class Transformer(ast.NodeTransformer):
         self._note(pattern, f"'case {ast.unparse(pattern)}'", "match on numbers or Enum members, or use if")
         return ast.Constant(False)
 
-    def visit_Compare(self, node: ast.Compare) -> Any:
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
         left, operation, right = node.left, node.ops[0], node.comparators[0]
         if len(node.ops) == 1 and isinstance(operation, ast.In | ast.NotIn):
             node.left, node.comparators = self.visit(left), [self._sequence(right)]
@@ -332,14 +339,15 @@ class Transformer(ast.NodeTransformer):
             return same if isinstance(operation, ast.Is) else ast.copy_location(ast.UnaryOp(ast.Not(), same), node)
         return self.generic_visit(node)
 
-    def visit_Call(self, node: ast.Call) -> Any:
+    def visit_Call(self, node: ast.Call) -> ast.expr:
         keywords = {keyword.arg: keyword.value for keyword in node.keywords}
         if None in keywords:
             raise self.scope.refuse(node, "** in a call", "name each argument")
         if isinstance(node.func, ast.Attribute) and node.func.attr == "_replace":
             record = self.visit(node.func.value)
+            replace = checked.replace_field if self.checks else scalars.replace_field
             for name, value in keywords.items():
-                record = self._call(scalars.replace_field, node, record, ast.Constant(name), self.visit(value))
+                record = self._call(replace, node, record, ast.Constant(name), self.visit(value))
             return record
         callee = self.scope.constant(node.func)
         if isinstance(callee, enum.EnumType):
@@ -364,14 +372,14 @@ class Transformer(ast.NodeTransformer):
         return node
 
 
-def _is_plain(function: Any) -> bool:
+def _is_plain(function: object) -> bool:
     """Whether this is a function of the game's own."""
     library = (getattr(function, "__module__", None) or "").partition(".")[0] in ("numpy", "random")
     own = inspect.isfunction(function) and not hasattr(function, "portable")
-    return own and not library and stand_in_for(function, narrow=True) is function
+    return own and not library and stand_in_for(function, None) is function
 
 
-def _assigned(target: ast.expr, value: Any) -> dict[str, Any]:
+def _assigned(target: ast.expr, value: object) -> dict[str, object]:
     if isinstance(target, ast.Tuple) and isinstance(value, tuple | list) and len(value) == len(target.elts):
         return {k: v for pair in zip(target.elts, value, strict=True) for k, v in _assigned(*pair).items()}
     return {target.id: value} if isinstance(target, ast.Name) else {}

@@ -3,15 +3,14 @@
 import dataclasses
 import enum
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from sims.float32 import records
-from sims.float32.scalars import number
+from sims.float32.scalars import Value, number
 
-Step = Callable[[Any], Any] | None  # on the way to an item: a constant index or a field; None is a run-time index
-Axis = int | tuple[Any, ...]  # the length of a sequence, or the keys of a dict
+Step = Callable[[Value], Value] | None  # on the way to an item: a constant index or a field; None is a run-time index
+Axis = int | tuple[Value, ...]  # the length of a sequence, or the keys of a dict
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,9 +18,9 @@ class Table:
     """A function from an index for each axis to an item. As in Python, a negative index counts from the end."""
 
     axes: tuple[Axis, ...]
-    items: tuple[Any, ...]  # row by row
+    items: tuple[Value, ...]  # row by row
 
-    def __call__(self, indices: tuple[Any, ...]) -> Any:
+    def __call__(self, indices: tuple[Value, ...]) -> Value:
         at = 0
         for axis, index in zip(self.axes, indices, strict=True):
             if isinstance(axis, int):
@@ -36,7 +35,7 @@ class Table:
         return self.items[at]
 
 
-def table_of(root: Any, steps: Sequence[Step]) -> Table | None:
+def table_of(root: Value, steps: Sequence[Step]) -> Table | None:
     """Return the table of all that these steps can reach, if its rows are of one length and hold only numbers."""
     axes: list[Axis] = []
     values = [root]
@@ -58,7 +57,7 @@ def table_of(root: Any, steps: Sequence[Step]) -> Table | None:
     return Table(tuple(axes), items) if numbers and len({tuple(records.flatten(item)) for item in items}) == 1 else None
 
 
-def _row(value: Any) -> tuple[Axis, list[Any]]:
+def _row(value: Value) -> tuple[Axis, list[Value]]:
     if isinstance(value, Mapping) and not hasattr(value, "__missing__"):
         if all(isinstance(key, int | enum.Enum) for key in value):
             keys = sorted(value, key=repr)
@@ -68,7 +67,7 @@ def _row(value: Any) -> tuple[Axis, list[Any]]:
     raise TypeError(value)
 
 
-def _plain(item: Any) -> Any:
+def _plain(item: Value) -> Value:
     """Return an item with tuples for its lists, and Python's numbers for an array's."""
     if isinstance(item, np.ndarray | np.generic):
         item = item.tolist()

@@ -4,8 +4,8 @@ import ast
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from sims.float32.scalars import Value
 from sims.float32.scope import OPERATORS, Scope
 
 Mark = Callable[[ast.expr], ast.expr]
@@ -13,7 +13,7 @@ Mark = Callable[[ast.expr], ast.expr]
 
 @dataclass(frozen=True)
 class Variant:
-    function: Any
+    function: Value
     # Whole-number arguments that never vary, by position or name. The branches that they rule out are left out, so
     # each seat may return a type of its own.
     known: tuple[tuple[int | str, int], ...] = ()

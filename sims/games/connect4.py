@@ -63,7 +63,7 @@ def encode(rules: BoardRules, state: State, feature: int) -> float:
         return _open_lines(stones, blockers)[pattern] * (0.25, 1.0, 2.0)[pattern]
     threats = _completions(stones) & BOARD & ~(stones | blockers)
     own_rows = ODD_ROWS << (_seat(state) ^ theirs)
-    return 4 * (threats & (own_rows, ~own_rows, (stones | blockers) + FLOOR, threats >> 1)[pattern - 3]).bit_count()
+    return 4 * (threats & (own_rows, ~own_rows, _taken(state) + FLOOR, threats >> 1)[pattern - 3]).bit_count()
 
 
 def view(rules: BoardRules, state: State, seat: int) -> list[float]:
@@ -75,7 +75,7 @@ def view(rules: BoardRules, state: State, seat: int) -> list[float]:
 
 def key(rules: BoardRules, state: State) -> int:
     """The sum has my stones, under one bit that marks each column's height."""
-    return state.mine + ((state.mine | state.theirs) + FLOOR)
+    return (state.mine & BOARD) + (_taken(state) + FLOOR)
 
 
 def order(rules: BoardRules, state: State, move: int) -> int:
@@ -92,12 +92,17 @@ def evaluate(rules: BoardRules, state: State) -> float:
     return mine[0] - theirs[0] + 2 * (mine[1] - theirs[1]) + 6 * (mine[2] - theirs[2])
 
 
+def _taken(state: State) -> int:
+    """The mask changes nothing. It shows the compiler that sums cannot overflow, so it leaves out its checks."""
+    return (state.mine | state.theirs) & BOARD
+
+
 def _seat(state: State) -> int:
     return (state.mine | state.theirs).bit_count() & 1
 
 
 def _landing(state: State, move: int) -> int:
-    return (state.mine | state.theirs) + FLOOR & COLUMN << move * STRIDE
+    return _taken(state) + FLOOR & COLUMN << move * STRIDE
 
 
 def _fours(cells: int, step: int) -> int:
@@ -107,12 +112,12 @@ def _fours(cells: int, step: int) -> int:
 
 
 def _completions(stones: int) -> int:
-    """The cells that would make four in a row, whether or not they are free or on the board."""
-    cells = 0
+    """The cells that would make four in a row, whether or not they are free."""
+    cells, stones = 0, stones & BOARD
     for step in DIRECTIONS:
         before, after = stones << step, stones >> step
-        cells |= before & before << step & (before << 2 * step | after)
-        cells |= after & after >> step & (after >> 2 * step | before)
+        cells |= before & before << step & (before << 2 * step | after) & BOARD
+        cells |= after & after >> step & (after >> 2 * step | before) & BOARD
     return cells
 
 

@@ -1,6 +1,5 @@
 """A real-time game's scalar functions as machine code over a group."""
 
-import contextlib
 import weakref
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -10,8 +9,7 @@ import numpy as np
 from evo.engine.backends.base import RAISED, Backend
 from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, Layout, layout_of
 from evo.jit.addresses import ints
-from evo.jit.cachefiles import refusal_remembered
-from evo.jit.compiling import MachineRewriter, Routine, Templates, type_obstacles
+from evo.jit.compiling import MachineRewriter, Routine, Templates
 from evo.jit.internals import CompactCompiler, LanesCompiler
 from evo.jit.lanes import LANES, ROW, any_nan, attempt, each_lane, observation_writer, read_record, total, write_record
 from evo.jit.records import Enums, constructor, from_numbers, machine_value
@@ -20,7 +18,7 @@ from evo.players.bots import MEMORY_SIZE
 from sims.contract import State, in_float32
 from sims.errors import UserError, raised_in
 from sims.float32 import records
-from sims.float32.refusals import NotCompilable, Obstacle
+from sims.float32.refusals import NotCompilable
 from sims.float32.rewrite import described
 from sims.float32.scalars import number
 from sims.float32.subset import ROLES, obstacles
@@ -98,7 +96,7 @@ class LanesBackend(Backend):
         game, layout, words = self.game, self.layout, rows.view(np.int32)[:, lane]
 
         def ask(role: str, *arguments: Any) -> Any:
-            return in_float32(getattr(game, role))(records.narrowed(game.rules), *arguments)
+            return in_float32(getattr(game, role), not game.wraps)(records.narrowed(game.rules), *arguments)
 
         def flaw(role: str, value: Any) -> str | None:
             numbers = (item for item in records.flatten(value).items() if isinstance(item[1], float | np.floating))
@@ -147,7 +145,7 @@ def positional_enums(game: RealTimeGame) -> Enums:
 def _machine_of(game: RealTimeGame) -> _Machine:
     rules = tuple(records.flatten(game.rules))  # Its tuples may have any length.
     functions = tuple(getattr(game, role) for role in ROLES)
-    key = functions, type(game.rules), rules, game.state, game.observations, game.controls
+    key = functions, type(game.rules), rules, game.state, game.observations, game.controls, game.wraps
     if not all(isinstance(function, Hashable) for function in functions):
         raise NotCompilable(next(obstacles(game)))
     if key not in _machines:
@@ -157,10 +155,6 @@ def _machine_of(game: RealTimeGame) -> _Machine:
             _machines[key] = _compile(game)
         except NotCompilable as error:
             _machines[key] = NotCompilable(*error.obstacles)
-        except (MemoryError, OSError):  # The engine must not depend on the state of the machine.
-            raise
-        except Exception as error:  # Whatever else the compiler trips over, the game can still run as Python.
-            _machines[key] = NotCompilable(f"The compiler fails on this game: {type(error).__name__}: {error!s:.200}")
     if isinstance(found := _machines[key], NotCompilable):
         raise NotCompilable(*found.obstacles)
     return found
@@ -183,7 +177,8 @@ def _compile(game: RealTimeGame) -> _Machine:
         raise NotCompilable(found)
     rules, state = _examples(game)
     layout, enums = layout_of(game, len(records.flatten(state))), positional_enums(game)
-    fields, copies = [[f.type for f in seen.fields] for seen in game.observations], MachineRewriter(enums=enums)
+    fields = [[field.type for field in seen.fields] for seen in game.observations]
+    copies = MachineRewriter(enums=enums, checked=not game.wraps)
     functions = {
         "start": game.start, "practice": game.practice or game.start, "step": game.step,
         "outcome": Variant(game.outcome, is_outcome=True), "margin": game.margin or _nothing,
@@ -191,7 +186,7 @@ def _compile(game: RealTimeGame) -> _Machine:
     }  # fmt: skip
     injected = {name: copies.function(function) for name, function in functions.items()}
     injected |= {
-        "as_state": constructor(game.state, enums),
+        "as_state": constructor(game.state, enums, not game.wraps),
         "RULES": machine_value(records.for_machine(rules), enums),
         "STATE": machine_value(records.for_machine(state), enums),
         "write_seen": observation_writer(fields[0], fields[1], layout.side),
@@ -206,26 +201,9 @@ def _compile(game: RealTimeGame) -> _Machine:
     key += [injected[name].__qualname__ for name in (*functions, "observe_first", "observe_second")]
     templates = Templates(__name__, f"{copies.fingerprint}{key}", ROWS=layout, **injected)
     templates.helpers(_publish, _begin_lane, _advance_lane, _settle_lane)
-    # An obstacle has a file and a line, which the templates' key leaves out.
-    remembered = refusal_remembered(_advance, f"{templates.key}{game.files}{game.source_hash}")
-    with remembered if game.source_hash else contextlib.nullcontext():
-        try:
-            advance = templates.routine(_advance, LanesCompiler)
-            begin, settle = (templates.routine(template, CompactCompiler) for template in (_begin, _settle))
-        except NotCompilable as error:
-            raise NotCompilable(*_clashes(game, injected, enums) or error.obstacles) from error
+    advance = templates.routine(_advance, LanesCompiler)
+    begin, settle = (templates.routine(template, CompactCompiler) for template in (_begin, _settle))
     return _Machine(state, layout, [begin, advance, settle])
-
-
-def _clashes(game: RealTimeGame, injected: dict[str, Any], enums: Enums) -> list[Obstacle]:
-    """Numba stops at the first clash of types, so ask it about each of the game's functions."""
-    state, blanks = injected["STATE"], (records.for_machine(records.blank(own.type)) for own in game.controls)
-    arguments = {
-        "start": (WORD,), "practice": (WORD,), "observe_first": (state, WORD), "observe_second": (state, WORD),
-        "step": (state, *(machine_value(blank, enums, in_record=True) for blank in blanks)),
-        "outcome": (state,), "margin": (state,), "reward": (state, WORD),
-    }  # fmt: skip
-    return sorted(set(type_obstacles((injected[role], (injected["RULES"], *rest)) for role, rest in arguments.items())))
 
 
 def _nothing(rules: Any, state: Any) -> float:

@@ -1,6 +1,7 @@
 """A compiled game plays as its plain Python does. All the numbers here are exact in float32."""
 
 import enum
+import math
 import platform
 from typing import NamedTuple
 
@@ -84,7 +85,7 @@ def observe(rules, state, seat):
     if seat == 0:
         walls = tuple(MAP[state.y + dy][state.x + dx] == "#" for dx, dy in ((0, -1), (1, 0), (0, 1), (-1, 0)))
         near = min((abs(dart.x - state.x) for dart in state.darts if dart.life), default=9)
-        return MouseSees(walls, state.moves[-1], near / (rules.fault != 1 or state.t < 3))
+        return MouseSees(walls, state.moves[-1], near + (math.inf if rules.fault == 1 and state.t > 2 else 0))
     noise = tuple(NOISE[i, state.t % 2] for i in range(35))
     return CatSees(state.stance, state.darts[state.t % DARTS], sum(dart.life > 0 for dart in state.darts), noise)
 
@@ -110,7 +111,7 @@ def outcome(rules, state):
 
 
 def reward(rules, state, seat):
-    return (state.x + seat) / (rules.fault != 4)
+    return math.inf if rules.fault == 4 else state.x + seat
 
 
 GAME = RealTimeGame(
