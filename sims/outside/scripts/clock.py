@@ -5,6 +5,7 @@ import math
 MILLISECOND, SECOND = 10**6, 10**9
 
 _FRAME = math.ceil(SECOND / 60)  # for a script that never waits
+_FRAMES_A_TICK = 16  # One that does wait may update the display several times in between.
 _EPOCH = 1_700_000_000
 _BUSY_READS = 10_000  # So many looks at the clock within one frame are a loop that waits for it.
 
@@ -15,12 +16,14 @@ class Time:
     def __init__(self, seed: int):
         self.now = 0  # in nanoseconds
         self._epoch = _EPOCH + seed  # A script may seed `random` from the date.
-        self._reads, self._frame_at = 0, -1
+        self._reads = 0
+        self.free_frames = 3  # how many more may be shown before time passes by itself
 
     def next_frame(self) -> None:
-        if self.now == self._frame_at:
+        self._reads = 0
+        self.free_frames -= 1
+        if self.free_frames < 0:
             self.now += _FRAME
-        self._reads, self._frame_at = 0, self.now
 
     def get_ticks(self) -> int:
         self._reads += 1
@@ -42,11 +45,12 @@ class Time:
         return self._epoch * SECOND + self.monotonic_ns()
 
     def wait(self, milliseconds: int) -> int:
-        self.now += (waited := max(0, int(milliseconds))) * MILLISECOND
+        self.sleep((waited := max(0, int(milliseconds))) / 1000)
         return waited
 
     def sleep(self, seconds: float) -> None:
-        self.now += max(0, round(seconds * SECOND))
+        if seconds > 0:
+            self.now, self.free_frames = self.now + round(seconds * SECOND), _FRAMES_A_TICK
 
 
 class Clock:
@@ -57,8 +61,8 @@ class Clock:
 
     def tick(self, framerate: float = 0) -> int:
         time, last = self._time, self._last
-        if framerate > 0 and time.now < (due := last + math.ceil(SECOND / framerate)):
-            time.now = due
+        if framerate > 0:
+            time.now, time.free_frames = max(time.now, last + math.ceil(SECOND / framerate)), _FRAMES_A_TICK
         self._last = now = time.now
         self._passed = passed = now // MILLISECOND - last // MILLISECOND
         self._fps = SECOND / (now - last) if now > last else self._fps

@@ -140,8 +140,11 @@ class _Trial(Caller):
         self._main = main
 
     def blame(self, error: BaseException) -> UserError:
-        is_own = isinstance(error, UserError)
-        return UserError(f"{error}." if is_own else f"The script failed. {raised_in(error, self._main)}")
+        return failed(error, self._main)
+
+
+def failed(error: BaseException, main: Path) -> UserError:
+    return UserError(f"{error}." if isinstance(error, UserError) else f"The script failed. {raised_in(error, main)}")
 
 
 def _frame_rate(script: "Script") -> float:

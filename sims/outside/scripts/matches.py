@@ -26,7 +26,7 @@ from sims.user_code import guard
 Result = TypeVar("Result")
 Buttons = tuple[bool, ...]
 
-_KEPT_BYTES = 256 * 2**20  # of the latest frames, for stepping back
+_KEPT_BYTES = 128 * 2**20  # of the latest frames, for stepping back
 _TIMED_FRAMES = 60
 _PAUSE = SECOND // 2  # A longer frame is a countdown, or the end of a round.
 

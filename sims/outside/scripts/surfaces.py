@@ -9,6 +9,7 @@ import functools
 import inspect
 import math
 import os
+import warnings
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
@@ -370,7 +371,8 @@ _FONT_MAKERS = (pygame.font.Font, pygame.font.SysFont)
 def _font(maker: Function, args: tuple[Any, ...], settings: tuple[tuple[str, object], ...]) -> pygame.font.Font:
     pygame.font.init()
     pygame.register_quit(_font.cache_clear)  # A font does not outlive `pygame.quit`.
-    font: pygame.font.Font = maker(*args)
+    with warnings.catch_warnings(action="ignore"):  # about a system font that a server lacks
+        font: pygame.font.Font = maker(*args)
     for name, value in settings:
         setattr(font, name, value)
     return font

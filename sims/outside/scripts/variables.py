@@ -62,6 +62,9 @@ class Variables:
                 return scope[name]
         raise NoSuchVariable(name, self.__scopes)
 
+    def __dir__(self) -> list[str]:
+        return list({name: 0 for scope in self.__scopes() for name in scope})
+
     def __scopes(self) -> Iterator[Mapping[str, Any]]:
         for frame in self.__frames:
             yield frame.f_globals

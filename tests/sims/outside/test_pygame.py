@@ -152,6 +152,15 @@ def test_time_passes_by_frames_and_waits(game_of, seen, expected):
     assert (trace(game, [0, 0, 1, 0, 0]), game.steps_per_second) == (expected, 50)
 
 
+@pytest.mark.parametrize(
+    ("pace", "rate"),
+    [("clock.tick(120)", 120), ("clock.tick()", 60), ("clock.tick(100), pygame.display.update()", 200)],
+)
+def test_the_frame_rate_is_the_scripts_own(game_of, pace, rate):
+    main = f"clock, x = pygame.time.Clock(), 0\nwhile True:\n pygame.event.get(), pygame.display.flip(), {pace}"
+    assert game_of(main).steps_per_second == rate
+
+
 def test_a_script_that_exits_is_judged_by_its_last_variables(game_of):
     main = """
         def main():
