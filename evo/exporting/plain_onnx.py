@@ -76,15 +76,17 @@ class _Layers(Graph):
         self.widths: dict[str, int] = {}
 
     def gemm(self, columns: list[_Linear], name: str = "") -> str:
-        """Where the columns read several tensors, each Gemm adds to the one before."""
+        """Columns that read several tensors are a sum of Gemms, as Barracuda takes only a constant for the bias."""
         tensors = dict.fromkeys(tensor for column in columns for tensor, _ in column.terms) or {"obs": None}
         weights = {tensor: np.zeros((len(columns), self.widths[tensor])) for tensor in tensors}
         for row, column in enumerate(columns):
             for (tensor, position), weight in column.terms.items():
                 weights[tensor][row, position] = weight
-        total = self.constant([column.constant for column in columns])
+        biases, total = np.array([column.constant for column in columns]), ""
         for left, (tensor, matrix) in enumerate(weights.items(), 1 - len(weights)):
-            total = self.apply("Gemm", tensor, self.constant(matrix), total, name="" if left else name, transB=1)
+            operands = tensor, self.constant(matrix), self.constant(0 * biases if total else biases)
+            part = self.apply("Gemm", *operands, name="" if left or total else name, transB=1)
+            total = self.apply("Add", total, part, name="" if left else name) if total else part
         return total
 
     def activate(self, activation: str, totals: list[_Linear]) -> list[_Linear]:

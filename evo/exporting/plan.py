@@ -144,7 +144,11 @@ def _numbered(names: Iterable[str]) -> str:
 
 
 def _describe_observation(seen: Observation) -> str:
-    names = (field.name + _numbered(m.name for m in field.members) * bool(field.members) for field in seen.fields)
+    names, first_with = [], dict[tuple[str, ...], str]()
+    for field in seen.fields:
+        members = tuple(member.name for member in field.members)
+        first = first_with.setdefault(members, field.name)
+        names.append(field.name + (_numbered(members) if first == field.name else f" (as {first})") * bool(members))
     text = f"{len(seen)} numbers, neither scaled nor mirrored: {', '.join(names)}"
     if any(field.is_presence for field in seen.fields):
         text += (

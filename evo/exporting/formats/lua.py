@@ -1,4 +1,4 @@
-"""A Lua module, for Lua 5.4 and LuaJIT."""
+"""A Lua module, for Lua 5.1 to 5.4 and LuaJIT."""
 
 from typing import ClassVar
 
@@ -15,6 +15,7 @@ local player = {}
 $settings
 
 -- A Lua function may have only 200 locals, so the weights are fields of `tables`, and the neurons of `v`.
+-- It has a limit on constants too, so each list of weights is in a function of its own.
 local tables = {}
 
 local function number(x)
@@ -93,7 +94,8 @@ class Lua(Source):
     LIST = "{$items}"
     CHECK_SEAT = 'assert(seat == 0 or seat == 1, "seat must be 0 or 1")'
     DECLARE = "local $name = $value"
-    ASSIGN = STEP = TABLE = SETTING = "$name = $value"
+    ASSIGN = STEP = SETTING = "$name = $value"
+    TABLE = "$name = (function() return $value end)()"
     LOOP = "for $counter = $start, $stop do\n$body\nend"
     FUNCTION = "local function $name($parameters)\n$body    return $result\nend"
     DECIDE = "local function $name($parameters)\n    local v = {}\n$body    return $result\nend"

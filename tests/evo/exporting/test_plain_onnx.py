@@ -35,7 +35,10 @@ def operators(path):
 
 
 def assert_computes(path, columns, network, inputs):
-    assert set(operators(path)) <= {"Gemm", *ACTIVATIONS}
+    assert set(operators(path)) <= {"Gemm", "Add", *ACTIVATIONS}
+    graph = library("onnx").load(path).graph
+    constants = {constant.name for constant in graph.initializer}
+    assert all(constants >= set(node.input[1:]) for node in graph.node if node.op_type == "Gemm")  # as Barracuda needs
     (outputs,) = onnx_session(path).run(None, {"obs": columns.astype(np.float32)})
     np.testing.assert_allclose(outputs, activations(network, inputs)[:, network.topology.outputs], rtol=0, atol=1e-4)
 
