@@ -50,10 +50,9 @@ def report(
 
     `matches` is the number in each pairing: by default 400, or fewer in a slow game.
     """
-    path = Path(out)
+    output = Output(path := Path(out), "report", force=force)
     if path.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"A report is an HTML page, so its name must end in .html, and '{path}' does not.")
-    output = Output(path, "report", force=force)
     measured = study(runs, against, matches, seed, game, rules, workers, cluster, engine, path)
     findings = {survey.name: diagnose(survey) for survey in measured.surveys}
     output.write(_document(measured, findings, seed).encode(errors="replace"))

@@ -67,7 +67,7 @@ class Study(NamedTuple):
 
 def study(
     runs: RunsLike, against: PlayersLike, matches: int | None, seed: int, game: GameLike, rules: Rules,
-    workers: int | None, cluster: object, engine: str | None, out: Path | None = None,
+    workers: int | None, cluster: object, engine: str | None = None, out: Path | None = None,
 ) -> Study:  # fmt: skip
     """Measure the runs. Each is read at one save, so it may go on training meanwhile."""
     given = [runs] if isinstance(runs, Run | str | os.PathLike) else runs

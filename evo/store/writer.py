@@ -137,8 +137,8 @@ class RunWriter:
                 aside = _free_name(self.folder, "config-edited", ".json")
                 replace_file(aside, (self.folder / CONFIG_FILE).read_bytes())
                 notice(
-                    f"'{run.path / CONFIG_FILE}' is not what the run saved, and settings cannot change within a run. "
-                    f"It is written again, and yours is kept as '{aside.name}'."
+                    f"'{run.path / CONFIG_FILE}' is not what the run saved. Settings cannot change within a run, "
+                    f"so it is written again. Yours is kept as '{aside.name}'."
                 )
             if dropped := set(state_paths(self.folder)) - kept:
                 self._set_aside_versions(run)

@@ -64,7 +64,7 @@ def test_any_player_comes_back_as_it_was(tmp_path, player):
 
 @given(player=players(), place=st.floats(0, 1, exclude_max=True), bit=st.integers(0, 7), cut=st.booleans())
 def test_a_cut_or_a_flipped_bit_never_gives_another_player(tmp_path, player, place, bit, cut):
-    evo.save(player, path := tmp_path / "a.safetensors")
+    evo.save(player, path := tmp_path / "a.safetensors", force=True)
     data = bytearray(path.read_bytes())
     data[at := int(place * len(data))] ^= 1 << bit
     path.write_bytes(data[:at] if cut else data)
