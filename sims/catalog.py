@@ -14,7 +14,7 @@ DEFAULT_GAME = "pushoff"
 
 
 def built_in_games() -> list[str]:
-    """Every module in `sims.games` is one."""
+    """Return their names, which are those of the modules in `sims.games`."""
     return [module.name for module in pkgutil.iter_modules(sims.games.__path__) if not module.name.startswith("_")]
 
 

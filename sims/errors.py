@@ -26,7 +26,7 @@ def notice(message: str) -> None:
 
 
 def suggestion(typed: str, choices: Iterable[str]) -> str:
-    """A sentence with the nearest right spelling, or with the choices when none is near."""
+    """Return a sentence with the nearest right spelling, or with the choices when none is near."""
     by_lower = {choice.lower(): choice for choice in choices}
     if nearest := difflib.get_close_matches(typed.lower(), by_lower, n=1):
         return f"Did you mean '{by_lower[nearest[0]]}'?"
@@ -34,7 +34,7 @@ def suggestion(typed: str, choices: Iterable[str]) -> str:
 
 
 def choose(kind: str, typed: str, choices: Iterable[str]) -> str:
-    """The choice that `typed` spells, in any letter case."""
+    """Return the choice that `typed` spells, in any letter case."""
     choices = list(choices)
     if typed in choices:
         return typed
@@ -52,7 +52,7 @@ def check_names(kind: str, names: Iterable[str], known: Iterable[str]) -> None:
 
 
 def missing_path(kind: str, path: Path) -> UserError:
-    """The error for a path that is not there, with the nearest name that is."""
+    """Return the error for a path that is not there, with the nearest name that is."""
     found = next((parent for parent in path.parents if os.path.isdir(parent)), None)  # noqa: PTH112  (never raises)
     hint = ""
     if found is not None:
@@ -79,7 +79,7 @@ def command(*words: object) -> str:
 
 
 def raised_in(error: BaseException, path: str | Path) -> str:
-    """'file, line N: Kind: text' for an exception, at the deepest frame in the user's file or beside it."""
+    """Return 'file, line N: Kind: text' for an exception, at the deepest frame in the user's file or beside it."""
     where = str(path)
     folder = Path(path).resolve().parent
     if isinstance(error, SyntaxError) and error.filename:

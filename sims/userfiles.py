@@ -111,7 +111,7 @@ class _HelperLoader(machinery.SourceFileLoader):
 def _helpers_from(folder: Path) -> Iterator[list[Path]]:
     """Imports from the folder are fresh inside this, and forgotten after it. Their files then fill the list."""
     helpers: list[Path] = []
-    # The caller's own copies of single files step aside. A package that it has imported may be a whole library.
+    # Helpers that the caller has imported itself are put back afterwards. Its packages stay: one may be a library.
     imported_before = _take_modules(folder, list(sys.modules), packages=False)
     known = set(sys.modules)
     loaders = (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES), (_HelperLoader, [".py"])

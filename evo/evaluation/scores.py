@@ -49,7 +49,7 @@ def starts(seed: int, matches: float) -> np.ndarray:
 
 
 def start_of(seed: int, match: int) -> int:
-    """Return the seed of one match, which is the same however many the evaluation has."""
+    """Return the seed of one match. It does not depend on how many matches the evaluation has."""
     if not 0 <= match < MAX_MATCHES:
         raise UserError(f"match must be from 0 to {MAX_MATCHES - 1:,}, not {match}.")
     return int(starts(seed, match // 2 * 2 + 2)[-1])

@@ -22,7 +22,7 @@ _AXIS_NOISE = 0.1
 def fitted(named: NamedPlayer, game: Game, *, for_training: bool) -> tuple[NamedPlayer, str]:
     """Return the player for this game, and what the user should hear about it, if anything.
 
-    A player that has lost an observation or a control is refused, unless training is to make up for that.
+    A player that has lost an observation or a control is refused, unless it is about to be trained again.
     """
     old, new = named.stamp, named.saved(game).game
     if old is None or not (old.edited(game) or old.signature not in (None, new.signature)):

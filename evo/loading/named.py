@@ -1,4 +1,4 @@
-"""A player together with its name, its game and its past."""
+"""A loaded player, with what commands need to know about it."""
 
 import hashlib
 import inspect
@@ -20,7 +20,7 @@ from sims.game import Game
 
 @dataclass(frozen=True)
 class NamedPlayer:
-    """A player with its name, its game and its past."""
+    """A player with its name, its game and its origin."""
 
     name: str  # as typed
     player: Player
@@ -64,7 +64,7 @@ class NamedPlayer:
         return self
 
     def __getstate__(self) -> dict[str, object]:
-        """Another process has not loaded a user's game, and must be given it again. The stamp says which it is."""
+        """Leave out a trained player's game, so that unpickling runs no user's file. The stamp names that game."""
         return vars(self) | {"game": None if self.stamp else self.game}
 
 

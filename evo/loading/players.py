@@ -47,7 +47,7 @@ class LoadedPlayers(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    source: NamedPlayer | PlayerSpec  # a spec if it cannot be loaded before the game is known
+    source: NamedPlayer | PlayerSpec  # stays a spec until the game is known, if loading needs the game
     handicaps: PlayerSpec | None = None  # whose options are still to be applied
 
 
@@ -78,7 +78,7 @@ def load_players(
     keys, told = [], set()
     for index, (source, handicaps) in enumerate(entries):
         named = source if isinstance(source, NamedPlayer) else _bot(source, chosen)
-        keys.append(key := named.name if handicaps else index)  # One difficulty is searched for once.
+        keys.append(key := named.name if handicaps else index)  # A spec that is given twice is loaded once.
         if key not in loaded:
             named, news = _in_game(named, chosen, {name.lower() for name in rules or {}}, edits)
             if news and news not in told:
@@ -198,7 +198,7 @@ def _versions(run: Run, spec: PlayerSpec) -> list[NamedPlayer]:
 
 
 def _search_player(spec: PlayerSpec, game: Game) -> NamedPlayer:
-    """One with a network takes its game and its past from that network."""
+    """Return a search. If it has a network, that decides its game and whom it has met."""
     player, network = searcher(spec)
     if network is None:
         return NamedPlayer(spec.text, player, f"bot:{canonical(player)}")
@@ -223,7 +223,7 @@ def _bot(spec: PlayerSpec, game: Game) -> NamedPlayer:
     if spec.source.lower() in built_in_games():
         raise UserError(f"'{spec.source}' is a game, not a player. Give it with --game.")
     nearby = [entry.name for entry in Path().glob("*") if entry.suffix == ".py" or is_run(entry)]
-    choose("player", spec.source, [*_names(game), *nearby])  # It passes only a file in another letter case.
+    choose("player", spec.source, [*_names(game), *nearby])  # This raises, unless only the letter case differs.
     raise missing_path("player", Path(spec.source))
 
 

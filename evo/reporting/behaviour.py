@@ -29,7 +29,7 @@ _MATCHES_WATCHED = 200
 _DEFEATS_WATCHED = 40  # likewise
 
 
-class Episode(NamedTuple):
+class WatchedMatch(NamedTuple):
     """One match from the champion's seat, with a row for each step."""
 
     seed: int
@@ -43,7 +43,7 @@ def measure_behaviour(
     done: Callable[[float], None],
 ) -> Behaviour:  # fmt: skip
     """Return what a sample of matches shows. Each matchup has the champion's against that opponent, on `seeds`."""
-    episodes, defeats = list[Episode](), {}
+    episodes, defeats = list[WatchedMatch](), {}
     steps = _STEPS_WATCHED if game.seeded else _STEPS_WATCHED_IN_PROGRAM
     for index, (opponent, matchup) in enumerate(opponents):
         done(index / len(opponents))
@@ -62,7 +62,7 @@ def measure_behaviour(
     return Behaviour(_places(game, episodes), shares, defeats, importances)
 
 
-def importance(game: RealTimeGame, network: Network, episodes: Sequence[Episode]) -> Iterator[tuple[str, float]]:
+def importance(game: RealTimeGame, network: Network, episodes: Sequence[WatchedMatch]) -> Iterator[tuple[str, float]]:
     """Yield each observation's permutation importance: the share of likeliest decisions that shuffling it changes.
 
     Inputs are shuffled after the mirror, as the network sees them, so that an unused one changes nothing.
@@ -105,7 +105,7 @@ def _likeliest(game: RealTimeGame, seat: int, outputs: np.ndarray, observations:
     return np.column_stack(controls).astype(np.float32)
 
 
-def _episodes(batch: Batch, seeds: np.ndarray, seat: int, steps_left: int) -> Iterator[Episode]:
+def _episodes(batch: Batch, seeds: np.ndarray, seat: int, steps_left: int) -> Iterator[WatchedMatch]:
     """Yield the matches of side 0 in this seat, until the steps are used up."""
     widths, outcome = (len(batch.game.observations[seat]), len(batch.game.controls[seat])), np.empty(1, np.int32)
     for seed in seeds[: _MATCHES_WATCHED // 2].tolist():
@@ -118,7 +118,7 @@ def _episodes(batch: Batch, seeds: np.ndarray, seat: int, steps_left: int) -> It
             batch.decide(0, done[-1])
             batch.decide(1)
             batch.step(outcome)
-        yield Episode(seed, seat, np.concatenate(seen), np.concatenate(done))
+        yield WatchedMatch(seed, seat, np.concatenate(seen), np.concatenate(done))
         if (steps_left := steps_left - len(seen)) <= 0:
             return
 
@@ -134,7 +134,7 @@ def _control_shares(controls: Controls, numbers: np.ndarray) -> Iterator[tuple[s
             yield from ((next(names), float(steps.mean())) for steps in used)
 
 
-def _places(game: RealTimeGame, episodes: Sequence[Episode]) -> dict[str, np.ndarray]:
+def _places(game: RealTimeGame, episodes: Sequence[WatchedMatch]) -> dict[str, np.ndarray]:
     names = [observation.names for observation in game.observations]
     placed = [episode for episode in episodes if set(game.position or ()) <= set(names[episode.seat])]
     return {

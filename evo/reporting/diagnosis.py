@@ -101,7 +101,7 @@ def _weak_seat(survey: Survey) -> Iterator[Finding]:
 
 
 def _solid(survey: Survey) -> Iterator[Finding]:
-    if (ranked := _ranked(survey)) and not survey.ladders:  # Beside the ladder, the bots are too low a bar to praise.
+    if (ranked := _ranked(survey)) and not survey.ladders:  # On a board, the ladder of searches says more.
         evidence = f"The champion's lowest score is {champion_score(ranked[0])}, against {ranked[0].opponent}."
         if seen := [matchup.opponent for matchup in ranked if matchup.seen]:
             evidence += f" It trained against {listing(seen)}, so that is no outside test."

@@ -1,4 +1,4 @@
-"""Measuring runs for a report. Nothing measured here reaches the runs."""
+"""Measuring runs for a report. It changes nothing in them."""
 
 import itertools
 import os

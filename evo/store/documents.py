@@ -54,7 +54,7 @@ def encode_document(path: Path, kind: str, tree: Tree) -> bytes:
     # Quoting can double the text. A file that is too large to be read back must not replace a good one.
     if 2 * len(text) > MAX_HEADER_BYTES or 2 * len(text) + sum(a.nbytes for a in arrays.values()) > MAX_FILE_BYTES:
         raise UserError(f"The {kind} is too large to be saved in '{path}'. Use a smaller network or population.")
-    # One key, as safetensors writes several in no fixed order.
+    # All goes under one key, because safetensors writes several keys in no fixed order.
     return safetensors.numpy.save(arrays, {"evoduel": f"{_checksum(text, arrays)} {text}"})
 
 
@@ -98,7 +98,7 @@ def _read_parts(file: BinaryIO, path: Path, kind: str) -> tuple[str, str, dict[s
 
 @contextlib.contextmanager
 def well_formed(path: Path) -> Iterator[None]:
-    """Blame the file for a tree that lacks the shape which the code inside expects."""
+    """Turn an error from reading a tree of the wrong shape into a message that the file is damaged."""
     try:
         yield
     except MALFORMED as error:

@@ -89,12 +89,12 @@ def real_path(path: Path) -> Path:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """Put a whole new file at `path`, with no questions asked and no link followed. A run writes its own files so."""
+    """Put a whole new file at `path`. It checks nothing and follows no link, so outputs go through `Output`."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary = temporary_path(path)
         try:
-            temporary.unlink(missing_ok=True)  # What a crash left, or a link that must not be followed.
+            temporary.unlink(missing_ok=True)  # A crash may have left one, or it may be a link.
             with temporary.open("xb") as file:
                 file.write(data)
                 file.flush()

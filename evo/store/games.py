@@ -1,4 +1,4 @@
-"""How a stored file says which game it belongs to, without ever causing a user's file to be imported."""
+"""How a stored file says which game it belongs to. Reading that never imports a user's file."""
 
 import math
 from collections.abc import Iterable

@@ -18,7 +18,8 @@ _OWN_NAME = re.compile(
 def state_path(folder: Path, save: int) -> Path:
     """Return the file for a save. Slot 0 takes every second save, slot 1 every fourth, and so on.
 
-    So the save before the last is always kept, and so are ever older ones, which even a slow copy finds whole.
+    The last two saves are always kept, and some older ones. A folder that is copied slowly while it trains then
+    still has a save whose versions were all copied.
     """
     slot = ((save + 1) & -(save + 1)).bit_length() - 1
     return folder / f"state-{min(slot, KEPT_SAVES - 1)}.safetensors"
@@ -37,5 +38,5 @@ def is_run(folder: Path) -> bool:
 
 
 def owning_run(path: Path) -> Path | None:
-    """Return the run that keeps a file of its own at this absolute path, now or later."""
+    """Return the run folder whose own file this absolute path is, whether or not that exists yet."""
     return next((p.parent for p in (path, *path.parents) if _OWN_NAME.fullmatch(p.name) and is_run(p.parent)), None)

@@ -142,5 +142,5 @@ def _network_from_tree(tree: Tree) -> Network:
     return Network(topology, parameters)
 
 
-# A run's versions mostly share one topology, and so one program.
+# A run's versions mostly have the same topology. Sharing the object lets them share its compiled program.
 _shared_topology = functools.lru_cache(maxsize=16, typed=True)(Topology)

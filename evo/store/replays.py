@@ -1,4 +1,4 @@
-"""Replay files: what the players did, from which the game itself works out the rest."""
+"""Replay files: the seed and the players' controls, from which the game plays the match again."""
 
 import hashlib
 import itertools
@@ -26,7 +26,7 @@ _ACTIONS = {("uint16", (2,)), ("int32", ()), *(("float32", (2, count + 1)) for c
 
 @dataclass(frozen=True)
 class Seat:
-    """Who played, well enough to know that player again."""
+    """Who played: a name, an identity to recognise the player by, and its handicaps."""
 
     name: str
     identity: str

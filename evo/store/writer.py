@@ -34,8 +34,8 @@ class RunWriter:
     def __init__(self, folder: Path):
         self.folder = folder.absolute()  # A callback or a bot may change the working directory.
         self.as_typed = folder
-        self.untrained = False  # whether it has made a run's first save, and begun no other
-        # A soft lock is the file's mere presence, which a crash or a copy would leave in force for good.
+        self.untrained = False  # whether only a new run's first save has been written
+        # A soft lock holds for as long as its file exists, so a crash or a copy would lock the run for good.
         self._lock = filelock.FileLock(self.folder / LOCK_FILE, timeout=0, fallback_to_soft=False)
         self._config: Tree | None = None
         self._config_was_edited = False
@@ -60,7 +60,7 @@ class RunWriter:
         return UserError(f"Another process is training '{self.as_typed}'. Stop it, or wait for it.")
 
     def save(self, run: Run, versions: Sequence[SavedPlayer], rows: Sequence[Tree]) -> Run:
-        """Add new versions and metrics, then the state that counts them in. Until then the last save stands."""
+        """Write the new versions and metrics first and the state last, so that a crash leaves the last save whole."""
         self.untrained = run.save == 0
         if run.save:
             self._check_not_moved(run)

@@ -1,4 +1,4 @@
-"""When to stop. Only the loop reads this: a schedule that did would break exact resume."""
+"""When to stop. Only the loop reads the budget: if a method did, a resumed run would differ from a straight one."""
 
 import time
 from typing import Annotated, Self
@@ -24,7 +24,7 @@ class Budget(Section):
         return (self.generations, self.steps, self.minutes) != (None, None, None)
 
     def used(self, generation: int, steps: int, seconds: float) -> float:
-        """The share that is spent; 1 or more means stop."""
+        """Return the share that is spent. At 1 or more, training stops."""
         minutes = self.minutes if self.is_given else DEFAULT_MINUTES
         limits = ((generation, self.generations), (steps, self.steps), (seconds / 60, minutes))
         return max(spent / limit for spent, limit in limits if limit is not None)

@@ -63,12 +63,12 @@ class Config:
         return self.basics.seed
 
     def learning(self) -> Tree:
-        """The part that decides what is learnt, besides the game and the outside players."""
+        """Return the settings that decide what is learnt, besides the game and the outside players."""
         sections = {"network": self.network, "gauntlet": self.gauntlet, self.method: self.settings}
         return {"method": self.method, "seed": self.seed} | {k: v.model_dump(mode="json") for k, v in sections.items()}
 
     def to_tree(self) -> Tree:
-        """With every default written out, so that a later change of a default leaves this run as it is."""
+        """Return every key with its value, so that a later change of a default does not change this run."""
         basics = self.basics.model_dump(exclude={"out", "workers"}, exclude_none=True)
         return basics | self.budget.model_dump(exclude_none=True) | self.learning() | {"rules": self.rules}
 
@@ -146,7 +146,7 @@ def _from_flat(flat: Mapping[str, object]) -> Config:
 
 
 def checked(model: type[Model], values: Mapping[str, object], section: str = "") -> Model:
-    """A section, or one message about the first thing that is wrong with it."""
+    """Return a section, or raise one message about the first thing that is wrong with it."""
     prefix = f"{section}." if section else ""
     for name, value in values.items():
         key = prefix + name

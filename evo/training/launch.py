@@ -168,7 +168,7 @@ def _tell_of_unused_settings(asked: NetworkSettings, typed: set[str], start: str
 
 
 def _rehearse(arena: Arena, player: Player, outsiders: Sequence[NamedPlayer]) -> None:
-    """Play one uncounted pair against each player, so that a broken one is found before the folder is made."""
+    """Play two matches against each player, so that a broken one is found before the folder is made."""
     steps = arena.steps
     arena.play([player], [player, *(outsider.player for outsider in outsiders)], np.zeros(1))
     arena.steps = steps

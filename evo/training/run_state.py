@@ -40,19 +40,19 @@ class RunState:
     def restore(self, versions: Sequence[SavedPlayer]) -> None:
         self.context.archive.extend(saved.player for saved in versions)
         self._chain, self._lineage = self.run.chain, versions[0].origin
-        self._crown(versions[-1])
+        self._set_champion(versions[-1])
         self.context.generation, self.context.arena.steps = self.run.generation, self.run.steps
         with well_formed(self.run.path):
             self.method.gauntlet.steps = int(self.run.state["gauntlet_steps"])
             self.method.restore(copy.deepcopy(self.run.state["method"]))
-            tree_hash(self.method.state())  # Can it be saved again?
+            tree_hash(self.method.state())  # This raises now if the state could not be saved later.
         logged, self.run = self.run.metrics_bytes, self._writer.repair(self.run)
         if self.run.metrics_bytes == logged and self._writer.has_config_of(self.run):  # Nothing waits to be written.
             self._saved_generation = self.run.generation
 
     @property
     def seconds(self) -> float:
-        """Of training, over all calls."""
+        """The time spent training, over all calls."""
         return self._seconds_at_zero + time.monotonic()
 
     @property
@@ -70,10 +70,10 @@ class RunState:
         self._new_versions.append(SavedPlayer(player, self.run.stamp, origin))
         self._chain = chained(self._chain, self._new_versions[-1])
         self.context.archive.append(player)
-        self._crown(self._new_versions[-1])
+        self._set_champion(self._new_versions[-1])
         self._promoted_at = self.context.generation
 
-    def _crown(self, saved: SavedPlayer) -> None:
+    def _set_champion(self, saved: SavedPlayer) -> None:
         name = f"{as_player(self.run.path)}@{saved.origin.version}"
         self.champion = NamedPlayer.of(name, saved, self.context.arena.game)
 

@@ -16,10 +16,10 @@ Handler = Callable[[int, FrameType | None], object] | int | None
 
 @contextlib.contextmanager
 def interruptible() -> Iterator[None]:
-    """Inside this, SIGTERM is as good as Ctrl-C, and neither is lost.
+    """Inside this, both SIGTERM and Ctrl-C raise KeyboardInterrupt.
 
-    While code compiles, a signal tends to arrive in a callback from LLVM, which drops its exception, so it is sent
-    again. An extension module that is being imported raises another error in its place, which is turned back.
+    While code compiles, a signal may arrive in a callback from LLVM, which drops the exception. The signal is then sent
+    again. An extension module that is being imported may raise another error instead, which is turned back too.
     """
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -60,7 +60,7 @@ def _restore(handlers: Mapping[signal.Signals, Handler]) -> None:
 
 
 class StopSignals:
-    """While this is entered, a signal sets `requested`. A second one, or the end of the grace, raises."""
+    """While this is entered, a signal sets `requested`. A second one raises, as does waiting too long."""
 
     def __init__(self) -> None:
         self.requested = False
