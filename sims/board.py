@@ -17,7 +17,7 @@ from sims import fields
 from sims.board_contract import RESIGN as RESIGN
 from sims.board_contract import Referee, board_contract
 from sims.board_states import Nesting, digest_of, numbers_in, shape_of
-from sims.contract import DRAW, PLAYING, Contract, Seen, State
+from sims.contract import DRAW, PLAYING, Contract, Rules, Seen, State
 from sims.controls import Control, Controls, Kind
 from sims.encoding import Encoding
 from sims.errors import UserError
@@ -63,7 +63,7 @@ class BoardGame(Game):
     secrets. Only `outcome`, `margin`, `reward`, `text` and `picture` are asked about a finished game.
     """
 
-    rules: Any = None  # BoardRules() with `encode`, and none with `observe`
+    rules: Rules = None  # BoardRules() with `encode`, and none with `observe`
     state: type
     moves: Any  # how many there are, numbered from 0; or an Enum, which then goes to `members` and leaves its length
     members: tuple[enum.Enum, ...] = field(default=(), repr=False)
@@ -73,7 +73,7 @@ class BoardGame(Game):
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
     features: int = 0  # how many numbers `encode` gives for a position
     encode: Callable[..., float] | None = None  # (rules, state, feature) -> that input, as the side to move sees it
-    observation: Any = None  # a NamedTuple or a dataclass
+    observation: type | None = None  # a NamedTuple or a dataclass
     observe: Callable[..., Seen] | None = None  # (rules, state, seat) -> observation
     hidden: bool | None = None  # whether no player may read the state; by default, whether the game has `observe`
     redeal: Callable[..., State] | None = None  # (rules, state, seat) -> the state, with what it cannot see drawn again
@@ -268,7 +268,7 @@ class BoardGame(Game):
     def is_legal(self, state: State, move: int) -> bool:
         return bool(self.legal(self.rules, state, self.given(move)))
 
-    def given(self, move: int) -> Any:
+    def given(self, move: int) -> int | enum.Enum:
         """Return a move as the game's functions and its bots get it."""
         return self.members[move] if self.members else move
 

@@ -7,7 +7,7 @@ and a choice is its member's position. `Controls` converts between those numbers
 import enum
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple, Self
@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from sims import fields
+from sims.contract import Action, Builder
 from sims.errors import UserError
 from sims.generated import defined
 
@@ -117,16 +118,16 @@ class Controls:
         """No button, every axis at 0, and each choice's first member."""
         return (0.0,) * len(self.fields)
 
-    def build(self, numbers: Sequence[float]) -> Any:
+    def build(self, numbers: Sequence[float]) -> Action:
         """Return what the game's `step` gets. Numbers past this seat's controls are ignored."""
         return self.builder([float(number) for number in numbers])
 
     @property
-    def builder(self) -> Callable[[Sequence[float]], Any]:
+    def builder(self) -> Builder:
         """`build` as a function of its own, for numbers that are floats."""
         return _builder(self)
 
-    def numbers(self, given: Any) -> tuple[float, ...]:
+    def numbers(self, given: Action) -> tuple[float, ...]:
         """Return the numbers for the game's own type, or for a sequence with a value for each control."""
         values: Sequence[object]
         if isinstance(given, tuple | list | Sequence) and not isinstance(given, str):  # The first two are quick.
@@ -166,7 +167,7 @@ def _control(name: str, annotation: object, owner: type) -> Control:
 
 
 @functools.lru_cache(maxsize=64)
-def _builder(controls: Controls) -> Callable[[Sequence[float]], Any]:
+def _builder(controls: Controls) -> Builder:
     forms = {Kind.BUTTON: f"n[{{0}}] > {THRESHOLD}", Kind.AXIS: "n[{0}]", Kind.CHOICE: "members_{0}[int(n[{0}])]"}
     terms = [forms[control.kind].format(at) for at, control in enumerate(controls.fields)]
     arguments = ", ".join(f"{name}={term}" for name, term in zip(controls.names, terms, strict=True))

@@ -18,7 +18,7 @@ from sims.contract import DRAW as DRAW
 from sims.contract import FIRST_WINS as FIRST_WINS
 from sims.contract import PLAYING as PLAYING
 from sims.contract import SECOND_WINS as SECOND_WINS
-from sims.contract import Contract
+from sims.contract import Action, Contract, Rules, Seen, State
 from sims.contract import score_of as score_of
 from sims.controls import Controls, Kind
 from sims.encoding import Encoding, Mirror
@@ -44,9 +44,9 @@ class Game:
 
     name: str
     version: int = 1  # raise it when the rules change, so that older players and replays are told apart
-    rules: Any = field(default_factory=NoRules)  # a flat NamedTuple or dataclass of constants, read at run time
+    rules: Rules = field(default_factory=NoRules)  # a flat NamedTuple or dataclass of constants, read at run time
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # the values that a rule may take
-    bots: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # besides those that every game has
+    bots: Mapping[str, Callable[..., Action]] = field(default_factory=dict)  # besides those that every game has
     picture: Callable[..., Any] | None = None  # the shapes that show a state
     scale: Mapping[str, float] = field(default_factory=dict)  # what networks multiply an observation by
     margin: Callable[..., float] | None = None  # (rules, final state) -> the first player's lead in points
@@ -213,14 +213,14 @@ class Game:
 class RealTimeGame(Game):
     """Both players act at once, step after step. Seat 0 is the first player and seat 1 the second."""
 
-    state: Any  # any class
-    observation: Any  # a NamedTuple or a dataclass, or a pair with one for each seat
-    buttons: Any  # likewise, or an Enum
-    start: Callable[..., Any]  # (rules, seed) -> state
-    observe: Callable[..., Any]  # (rules, state, seat) -> observation
-    step: Callable[..., Any]  # (rules, state, first player's buttons, second player's buttons) -> state
+    state: type
+    observation: object  # a NamedTuple or a dataclass, or a pair with one for each seat
+    buttons: object  # likewise, or an Enum
+    start: Callable[[Rules, int], State]  # from a seed
+    observe: Callable[[Rules, State, int], Seen]  # for a seat
+    step: Callable[[Rules, State, Action, Action], State]  # with the first player's buttons, then the second's
     outcome: Callable[..., int]  # (rules, state) -> PLAYING, FIRST_WINS, SECOND_WINS or DRAW
-    practice: Callable[..., Any] | None = None  # (rules, seed) -> a state from the thick of a match, for training
+    practice: Callable[[Rules, int], State] | None = None  # a state from the thick of a match, for training
     mirror: Mirror | None = None
     legal: str | None = None  # the observation that has a flag for each member of each choice: may it be taken?
     steps_per_second: float = 30.0

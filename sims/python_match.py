@@ -230,7 +230,7 @@ def _is_finite(value: Any) -> bool:
     return is_number and bool(abs(value) <= _LARGEST)
 
 
-def _checked_outcome(outcome: Any) -> int:
+def _checked_outcome(outcome: object) -> int:
     if isinstance(outcome, bool) or not isinstance(outcome, Integral) or not PLAYING <= int(outcome) <= DRAW:
         raise _WrongValue(f"{outcome!r:.60}. It must return PLAYING, FIRST_WINS, SECOND_WINS or DRAW")
     return int(outcome)

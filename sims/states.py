@@ -9,24 +9,25 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from numbers import Integral, Real
 from types import FunctionType, ModuleType, SimpleNamespace
-from typing import Any
 
 import numpy as np
+
+from sims.contract import State
 
 _MAX_DEPTH = 100
 
 
-def copied(state: Any) -> Any:
+def copied(state: State) -> State:
     """Return a deep copy. It shares with the original the parts that cannot be copied, such as a lock or a file."""
     try:
         return copy.deepcopy(state)
     except Exception:
-        shared: dict[int, Any] = {}
+        shared: dict[int, object] = {}
         _find_uncopyable(state, shared, set())
         return copy.deepcopy(state, shared)
 
 
-def words(state: Any, twin: Any) -> np.ndarray:
+def words(state: State, twin: State) -> np.ndarray:
     """Return int32 words for the numbers and texts in a state, with floats as float32.
 
     `twin` is the same state from another play of the match. What differs there, such as a time or a serial number,
@@ -37,7 +38,7 @@ def words(state: Any, twin: Any) -> np.ndarray:
         return np.array([_word(mine) for mine, theirs in pairs if mine == theirs], np.uint32).view(np.int32)
 
 
-def _parts(value: Any) -> list[Any]:
+def _parts(value: object) -> list[object]:
     if isinstance(value, Mapping):
         return [*itertools.chain.from_iterable(value.items())]
     if isinstance(value, tuple | list | deque | set | frozenset):
@@ -48,7 +49,7 @@ def _parts(value: Any) -> list[Any]:
     return [*getattr(value, "__dict__", {}).values(), *(getattr(value, name, None) for name in slots)]
 
 
-def _find_uncopyable(value: Any, shared: dict[int, Any], visited: set[int]) -> None:
+def _find_uncopyable(value: object, shared: dict[int, object], visited: set[int]) -> None:
     if id(value) not in visited:
         visited.add(id(value))
         for part in _parts(value):
@@ -59,7 +60,7 @@ def _find_uncopyable(value: Any, shared: dict[int, Any], visited: set[int]) -> N
             shared[id(value)] = value
 
 
-def _leaves(value: Any, visited: set[int], depth: int) -> Iterator[float | str]:
+def _leaves(value: object, visited: set[int], depth: int) -> Iterator[float | str]:
     if isinstance(value, enum.Enum):
         yield str(value.name)
     elif isinstance(value, str | Real | np.bool_):
@@ -75,7 +76,7 @@ def _leaves(value: Any, visited: set[int], depth: int) -> Iterator[float | str]:
             yield from _leaves(part, visited, depth + 1)
 
 
-def _is_library_object(value: Any) -> bool:
+def _is_library_object(value: object) -> bool:
     """The insides of a logger, a path or a thread depend on the machine, and on Python's version."""
     package = type(value).__module__.partition(".")[0]
     return package in sys.stdlib_module_names and not isinstance(

@@ -1,12 +1,13 @@
 """One real-time match, stepped from Python through the arena's own routines."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from evo.engine.batch import Batch
 from evo.players import Player
 from evo.players.handicap import handicap_of
+from sims.contract import Action, Seen, State
 from sims.errors import UserError
 from sims.float32 import records
 from sims.float32.scalars import to_int
@@ -19,9 +20,9 @@ Forced = tuple[tuple[float, ...] | None, ...]  # for each seat, the controls tha
 class Moment(NamedTuple):
     """One step of a match. Each pair is (first player's, second player's), in the game's own types."""
 
-    state: Any  # before the step
-    seen: tuple[Any, Any]  # the observations that the players acted on, which a `delay` makes old
-    buttons: tuple[Any, Any]
+    state: State  # before the step
+    seen: tuple[Seen, Seen]  # the observations that the players acted on, which a `delay` makes old
+    buttons: tuple[Action, Action]
 
 
 class Duel:
@@ -46,7 +47,7 @@ class Duel:
             self._advance()
 
     @property
-    def state(self) -> Any:
+    def state(self) -> State:
         return self._batch.state(0)
 
     @property
@@ -58,7 +59,7 @@ class Duel:
         """The first player's lead in points."""
         return self._batch.points(0)[0]
 
-    def observe(self, seat: int) -> Any:
+    def observe(self, seat: int) -> Seen:
         if (seen := self._batch.observed(seat, 0)) is not None and not self._delays[seat]:
             return copied(seen)
         numbers = np.empty((1, len(self.game.observations[seat])), np.float32)
@@ -66,7 +67,7 @@ class Duel:
         seen = self.game.observations[seat].build(numbers[0].tolist())
         return records.narrowed(seen) if self.game.float32 else seen
 
-    def step(self, first: Any = None, second: Any = None) -> Moment:
+    def step(self, first: Action = None, second: Action = None) -> Moment:
         """Play one step. Controls given here take the place of that player's."""
         if self.outcome != PLAYING:
             raise UserError("The match is over.")
@@ -83,7 +84,7 @@ class Duel:
             moments.append(self.step())
         return moments
 
-    def _decide(self, forced: Forced) -> list[Any]:
+    def _decide(self, forced: Forced) -> list[Action]:
         """Return each seat's controls, in the game's own types."""
         taken = []
         for seat, (controls, given) in enumerate(zip(self.game.controls, forced, strict=True)):

@@ -7,7 +7,7 @@ never see a state that could not occur. Groups take turns, so that one's square 
 """
 
 import functools
-from typing import Any
+from collections.abc import Callable
 
 import numba
 import numpy as np
@@ -41,9 +41,12 @@ FINISHED, PAUSED, PLAYER_RAISED, GAME_RAISED, ENDLESS = range(5)
 # The planes of `results`.
 SCORE, STEPS, MARGIN, REWARD, PLANES = range(5)
 
+Ending = tuple[int, int, int, int]
+Lineups = tuple[np.ndarray, np.ndarray]  # the ENTRY tables of the two sides
+
 
 @functools.cache
-def scheduler() -> Any:
+def scheduler() -> Callable[..., Ending]:
     word, (setup, table, groups) = numba.int64, (numba.from_dtype(kind)[::1] for kind in (SETUP, ENTRY, GROUP))
     templates = Templates(__name__)
     templates.helpers(_claim, _next_match, _begin, _record, _count, _mark, _hold_back)
@@ -51,7 +54,7 @@ def scheduler() -> Any:
     return templates.function(_play, numba.types.UniTuple(word, 4)(*arguments))
 
 
-def _claim(setup: Any, shared: int, sides: Any, matches: int, own: Any, group: int) -> bool:
+def _claim(setup: np.record, shared: int, sides: Lineups, matches: int, own: np.record, group: int) -> bool:
     """Take the next job, if the group is empty or can play it beside the matches that it has."""
     players, opponents = len(sides[0]), len(sides[1])
     jobs_per_pairing = (matches + setup.job_size - 1) // setup.job_size
@@ -77,7 +80,9 @@ def _claim(setup: Any, shared: int, sides: Any, matches: int, own: Any, group: i
     return True
 
 
-def _next_match(setup: Any, shared: int, sides: Any, matches: int, own: Any, group: int, lane: int) -> int:
+def _next_match(
+    setup: np.record, shared: int, sides: Lineups, matches: int, own: np.record, group: int, lane: int
+) -> int:
     """Give a free lane a match of its own if there is one. Matches are numbered by player, opponent, pair and seat."""
     if lane >= setup.match_lanes:
         return -1
@@ -88,7 +93,9 @@ def _next_match(setup: Any, shared: int, sides: Any, matches: int, own: Any, gro
     return int(own.upcoming - 1)
 
 
-def _begin(setup: Any, sides: Any, seeds: Any, own: Any, group: int, lane: int, match: int) -> int:
+def _begin(
+    setup: np.record, sides: Lineups, seeds: np.ndarray, own: np.record, group: int, lane: int, match: int
+) -> int:
     own.matches[lane] = match
     ints(group)[SKIPPED * LANES + lane] = match < 0
     match = max(match, ~match)
@@ -106,7 +113,7 @@ def _begin(setup: Any, sides: Any, seeds: Any, own: Any, group: int, lane: int, 
     return int(call(setup.begin, group, setup.rules, lane))
 
 
-def _record(setup: Any, group: int, lane: int, results: Any, match: int) -> None:
+def _record(setup: np.record, group: int, lane: int, results: np.ndarray, match: int) -> None:
     outcome = ints(group)[setup.outcome_row * LANES + lane]
     results[SCORE, match] = 0.5 if outcome == DRAW else outcome == 1 + match % 2
     results[STEPS, match] = ints(group)[STEP * LANES + lane]
@@ -127,22 +134,23 @@ def _mark(side: int, lanes: int, waiting: int) -> None:
         lanes &= lanes - 1
 
 
-def _hold_back(setup: Any, own: Any, group: int) -> int:
+def _hold_back(setup: np.record, own: np.record, group: int) -> int:
     """In a game of turns, make the side that is to move in fewer lanes wait for one step, and return that side.
 
     The matches then take their turns together, so a network is asked once for all lanes, and not twice for half.
     """
     first = ~lanes_set(group + WAITING * ROW) & ALL_LANES
     second = ~lanes_set(group + setup.side_bytes + WAITING * ROW) & ALL_LANES
-    own.held_back, side = (first, group) if _count(first) < _count(second) else (second, group + setup.side_bytes)
-    _mark(side, own.held_back, NOT_ITS_TURN)
+    lanes, side = (first, group) if _count(first) < _count(second) else (second, group + setup.side_bytes)
+    own.held_back = lanes
+    _mark(side, lanes, NOT_ITS_TURN)
     return int(side)
 
 
 def _play(
-    setups: Any, shared: int, players: Any, opponents: Any, seeds: Any, results: Any, groups: Any, memory: int,
-    steps: int,
-) -> Any:  # fmt: skip
+    setups: np.ndarray, shared: int, players: np.ndarray, opponents: np.ndarray, seeds: np.ndarray,
+    results: np.ndarray, groups: np.ndarray, memory: int, steps: int,
+) -> Ending:  # fmt: skip
     """Play until the batch is over, or pause after `steps`. `groups` and `memory` hold all that is needed to go on."""
     setup, sides, matches = setups[0], (players, opponents), 2 * seeds.shape[1]
     for _ in range(steps):

@@ -6,6 +6,7 @@ from typing import Any
 
 from sims.board import BoardGame
 from sims.catalog import DEFAULT_GAME, load_game
+from sims.contract import Action, Seen
 from sims.errors import UserError, choose, import_extra
 from sims.game import Game, RealTimeGame
 
@@ -13,7 +14,7 @@ __all__ = ["env", "gym_env", "parallel_env"]
 
 
 def parallel_env(
-    game: str | Path | Game = DEFAULT_GAME, *, rules: Mapping[str, Any] | None = None, render_mode: str | None = None
+    game: str | Path | Game = DEFAULT_GAME, *, rules: Mapping[str, object] | None = None, render_mode: str | None = None
 ) -> Any:
     """A real-time game through PettingZoo's Parallel API."""
     table = _table(game, rules, render_mode)
@@ -23,7 +24,7 @@ def parallel_env(
 
 
 def env(
-    game: str | Path | Game = DEFAULT_GAME, *, rules: Mapping[str, Any] | None = None, render_mode: str | None = None
+    game: str | Path | Game = DEFAULT_GAME, *, rules: Mapping[str, object] | None = None, render_mode: str | None = None
 ) -> Any:
     """Any game through PettingZoo's AEC API."""
     return import_extra("sims.zoo.petting", "zoo").in_turns(_table(game, rules, render_mode))
@@ -31,10 +32,10 @@ def env(
 
 def gym_env(
     game: str | Path | Game | None = None,
-    opponent: Callable[[Any], Any] | None = None,
+    opponent: Callable[[Seen], Action] | None = None,
     *,
     seat: int | None = None,
-    rules: Mapping[str, Any] | None = None,
+    rules: Mapping[str, object] | None = None,
     render_mode: str | None = None,
 ) -> Any:
     """A Gymnasium environment in which `opponent` has the other seat. With no `seat`, each match draws one.
@@ -55,7 +56,7 @@ def gym_env(
     return import_extra("sims.zoo.solo", "zoo").SoloEnv(table, opponent, seat)
 
 
-def _table(game: str | Path | Game, rules: Mapping[str, Any] | None, render_mode: str | None) -> Any:
+def _table(game: str | Path | Game, rules: Mapping[str, object] | None, render_mode: str | None) -> Any:
     tables, chosen = import_extra("sims.zoo.tables", "zoo"), load_game(game)
     mode = render_mode and choose("render mode", render_mode, tables.RENDER_MODES)
     if isinstance(chosen, BoardGame):

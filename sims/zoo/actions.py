@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from sims.contract import Action
 from sims.controls import THRESHOLD, Control, Controls, Kind
 from sims.errors import UserError
 
+Space = spaces.Space[Any]
 
-def action_space(controls: Controls) -> spaces.Space[Any]:
+
+def action_space(controls: Controls) -> Space:
     """Return the plainest space that holds the controls, as learners often take only those."""
     kinds = {control.kind for control in controls.fields}
     if controls.only_buttons:
@@ -26,13 +29,13 @@ def action_space(controls: Controls) -> spaces.Space[Any]:
     return spaces.Dict([(control.name, _space(control)) for control in controls.fields])
 
 
-def _space(control: Control) -> spaces.Space[Any]:
+def _space(control: Control) -> Space:
     if control.kind is Kind.AXIS:
         return spaces.Box(-1, 1, (1,), np.float32)
     return spaces.Discrete(len(control.members) or 2)
 
 
-def control_numbers(controls: Controls, action: Any) -> tuple[float, ...]:
+def control_numbers(controls: Controls, action: Action) -> tuple[float, ...]:
     """Return the numbers for an action of that space, the game's own type, or a value for each control."""
     try:
         if isinstance(action, Mapping):

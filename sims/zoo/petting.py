@@ -5,10 +5,14 @@ from typing import Any
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils import parallel_to_aec
 
+from sims.contract import Action, Seen
 from sims.errors import UserError
+from sims.zoo.actions import Space
 from sims.zoo.tables import BoardTable, RealTimeTable
 
 AGENTS = ("player_0", "player_1")
+
+ByAgent = dict[str, Any]
 
 
 class _TwoAgents:
@@ -20,13 +24,13 @@ class _TwoAgents:
         self.observation_spaces = {agent: table.observation_space(seat) for seat, agent in enumerate(AGENTS)}
         self.action_spaces = {agent: table.action_space(seat) for seat, agent in enumerate(AGENTS)}
 
-    def observation_space(self, agent: str) -> Any:
+    def observation_space(self, agent: str) -> Space:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> Any:
+    def action_space(self, agent: str) -> Space:
         return self.action_spaces[agent]
 
-    def render(self) -> Any:
+    def render(self) -> str | None:
         return self.table.render()
 
     def close(self) -> None:
@@ -37,12 +41,12 @@ class _TwoAgents:
 
 
 class SimultaneousEnv(_TwoAgents, ParallelEnv):
-    def reset(self, seed: int | None = None, options: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
+    def reset(self, seed: int | None = None, options: object = None) -> tuple[ByAgent, ByAgent]:
         self.table.begin(seed)
         self.agents = list(AGENTS)
         return self._observations(), _no_infos()
 
-    def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    def step(self, actions: dict[str, Action]) -> tuple[ByAgent, ...]:
         if not self.table.over and set(actions) != set(AGENTS):
             raise UserError(f"Give an action for each of {' and '.join(AGENTS)}.")
         self.table.step(*map(actions.get, AGENTS))
@@ -51,21 +55,21 @@ class SimultaneousEnv(_TwoAgents, ParallelEnv):
         ends = dict.fromkeys(AGENTS, over), dict.fromkeys(AGENTS, False)
         return self._observations(), self._rewards(), *ends, _no_infos()
 
-    def _observations(self) -> dict[str, Any]:
+    def _observations(self) -> ByAgent:
         return {agent: self.table.observe(seat) for seat, agent in enumerate(AGENTS)}
 
 
 class BoardEnv(_TwoAgents, AECEnv):
-    def reset(self, seed: int | None = None, options: Any = None) -> None:
+    def reset(self, seed: int | None = None, options: object = None) -> None:
         self.table.begin(seed)
         self.agents, self.infos, self.truncations = list(AGENTS), _no_infos(), dict.fromkeys(AGENTS, False)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self._publish()
 
-    def observe(self, agent: str) -> Any:
+    def observe(self, agent: str) -> Seen:
         return self.table.observe(AGENTS.index(agent))
 
-    def step(self, action: Any) -> None:
+    def step(self, action: Action) -> None:
         if self.table.over and self.agents:
             self._was_dead_step(action)
         else:
@@ -78,9 +82,9 @@ class BoardEnv(_TwoAgents, AECEnv):
         self.agent_selection = AGENTS[self.table.match.seat]
 
 
-def in_turns(table: RealTimeTable | BoardTable) -> Any:
+def in_turns(table: RealTimeTable | BoardTable) -> AECEnv:
     return BoardEnv(table) if isinstance(table, BoardTable) else parallel_to_aec(SimultaneousEnv(table))
 
 
-def _no_infos() -> dict[str, Any]:
+def _no_infos() -> ByAgent:
     return {agent: {} for agent in AGENTS}

@@ -5,12 +5,13 @@ from typing import Any
 
 import gymnasium
 
+from sims.contract import Action, Seen
 from sims.errors import UserError
 from sims.zoo.tables import BoardTable
 
 
-class SoloEnv(gymnasium.Env[Any, Any]):
-    def __init__(self, table: Any, opponent: Callable[[Any], Any], seat: int | None):
+class SoloEnv(gymnasium.Env[Seen, Action]):
+    def __init__(self, table: Any, opponent: Callable[[Seen], Action], seat: int | None):
         self.table, self.metadata, self.render_mode = table, table.metadata, table.render_mode
         self.opponent = opponent.unshared() if hasattr(opponent, "unshared") else opponent
         first, second = ((table.observation_space(own), table.action_space(own)) for own in (0, 1))
@@ -20,7 +21,7 @@ class SoloEnv(gymnasium.Env[Any, Any]):
         self._fixed_seat, self.seat = seat, seat or 0
         self._ended_unseen = False
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: object = None) -> tuple[Seen, dict[str, int]]:
         match_seed = self.table.begin(seed)
         super().reset(seed=None if seed is None else int(seed))
         self.seat = int(self.np_random.integers(2)) if self._fixed_seat is None else self._fixed_seat
@@ -31,7 +32,7 @@ class SoloEnv(gymnasium.Env[Any, Any]):
             self._ended_unseen = self.table.over  # With turns in a row, the opponent may need no reply.
         return self.table.observe(self.seat), {"seat": self.seat}
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Action) -> tuple[Seen, float, bool, bool, dict[str, int]]:
         table = self.table
         if isinstance(table, BoardTable):
             if not self._ended_unseen:
@@ -43,7 +44,7 @@ class SoloEnv(gymnasium.Env[Any, Any]):
             table.step(*((reply, action) if self.seat else (action, reply)))
         return table.observe(self.seat), table.reward(self.seat), table.over, False, {"seat": self.seat}
 
-    def render(self) -> Any:
+    def render(self) -> str | None:
         return self.table.render()
 
     def _let_opponent_move(self) -> None:

@@ -9,10 +9,11 @@ from gymnasium import spaces
 
 from sims.board import RESIGN
 from sims.boardmatch import BoardMatch
+from sims.contract import Action, Seen
 from sims.errors import UserError
 from sims.game import PLAYING, score_of
 from sims.match import PlainMatch, checked_seed
-from sims.zoo.actions import action_space, control_numbers
+from sims.zoo.actions import Space, action_space, control_numbers
 
 RENDER_MODES = ["ansi"]
 _LARGEST = np.finfo(np.float32).max
@@ -26,16 +27,16 @@ class Table(ABC):
         self._seeds = np.random.default_rng()
 
     @abstractmethod
-    def observation_space(self, seat: int) -> spaces.Space[Any]: ...
+    def observation_space(self, seat: int) -> Space: ...
 
     @abstractmethod
-    def action_space(self, seat: int) -> spaces.Space[Any]: ...
+    def action_space(self, seat: int) -> Space: ...
 
     @abstractmethod
-    def observe(self, seat: int) -> Any: ...
+    def observe(self, seat: int) -> Seen: ...
 
     @abstractmethod
-    def _new_match(self, seed: int) -> Any: ...
+    def _new_match(self, seed: int) -> PlainMatch | BoardMatch: ...
 
     @property
     def match(self) -> Any:
@@ -72,7 +73,7 @@ class RealTimeTable(Table):
     def observation_space(self, seat: int) -> spaces.Box:
         return _numbers(len(self.game.observations[seat]))
 
-    def action_space(self, seat: int) -> spaces.Space[Any]:
+    def action_space(self, seat: int) -> Space:
         return action_space(self.game.controls[seat])
 
     def observe(self, seat: int) -> np.ndarray:
@@ -80,7 +81,7 @@ class RealTimeTable(Table):
         self._check_finite("observe", numbers)
         return numbers
 
-    def step(self, first: Any, second: Any) -> None:
+    def step(self, first: Action, second: Action) -> None:
         if self.over:
             raise UserError("The match is over. Call the environment's reset.")
         self.match.step(*map(control_numbers, self.game.controls, (first, second)))
@@ -107,7 +108,7 @@ class BoardTable(Table):
             observation=_numbers(len(self.game.seen)), action_mask=spaces.Box(0, 1, (self.game.moves,), np.int8)
         )
 
-    def action_space(self, seat: int) -> spaces.Discrete[Any]:
+    def action_space(self, seat: int) -> spaces.Discrete[np.int64]:
         return spaces.Discrete(self.game.moves)
 
     def observe(self, seat: int) -> dict[str, np.ndarray]:
@@ -116,7 +117,7 @@ class BoardTable(Table):
         mask[match.legal_moves() if seat == match.seat else []] = 1
         return {"observation": np.array(match.view(seat), np.float32), "action_mask": mask}
 
-    def play(self, move: Any) -> None:
+    def play(self, move: Action) -> None:
         """An illegal move loses."""
         if self.over:
             raise UserError("The game is over. Call the environment's reset.")

@@ -110,7 +110,7 @@ def _decode_directly(table: int, side: int, rows: int) -> int:
     return 0
 
 
-def _input_lane(lane: int, side: int, mirror_row: int, each: Any) -> Any:
+def _input_lane(lane: int, side: int, mirror_row: int, each: np.record) -> np.float32:
     number = np.float32(1) if each.row == NONE else floats(side + each.row)[lane]
     if each.member != NONE:
         number = np.float32(number == each.member)
@@ -128,13 +128,13 @@ def _encode(table: int, side: int, rows: int) -> int:
     return 0
 
 
-def _output(lane: int, rows: int, outputs: Any, index: int, mirrored: bool) -> Any:
+def _output(lane: int, rows: int, outputs: np.ndarray, index: int, mirrored: bool) -> np.float32:
     if mirrored:
         return floats(rows)[outputs[index].mirrored * LANES + lane] * outputs[index].mirrored_sign
     return floats(rows)[index * LANES + lane]
 
 
-def _control(lane: int, side: int, rows: int, head: Any, outputs: Any, mirrored: bool) -> Any:
+def _control(lane: int, side: int, rows: int, head: np.record, outputs: np.ndarray, mirrored: bool) -> np.float32:
     if head.kind != CHOICE:
         output = _output(lane, rows, outputs, head.first, mirrored)
         return axis(output) if head.kind == AXIS else output
@@ -160,7 +160,7 @@ def _decode(table: int, side: int, rows: int) -> int:
     return 0
 
 
-def _noise(lane: int, side: int) -> Any:
+def _noise(lane: int, side: int) -> np.float32:
     words = ints(side)
     return noise(words[SEED * LANES + lane], words[STEP * LANES + lane], words[SEAT * LANES + lane])
 
@@ -178,7 +178,7 @@ def _first_bits_lane(lane: int, side: int, offset: int) -> None:
     ints(side + offset)[lane] = np.int32(_noise(lane, side) * np.float32(draws.NOISE_STEPS))
 
 
-def _next_unit(lane: int, bits: int) -> Any:
+def _next_unit(lane: int, bits: int) -> np.float32:
     ints(bits)[lane] = drawn = next_bits(ints(bits)[lane])
     return open_unit(drawn)
 
@@ -206,7 +206,7 @@ def perturb(scales: int, side: int, rows: int) -> int:
     return 0
 
 
-def _random_lane(lane: int, side: int, row: int, bits: int, kind: int, control: Any) -> None:
+def _random_lane(lane: int, side: int, row: int, bits: int, kind: int, control: int) -> None:
     drawn = _next_unit(lane, bits) * np.float32(2) - np.float32(1)
     floats(row)[lane] = np.float32(random_button(_noise(lane, side), control)) if kind == BUTTON else drawn
 

@@ -104,7 +104,7 @@ def _routine(template: Callable[[int, int, int], int]) -> Routine:
     return templates.routine(template)
 
 
-def _forward(own: Any, rows: int, due: int) -> None:
+def _forward(own: np.record, rows: int, due: int) -> None:
     count = 0
     for lane in range(LANES if own.sparse else 0):
         count += due >> lane & 1

@@ -6,8 +6,8 @@ It gives the evaluator's bits, but keeps the neurons in registers and reads the 
 import functools
 import itertools
 import weakref
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from llvmlite import ir
 from numba.core import cgutils
@@ -25,6 +25,8 @@ MAX_CONNECTIONS = 2048  # beyond this, the code outgrows the CPU's caches and ta
 
 _BLOCK = 16 if HAS_AVX512 else 4  # sums that fit in the registers together
 _ACTIVATIONS = {"clamp": emit_clamp, "relu": emit_relu, "identity": lambda builder, row: row}
+
+Parameter = Callable[[ir.Value], ir.Value]  # emits the load of the parameter with this index
 
 
 class Layers(NamedTuple):
@@ -74,10 +76,10 @@ def _written_out(layers: Layers, encoding: Encoding, fill_noise: int, per_lane: 
     builder = ir.IRBuilder(function.append_basic_block())
     parameters, side, scratch = function.args
 
-    def row(address: Any, index: Any) -> Any:
+    def row(address: ir.Value, index: ir.Value) -> ir.Value:
         return pointer_at(builder, address, IR_ROW, index)
 
-    def parameter(index: Any) -> Any:
+    def parameter(index: ir.Value) -> ir.Value:
         if per_lane:
             return builder.load(row(parameters, index), align=ROW)
         single = builder.load(pointer_at(builder, parameters, ir.VectorType(IR_FLOAT, 1), index), align=4)
@@ -101,7 +103,9 @@ def _written_out(layers: Layers, encoding: Encoding, fill_noise: int, per_lane: 
     return function
 
 
-def _forward(builder: Any, layers: Layers, values: Sequence[Any], parameter: Any) -> Sequence[Any]:
+def _forward(
+    builder: ir.IRBuilder, layers: Layers, values: Sequence[ir.Value], parameter: Parameter
+) -> Sequence[ir.Value]:
     """None of the activations moves a value across 0.5, which is all that a button needs, so the last is left out."""
     biases, weights = IR_LONG(0), IR_LONG(sum(layers.widths))
     for width, activation in zip(layers.widths, (*layers.activations[:-1], "identity"), strict=True):
@@ -112,7 +116,7 @@ def _forward(builder: Any, layers: Layers, values: Sequence[Any], parameter: Any
     return values
 
 
-def _layer(builder: Any, width: int, neurons: Any) -> list[Any]:
+def _layer(builder: ir.IRBuilder, width: int, neurons: Callable[[ir.Value, int], list[ir.Value]]) -> list[ir.Value]:
     """Without AVX-512 the code is twice as long, and a loop over its blocks is quicker than writing them all out."""
     looped, sums = 0 if HAS_AVX512 or width < 2 * _BLOCK else width // _BLOCK * _BLOCK, []
     if looped:
@@ -127,8 +131,14 @@ def _layer(builder: Any, width: int, neurons: Any) -> list[Any]:
 
 
 def _neurons(
-    builder: Any, parameter: Any, biases: Any, weights: Any, sources: Sequence[Any], first: Any, count: int
-) -> list[Any]:
+    builder: ir.IRBuilder,
+    parameter: Parameter,
+    biases: ir.Value,
+    weights: ir.Value,
+    sources: Sequence[ir.Value],
+    first: ir.Value,
+    count: int,
+) -> list[ir.Value]:
     """The sums of `count` neurons of a layer from `first` on. `biases` and `weights` are where the layer's begin."""
     biases, weights = builder.add(biases, first), builder.add(weights, builder.mul(first, IR_LONG(len(sources))))
     sums = [parameter(builder.add(biases, IR_LONG(node))) for node in range(count)]
