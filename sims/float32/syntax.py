@@ -207,7 +207,12 @@ class Transformer(ast.NodeTransformer):
     def visit_While(self, node: ast.While) -> ast.AST:
         """Machine code cannot be interrupted, so a loop that does not end raises."""
         self.short_loops = False
-        self.generic_visit(node)
+        if any(isinstance(part, ast.NamedExpr) for part in ast.walk(node.test)):  # Numba may miscompile it there.
+            if node.orelse:
+                raise self.scope.refuse(node, ":= in a `while` that has an `else`")
+            leave = ast.copy_location(ast.If(node.test, [ast.Pass()], [ast.Break()]), node)
+            node.test, node.body = ast.Constant(True), [leave, *node.body]
+        self.generic_visit(ast.fix_missing_locations(node))
         turns, error = f"_turns_{len(self.namespace)}", ast.unparse(self._bind(RuntimeError, node))
         message = f"this loop is still running after {MAX_TURNS:,} turns"
         source = f"{turns} = 0\n{turns} += 1\nif {turns} > {MAX_TURNS}: raise {error}({message!r})"
