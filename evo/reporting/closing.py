@@ -27,6 +27,7 @@ _MATCHES = 1000  # against each opponent, if there is time
 _TIME_SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.05, 2.0, 10.0  # of the time that training took
 _OVERTIME = 3.0  # seconds, after which matches that are still running are given up
 _ENOUGH_MATCHES = 40  # to say that a champion is no better than an earlier version
+_SMALL_GAIN = 0.55
 _SEAT_GAP = 0.25
 _SEATS = ("first", "second")
 
@@ -120,7 +121,7 @@ def _trend(run: Run, halfway: int, result: Result | None) -> str:
     matches = result.wins + result.draws + result.losses if result else 0
     if result is None or (matches < _ENOUGH_MATCHES and result.interval[0] <= 0.5):
         return "There was no time for enough matches to tell whether more training pays."
-    evidence = f"the champion scores {result.score:.2f} against version {halfway}, which had half as much training"
+    evidence = f"the champion scores {result.score:.2f} against version {halfway}, which was champion halfway through"
     if result.interval[0] > 0.5:
-        return f"More training still pays: {evidence}."
+        return f"More training still pays{', though little' * (result.score < _SMALL_GAIN)}: {evidence}."
     return f"More training may not pay: {evidence}, and over {matches:,} matches that is no clear gain."

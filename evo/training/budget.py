@@ -9,6 +9,7 @@ from pydantic import Field
 from evo.training.settings import Count, Section
 
 DEFAULT_MINUTES = 2.0
+OVERTIME_SECONDS = 5.0  # or a tenth of the budget, if that is more
 _COMPILING = "numba:compiler_lock"  # held while Numba compiles, or loads from its cache
 
 
@@ -29,6 +30,12 @@ class Budget(Section):
         limits = ((generation, self.generations), (steps, self.steps), (seconds / 60, minutes))
         return max(spent / limit for spent, limit in limits if limit is not None)
 
+    def is_overdue(self, seconds: float, *, has_trained: bool) -> bool:
+        """Whether `minutes` is so far past that a running generation is given up. A call's first gets longer."""
+        minutes = self.minutes if self.is_given else DEFAULT_MINUTES
+        overtime = OVERTIME_SECONDS * (1 if has_trained else 6)
+        return minutes is not None and seconds > 60 * minutes + max(overtime, 6 * minutes)
+
 
 class Stopwatch(event.Listener):
     """Counts the seconds since it was entered, less those spent compiling, so that `minutes` is all training."""
@@ -43,7 +50,7 @@ class Stopwatch(event.Listener):
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._began
+        return (self._compiling_since if self._depth else time.monotonic()) - self._began
 
     def on_start(self, _: object) -> None:
         if not self._depth:
@@ -51,6 +58,6 @@ class Stopwatch(event.Listener):
         self._depth += 1
 
     def on_end(self, _: object) -> None:
-        self._depth -= 1
-        if not self._depth:
+        if self._depth == 1:
             self._began += time.monotonic() - self._compiling_since
+        self._depth -= 1

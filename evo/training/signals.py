@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Self
 
 GRACE_SECONDS = 0.6
+_POLL_SECONDS = 0.25
 
 Handler = Callable[[int, FrameType | None], object] | int | None
 
@@ -64,6 +65,9 @@ class StopSignals:
 
     def __init__(self) -> None:
         self.requested = False
+        self.overdue = False  # whether it was the clock that asked, and no signal
+        self._ended = threading.Event()
+        self._watchdog: threading.Thread | None = None
         self._shielded = False
         self._previous: dict[signal.Signals, Handler] = {}
         self._timer = threading.Timer(GRACE_SECONDS, _thread.interrupt_main)
@@ -79,8 +83,24 @@ class StopSignals:
 
     def __exit__(self, *_: object) -> None:
         self._shielded = True
+        self._ended.set()
+        if self._watchdog:
+            self._watchdog.join()
         self._timer.cancel()
         _restore(self._previous)
+
+    def request_when(self, is_overdue: Callable[[], bool]) -> None:
+        """Act as on a signal once `is_overdue()`, which another thread asks now and then."""
+
+        def watch() -> None:
+            while not (self._ended.wait(_POLL_SECONDS) or self.requested):
+                if is_overdue():
+                    self.overdue = True
+                    return _thread.interrupt_main(signal.SIGTERM)
+
+        if self._previous:  # Only the main thread can be interrupted.
+            self._watchdog = threading.Thread(target=watch, daemon=True)
+            self._watchdog.start()
 
     @contextlib.contextmanager
     def shielded(self) -> Iterator[None]:
