@@ -3,7 +3,8 @@
 import contextlib
 import operator
 from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from enum import Enum
+from typing import Self, SupportsIndex
 
 from sims.board import RESIGN, BoardGame, WrongAnswer, endless
 from sims.contract import FIRST_WINS, GAME_STREAM, PLAYING, SECOND_WINS, Seen, State, score_of
@@ -31,11 +32,11 @@ class BoardMatch:
                 self.play(move)
         self.opening = self.ply  # how many of the moves were random
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """Return what a copy needs. The classes in a user's file have no name to be pickled by, so it replays."""
         return vars(self) | {"rules": None, "states": None, "_chance": None}
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
+    def __setstate__(self, saved: dict[str, object]) -> None:
         vars(self).update(saved)
         self.rules, self.moves, self.seats = self.game.rules, list(self.moves), list(self.seats)
         with blamed(self.game, self.seed):
@@ -62,9 +63,12 @@ class BoardMatch:
         return state
 
     @classmethod
-    def after(cls, game: BoardGame, moves: str | Iterable[int]) -> Self:
-        """Return the match after these moves from the initial position: numbers, or text in the game's notation."""
-        match = cls(game)
+    def after(cls, game: BoardGame, moves: str | Iterable[int], seed: int = 0) -> Self:
+        """Return the match after these moves from the initial position: numbers, or text in the game's notation.
+
+        The seed decides its dice and cards.
+        """
+        match = cls(game, seed if game.observe else None)
         if isinstance(moves, str):
             text, width = "".join(moves.split()), len(game.notation[0])
             names = [text[at : at + width] for at in range(0, len(text), width)]
@@ -133,12 +137,11 @@ class BoardMatch:
                 return move
         raise self._refusal(f"'{name.strip()[:20]}'")
 
-    def play(self, move: Any) -> None:
+    def play(self, move: SupportsIndex | Enum) -> None:
         """Play a move, given by its number or as a member of the game's Enum."""
         game = self.game
-        move = (
-            game.members.index(move) if game.members and type(move) is type(game.members[0]) else operator.index(move)
-        )
+        is_member = game.members and type(move) is type(game.members[0])
+        move = game.members.index(move) if is_member else operator.index(move)  # type: ignore[arg-type]
         with blamed(game, self.seed):
             if self.outcome == PLAYING and move == RESIGN:
                 state, outcome = self.state, (SECOND_WINS, FIRST_WINS)[self.seat]

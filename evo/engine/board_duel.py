@@ -2,7 +2,6 @@
 
 import copy
 from enum import Enum
-from typing import Any
 
 from evo.engine.movers import Mover
 from evo.players import Player
@@ -20,7 +19,7 @@ class BoardDuel(BoardMatch):
         self.players = first, second
         self._movers = [None if player is None else Mover(player, game) for player in self.players]
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
+    def __setstate__(self, saved: dict[str, object]) -> None:
         super().__setstate__(saved)
         self._movers = list(map(copy.copy, self._movers))  # so that `cancel` stops one duel alone
 
@@ -37,8 +36,9 @@ class BoardDuel(BoardMatch):
 
     def step(self, move: int | str | Enum | None = None) -> int:
         """Play one move. One given here, as a number or by its name, takes the place of the player's."""
-        is_name = isinstance(move, str) and not isinstance(move, Enum)
-        self.play(self.think() if move is None else self.move_named(str(move)) if is_name else move)
+        if isinstance(move, str) and not isinstance(move, Enum):
+            move = self.move_named(move)
+        self.play(self.think() if move is None else move)
         return self.moves[-1]
 
     def trace(self) -> list[int]:

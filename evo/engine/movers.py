@@ -13,8 +13,11 @@ from evo.nets.network import Network
 from evo.players import Player
 from evo.players.bots import Bot
 from evo.players.handicap import handicap_of
+from evo.players.search import Mcts
 from evo.search.policies import search_of
 from evo.search.searcher import Searcher
+from evo.search.tree import CHOSEN
+from evo.search.tree_searcher import Question, TreeSearcher, needs_tree
 from sims.board import BoardGame
 from sims.board_contract import Position
 from sims.boardmatch import BoardMatch, blamed
@@ -28,7 +31,11 @@ class Mover(MatchView):
     def __init__(self, player: Player, game: BoardGame):
         self.player, self.game = player, game
         search = search_of(player, game)
-        self.searcher = Searcher(search, game) if search else None  # It holds what the last search found.
+        uses_tree = search is not None and needs_tree(search, game)
+        self.searcher = Searcher(search, game) if search and not uses_tree else None  # It holds what it last found.
+        self._tree_searcher = TreeSearcher(search, game) if isinstance(search, Mcts) and uses_tree else None
+        self.tree: np.ndarray | None = None  # the last one that it grew
+        self._cancelled = False
         self._agent = None if search else Agent(player, game, self)
         self._side = aligned_rows(layout_of(game).side)
         self._side.view(np.int32)[SKIPPED, 1:] = 1
@@ -47,6 +54,8 @@ class Mover(MatchView):
             raise UserError(f"This player is for {self.game.name}, and the match is one of {match.game.name}.")
         if self.searcher:
             return self.searcher.choose(match, waiting)
+        if self._tree_searcher:
+            return self._search(self._tree_searcher, match, waiting)
         line, followed, first = (match.seed, match.opening, match.seat, *match.moves), self._followed, match.ply
         if self._remembers:  # It is first brought to what this match would have left in it.
             goes_on = followed and len(followed) < len(line) and line[: len(followed)] == followed
@@ -59,6 +68,7 @@ class Mover(MatchView):
 
     def cancel(self) -> None:
         """From another thread: make a search that is under way raise KeyboardInterrupt."""
+        self._cancelled = True
         if self.searcher:
             self.searcher.cancel()
         elif self._agent and self._agent.controller.plain:
@@ -67,17 +77,33 @@ class Mover(MatchView):
     def position(self, side: int, lane: int) -> Position:
         return self._position
 
+    def _search(self, searcher: TreeSearcher, match: BoardMatch, waiting: Callable[[], None]) -> int:
+        def wait() -> None:
+            waiting()
+            if self._cancelled:
+                raise KeyboardInterrupt
+
+        self._cancelled = False
+        question = Question(_position_at(match, match.ply), max(match.seed, ~match.seed))
+        self.tree = searcher.search([question], wait)[0]
+        return int(self.tree[CHOSEN])
+
     def _decide(self, match: BoardMatch, ply: int) -> None:
         assert self._agent
         words, acts = self._side.view(np.int32), match.seats[ply] == match.seat
         words[SEED], words[STEP], words[SEAT] = match.seed, ply - match.opening, match.seat
         words[WAITING] = 0 if acts else NOT_ITS_TURN
-        self._position = Position(match.states[ply], match.seats[ply], PLAYING, ply)
-        self._position.moves = match.moves[:ply]
+        self._position = _position_at(match, ply)
         with blamed(self.game, match.seed):
             seen = self.game.contract.observe(match.rules, self._position, match.seat)
         self._side[-len(seen) :, 0] = seen
         self._agent.decide(self._side.ctypes.data)
+
+
+def _position_at(match: BoardMatch, ply: int) -> Position:
+    position = Position(match.states[ply], match.seats[ply], PLAYING, ply)
+    position.moves = match.moves[:ply]
+    return position
 
 
 def _remembers(player: Player) -> bool:

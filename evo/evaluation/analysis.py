@@ -45,6 +45,7 @@ def analyze(
 
     A position is the moves from the start, such as "4453"; a Path is a file with one a line. The default is the
     initial position. `tree` keeps that many levels of an MCTS player's tree. `boxes` lists a matchbox player's boxes.
+    The seed decides a game's dice and cards, and a player's own draws.
     """
     chosen, (named,) = load_players([single(player)], game, rules, engine=engine)
     if not isinstance(chosen, BoardGame):
@@ -57,8 +58,8 @@ def analyze(
         if positions is not None:
             raise UserError("Give either positions or --boxes, which shows every box.")
         return _boxes(named, chosen)
-    matches = [(typed, _position(chosen, typed, place)) for typed, place in _listed(positions)]
     match_seed = int(Rng(seed, "analysis").seeds(1)[0])
+    matches = [(typed, _position(chosen, typed, place, match_seed)) for typed, place in _listed(positions)]
     mover, analyses = Mover(named.player, chosen), list[Analysis]()
     spare = max(LEAST_SPARE_NODES, SPARE_NODES // max(1, len(matches)))
     with Progress("Analysing") as progress:
@@ -86,11 +87,12 @@ def _listed(positions: Positions) -> list[tuple[str, str]]:
     return listed
 
 
-def _position(game: BoardGame, typed: str, place: str) -> BoardMatch:
+def _position(game: BoardGame, typed: str, place: str, seed: int) -> BoardMatch:
     try:
-        match = BoardMatch.after(game, "" if typed.lower() in INITIAL_POSITION else typed)
+        match = BoardMatch.after(game, "" if typed.lower() in INITIAL_POSITION else typed, seed)
     except UserError as error:
         hint = " To read a file, give it with --positions." if "." in typed else ""
+        hint = hint or " --seed chooses the dice and cards." * bool(game.observe)
         raise UserError(f"{place}: {error}{hint}") from None
     if match.outcome != PLAYING:
         raise UserError(f"{place}: the game is already over, so there is no move to choose.")

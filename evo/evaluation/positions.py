@@ -12,7 +12,7 @@ from evo.nets.network import Network
 from evo.players.handicap import unhandicapped
 from evo.players.matchbox import Matchbox
 from evo.players.search import Minimax
-from evo.search import layout
+from evo.search import layout, tree
 from evo.search.mcts import WON
 from evo.search.searcher import Searcher
 from evo.search.symmetry import as_played
@@ -34,6 +34,7 @@ class MoveAnalysis:
     result: Result | None = None  # where proven
     plies: int | None = None  # moves to the end of a won or lost game, this one included
     value: float | None = None  # an evaluation, or a network's output
+    prior: float | None = None  # the chance that a network gives it; in a search, its share of the exploration
     visits: int | None = None
     win_rate: float | None = None
     tokens: int | None = None
@@ -77,14 +78,26 @@ def analyze_position(
         if isinstance(searcher.player, Minimax):
             return _with_values(bare, searcher, match, waiting, spare_nodes)
         return _with_tree(bare, searcher.workspace, match, levels)
+    if mover.tree is not None:
+        return _with_words(bare, mover.tree, match, levels)
     match unhandicapped(mover.player):
         case Matchbox() as player:
             return replace(bare, options=analyze_box(player, game, match.state).options)
         case Network() as player if player.topology.inputs == game.inputs:
             network, seen = as_played(player, game), game.encoding.encode(np.array([match.view(match.seat)]))
             values = activations(network, seen)[0, list(network.topology.outputs)]
-            return replace(bare, options=[MoveAnalysis(game.name_of(m), value=float(values[m])) for m in legal])
+            chances = _chances(values, network.topology.temperatures, legal)
+            rated = [MoveAnalysis(game.name_of(m), value=float(values[m]), prior=chances.get(m)) for m in legal]
+            return replace(bare, options=rated)
     return bare
+
+
+def _chances(outputs: np.ndarray, temperatures: tuple[float, ...], legal: list[int]) -> dict[int, float]:
+    """Return how often a network plays each legal move, if it draws them."""
+    if len(set(temperatures)) != 1 or not temperatures[0]:
+        return {}
+    weights = np.exp((outputs[legal] - outputs[legal].max()).astype(float) / temperatures[0])
+    return dict(zip(legal, (weights / weights.sum()).tolist(), strict=True))
 
 
 def analyze_box(player: Matchbox, game: BoardGame, state: State) -> Analysis:
@@ -137,8 +150,38 @@ def _with_tree(bare: Analysis, work: Workspace, match: BoardMatch, levels: int) 
         ]
 
     root = layout.Node.from_address(work.tree)
-    result = _RESULTS.get(WON - root.proof)
-    # Its proofs need not be the shortest, so the only distance that it knows is a win at once.
-    after = BoardMatch.after(match.game, [*match.moves, match.move_named(bare.best)])
-    plies = 1 if result == "win" and after.outcome != PLAYING else None
-    return replace(bare, options=below(root, levels), result=result, plies=plies, simulations=work.nodes)
+    return _proven(replace(bare, options=below(root, levels), simulations=work.nodes), match, WON - root.proof)
+
+
+def _with_words(bare: Analysis, words: np.ndarray, match: BoardMatch, levels: int) -> Analysis:
+    """Read a tree of `evo.search.tree`. Where chance or secrets decide what follows a move, it has no one reply."""
+    ints, floats, is_puct = words.data, words.view(np.float64).data, words[tree.GUIDE] == tree.BY_POLICY
+
+    def below(node: int, levels: int) -> list[MoveAnalysis]:
+        edges = [node + tree.NODE_WORDS + at * tree.EDGE_WORDS for at in range(ints[node + tree.EDGES])]
+        options = []
+        for edge in sorted(edges, key=lambda edge: ints[edge + tree.MOVE]):
+            visits, child = ints[edge + tree.VISITS], ints[edge + tree.CHILD] if match.game.encode else 0
+            option = MoveAnalysis(
+                match.game.name_of(ints[edge + tree.MOVE]),
+                result=_RESULTS.get(ints[edge + tree.PROOF]),
+                prior=floats[edge + tree.PRIOR] if is_puct else None,
+                visits=visits,
+                win_rate=floats[edge + tree.TOTAL] / visits if visits else None,
+                replies=below(child, levels - 1) if child and levels > 1 else [],
+            )
+            options.append(option)
+        return options
+
+    root = ints[tree.ROOT]
+    value = 2 * floats[root + tree.ESTIMATE] - 1 if is_puct and ints[root + tree.PROOF] == tree.UNPROVEN else None
+    found = replace(bare, options=below(root, levels), value=value, simulations=ints[tree.SIMULATIONS])
+    return _proven(found, match, ints[root + tree.PROOF])
+
+
+def _proven(analysis: Analysis, match: BoardMatch, proof: int) -> Analysis:
+    """Add what MCTS has proven. Its proofs need not be the shortest, so it knows no distance but a win at once."""
+    if proof != WON:
+        return replace(analysis, result=_RESULTS.get(proof))
+    after = BoardMatch.after(match.game, [*match.moves, match.move_named(analysis.best)])
+    return replace(analysis, result="win", plies=None if after.outcome == PLAYING else 1)

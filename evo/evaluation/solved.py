@@ -9,6 +9,7 @@ from evo.players.matchbox import Matchbox
 from sims.board import BoardGame, endless, no_move
 from sims.board_states import State
 from sims.boardmatch import BoardMatch, blamed
+from sims.errors import UserError
 from sims.game import PLAYING, score_of
 
 MAX_POSITIONS = 30_000
@@ -41,7 +42,9 @@ class BestMoves(NamedTuple):
 
 @functools.lru_cache(maxsize=4)
 def solution(game: BoardGame) -> list[Position] | None:
-    """Return every unfinished position, latest first; or None if there are more than MAX_POSITIONS."""
+    """Return every unfinished position, latest first; or None if there are too many, or there may be chance."""
+    if game.observe:
+        return None
     levels, moves = _enumerate(game)
     if len(moves) > MAX_POSITIONS:
         return None
@@ -107,6 +110,8 @@ def worst_score(player: Player, game: BoardGame, seat: int) -> float:
 
     A matchbox is held to every move that it has a token for; any other player to the one that it picks.
     """
+    if game.observe:
+        raise UserError(f"{game.name} may have chance or secrets, so no single line is its worst.")
     mover = Mover(player, game)
     known: dict[_Key, float] = {}
 

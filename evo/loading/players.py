@@ -207,7 +207,7 @@ def _search_player(spec: PlayerSpec, game: Game) -> NamedPlayer:
         raise missing_path("run or saved player", Path(inner.source))
     if isinstance(inner, PlayerSpec) or not isinstance(inner.player, Network) or (options and options.options):
         raise UserError(f"In '{spec.text}', the search needs a trained network: a run or a saved player.")
-    player = with_network(player, inner.player)
+    player = with_network(player, inner.player, inner.learner)
     return replace(inner, name=spec.text, player=player, identity=player_hash(player))
 
 
@@ -287,7 +287,7 @@ def _handicapped(named: NamedPlayer, spec: PlayerSpec, game: Game, workers: int 
 def _check_kind(named: NamedPlayer, game: Game) -> None:
     """Refuse a board game's player in a real-time game."""
     match unhandicapped(named.player):
-        case Minimax() as search if isinstance(game, BoardGame):
+        case Minimax() | Mcts() as search if isinstance(game, BoardGame):
             search.check(game)
         case _ if isinstance(game, BoardGame):
             pass

@@ -1,11 +1,13 @@
 """The specs of search players, such as `alphabeta:depth=4,eval=runs/a` and `mcts:sims=1000,final=secure`."""
 
 from dataclasses import replace
-from typing import Any
+
+import numpy as np
 
 from evo.loading.specs import PlayerSpec, typed_options
 from evo.nets.network import Network
-from evo.players.search import DEFAULT_SIMULATIONS, Mcts, Minimax
+from evo.players.search import DEFAULT_SIMULATIONS, Mcts, Minimax, with_value
+from evo.store.documents import Tree
 from sims.errors import UserError, notice
 
 _MINIMAX_OPTIONS: dict[str, type] = {"depth": int, "eval": str}
@@ -19,7 +21,7 @@ SEARCHERS: dict[str, dict[str, type]] = {
 def searcher(spec: PlayerSpec) -> tuple[Minimax | Mcts, str | None]:
     """Return the player without its network, and the spec of that network."""
     name = spec.source.lower()
-    options: dict[str, Any] = typed_options(spec, SEARCHERS[name])
+    options: Tree = typed_options(spec, SEARCHERS[name])
     network = options.pop("prior" if name == "mcts" else "eval", None)
     try:
         if name != "mcts":
@@ -32,7 +34,10 @@ def searcher(spec: PlayerSpec) -> tuple[Minimax | Mcts, str | None]:
     return player, network
 
 
-def with_network(player: Minimax | Mcts, network: Network) -> Minimax | Mcts:
+def with_network(player: Minimax | Mcts, network: Network, learner: Tree | None = None) -> Minimax | Mcts:
+    """Return the search with this network, and with the value that training kept beside it, if any."""
+    if learner and "value" in learner and not network.topology.memory:
+        network = with_value(network, np.asarray(learner["value"]), alone=isinstance(player, Minimax))
     return replace(player, prior=network) if isinstance(player, Mcts) else replace(player, evaluation=network)
 
 

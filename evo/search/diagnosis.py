@@ -43,8 +43,7 @@ def raise_cause(game: BoardGame, state: State, seed: int) -> None:
     with blamed(game, seed):
         if game.outcome_of(state) != PLAYING:
             return
-        game.seat_of(state, 0)
-        game.features_of(state)
+        game.numbers_of(state, game.seat_of(state, 0))
         game.evaluation_of(state)
         if not (legal := game.legal_moves(state)):
             raise no_move(game, state)

@@ -6,7 +6,8 @@ The templates run as they are, with Python in place of their intrinsics, so the 
 import functools
 from collections.abc import Callable, Mapping
 from types import FunctionType
-from typing import Any
+
+import numpy as np
 
 from evo.jit.compiling import Callback, rows_at
 from evo.search import game_kernels, intrinsics, layout
@@ -33,15 +34,17 @@ _INTRINSICS = {
 }
 
 
-def interpreted(template: Any, game: BoardGame, constants: Mapping[str, object]) -> Callback:
+def interpreted(template: Template, game: BoardGame, constants: Mapping[str, object]) -> Callback:
     """Return a template as a routine that calls the game's functions as they are."""
     rules = _PythonRules(game)
-    namespace = template.__globals__ | _INTRINSICS | dict(constants)
+    namespace = template.__globals__ | dict(_INTRINSICS) | dict(constants)
     for function in intrinsics.functions_of(template.__module__):
         namespace[function.__name__] = FunctionType(function.__code__, namespace)
     namespace |= rules.functions()
     # A loop over all the lanes would also visit those that are not in use.
-    routine = rules.encode_states if template is game_kernels.encode_states else namespace[template.__name__]
+    routine = (
+        rules.encode_states if template is game_kernels.encode_states else FunctionType(template.__code__, namespace)
+    )
     return Callback(functools.partial(_faulting, routine), lambda error: 0)
 
 
@@ -78,8 +81,11 @@ class _PythonRules:
 
     def encode_states(self, address: int, states: int, count: int) -> int:
         work = WorkspaceRecord.from_address(address)
-        rows = rows_at(work.rows, self.game.features)
+        game, seen = self.game, np.zeros((count, len(self.game.seen)))
         for lane in range(count):
             work.position = states + lane * work.state_bytes
-            rows[:, lane] = self.game.features_of(self.positions.state(self.positions.read(work.position)))
+            if (ply := self.positions.ply(position := self.positions.read(work.position))) is not None:
+                state = self.positions.state(position)
+                seen[lane] = game.numbers_of(state, game.seat_of(state, ply))
+        rows_at(work.rows, game.inputs)[:, :count] = (game.encoding.encode(seen) if game.observe else seen).T
         return 0

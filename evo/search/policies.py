@@ -11,16 +11,14 @@ from evo.jit.lanes import ROW
 from evo.nets.evaluator import forward_routine, program_of
 from evo.nets.network import Network
 from evo.players import Player
-from evo.players.search import FINAL_MOVES, MAX_SIMULATIONS, Mcts, Minimax, check_network
+from evo.players.search import FINAL_MOVES, MAX_SIMULATIONS, MAX_TREE_BYTES, Mcts, Minimax, check_network
 from evo.search import game_kernels, layout, mcts, negamax, player_kernels
 from evo.search.positions import positions_of
 from evo.search.rules import rules_of
 from evo.search.symmetry import as_played
 from sims.board import BoardGame
-from sims.errors import UserError
 from sims.game import Game
 
-MAX_TREE_BYTES = 256 * 2**20  # for each thread; a full tree stops growing, and the search goes on
 MAX_TABLE_BITS = 22
 
 _CLOCK = Callback(lambda *_: time.perf_counter_ns(), lambda error: 0)
@@ -48,8 +46,7 @@ class SearchPolicy(layout.PolicyRecord):
     """A search's record, which keeps alive all that it points to."""
 
     def __init__(self, player: Minimax | Mcts, game: BoardGame):
-        if game.observe:
-            raise UserError(f"A search needs a game that has `encode`, and {game.name} has `observe`.")
+        player.check(game)
         self.player, self.game, self.rules = player, game, rules_of(game)
         self.address, self.scratch = ctypes.addressof(self), Scratch()
         self.to_the_end = isinstance(player, Minimax) and player.depth is None
@@ -73,7 +70,6 @@ class SearchPolicy(layout.PolicyRecord):
 
     def _use_minimax(self, player: Minimax) -> None:
         game = self.game
-        player.check(game)
         self.depth, self.prunes = min(player.depth or game.longest, game.longest), player.prunes
         entries = 1 << min(MAX_TABLE_BITS, 4 + 3 * self.depth // 2) if player.prunes else 0
         self.scratch = Scratch(frames=self.depth + 1, table_bytes=entries * layout.ENTRY_BYTES)

@@ -33,7 +33,8 @@ class Rules:
     """One game's routines. Each is made when it is first used: machine code if it compiles, and Python if not."""
 
     def __init__(self, game: BoardGame):
-        smoke_test(game)
+        if game.encode:
+            smoke_test(game)
         self.game = game
         self._routines: dict[Template, Routine | Callback] = {}
         self._refusals: list[str] = []
@@ -48,7 +49,7 @@ class Rules:
         """Return the address of this game's copy of a template."""
         routine = self._routine(template)
         if self._refusals and not self._quiet and self.game.engine != "python":
-            _notice_once(f"Searches play {self.game.name} in Python, which is far slower. {self._refusals[0]}")
+            _notice_once(f"This search plays {self.game.name} in Python, which is far slower. {self._refusals[0]}")
         return routine.address
 
     def refusals(self) -> list[str]:

@@ -69,7 +69,7 @@ class Searcher:
         work, choose = self.workspace, ROUTINE_TYPE(self.policy.choose)
         work.prepare(self.policy, self._stop)
         work.node_limit, work.only_move, self._stop[0] = node_limit, only, 0
-        work.put(0, match.state, match.moves)
+        work.put(0, match.state, match.ply)
         work.arrays["turns"][0] = match.seed, match.ply, match.seat
         self._on_a_thread(lambda _: choose(work.address, 1, 0), waiting)
         work.raise_fault()

@@ -21,7 +21,8 @@ def as_played(network: Network, game: Game) -> Network:
     """
     if not (isinstance(game, BoardGame) and game.symmetries):
         return network
-    if network.topology.inputs != game.inputs or len(network.topology.outputs) not in (1, game.moves):
+    outputs = len(network.topology.outputs)
+    if network.topology.inputs != game.inputs or outputs not in (1, game.moves, game.moves + 1):
         return network
     known, symmetries = _unfolded.setdefault(network.topology, {}), tuple(game.symmetries)
     if symmetries not in known:
@@ -39,13 +40,13 @@ def _unfold(topology: Topology, symmetries: tuple[Symmetry, ...]) -> tuple[Topol
     for view in views:
         places = [*view.features, *range(inputs + len(nodes), inputs + len(nodes) + count)]
         nodes += [node._replace(sources=tuple(places[source] for source in node.sources)) for node in topology.nodes]
-        for output, move in zip(topology.outputs, view.moves if outputs > 1 else [0], strict=True):
+        rated = [*view.moves, len(view.moves)][:outputs] if outputs > 1 else [0]  # A value comes after the moves.
+        for output, move in zip(topology.outputs, rated, strict=True):
             terms[move].append(places[output])
     sums = tuple(range(inputs + len(nodes), inputs + len(nodes) + outputs))
     nodes += [Node(tuple(sources), "identity") for sources in terms]
     biases = [np.tile(np.arange(count), len(views)), np.full(outputs, topology.size)]
     weights = [np.tile(np.arange(count, topology.size), len(views)), np.full(outputs * len(views), topology.size + 1)]
     temperatures = tuple(len(views) * each for each in topology.temperatures)  # as the outputs are sums, not means
-    return replace(topology, nodes=tuple(nodes), outputs=sums, temperatures=temperatures), np.concatenate(
-        biases + weights
-    )
+    unfolded = replace(topology, nodes=tuple(nodes), outputs=sums, temperatures=temperatures)
+    return unfolded, np.concatenate(biases + weights)

@@ -1,7 +1,6 @@
 """One thread's memory, and the reasons why its work can stop."""
 
 import ctypes
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,11 +9,11 @@ from evo.jit.lanes import LANES, ROW
 from evo.search import layout
 from evo.search.diagnosis import not_native, raise_cause
 from evo.search.policies import SearchPolicy
-from evo.search.positions import positions_of
+from evo.search.positions import Root, positions_of
 from evo.search.rules import rule_words
 from sims.board import BoardGame, endless
 from sims.boardmatch import blamed
-from sims.contract import State
+from sims.contract import PLAYING, State
 
 NO_LIMIT = 2**62
 
@@ -25,6 +24,7 @@ class Workspace(layout.WorkspaceRecord):
     def __init__(self, game: BoardGame):
         self.game, self.positions, self.address = game, positions_of(game), ctypes.addressof(self)
         self.arrays: dict[str, np.ndarray] = {}
+        self._roots: dict[int, Root] = {}
         # Networks read whole rows of states, so the unused places must hold one that can occur.
         start = np.zeros(self.positions.size, np.int64)
         self.positions.write(start.ctypes.data, self.positions.start)
@@ -50,16 +50,20 @@ class Workspace(layout.WorkspaceRecord):
                 self._keep(name, np.zeros(size // 8 + 1, np.int64))
         self.policy, self.fault, self.node_limit, self.only_move = policy.address, 0, NO_LIMIT, -1
 
-    def put(self, lane: int, state: State, moves: Sequence[int]) -> None:
-        """Give a lane the position that these moves have led to."""
-        self.positions.write(self.states + lane * self.state_bytes, self.positions.of(state, moves))
+    def put(self, lane: int, state: State, ply: int) -> None:
+        """Give a lane a position to search."""
+        root = self._roots[lane] = Root(state, ply)
+        self.positions.write(self.states + lane * self.state_bytes, self.positions.of(root))
 
     def raise_fault(self) -> None:
         """Raise the error that stopped the work, if the game is to blame."""
         if self.fault not in (layout.ENDLESS, layout.NO_MOVE, layout.GAME_FAILED):
             return
         with blamed(game := self.game, self.seed):
-            state = self.positions.state(self.positions.read(self.position))
+            position = self.positions.read(self.position)
+            state = self.positions.state(position)
+            for move in game.legal_moves(state) if game.observe and game.outcome_of(state) == PLAYING else ():
+                self.positions.state(self.positions.after(position, move))  # It refuses a move that draws.
         raise_cause(game, state, self.seed)
         raise endless(game) if self.fault == layout.ENDLESS else not_native(game)
 

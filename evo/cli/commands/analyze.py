@@ -71,6 +71,7 @@ def _worth(found: Analysis | MoveAnalysis) -> str:
 def _cells(option: MoveAnalysis) -> dict[str, str]:
     return {
         "move": option.move,
+        "prior": "" if option.prior is None else f"{option.prior:.3f}",
         "visits": "" if option.visits is None else f"{option.visits:,}",
         "win rate": "" if option.win_rate is None else f"{option.win_rate:.3f}",
         "tokens": "" if option.tokens is None else f"{option.tokens:,}",
@@ -81,6 +82,8 @@ def _cells(option: MoveAnalysis) -> dict[str, str]:
 def _conclusion(analysis: Analysis) -> str:
     effort = f" Depth {analysis.depth}, {analysis.nodes:,} nodes." if analysis.nodes else ""
     effort += f" Simulations: {analysis.simulations:,}." if analysis.simulations else ""
+    if analysis.simulations and analysis.value is not None:
+        return f"It plays {analysis.best}. The network values the position at {analysis.value:+.3f}.{effort}"
     return f"It plays {analysis.best}{f' ({worth})' if (worth := _worth(analysis)) else ''}.{effort}"
 
 
@@ -88,7 +91,7 @@ def _branches(options: list[MoveAnalysis], indent: str, most: int) -> Iterator[s
     shown = sorted(options, key=lambda option: (option.result != "win", -(option.visits or 0)))[:most]
     for option in shown:
         last, cells = option is shown[-1], _cells(option)
-        facts = [f"{name} {cells[name]}" for name in ("visits", "win rate") if cells[name]] + [cells["value"]]
+        facts = [f"{name} {cells[name]}" for name in ("prior", "visits", "win rate") if cells[name]] + [cells["value"]]
         yield f"{indent}{'`' if last else '|'}-- {option.move}  {', '.join(filter(None, facts))}"
         yield from _branches(option.replies, indent + ("    " if last else "|   "), _REPLIES_DRAWN)
 

@@ -18,6 +18,7 @@ from evo.players.search import Mcts, Minimax
 from evo.search.layout import STOPPED
 from evo.search.policies import SearchPolicy
 from evo.search.searcher import LongSearchNotice
+from evo.search.tree_searcher import Question, TreeSearcher, needs_tree
 from evo.search.workspace import Workspace
 from sims import fields
 from sims.board import RESIGN, BoardGame
@@ -83,12 +84,11 @@ class BoardBot(_BoardController):
         extras = {"legal": tuple(self._moves[move] for move in legal), "memory": lane.memory, "seat": position.seat}
         extras |= {"noise": noise_of(seed, position.ply, position.seat)} if "noise" in self.bot.extras else {}
         extras |= {"state": game.copy_of(position.state)} if "state" in self.bot.extras else {}
+        first_stream = GAME_STREAM + 1 if game.observe else 0  # past that of the dice
         try:
             with guard():
                 # A bot that draws from `random` or `numpy.random` then repeats itself in the same match.
-                lane.enter_seeded(
-                    seed, position.ply + (GAME_STREAM + 1 if game.observe else 0)
-                )  # not the dice's stream
+                lane.enter_seeded(seed, first_stream + position.ply)
                 random.seed(seed % 2**32 << 16 | position.ply)
                 answer = self.bot.function(obs, **{name: extras[name] for name in self.bot.extras})
         except FAILURES as error:
@@ -110,6 +110,33 @@ class BoardBot(_BoardController):
             f"{self.bot.place[0]}, line {self.bot.place[1]}: the bot returned {answer!r:.80}. It must return one of "
             f"the legal moves, here {names} (name a parameter `legal` to get them), or {self.game.moves} ratings."
         )
+
+
+def search_controller(player: Minimax | Mcts, game: BoardGame, view: MatchView) -> PythonController:
+    if isinstance(player, Mcts) and needs_tree(player, game):
+        return TreeController(player, game, view)
+    return SearchController(player, game, view)
+
+
+class TreeController(_BoardController):
+    """Searches for all the lanes that are to move at once, so that they share each run of a network."""
+
+    def __init__(self, player: Mcts, game: BoardGame, view: MatchView):
+        super().__init__(game, view)
+        self._searcher, self._cancelled = TreeSearcher(player, game), False
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+    def decide(self, side: int) -> None:
+        lanes = [lane for lane, _ in self.lanes(side) if not lane.words[WAITING]]
+        questions = [Question(self.view.position(side, lane.at), lane.seed) for lane in lanes]
+        for lane, move in zip(lanes, self._searcher.choose(questions, self._stop_if_cancelled), strict=True):
+            lane.controls[0] = move
+
+    def _stop_if_cancelled(self) -> None:
+        if self._cancelled:
+            raise Cancelled
 
 
 # A workspace may be hundreds of megabytes, so all the searches of a back end share one for each thread.
@@ -143,7 +170,7 @@ class SearchController(_BoardController):
         else:
             for place, lane in enumerate(lanes.tolist()):
                 position = self.view.position(side, lane)
-                work.put(place, position.state, position.moves)
+                work.put(place, position.state, position.ply)
         turns = work.arrays["turns"][:count]
         turns["seed"], turns["seat"], turns["ply"] = words[SEED, lanes], words[SEAT, lanes], rows[-1, lanes]
         self._choose(work.address, count, 0)

@@ -1,7 +1,7 @@
 """From a player to its controller."""
 
 from evo.engine.backends.base import MatchView
-from evo.engine.controllers.board_players import BoardBot, MatchboxController, SearchController
+from evo.engine.controllers.board_players import BoardBot, MatchboxController, search_controller
 from evo.engine.controllers.bots import PythonBot
 from evo.engine.controllers.controller import Controller as Controller
 from evo.engine.controllers.float32_bots import compiled_bot
@@ -54,7 +54,7 @@ def _unhandicapped(handicap: Handicapped, game: Game, view: MatchView, plain: bo
         return _called_back(BoardBot(player, game, view))
     if isinstance(player, Matchbox):
         return _called_back(MatchboxController(player, game, view))
-    return _called_back(SearchController(player, game, view))
+    return _called_back(search_controller(player, game, view))
 
 
 def _called_back(controller: PythonController) -> Controller:

@@ -51,7 +51,7 @@ def test_analyze_draws_the_top_of_the_tree(cli):
         (("eval", "mcts:final=secur", *TICTACTOE), "Did you mean 'secure'"),
         (("eval", "mcts:c=nan", *TICTACTOE), "c must be"),
         (("eval", "mcts:sims=0", *TICTACTOE), "sims must be"),
-        (("eval", "random:delay=3", *TICTACTOE), "real-time"),
+        (("eval", "mcts:sims=9", "--against", "mcts:delay=3", *TICTACTOE), "delay"),
     ],
 )
 def test_mistakes_get_one_clear_message(cli, here, arguments, cause):

@@ -131,7 +131,8 @@ def test_the_arena_asks_the_player_whose_turn_it_is(game):
 
 def test_python_gives_the_results_of_machine_code():
     in_python = replace(AGAIN, start=lambda rules: AGAIN.state(10.0, 0, 0))
-    players = [network(AGAIN, 0, 3), network(AGAIN, 0, 1), Baseline(True), Minimax(3, prunes=True), Mcts(8)]
+    players = [network(AGAIN, 0, 3), network(AGAIN, 0, 1), Baseline(True), Minimax(3, prunes=True)]
+    players.append(Mcts(8, prior=players[1]))
     with Arena(AGAIN, 1) as compiled, Arena(in_python, 2) as python:
         first, second = (arena.play(players, players[:3], np.arange(20)) for arena in (compiled, python))
     assert AGAIN.state_compiles and not in_python.state_compiles
