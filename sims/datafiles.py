@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType
 
-_watchers: list[tuple[Path, set[Path]]] = []  # a game's folder, and the files found so far
+_watchers: list[tuple[Path, set[Path], set[Path]]] = []  # a game's folder, the files read, and those written
 
 
 def file_hash(path: Path) -> str | None:
@@ -23,15 +23,19 @@ def file_hash(path: Path) -> str | None:
 
 @contextlib.contextmanager
 def files_read_from(folder: Path) -> Iterator[set[Path]]:
-    """Yield a set that gains each file that code in `folder` reads meanwhile, by itself or through a library."""
+    """Yield a set that gains each file that code in `folder` reads meanwhile, by itself or through a library.
+
+    A file that it writes too, such as a high score, is left out.
+    """
     _install_hook()
-    found: set[Path] = set()
-    _watchers.append((folder, found))
+    found, written = set[Path](), set[Path]()
+    _watchers.append((folder, found, written))
     _watch_images()
     try:
         yield found
     finally:
         _watchers.pop()
+        found -= written
         if not _watchers and (images := sys.modules.get("pygame.image")):
             load = vars(images)["load"]
             vars(images)["load"] = load.load if isinstance(load, _NotedLoad) else load
@@ -59,20 +63,20 @@ def _install_hook() -> None:
     def hook(event: str, arguments: tuple[object, ...]) -> None:
         if not _watchers:
             return
-        if event == "open" and isinstance(flags := arguments[2], int) and not flags & (os.O_WRONLY | os.O_RDWR):
-            _note(arguments[0])
+        if event == "open" and isinstance(flags := arguments[2], int):
+            _note(arguments[0], writes=bool(flags & (os.O_WRONLY | os.O_RDWR)))
         elif event == "import":  # The game may be importing pygame, which loads more modules after `pygame.image`.
             _watch_images()
 
     sys.addaudithook(hook)
 
 
-def _note(file: object) -> None:
+def _note(file: object, writes: bool = False) -> None:
     if _watchers and isinstance(file, str | bytes | os.PathLike):
-        folder, found = _watchers[-1]
+        folder, found, written = _watchers[-1]
         path = Path(os.path.realpath(os.fsdecode(file)))
         if not _is_installed(path, folder) and _asked_for_by(folder, sys._getframe()):
-            found.add(path)
+            (written if writes else found).add(path)
 
 
 def _asked_for_by(folder: Path, frame: FrameType | None) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evo.loading.checked import check_once
 from evo.loading.difficulty import Handicaps, find_handicaps
 from evo.loading.edits import fitted
 from evo.loading.named import NamedPlayer
@@ -74,6 +75,8 @@ def load_players(
     chosen = with_engine(chosen.with_rules(rules or {}), engine)
     for spec in (parse(player) for player in players if isinstance(player, str)):
         _refuse_ambiguous(spec, chosen)  # again, as only now are the game's own bots known
+    if plays:
+        check_once(chosen)
     loaded: dict[str | int, NamedPlayer] = {}
     keys, told = [], set()
     for index, (source, handicaps) in enumerate(entries):

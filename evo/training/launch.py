@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from evo.engine.arena import Arena
+from evo.loading.checked import check_once
 from evo.loading.named import NamedPlayer
 from evo.loading.players import PlayerLike, PlayersLike, listed, load_players, single, with_engine
 from evo.loading.specs import parse, without_options
@@ -137,11 +138,13 @@ def resume(
             config = stored_config(saved.config)
         config = replace(config, budget=budget) if budget.is_given else config
         chosen = with_engine(saved.stamp.load(str(folder), game), engine)
+        check_once(chosen)
         players, specs = restore_opponents(saved, listed(opponents), chosen)
         config = _with_names(config, game=_game_name(game, chosen), opponents=specs)  # The files may have moved.
         with Arena(chosen, workers, cluster) as arena:
             trainer = _method(config, arena, players)
             stamp = GameStamp.of(chosen, saved.stamp.set_rules or ())
+            stamp = replace(stamp, data_files=(saved.stamp.data_files or {}) | (stamp.data_files or {}))
             run_state = RunState(replace(saved, config=config.to_tree(), stamp=stamp), trainer, writer)
             run_state.restore(versions)
             if config.budget.used(saved.generation, saved.steps, 0) >= 1:
@@ -201,7 +204,7 @@ def _new_run(
 ) -> Run:
     opponents = [opponent_to_tree(outsider) for outsider in outsiders]
     outside = [first and first.identity, opponents]
-    game = [stamp.name, stamp.version, stamp.rules, stamp.source_hash, sorted((stamp.data_files or {}).values())]
+    game = [stamp.name, stamp.version, stamp.rules, stamp.source_hash]
     run_id = tree_hash([game, config.learning(), outside])
     return Run(
         folder, run_id, stamp, config.to_tree(), opponents, save=0, generation=0, steps=0,

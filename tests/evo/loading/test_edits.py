@@ -134,6 +134,7 @@ def test_the_files_rules_win_unless_training_was_given_them(here, given, played)
 READERS = {
     "text": "import pathlib; LEVEL = pathlib.Path(__file__).with_name('level').read_text()",
     "numpy": "import numpy; LEVEL = numpy.loadtxt('level', dtype=str)",
+    "in a match": "def uniform(*given, draw=uniform):\n    with open('level'): return draw(*given)",
     "picture": "import pygame; LEVEL = pygame.image.load('level', 'a.ppm')",
 }
 
@@ -141,9 +142,11 @@ READERS = {
 @pytest.mark.parametrize("reader", READERS)
 def test_a_file_that_the_game_reads_is_part_of_it(cli, reader):
     Path("level").write_text("P6 1 1 255 abc")
-    Path(GAME[1]).write_text(f"{RACE}\n{READERS[reader]}\nopen('log', 'a').write('loaded')")
-    evo.train(game=GAME[1], out="r", generations=1, method="hillclimb", workers=1)
-    assert list(evo.resume("r", game=GAME[1], generations=2, workers=1).stamp.data_files) == ["level"]
+    plain = RACE.replace("float32=True", "float32=False")
+    Path(GAME[1]).write_text(f"{plain}\n{READERS[reader]}\nopen('log', 'a').write('loaded'); open('log')")
+    arguments = {"game": GAME[1], "workers": 1, "engine": "python"}
+    evo.train(out="r", generations=1, method="classic", settings={"classic.mutants": 2}, **arguments)
+    assert list(evo.resume("r", generations=2, **arguments).stamp.data_files) == ["level"]
     Path("level").write_text("P6 1 1 255 xyz")
     assert "'level', which the game reads, has changed" in cli.refuses("resume", "r", *GAME)
 
