@@ -2,17 +2,19 @@
 
 import time
 from dataclasses import dataclass
+from typing import cast
 
 from evo.engine.arena import Arena
 from evo.loading.players import GameLike, Rules, load_players
 from evo.nets.network import Network, layered
 from evo.progress import Progress
 from evo.rng import Rng
-from evo.training.methods.ppo.defaults import HIDDEN, settings_for
-from evo.training.methods.ppo.learner import Learner
-from evo.training.methods.ppo.policy import ActorCritic
+from evo.training.config import for_game, resolve_config
+from evo.training.method import Context
+from evo.training.methods.ppo.method import Ppo
+from evo.training.methods.ppo.settings import PpoSettings
 from sims.errors import UserError, choose
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,15 @@ def bench(
     rules: Rules = None,
     workers: int | None = None,
     cluster: object = None,
+    engine: str | None = None,
 ) -> Speed:
-    """Time long series between random networks with 16 hidden neurons, or with `method="ppo"`, its self-play.
+    """Time long series between random networks of 16 hidden neurons, or with `method="ppo"`, a default run's learning.
 
     Compiling is not counted.
     """
     if not 0 < seconds <= 3600:
         raise UserError(f"seconds must be above 0 and at most 3600, not {seconds}.")
-    chosen = load_players([], game, rules).game
+    chosen = load_players([], game, rules, engine=engine).game
     if method is not None:
         choose("method to time", method, ["ppo"])
         with Arena(chosen, workers, cluster) as arena:
@@ -62,15 +65,16 @@ def bench(
 
 
 def _learning_speed(arena: Arena, seconds: float) -> Speed:
-    if not isinstance(game := arena.game, RealTimeGame):
-        raise UserError(f"ppo learns real-time games, and {game.name} is a board game.")
-    learner, rng = Learner(arena, ActorCritic(game, HIDDEN), settings_for(game)), Rng(0, "bench")
-    learner.start_from(None, rng)
+    game = arena.game
+    config = for_game(resolve_config({"method": "ppo"}), game)
+    method = Ppo(Context(arena, 0, cast(PpoSettings, config.settings), config.network, config.gauntlet, []))
+    method.begin(None, rng := Rng(0, "bench"))
     with Progress("Measuring") as progress:
-        learner.learn([None] * learner.groups, 1, rng)
+        method.propose(rng)
         arena.steps, matches, samples, began = 0, 0.0, 0, time.perf_counter()
         while (elapsed := time.perf_counter() - began) < seconds or not samples:
             progress.update(elapsed / seconds)
-            report = learner.learn([None] * learner.groups, 4, rng)
-            matches, samples = matches + report.matches.sum(), samples + report.samples
+            method.propose(rng)
+            method.context.generation += 1
+            matches, samples = matches + method.report.matches.sum(), samples + method.report.samples
     return Speed(arena.steps / elapsed, float(matches) / elapsed, arena.workers, samples / elapsed)

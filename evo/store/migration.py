@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from evo.store.documents import FORMAT, Tree, read_document, run_digest, well_formed
 
 # The settings that older configs leave out, with the values that their runs used.
 _OMITTED_SETTINGS: dict[str, Tree] = {
     "network": {"memory": 0, "delay": 0, "hold": 1},
-    "ppo": {"temperature": 1.0, "attacker_starts": ["learner"]},
-}
+    "gauntlet": {"baselines": False},
+    "ppo": {
+        "temperature": 1.0, "attacker_starts": ["learner"], "persistence": 1, "barrier": 0.0,
+        "least_noise": 0.0, "anchor": 0.0, "shaping": 0.0, "idle_share": 0.0, "mutant_share": 0.0, "least_urgency": 1.0,
+    },
+}  # fmt: skip
 
 
 def read_migrated(path: Path, kind: str) -> Tree:
@@ -36,6 +42,22 @@ def _run(run: Tree) -> Tree:
 
 def _method_state(config: Tree, state: Tree) -> Tree:
     """Return what `Method.restore` takes today. `config` is the run's, as it was stored."""
+    if "pool" not in state:
+        return state
+    pool = [member | {"mistakes": 0.0} for member in state["pool"]]
+    state = state | {"pool": pool, "gauntlet": {"record": None, "pair_steps": 0.0, "passed_at": 0}}
+    if config["method"] == "neat":
+        return state | {"normalization": np.array([[0], [1]], np.float32)}
+    if config["method"] == "ppo":
+        began_trained, endings = not state["learner"]["normalizes"], np.zeros(0, np.float32)
+        added = {
+            "began_trained": began_trained,
+            "earlier_updates": 0,
+            "endings": endings,
+            "potential": 0.0,
+            "urgency": 1,
+        }
+        return state | {"learner": state["learner"] | added, "attacks": [*state["attacks"], 0][:3]}
     return state
 
 

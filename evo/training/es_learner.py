@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.backends.choice import backend_of
 from evo.engine.results import Results
 from evo.nets.network import Network, Offspring, Topology
 from evo.players import Player
 from evo.rng import Rng
+from evo.store.documents import Tree
 from evo.store.players import player_to_tree
+from evo.training.normalizer import folding_for_evolution
 from evo.training.openai_es import OpenAIES
 from evo.training.variation import network_from_tree
 from sims.board import BoardGame
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 _STORED_KEYS = ("mean", "velocity", "power", "age", "warmth")  # for the fields of OpenAIES, in order
 
@@ -31,17 +32,15 @@ class ESSettings(NamedTuple):
     practice: float = 0.0
 
 
-def has_no_lanes(game: Game) -> bool:
-    """Return whether a game runs as Python, where each match costs in full, so that a generation should have few."""
-    if isinstance(game, BoardGame):
-        return not game.state_compiles
-    return isinstance(game, RealTimeGame) and backend_of(game).holds_gil
+def asks_for_lanes(game: Game) -> bool:
+    """Return whether a game is written for SIMD lanes, where a generation can afford many matches."""
+    return game.state_compiles if isinstance(game, BoardGame) else game.float32
 
 
 def training_starts(game: Game, opponents: int, pairs: int, practice: float, rng: Rng) -> np.ndarray:
     """Seeds for the arena. If the game has practice starts, they are this share of the pairs."""
     seeds = rng.seeds(opponents, pairs)
-    if isinstance(game, RealTimeGame) and game.practice:
+    if game.contract.practice:
         seeds[:, : round(practice * pairs)] ^= -1
     return seeds
 
@@ -68,19 +67,21 @@ class ESLearner:
 
     def step(self, arena: Arena, opponents: Sequence[Player], settings: ESSettings, rng: Rng) -> np.ndarray:
         """Returns the score against each opponent of the network as it was before the step."""
-        directions, samples = self.strategy.ask(settings.population, settings.sigma, rng)
+        folded = folding_for_evolution(self.topology, arena.game).folded
+        directions, samples = self.strategy.ask(settings.population, settings.sigma, rng, folded)
         players = Offspring(self.topology, np.concatenate([self.strategy.mean[None], samples]))
         seeds = training_starts(arena.game, len(opponents), settings.pairs, settings.practice, rng)
         results = arena.play(players, opponents, seeds)
-        self.strategy.tell(directions, fitness(results, settings.hurry)[1:], settings.learning_rate, settings.decay)
+        ratings = fitness(results, settings.hurry)[1:]
+        self.strategy.tell(directions, ratings, settings.learning_rate, settings.decay, folded)
         return np.asarray(results.mean_scores[0])
 
-    def state(self) -> dict[str, Any]:
+    def state(self) -> Tree:
         stored = dict(zip(_STORED_KEYS, vars(self.strategy).values(), strict=True))
         return {"network": player_to_tree(self.network), "strategy": stored}
 
     @classmethod
-    def restored(cls, state: dict[str, Any]) -> Self:
+    def restored(cls, state: Tree) -> Self:
         return cls(
             network_from_tree(state["network"]).topology, OpenAIES(*(state["strategy"][k] for k in _STORED_KEYS))
         )

@@ -1,4 +1,4 @@
-"""The way into the archive: beat the champion, then hold up against every earlier version, newest first."""
+"""The way into the archive: beat the champion, then hold up against every earlier version and the baselines."""
 
 from collections.abc import Sequence
 from statistics import NormalDist
@@ -10,13 +10,19 @@ from evo.engine.arena import Arena
 from evo.players import Player
 from evo.rng import Rng
 from evo.statistics import estimate
+from evo.store.documents import Tree
+from evo.training.baselines import BaselineRecord
 from evo.training.settings import GauntletSettings
 from sims.game import RealTimeGame
+
+_BASELINE_PAIRS = 32
+_BASELINE_ALLOWANCE = 0.03  # of the score, which a candidate may lose there, as it is clearly better than the champion
 
 
 class Verdict(NamedTuple):
     promoted: Player | None = None
     stopped_by: tuple[int, ...] = ()  # the versions that the last candidate failed against
+    forgotten: tuple[str, ...] = ()  # likewise, the baselines
 
 
 class PromotionRule(Protocol):
@@ -30,8 +36,9 @@ class PromotionRule(Protocol):
 
 
 class Gauntlet:
-    def __init__(self, arena: Arena, archive: Sequence[Player], rule: PromotionRule):
+    def __init__(self, arena: Arena, archive: Sequence[Player], rule: PromotionRule, baselines: bool = False):
         self.arena, self.archive, self.rule = arena, archive, rule
+        self.record = BaselineRecord() if baselines else None
         self.steps = 0
 
     @property
@@ -58,6 +65,21 @@ class Gauntlet:
                 break
         return verdict
 
+    def columns(self) -> dict[str, float]:
+        """Return the champion's scores against the baselines, for the metrics log."""
+        return {f"against_{name}": score for name, score in self.record.scores.items()} if self.record else {}
+
+    def state(self) -> Tree:
+        return {"record": self.record and self.record.state()}
+
+    def restore(self, state: Tree) -> None:
+        if self.record:
+            self.record.restore(state["record"])
+
+    def _face_baselines(self, candidate: Player, pairs: int, rng: Rng, allowance: float) -> Verdict:
+        forgotten = self.record.forgotten(self.arena, candidate, pairs, rng, allowance) if self.record else ()
+        return Verdict(forgotten=forgotten) if forgotten else Verdict(candidate)
+
     def _face_earlier_versions(self, candidate: Player, rng: Rng) -> Verdict:
         """In batches that double, as most candidates that fail do so against a recent version."""
         total = end = len(self.archive) - 1
@@ -68,7 +90,7 @@ class Gauntlet:
             if failed.any():
                 return Verdict(stopped_by=tuple(numbers[failed].tolist()))
             end, size = end - size, size * 2
-        return Verdict(candidate)
+        return self._face_baselines(candidate, _BASELINE_PAIRS, rng, _BASELINE_ALLOWANCE)
 
 
 class FixedStartRule:

@@ -89,6 +89,7 @@ def train(
         )
     with Arena(chosen, basics.workers, cluster) as arena:
         trainer = _method(resolved, arena, [outsider.player for outsider in outsiders])
+        trainer.context.start_learner = first.learner if first else None
         begun = trainer.begin(first.player if first else None, Rng(resolved.seed, "begin"))
         if first and isinstance(begun, Network):
             _tell_of_unused_settings(resolved.network, typed, first.name, begun.topology)

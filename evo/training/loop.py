@@ -1,22 +1,21 @@
 """The training loop."""
 
 import contextlib
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from evo.loading.named import NamedPlayer
 from evo.progress import Progress, short_count
 from evo.rng import Rng
+from evo.store.documents import Tree
 from evo.store.runs import Run
-from evo.training.budget import Budget
-from evo.training.idle_check import warn_if_passive
+from evo.training.budget import Budget, Stopwatch
 from evo.training.run_state import RunState
 from evo.training.signals import StopSignals
 from evo.training.tensorboard import event_log
+from sims.errors import notice
 
 SECONDS_BETWEEN_SAVES = 3.0
 
@@ -30,10 +29,10 @@ class Generation:
     versions: int
     promoted: bool
     champion: NamedPlayer  # with its game and rules
-    metrics: dict[str, Any]  # the row in the metrics log
+    metrics: Tree  # the row in the metrics log
 
 
-Callback = Callable[[Generation], Any]
+Callback = Callable[[Generation], object]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -45,12 +44,14 @@ class Interrupted(KeyboardInterrupt):
 
 
 def run_generations(run_state: RunState, budget: Budget, callback: Callback | None, tensorboard: bool) -> Run:
-    context, began, first_steps = run_state.context, time.monotonic(), run_state.context.arena.steps
+    context, first_steps = run_state.context, run_state.context.arena.steps
     events = event_log(run_state.run.path, first_steps) if tensorboard else contextlib.nullcontext(None)
-    with StopSignals() as stop, Progress("Training") as progress, events as log:
+    with StopSignals() as stop, Progress("Training") as progress, events as log, Stopwatch() as clock:
+        first = context.generation
+        stop.request_when(lambda: budget.is_overdue(clock.seconds, has_trained=context.generation > first))
         try:
             while not stop.requested:
-                elapsed = time.monotonic() - began
+                elapsed = clock.seconds
                 if (used := budget.used(context.generation, context.arena.steps, elapsed)) >= 1:
                     break
                 progress.update(used, _status(run_state, (context.arena.steps - first_steps) / max(elapsed, 1e-9)))
@@ -66,9 +67,10 @@ def run_generations(run_state: RunState, budget: Budget, callback: Callback | No
                 run_state.save()
         except KeyboardInterrupt:  # Half a generation cannot be saved, so the last save stands.
             stop.requested = True
-    if stop.requested:
+    if stop.overdue:
+        notice(f"Time ran out in the middle of a generation, so the run ends at generation {run_state.run.generation}.")
+    elif stop.requested:
         raise Interrupted(run_state.run)
-    warn_if_passive(run_state)
     return run_state.run
 
 
@@ -80,7 +82,7 @@ def _generation(run_state: RunState) -> Generation:
     context.generation += 1
     if promoted := verdict.promoted is not None:
         run_state.promote(verdict.promoted)
-    row = run_state.log(method.update(verdict))
+    row = run_state.log(method.update(verdict) | method.gauntlet.columns())
     return Generation(context.generation, row["steps"], row["versions"], promoted, run_state.champion, row)
 
 
@@ -95,5 +97,7 @@ def _asks_to_stop(callback: Callback, report: Generation, run_state: RunState) -
 
 def _status(run_state: RunState, speed: float) -> str:
     context = run_state.context
-    counts = f"generation {context.generation}, {len(context.archive)} versions"
-    return f"{counts}, {short_count(context.arena.steps)} steps, {short_count(speed)}/s"
+    counts = f"version {len(context.archive) - 1}, {short_count(context.arena.steps)} steps, {short_count(speed)}/s"
+    if not (record := run_state.method.gauntlet.record) or not record.scores:
+        return f"generation {context.generation}, {counts}"
+    return ", ".join([*(f"{score:.2f} against {name}" for name, score in record.scores.items()), counts])

@@ -8,13 +8,14 @@ from typing import Any, ClassVar, Generic, TypeVar
 from evo.engine.arena import Arena
 from evo.players import Player
 from evo.rng import Rng
+from evo.store.documents import Tree as Tree
+from evo.training.baselines import BASELINES
 from evo.training.gauntlet import Gauntlet, PromotionRule, SignificanceRule, Verdict
 from evo.training.settings import GauntletSettings, NetworkSettings, Section
 from sims.game import Game
 
 Trained = TypeVar("Trained", bound=Player)  # the kind of player that a method makes
 Own = TypeVar("Own", bound=Section)  # its own section of the config
-Tree = dict[str, Any]  # JSON values and NumPy arrays
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Context(Generic[Trained, Own]):
     opponents: list[Player]  # those that the user asked for
     archive: list[Trained] = field(default_factory=list)  # every version; the last is the champion
     generation: int = 0  # how many are done
+    start_learner: Tree | None = None  # what `learner_state` gave for the `--from` player
 
 
 class Method(ABC, Generic[Trained, Own]):
@@ -39,11 +41,14 @@ class Method(ABC, Generic[Trained, Own]):
 
     Settings: ClassVar[type[Section]]
     network_defaults: ClassVar[Mapping[str, object]] = {}
+    spars: ClassVar[bool] = False  # whether it has a pool, and so can train against a baseline that it has forgotten
 
     def __init__(self, context: Context[Trained, Own]):
         self.context = context
         self.arena, self.archive, self.settings = context.arena, context.archive, context.settings
-        self.gauntlet = Gauntlet(self.arena, self.archive, self.promotion_rule())
+        self.gauntlet = Gauntlet(
+            self.arena, self.archive, self.promotion_rule(), self.spars and context.gauntlet.baselines
+        )
 
     @classmethod
     def defaults_for(cls, game: Game) -> Mapping[str, object]:
@@ -69,6 +74,14 @@ class Method(ABC, Generic[Trained, Own]):
     def update(self, verdict: Verdict) -> Tree:
         """Take in the verdict, and return columns for the metrics log. A promoted candidate is already archived."""
         return {}
+
+    def learner_state(self, player: Player) -> Tree | None:
+        """Return what to save with a version that was just promoted, so that a run can go on from it with no loss."""
+        return None
+
+    def baselines_met(self) -> list[str]:
+        """Return the names of the built-in players that take part in training, or in picking the champion."""
+        return list(BASELINES) if self.gauntlet.record else []
 
     def state(self) -> Tree:
         """Return all that `restore` needs, besides the archive, to go on bit for bit."""

@@ -3,6 +3,7 @@
 It uses only + - * / and sqrt, element by element, so its bits do not depend on the CPU or on a BLAS.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +12,8 @@ import numpy as np
 from evo.rng import Rng
 
 _BETA1, _BETA2 = np.float32(0.9), np.float32(0.99)
+
+LinearMap = Callable[[np.ndarray], np.ndarray]  # from the space that is searched to that of the parameters
 
 
 def centred_ranks(fitness: np.ndarray) -> np.ndarray:
@@ -32,13 +35,22 @@ class OpenAIES:
     def at(cls, parameters: np.ndarray) -> Self:
         return cls(parameters.copy(), np.zeros_like(parameters), np.zeros_like(parameters))
 
-    def ask(self, population: int, sigma: float, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    def ask(
+        self, population: int, sigma: float, rng: Rng, mapped: LinearMap = np.asarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the directions, (population / 2, size), and the samples: first along them, then against them."""
         directions = rng.normal(population // 2, len(self.mean))
-        steps = np.float32(sigma) * directions
+        steps = mapped(np.float32(sigma) * directions)
         return directions, np.concatenate([self.mean + steps, self.mean - steps])
 
-    def tell(self, directions: np.ndarray, fitness: np.ndarray, rate: float, decay: float = 0.0) -> None:
+    def tell(
+        self,
+        directions: np.ndarray,
+        fitness: np.ndarray,
+        rate: float,
+        decay: float = 0.0,
+        mapped: LinearMap = np.asarray,
+    ) -> None:
         along, against = np.split(centred_ranks(fitness), 2)
         gradient = np.add.reduce(directions * (along - against)[:, None], axis=0)
         self.age += 1
@@ -46,4 +58,4 @@ class OpenAIES:
         self.first_moment = _BETA1 * self.first_moment + (1 - _BETA1) * gradient
         self.second_moment = _BETA2 * self.second_moment + (1 - _BETA2) * gradient * gradient
         step = self.first_moment / (np.sqrt(self.second_moment / np.float32(self.bias_correction)) + np.float32(1e-8))
-        self.mean = self.mean + np.float32(rate) * (step - np.float32(decay) * self.mean)
+        self.mean = self.mean + np.float32(rate) * (mapped(step) - np.float32(decay) * self.mean)

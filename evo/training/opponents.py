@@ -1,7 +1,5 @@
 """The opponents that a user asked to train against, and how a resumed run gets the same ones back."""
 
-from typing import Any
-
 from evo.loading.named import NamedPlayer
 from evo.loading.players import PlayerLike, load_players
 from evo.loading.searchers import SEARCHERS, searcher
@@ -11,20 +9,18 @@ from evo.players import Player
 from evo.players.bots import built_in_bots
 from evo.players.handicap import Handicapped, unhandicapped
 from evo.store.commands import game_flag, train_from
-from evo.store.documents import well_formed
+from evo.store.documents import Tree, well_formed
 from evo.store.players import player_from_tree, player_to_tree
 from evo.store.runs import Run
 from sims.errors import UserError, quoted
 from sims.game import Game
 
 
-def opponent_to_tree(rival: NamedPlayer) -> dict[str, Any]:
+def opponent_to_tree(rival: NamedPlayer) -> Tree:
     """A trained player is copied into the run, so that the run never reads outside its folder."""
     player, handicap = rival.player, None
     if isinstance(player, Handicapped):
-        # The run's id covers this list, so the last two are left out at their defaults.
-        later = [player.hold, player.temperature]
-        handicap = [player.delay, player.mistakes, *(later if later != [1, 1] else [])]
+        handicap = [player.delay, player.mistakes, player.hold, player.temperature]
         player = player.player
     copy = player_to_tree(player) if rival.stamp or isinstance(player, Network) else None
     return {"identity": rival.identity, "handicap": handicap, "player": copy}
@@ -53,7 +49,7 @@ def _train_against(opponent: str, run: Run, game: Game) -> str:
     return train_from(run.path, [*game_flag(game), "--method", run.method, "--opponent", opponent])
 
 
-def _recall(run: Run, name: str, stored: dict[str, Any], offered: dict[str, NamedPlayer], game: Game) -> Player:
+def _recall(run: Run, name: str, stored: Tree, offered: dict[str, NamedPlayer], game: Game) -> Player:
     identity = stored["identity"]
     if stored["player"]:
         return player_from_tree(stored["player"])

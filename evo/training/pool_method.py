@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -10,12 +10,12 @@ from pydantic import Field
 from evo.nets.network import Network
 from evo.players import Player
 from evo.rng import Rng
-from evo.training.es_learner import has_no_lanes
+from evo.training.es_learner import asks_for_lanes
 from evo.training.exploiters import Exploiters, ExploiterSettings
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method, Tree
 from evo.training.pool import Pool
-from evo.training.settings import Count
+from evo.training.settings import Count, Pairs, Population
 from evo.training.variation import continued, random_parameters
 from sims.game import Game
 
@@ -24,13 +24,11 @@ Opponents = Annotated[Count, Field(ge=1, le=256)]
 
 
 class PoolSettings(ExploiterSettings):
-    """For type checkers. Each method declares these itself, as the order of its keys is part of a run's id."""
-
-    if TYPE_CHECKING:
-        opponents: int
-        averaging: int
-        snapshot: int
-        pool: int
+    opponents: Opponents = 3
+    pairs: Pairs = 16
+    averaging: Generations = 100
+    snapshot: Generations = 10
+    pool: Population = 64
 
 
 Own = TypeVar("Own", bound=PoolSettings)
@@ -38,6 +36,8 @@ Own = TypeVar("Own", bound=PoolSettings)
 
 class PoolMethod(Method[Network, Own]):
     """The candidate is a running average of the learner, which is steadier than the learner at any one moment."""
+
+    spars = True
 
     def __init__(self, context: Context[Network, Own], population: int):
         super().__init__(context)
@@ -47,7 +47,7 @@ class PoolMethod(Method[Network, Own]):
 
     @classmethod
     def defaults_for(cls, game: Game) -> Mapping[str, object]:
-        return {f"{cls.__name__.lower()}.pairs": 2} if has_no_lanes(game) else {}
+        return {} if asks_for_lanes(game) else {f"{cls.__name__.lower()}.pairs": 2}
 
     @abstractmethod
     def improve(self, opponents: list[Player], rng: Rng) -> tuple[Network, np.ndarray]:
@@ -61,12 +61,13 @@ class PoolMethod(Method[Network, Own]):
             first = continued(start, settings, game)
         self.average = first.parameters
         self.pool.add_versions([first], [0])
+        self.pool.add_baselines(self.baselines_met())
         return first
 
     def propose(self, rng: Rng) -> list[Network]:
         generation = self.context.generation
         members = self.pool.draw(self.settings.opponents, rng)
-        learner, scores = self.improve([member.player for member in members], rng)
+        learner, scores = self.improve([member.opponent for member in members], rng)
         self.pool.record(members, scores)
         self.score = float(scores.mean())
         # While the run is young and moves fast, a long average would lag behind it.
@@ -84,9 +85,11 @@ class PoolMethod(Method[Network, Own]):
         return {"score": self.score, "exploiters": self.exploiters.turn}
 
     def state(self) -> Tree:
-        return {"pool": self.pool.state(), "exploiters": self.exploiters.state(), "average": self.average}
+        parts = {"pool": self.pool.state(), "exploiters": self.exploiters.state(), "gauntlet": self.gauntlet.state()}
+        return parts | {"average": self.average}
 
     def restore(self, state: Tree) -> None:
         self.average = state["average"]
         self.pool.restore(state["pool"], self.archive)
         self.exploiters.restore(state["exploiters"])
+        self.gauntlet.restore(state["gauntlet"])

@@ -62,12 +62,12 @@ class RunState:
     def promote(self, player: Player) -> None:
         number, lineage = len(self.context.archive), self._lineage
         outsiders = [opponent["identity"] for opponent in self.run.opponents]
-        baselines = ["bot:random"] * bool(getattr(self.context.settings, "random_share", 0))
+        baselines = [f"bot:{name}" for name in self.method.baselines_met()]
         met = sorted({*lineage.met, *outsiders, *baselines}) if number else lineage.met
         ancestors = lineage.ancestors | ({self.run.id: number - 1} if number else {})
         counts = number, self.context.generation, self.context.arena.steps
         origin = Origin(self.run.id, *counts, met, ancestors, self.run.method)
-        self._new_versions.append(SavedPlayer(player, self.run.stamp, origin))
+        self._new_versions.append(SavedPlayer(player, self.run.stamp, origin, self.method.learner_state(player)))
         self._chain = chained(self._chain, self._new_versions[-1])
         self.context.archive.append(player)
         self._set_champion(self._new_versions[-1])

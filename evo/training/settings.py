@@ -1,29 +1,28 @@
 """The sections of a config that every method shares, and the base of each method's own."""
 
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    SerializerFunctionWrapHandler,
+    ValidationInfo,
     field_validator,
-    model_serializer,
 )
 
 from evo.loading.specs import whole_number
 from evo.nets.functions import ACTIVATIONS
 from evo.nets.network import MAX_DELAY, MAX_HOLD, MAX_MEMORY, MAX_NODES, Topology, cascade, layered
-from sims.errors import UserError, suggestion
+from sims.errors import suggestion
 from sims.game import Game, RealTimeGame
 
 MAX_POPULATION = 65_536
 MAX_PAIRS = 65_536
 
 
-def _as_count(value: Any) -> Any:
+def _as_count(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("it must be a whole number")
     try:
@@ -32,7 +31,7 @@ def _as_count(value: Any) -> Any:
         raise ValueError("it must be a whole number") from None
 
 
-def as_list(value: Any) -> Any:
+def as_list(value: object) -> list[object]:
     """A list, one item, or text such as "[32, 8]"."""
     if isinstance(value, str):
         return [part.strip() for part in value.strip("[] ").split(",") if part.strip()]
@@ -61,31 +60,21 @@ class NetworkSettings(Section):
     delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)] = 0
     hold: Annotated[Count, Field(ge=1, le=MAX_HOLD)] = 1
 
-    @model_serializer(mode="wrap")
-    def _without_new_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
-        """A run's id hashes its settings, so keys that release 1 lacked stay out of it while they change nothing."""
-        unchanged = {"memory": 0, "delay": 0, "hold": 1}
-        return {key: value for key, value in dump(self).items() if key not in unchanged or value != unchanged[key]}
-
     @field_validator("hidden", mode="before")
     @classmethod
-    def _as_widths(cls, value: Any) -> Any:
+    def _as_widths(cls, value: object) -> object:
         widths = as_list(value)
         return [] if widths in ([0], ["0"]) else widths
 
     @field_validator("layout", "activation", mode="before")
     @classmethod
-    def _known(cls, value: Any, info: Any) -> Any:
+    def _known(cls, value: object, info: ValidationInfo) -> object:
         choices = ("layered", "cascade") if info.field_name == "layout" else ACTIVATIONS
         if (name := str(value).strip().lower()) not in choices:
             raise ValueError(f"it is not known. {suggestion(name, choices)}")
         return name
 
     def topology(self, game: Game) -> Topology:
-        real_time = isinstance(game, RealTimeGame)
-        for name in ("noise", "memory", "delay", "hold"):
-            if not real_time and getattr(self, name) != NetworkSettings.model_fields[name].default:
-                raise UserError(f"network.{name} is for real-time games.")
         # Clamping would tie the moves of a board or the members of a choice, and halve an axis.
         only_buttons = isinstance(game, RealTimeGame) and all(controls.only_buttons for controls in game.controls)
         last = "clamp" if only_buttons and not self.memory else "identity"
@@ -101,3 +90,4 @@ class GauntletSettings(Section):
     error_rate: float = Field(0.05, ge=1e-6, le=0.4)  # of each of the two tests
     max_pairs: Annotated[Count, Field(ge=32, le=MAX_PAIRS)] = 512  # against any one version
     share: float = Field(0.1, gt=0, le=1)  # of the run's steps
+    baselines: bool = True  # whether a candidate must still beat `idle` and `random`

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.rng import Rng
+from evo.store.documents import Tree
 from evo.store.players import player_from_tree
+from evo.training.normalizer import folding_for_evolution
+from evo.training.openai_es import LinearMap
 from evo.training.settings import NetworkSettings
 from sims.controls import THRESHOLD, Kind
 from sims.errors import UserError
@@ -24,12 +26,13 @@ def random_parameters(topology: Topology, rng: Rng, game: Game) -> np.ndarray:
     outputs = np.array(topology.outputs) - topology.inputs
     biases[outputs] = 0 if isinstance(game, RealTimeGame) else THRESHOLD
     biases[outputs[outputs_for(game, Kind.BUTTON)]] = THRESHOLD
-    return np.concatenate([biases, spread * rng.normal(topology.connections)]).astype(np.float32)
+    parameters = np.concatenate([biases, spread * rng.normal(topology.connections)]).astype(np.float32)
+    return folding_for_evolution(topology, game).folded(parameters)
 
 
 def outputs_for(game: Game, kind: Kind) -> list[int]:
     """Return which of a network's outputs decide controls of this kind."""
-    return [head.first for head in game.encoding.heads if head.kind is kind] if isinstance(game, RealTimeGame) else []
+    return [head.first for head in game.encoding.heads if head.kind is kind]
 
 
 def continued(start: Player, settings: NetworkSettings, game: Game) -> Network:
@@ -52,17 +55,22 @@ def starting_network(start: Player) -> Network:
     return start
 
 
-def network_from_tree(tree: dict[str, Any]) -> Network:
+def network_from_tree(tree: Tree) -> Network:
     """Return a network that a method kept in its state."""
     if not isinstance(network := player_from_tree(tree), Network):
         raise TypeError("a network was expected")
     return network
 
 
-def mutants(parameters: np.ndarray, count: int, rates: Sequence[float], sizes: Sequence[float], rng: Rng) -> np.ndarray:
-    """Return mutants. Each draws a rate and a size: that share of its parameters moves by about that much."""
+def mutants(
+    parameters: np.ndarray, count: int, rates: Sequence[float], sizes: Sequence[float], rng: Rng,
+    folded: LinearMap = np.asarray,
+) -> np.ndarray:  # fmt: skip
+    """Return mutants. Each draws a rate and a size: that share of its parameters moves by about that much.
+
+    `folded` fits the changes to the size of the inputs, as `folding_for_evolution(topology, game).folded` does.
+    """
     rate = np.array(rates)[rng.below(len(rates), count, 1)]
     size = np.array(sizes, np.float32)[rng.below(len(sizes), count, 1)]
     moved = rng.uniform(count, len(parameters)) < rate
-    children: np.ndarray = parameters + rng.normal(count, len(parameters)) * size * moved
-    return children
+    return np.asarray(parameters + folded(rng.normal(count, len(parameters)) * size * moved))

@@ -11,6 +11,7 @@ from evo.players import Player
 from evo.rng import Rng
 from evo.training.gauntlet import FixedStartRule, PromotionRule, Verdict
 from evo.training.method import Method
+from evo.training.normalizer import folding_for_evolution
 from evo.training.settings import Population, Positives, Section, Shares
 from evo.training.variation import continued, mutants
 
@@ -42,7 +43,8 @@ class Classic(Method[Network, Settings]):
 
     def propose(self, rng: Rng) -> list[Network]:
         champion, settings = self.archive[-1], self.settings
-        children = mutants(champion.parameters, settings.mutants, settings.rates, settings.sizes, rng)
+        folding = folding_for_evolution(champion.topology, self.arena.game)
+        children = mutants(champion.parameters, settings.mutants, settings.rates, settings.sizes, rng, folding.folded)
         return [Network(champion.topology, child) for child in children]
 
     def select(self, candidates: Sequence[Network], rng: Rng) -> Verdict:

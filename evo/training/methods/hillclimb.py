@@ -8,8 +8,9 @@ from evo.players import Player
 from evo.rng import Rng
 from evo.training.es_learner import fitness, training_starts
 from evo.training.method import Context, Tree
-from evo.training.pool_method import Generations, Opponents, PoolMethod, PoolSettings
-from evo.training.settings import Pairs, Population, Positives, Share, Shares
+from evo.training.normalizer import folding_for_evolution
+from evo.training.pool_method import PoolMethod, PoolSettings
+from evo.training.settings import Population, Positives, Share, Shares
 from evo.training.variation import mutants
 
 
@@ -18,11 +19,6 @@ class HillClimbSettings(PoolSettings):
     rates: Shares = Field([1.0])
     sizes: Positives = Field([0.05, 0.1])
     decay: Share = 0.002
-    opponents: Opponents = 3
-    pairs: Pairs = 16
-    averaging: Generations = 100
-    snapshot: Generations = 10
-    pool: Population = 64
 
 
 class HillClimb(PoolMethod[HillClimbSettings]):
@@ -51,7 +47,8 @@ class HillClimb(PoolMethod[HillClimbSettings]):
         settings, topology = self.settings, self.climber.topology
         # Weights that only ever grow saturate their neurons, and mutations then change nothing.
         parent = self.climber.parameters * np.float32(1 - settings.decay)
-        children = mutants(parent, settings.mutants, settings.rates, settings.sizes, rng)
+        folding = folding_for_evolution(topology, self.arena.game)
+        children = mutants(parent, settings.mutants, settings.rates, settings.sizes, rng, folding.folded)
         heat = self.arena.play(Offspring(topology, children), opponents, self._starts(settings.pairs, rng))
         best = children[np.argsort(-fitness(heat), kind="stable")[: max(1, len(children) // 4)]]
         return Network(topology, np.add.reduce(best, axis=0) / np.float32(len(best)))

@@ -8,20 +8,17 @@ from evo.players import Player
 from evo.rng import Rng
 from evo.training.es_learner import ESLearner, ESSettings
 from evo.training.method import Context, Tree
-from evo.training.pool_method import Generations, Opponents, PoolMethod, PoolSettings
-from evo.training.settings import Pairs, Population, Positive, Share
+from evo.training.pool_method import Generations, PoolMethod, PoolSettings
+from evo.training.settings import Population, Positive, Share
 
 
 class LeagueSettings(PoolSettings):
     population: Population = Field(32, multiple_of=2)  # samples come in mirrored pairs
-    opponents: Opponents = 3
-    pairs: Pairs = 16
     sigma: Positive = 0.08
     learning_rate: Positive = 0.03
     decay: Share = 0.03
     averaging: Generations = 200
     snapshot: Generations = 20
-    pool: Population = 64
 
 
 class League(PoolMethod[LeagueSettings]):

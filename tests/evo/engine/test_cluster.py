@@ -180,7 +180,6 @@ def test_ppo_has_the_local_digest_though_a_worker_is_lost(cluster, here, monkeyp
         return mapped(self, function, tasks)
 
     monkeypatch.setattr(engine.RemoteEngine, "map", with_a_loss)
-    monkeypatch.setattr("evo.training.methods.ppo.cluster_gradients.WORTH_SENDING", 0)
     settings = {"matches": 48, "decisions": 4, "updates": 2, "epochs": 1, "pairs": 2, "attacker_share": 0.5}
     options = {"game": game, "method": "ppo", "seed": 1, "generations": 1, "workers": 1}
     options["settings"] = {f"ppo.{name}": value for name, value in settings.items()}
@@ -189,7 +188,7 @@ def test_ppo_has_the_local_digest_though_a_worker_is_lost(cluster, here, monkeyp
         remote = evo.train(out="remote", cluster=cluster.client, **options)
     finally:
         cluster.stop_worker("brief", brief)
-    assert set(functions) == {"roll_out", "_work_out"}
+    assert set(functions) == {"roll_out"}
     assert remote.digest == local.digest
 
 

@@ -11,7 +11,8 @@ from programs import TINY, assert_all_ended, game_file, guessing, order_fault
 
 import evo
 from evo.rng import Rng
-from evo.training.methods.ppo.method import random_network
+from evo.training.normalizer import no_normalization
+from evo.training.sparring import random_network
 from sims.catalog import load_game
 from sims.errors import UserError
 
@@ -112,5 +113,5 @@ def test_a_client_passes_on_each_agents_controls_and_results(name, interpreter, 
 )
 def test_an_example_plays_its_export_without_python(here, monkeypatch, name, file, command):
     game = example(name, command[0], monkeypatch)
-    exported = evo.export(random_network(game, Rng(0, "test")), here / file, game=game)
+    exported = evo.export(random_network(game, no_normalization(game), Rng(0, "test")), here / file, game=game)
     assert "score against random: " in run(EXAMPLES / name, *(word.format(exported) for word in command))

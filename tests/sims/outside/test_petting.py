@@ -14,6 +14,7 @@ from programs import TINY
 import evo
 from evo.engine.arena import Arena
 from evo.rng import Rng
+from evo.training.methods.ppo.advantages import estimate_advantages
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import LearnerSettings
@@ -171,6 +172,7 @@ def test_the_value_looks_past_a_truncation_and_not_past_a_termination(truncates)
         learner.start_from(None, rng := Rng(0, "test"))
         learner.optimizer.load(learner.average + np.float32(0.01))
         (tracks,), rows = learner._roll_out([None], rng)[0], learner._rows
+    estimate_advantages([tracks], rows, learner.potential, 0.9, 0.9)
     values = tracks[:, :-1, rows.value]
     targets = tracks[:, :-1, rows.advantage] + values
     assert np.abs(values).max() > 0.01

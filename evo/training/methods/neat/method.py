@@ -7,12 +7,13 @@ import numpy as np
 from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.rng import Rng
-from evo.training.es_learner import has_no_lanes
+from evo.training.es_learner import asks_for_lanes
 from evo.training.gauntlet import Verdict
 from evo.training.method import Context, Method, Tree
 from evo.training.methods.neat.genomes import carried_by, network_of
 from evo.training.methods.neat.library import NeatGenome
 from evo.training.methods.neat.settings import NeatSettings
+from evo.training.normalizer import Folding, Normalization, normalization_for_evolution
 from evo.training.pool import Pool
 from evo.training.variation import continued, outputs_for
 from sims.controls import Kind
@@ -24,6 +25,7 @@ _FINALISTS = 0.1  # of the population
 
 class Neat(Method[Network, NeatSettings]):
     Settings = NeatSettings
+    spars = True
 
     def __init__(self, context: Context[Network, NeatSettings]):
         super().__init__(context)
@@ -32,7 +34,7 @@ class Neat(Method[Network, NeatSettings]):
 
     @classmethod
     def defaults_for(cls, game: Game) -> Mapping[str, object]:
-        return {"neat.pairs": 1, "neat.opponents": 3, "neat.peers": 1} if has_no_lanes(game) else {}
+        return {} if asks_for_lanes(game) else {"neat.pairs": 1, "neat.opponents": 3, "neat.peers": 1}
 
     def begin(self, start: Player | None, rng: Rng) -> Network:
         network, game = self.context.network, self.arena.game
@@ -43,9 +45,12 @@ class Neat(Method[Network, NeatSettings]):
                 notice(line)
         if unused := sorted(network.model_dump(exclude_defaults=True).keys() & {"layout", "hidden", "activation"}):
             notice(f"NEAT evolves its own wiring, so network.{unused[0]} has no effect. See neat.num_hidden.")
-        self.population.begin(founder, rng)
+        self.normalization = normalization_for_evolution(game)  # The genomes are fed normalised inputs.
+        unfolded = founder and Network(shape, Folding(shape, self.normalization).unfolded(founder.parameters))
+        self.population.begin(unfolded, rng)
         first = founder or self._network(next(iter(self.population.genomes.values())))
         self.pool.add_versions([first], [0])
+        self.pool.add_baselines(self.baselines_met())
         return first
 
     def propose(self, rng: Rng) -> Sequence[Network]:
@@ -53,7 +58,7 @@ class Neat(Method[Network, NeatSettings]):
         networks = [self._network(genome) for genome in population.genomes.values()]
         members, leaders = self.pool.draw(settings.opponents, rng), population.leaders()
         peers = [self._network(leaders[index]) for index in rng.draw(np.ones(len(leaders)), settings.peers)]
-        opponents = [*(member.player for member in members), *peers]
+        opponents = [*(member.opponent for member in members), *peers]
 
         first = self.arena.play(networks, opponents, rng.seeds(len(opponents), settings.pairs))
         fitness = first.rewards.mean(axis=(1, 2, 3), dtype=np.float64)
@@ -74,12 +79,15 @@ class Neat(Method[Network, NeatSettings]):
         return self.columns
 
     def state(self) -> Tree:
-        return {"population": self.population.state(), "pool": self.pool.state()}
+        parts = {"population": self.population.state(), "pool": self.pool.state(), "gauntlet": self.gauntlet.state()}
+        return parts | {"normalization": np.array(self.normalization)}
 
     def restore(self, state: Tree) -> None:
         self._make_population(self.archive[0].topology)
         self.population.restore(state["population"])
         self.pool.restore(state["pool"], self.archive)
+        self.gauntlet.restore(state["gauntlet"])
+        self.normalization = Normalization(*np.broadcast_to(state["normalization"], (2, self.arena.game.inputs)))
 
     def _make_population(self, shape: Topology) -> None:
         from evo.training.methods.neat.population import Population  # which needs the extra
@@ -90,7 +98,8 @@ class Neat(Method[Network, NeatSettings]):
         self._carried = carried_by(shape)
 
     def _network(self, genome: NeatGenome) -> Network:
-        return network_of(genome, self.population.inputs, self.population.outputs, self._carried)
+        own = network_of(genome, self.population.inputs, self.population.outputs, self._carried)
+        return Network(own.topology, Folding(own.topology, self.normalization).folded(own.parameters))
 
     def _size_metrics(self, networks: list[Network], best: Network) -> Tree:
         sizes = {str(key): len(species.members) for key, species in self.population.species.items()}

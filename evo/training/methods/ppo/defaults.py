@@ -1,53 +1,53 @@
-"""The settings whose best values depend on the game."""
+"""The defaults that follow from what random play shows of a game. What runs the game has no say in them."""
 
-from evo.engine.arena import Arena
-from evo.engine.backends.choice import backend_of
-from evo.players.bots import Baseline
-from evo.rng import Rng
 from evo.training.config_file import flatten
 from evo.training.methods.ppo.settings import LearnerSettings, PpoSettings
+from evo.training.random_play import random_play
+from sims.board import BoardGame
 from sims.game import Game
 
 HIDDEN = (64, 64)
-_SHORT_MATCH = 50  # steps
-
-# In Python a step costs more than learning from it does, so updates are smaller and each sample is used more.
-_IN_PYTHON = {
-    "matches": 128, "epochs": 3, "minibatch": 1024, "learning_rate": 0.005, "annealing": 300, "averaging": 30,
-    "updates": 4, "pairs": 4, "attacker_patience": 40, "random_share": 0.2, "pool_share": 0.1,
-}  # fmt: skip
-# A short game, such as a hand of cards, is about mixing its actions well. Any opponent but itself would pull the
-# learner off the equilibrium. With less entropy, rare lines go unplayed, and a best response finds them.
-_SHORT = {
-    "learning_rate": 0.006, "final_learning_rate": 0.0002, "annealing": 200, "entropy": 0.2, "final_entropy": 0.06,
-    "magnet": 0.2, "averaging": 150, "decay": 0, "draw_cost": 0, "discount": 1, "gae_lambda": 1,
-    "pool_share": 0, "random_share": 0, "attacker_share": 0,
-}  # fmt: skip
-_LONG = {"repeat": 2, "temperature": 0.3}
-# With few steps to learn from, a rare win must count for much, or both sides settle for a draw.
-_LONG_IN_PYTHON = {
-    "repeat": 4, "learning_rate": 0.01, "discount": 0.99, "gae_lambda": 0.85, "averaging": 60, "temperature": 0.5,
-    "win_bonus": 4, "draw_cost": 1, "value_weight": 1, "random_share": 0.5, "attacker_share": 0.05,
-}  # fmt: skip
 _GAUNTLET_SHARE = 0.04
+
+# In a long match the trouble is to find a win at all, and the settings' own defaults are made for that. In a short
+# one, such as a hand of cards, it is to mix actions well: with less entropy rare lines go unplayed, and any opponent
+# but itself pulls the learner off the equilibrium. A game in between gets values in between.
+_SHORT_MATCH, _LONG_MATCH = 12, 80  # steps
+_FOR_SHORT_MATCHES = {
+    "persistence": 1, "epochs": 3, "learning_rate": 0.006, "final_learning_rate": 0.0002,
+    "entropy": 0.2, "final_entropy": 0.06, "barrier": 0.0, "least_noise": 0.0, "annealing": 200, "temperature": 1.0,
+    "magnet": 0.2, "averaging": 150, "decay": 0.0, "discount": 1.0, "gae_lambda": 1.0, "value_weight": 2.0,
+    "draw_cost": 0.0, "win_bonus": 0.0, "shaping": 0.0, "updates": 4, "pool_share": 0.0, "random_share": 0.0,
+    "idle_share": 0.0, "mutant_share": 0.0,
+}  # fmt: skip
+_PER_CONTROL = ("entropy", "final_entropy", "barrier")  # These terms add up over the controls.
+# Where a seat must move in its turn, nobody can wait for a draw, and no action lasts.
+_FOR_TURNS = {"repeat": 1, "persistence": 1, "draw_cost": 0.0, "win_bonus": 0.0, "shaping": 0.0}
+_NOTHING_TO_HIDE = 0.1  # the temperature where the position is open and the seats take turns, so no bluff can pay
+_CHANGE_BETWEEN_DECISIONS, _LEAST_DECISIONS = 0.4, 50
 
 
 def defaults_for(game: Game) -> dict[str, object]:
     """Return dotted settings."""
-    short, in_python = _longest_random_match(game) < _SHORT_MATCH, backend_of(game).holds_gil
-    own = {**(_IN_PYTHON if in_python else {}), **(_SHORT if short else _LONG_IN_PYTHON if in_python else _LONG)}
-    if in_python and not short:
-        controls = max(1, *map(len, game.controls))  # Their entropies add up.
-        own |= {"entropy": round(0.04 / controls, 4), "final_entropy": round(0.016 / controls, 4)}
-    dotted = {f"ppo.{key}": value for key, value in own.items()}
-    return {**dotted, "gauntlet.share": _GAUNTLET_SHARE}
-
-
-def _longest_random_match(game: Game) -> int:
-    """Not the mean, as a random player may destroy itself at once in a game that is long for a careful one."""
-    with Arena(game, workers=1) as arena:
-        opponents = [Baseline(True), Baseline(False)]
-        return int(arena.play(opponents[:1], opponents, Rng(0, "match length").seeds(2, 4)).steps.max())
+    play, long = random_play(game), PpoSettings.model_validate({}).model_dump()
+    for name in _PER_CONTROL:
+        long[name] /= max(1, *map(len, game.controls))
+    length = min(max((play.longest - _SHORT_MATCH) / (_LONG_MATCH - _SHORT_MATCH), 0), 1)
+    own: dict[str, float] = {
+        name: round(short + length * (long[name] - short), None if isinstance(short, int) else 4)
+        for name, short in _FOR_SHORT_MATCHES.items()
+    }
+    # An action is repeated only while little changes, and a match still has many decisions.
+    smooth = int(_CHANGE_BETWEEN_DECISIONS / max(play.change, 1e-9))
+    own["repeat"] = max(1, min(long["repeat"], smooth, play.longest // _LEAST_DECISIONS))
+    if game.takes_turns:
+        own |= _FOR_TURNS
+    if isinstance(game, BoardGame):
+        own["temperature"] = 1.0 if game.hidden else _NOTHING_TO_HIDE
+    dotted = {f"ppo.{name}": value for name, value in own.items()}
+    # Near an equilibrium of mixed actions, a better player wins less against a weak one.
+    mixes = own["temperature"] > 0.9
+    return {**dotted, "gauntlet.share": _GAUNTLET_SHARE, "gauntlet.baselines": not mixes}
 
 
 def settings_for(game: Game) -> PpoSettings:
@@ -62,8 +62,8 @@ def for_attack(settings: LearnerSettings, *, trained: bool) -> LearnerSettings:
     """
     rate, entropy = (min(settings.learning_rate, 0.002), 0.008) if trained else (settings.learning_rate, 0.02)
     changes = {
-        "learning_rate": rate, "final_learning_rate": min(rate / 2, 0.001), "entropy": entropy, "final_entropy": 0.002,
-        "annealing": 500, "magnet": 0.0, "averaging": 16, "draw_cost": 0.0, "win_bonus": 0.0,
-        "practice": 0.4 * settings.practice,
+        "learning_rate": rate, "final_learning_rate": min(rate / 2, 0.001), "entropy": min(entropy, settings.entropy),
+        "final_entropy": 0.002, "annealing": 500, "magnet": 0.0, "averaging": 16, "draw_cost": 0.0,
+        "win_bonus": settings.win_bonus / 4, "practice": 0.4 * settings.practice,
     }  # fmt: skip
     return settings.model_copy(update=changes)

@@ -16,10 +16,12 @@ def button_terms(output: float, drawn: float) -> tuple[float, float]:
     ) - likelier
 
 
-def button_gradient(output: float, drawn: float, weight: float, average: float, entropy: float, magnet: float) -> float:
+def button_gradient(
+    output: float, drawn: float, weight: float, average: float, entropy: float, magnet: float, barrier: float
+) -> float:
     down = sigmoid(output - THRESHOLD)
     pull = entropy * (output - THRESHOLD) + magnet * (output - average)
-    return weight * (float(drawn > THRESHOLD) - down) + down * (1 - down) * pull
+    return weight * (float(drawn > THRESHOLD) - down) + down * (1 - down) * pull + barrier * (down - 0.5)
 
 
 def axis_terms(output: float, drawn: float, noise: float) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""A minibatch's gradient, in chunks of a fixed size that are summed in a fixed order, so the threads drop out."""
+"""A minibatch's gradient, in chunks of a fixed size that are summed in a fixed order, by any number of threads."""
 
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ class Weights(NamedTuple):
     value: float
     entropy: float
     magnet: float
+    barrier: float
 
 
 class Gradients:
@@ -47,10 +48,6 @@ class Gradients:
 
     def of(self, chunks: np.ndarray, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
         """Return each chunk's gradient, and the loss's SUMS. `chunks` has the addresses of slices, (chunks, slices)."""
-        gradients, sums = self.by_chunk(chunks, threads)
-        return gradients, np.add.reduce(sums, axis=0, dtype=np.float64)
-
-    def by_chunk(self, chunks: np.ndarray, threads: Threads) -> tuple[np.ndarray, np.ndarray]:
         count, policy = min(threads.count, len(chunks)), self.policy
         while len(self._memory) < count:
             scratch = aligned_rows(loss.scratch_rows(policy.game.outputs, policy.memory))
@@ -66,4 +63,4 @@ class Gradients:
             kernel(self._loss, chunks[own], self._gradients[own], sums[own], *self._memory[thread][:2])
 
         threads.map(work, range(count), count)
-        return self._gradients[: len(chunks)], sums
+        return self._gradients[: len(chunks)], np.add.reduce(sums, axis=0, dtype=np.float64)

@@ -1,9 +1,10 @@
 """One network that learns by PPO: rollout, advantages, minibatches. Attackers learn this way too."""
 
+import functools
 import itertools
 import uuid
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,23 +17,23 @@ from evo.nets.network import Network
 from evo.players import Player
 from evo.players.handicap import handicap_of
 from evo.rng import MAX_NUMBERS, Rng
-from evo.training.method import Tree
-from evo.training.methods.ppo import normalizer
-from evo.training.methods.ppo.cluster_gradients import ClusterGradients
+from evo.store.documents import MALFORMED, Tree
+from evo.training import normalizer
+from evo.training.methods.ppo import samples, shaping
+from evo.training.methods.ppo.advantages import estimate_advantages
 from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.program_rollout import ProgramPlayer
 from evo.training.methods.ppo.rollout import Matches, Plan, Rewards, Task, forget, roll_out
-from evo.training.methods.ppo.samples import slice_rows
 from evo.training.methods.ppo.settings import LearnerSettings
+from sims import math
 from sims.errors import UserError
 from sims.outside.program_game import ProgramGame
 
-_WARM_UP_ROLLOUTS = 4  # before the first update, to measure the observations and let the value settle
 _CHUNK = 256  # samples
-_MAX_CHUNKS = 64  # about, in a minibatch: each has a whole gradient to store, and on a cluster to send
-_STATISTICS_EVERY = 16  # updates
+_MAX_CHUNKS = 64  # about, in a minibatch, as each has a whole gradient to store
+_STATISTICS_EVERY = 16  # updates; and each of as many at the start
 
 
 class Report(NamedTuple):
@@ -41,7 +42,7 @@ class Report(NamedTuple):
     matches: np.ndarray
     points: np.ndarray
     draws: np.ndarray
-    samples: int
+    samples: int  # decisions that were played
     entropy: float
     kl: float
     value_error: float
@@ -53,66 +54,111 @@ class Learner:
 
     def __init__(self, arena: Arena, policy: ActorCritic, settings: LearnerSettings):
         self.arena, self.policy, self.settings, self.groups = arena, policy, settings, settings.matches // LANES
-        self._rows, hold = slice_rows(policy), policy.hold if policy.hold > 1 else settings.repeat
+        game, self._rows = policy.game, samples.slice_rows(policy)
         if (numbers := 2 * settings.matches * (settings.decisions + 1) * self._rows.size) > 4 * MAX_NUMBERS:
             raise UserError(
                 f"A rollout would hold {numbers:,} numbers, and the limit is {4 * MAX_NUMBERS:,}. "
                 "Lower ppo.matches or ppo.decisions."
             )
-        self._plan = Plan(
-            policy.hidden, policy.activation, policy.memory, policy.delay, hold, settings.decisions, settings.dense
-        )
+        shape = policy.hidden, policy.activation, policy.memory, policy.delay
+        hold = policy.hold if policy.hold > 1 else settings.repeat
+        self._plan = Plan(*shape, hold, settings.persistence, settings.decisions, settings.dense)
         self.optimizer, self.average = Optimizer(policy.mlp, aligned_zeros(policy.size)), aligned_zeros(policy.size)
-        parts = policy, self.optimizer, self.average, settings.decisions if policy.memory else BLOCK // LANES
-        self._gradients = ClusterGradients(arena, *parts) if arena.cluster else Gradients(*parts)
+        length = settings.decisions if policy.memory else BLOCK // LANES
+        self._magnet = aligned_zeros(policy.size)  # the parameters whose policy the learner is pulled towards
+        self._gradients = Gradients(policy, self.optimizer, self._magnet, length)
         self._name, self._serial = uuid.uuid4().hex, 0
         weakref.finalize(self, forget, self._name)
         self._matches = [Matches()] * self.groups
-        self._in_program = ProgramPlayer(arena.game, self._plan) if isinstance(arena.game, ProgramGame) else None
-        self._set_statistics(normalizer.no_statistics(policy.game))
-        self.normalizes = True
+        self._in_program = ProgramPlayer(game, self._plan) if isinstance(game, ProgramGame) else None
+        self.statistics = normalizer.no_statistics(game)
+        self.normalization = normalizer.no_normalization(game)
         self.reward_statistics = np.zeros(2)  # matches, and the sum of the squares of the game's own reward
-        self.updates = 0
+        self.endings, self.potential = np.zeros((0, game.inputs + 1), np.float32), np.zeros(game.inputs, np.float32)
+        self.began_trained = False
+        self.urgency = 1.0  # multiplies the win bonus and the draw cost
+        self._anchor: np.ndarray | None = None  # parameters, for inputs that are not normalised
+        # A reward for each decision, (..., LANES), from its inputs and its drawn outputs, both (..., rows, LANES).
+        self.bonus: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+        self.updates = self.earlier_updates = 0  # its own, and those of the player that it goes on from
 
-    def start_from(self, source: "Network | Learner | None", rng: Rng) -> None:
-        """Begin anew: with random weights, with a network's, or with those of a learner of the same shape."""
-        self.updates, self.normalizes = 0, source is None
-        self._set_statistics(normalizer.no_statistics(self.policy.game))
-        if isinstance(source, Learner):
-            self._set_statistics(source.statistics)
-            self.average[:], self.reward_statistics = source.average, source.reward_statistics
-        elif source is None:
+    def start_from(
+        self, network: Network | None, rng: Rng, learnt: Tree | None = None, *, keep_schedule: bool = False
+    ) -> None:
+        """Begin with random weights, or with a network's. `learnt` is what `to_go_on` gave with that network."""
+        self.began_trained = network is not None
+        if network is None:
             self.average[:] = self.policy.random_parameters(rng)
         else:
-            self.average[:] = self.policy.parameters_of(source, rng, self.settings.temperature)
+            self.average[:] = self.policy.parameters_of(network, rng, self.settings.temperature)
         self.optimizer.load(self.average)
-        self.optimizer.moments[:] = self.optimizer.corrections[:] = 0
+        if network is None or not learnt:
+            return
+        try:
+            self.policy.set_value(self.average, learnt["value"])
+            self.optimizer.load(self.average)
+            self._set_statistics(learnt["statistics"].reshape(self.statistics.shape))
+            self.potential[:], self.reward_statistics[:] = learnt["potential"], learnt["rewards"]
+            if keep_schedule:
+                self.earlier_updates, self.urgency = max(0, int(learnt["updates"])), float(learnt["urgency"])
+        except MALFORMED:
+            raise UserError("The player to begin from is damaged: its value head does not fit its network.") from None
+
+    def anchor_to(self, network: Network) -> None:
+        """Pull the learner towards this network of its own shape, by `anchor`, and no longer towards its average."""
+        self._anchor = self.policy.parameters_of(network, Rng(0), self.settings.temperature)
 
     def network(self, *, averaged: bool = True) -> Network:
         """Return the player: by default the moving average of the weights, which is steadier than the latest."""
         parameters = self.average if averaged else self.optimizer.parameters
-        return self.policy.network(parameters, self._normalization, self.settings.temperature)
+        return self.policy.network(parameters, self.normalization, self.settings.temperature)
+
+    def to_go_on(self) -> Tree:
+        """Return what the learner knows besides `network`. docs/formats.md describes it."""
+        return {
+            "value": self.policy.value(self.average, self.normalization), "potential": self.potential.copy(),
+            "statistics": self.statistics, "rewards": self.reward_statistics.copy(), "updates": self._age,
+            "urgency": self.urgency,
+        }  # fmt: skip
 
     def on_equal_terms(self, player: Player) -> Player:
         """Return a network deciding as seldom as the learner does, which costs much strength. Bots stay as they are."""
-        own = isinstance(player, Network) and player.topology.hold <= self._plan.hold
-        return replace(handicap_of(player), hold=self._plan.hold) if own else player
+        own = handicap_of(player)
+        is_quicker = isinstance(own.player, Network) and own.hold < self._plan.hold
+        return replace(own, hold=self._plan.hold) if is_quicker else player
 
     def learn(self, opponents: Sequence[Player | None], updates: int, rng: Rng, pace: float = 1.0) -> Report:
         """Make some updates. Each group has an opponent, None for self-play. `pace` multiplies the learning rate."""
+        settings, rows = self.settings, self._rows
         self._matches = [matches._replace(opponent_rows=None) for matches in self._matches]
-        for _ in range(_WARM_UP_ROLLOUTS if self.updates == 0 and self.normalizes else 0):
-            self._measure(self._roll_out(opponents, rng)[0], force=True)
-        counts, sums, samples = np.zeros((3, self.groups)), np.zeros(4), 0
-        for _ in range(updates):
-            tracks, groups = self._roll_out(opponents, rng)
-            played = sum(map(len, tracks)) * self.settings.decisions * LANES
-            sums += self._update(tracks, float(np.sqrt(groups["squared_advantages"].sum() / played)), rng, pace)
-            self._measure(tracks)
-            counts, samples = counts + [groups[name] for name in ("matches", "score", "draws")], samples + played
-        return Report(counts[0], counts[1], counts[2], samples, *(sums / updates).tolist())
+        if not self.statistics[0].any():
+            self._measure(self._roll_out(opponents, rng)[0])
+        if len(self.endings) >= shaping.LEAST_ENDINGS:
+            self.potential = shaping.fitted_potential(self.endings, self.normalization) * np.float32(settings.shaping)
+        counts, sums, played = np.zeros((3, self.groups)), np.zeros(4), 0
+        for update in range(updates):
+            tracks, groups = self._roll_out(opponents, rng, is_last=update + 1 == updates)
+            self._add_bonus(tracks)
+            potential = self.potential / self.normalization.scale
+            estimate_advantages(tracks, rows, potential, settings.discount, settings.gae_lambda)
+            if settings.shaping and not settings.dense:
+                self.endings = shaping.with_endings(self.endings, tracks, rows, self.normalization)
+            # With memory, a lane's decisions stay together and in order.
+            batch = samples.decisions_of(tracks, rows, settings.decisions if self.policy.memory else 1)
+            if batch.decisions:
+                sums += self._update(batch, rng, pace)
+            if self._age < _STATISTICS_EVERY or self._age % _STATISTICS_EVERY == 0:
+                self._measure(tracks)
+            counts, played = counts + [groups[name] for name in ("matches", "score", "draws")], played + batch.decisions
+        return Report(counts[0], counts[1], counts[2], played, *(sums / updates).tolist())
 
-    def _roll_out(self, opponents: Sequence[Player | None], rng: Rng) -> tuple[list[np.ndarray], np.ndarray]:
+    @property
+    def _age(self) -> int:
+        return self.earlier_updates + self.updates
+
+    def _roll_out(
+        self, opponents: Sequence[Player | None], rng: Rng, *, is_last: bool = False
+    ) -> tuple[list[np.ndarray], np.ndarray]:
         """Return each task's tracks, and every group's counts."""
         settings, self._serial = self.settings, self._serial + 1
         seeds = rng.seeds(self.groups, settings.decisions + 1, LANES)
@@ -120,8 +166,9 @@ class Learner:
             seeds ^= -((seeds & 1023) < settings.practice * 1024).astype(np.int32)
         matches, squares = self.reward_statistics.tolist()
         scale = float(np.sqrt(matches / squares)) if squares else 1.0
-        rewards = Rewards(1 + settings.win_bonus, -settings.draw_cost, scale, settings.discount, settings.gae_lambda)
-        common = self._serial, self._plan, rewards, self.optimizer.parameters, self._normalization
+        rewards = Rewards(1 + self.urgency * settings.win_bonus, -self.urgency * settings.draw_cost, scale)
+        may_move = is_last or self.arena.cluster is not None
+        common = self._serial, may_move, self._plan, rewards, self.optimizer.parameters, self.normalization
         count = min(self.arena.workers, self.groups)
         cuts = [slice(*ends) for ends in itertools.pairwise(self.groups * n // count for n in range(count + 1))]
         tasks = [
@@ -131,85 +178,92 @@ class Learner:
         self._matches = [matches for rollout in rollouts for matches in rollout.matches]
         groups = np.concatenate([rollout.groups for rollout in rollouts])
         self.arena.steps += int(groups["steps"].sum())
-        self.reward_statistics = 0.99 * self.reward_statistics + [
-            groups["matches"].sum(),
-            groups["squared_rewards"].sum(),
-        ]
+        ended = groups["matches"].sum(), groups["squared_rewards"].sum()
+        self.reward_statistics = 0.99 * self.reward_statistics + ended
         return [_aligned(rollout.tracks) for rollout in rollouts], groups
 
-    def _set_statistics(self, statistics: np.ndarray) -> None:
-        self.statistics, self._normalization = statistics, normalizer.normalization(statistics, self.policy.game)
+    def _add_bonus(self, tracks: list[np.ndarray]) -> None:
+        rows, (mean, scale) = self._rows, self.normalization
+        for own in tracks:
+            if self.bonus:
+                inputs = own[:, :, : rows.memory] / scale[:, None] + mean[:, None]
+                bonus = self.bonus(inputs, own[:, :, rows.drawn : rows.spare])
+                own[:, :, rows.reward] += np.where(own[:, :, rows.decided] != 0, bonus, 0)
 
-    def _measure(self, tracks: list[np.ndarray], force: bool = False) -> None:
-        if self.normalizes and (force or self.updates % _STATISTICS_EVERY == 0):
-            fed = np.concatenate([own[:, :-1:4, : self._rows.memory] for own in tracks]).swapaxes(2, 3)
-            mean, scale = self._normalization
-            inputs = fed.reshape(-1, len(mean)).astype(np.float64) / scale + mean
-            self._set_statistics(normalizer.with_batch(self.statistics, inputs))
+    def _measure(self, tracks: list[np.ndarray]) -> None:
+        # An odd stride, as a seat that takes turns decides in every other slice.
+        some = np.concatenate([own[:, ::3] for own in tracks]).swapaxes(2, 3)
+        if len(fed := some[some[..., self._rows.decided] != 0][:, : self._rows.memory]):
+            self._set_statistics(normalizer.with_batch(self.statistics, self.normalization.undone(fed)))
+
+    def _set_statistics(self, statistics: np.ndarray) -> None:
+        """Random weights suit any normalisation. Those of a trained network are changed so that it plays as it did."""
+        before, self.statistics = self.normalization, statistics
+        self.normalization = normalizer.normalization(statistics, self.policy.game)
+        if self.began_trained:
+            for parameters in (self.average, self.optimizer.parameters):
+                self.policy.renormalize(parameters, before, self.normalization)
+            self.optimizer.load(self.optimizer.parameters)
 
     def _annealed(self, first: float, final: float) -> float:
         """Halfway after `annealing` updates. The schedule may not read the budget, so it never quite ends."""
-        return final + (first - final) / (1 + self.updates / self.settings.annealing)
+        return final + (first - final) / (1 + self._age / self.settings.annealing)
 
-    def _update(self, tracks: list[np.ndarray], advantage_size: float, rng: Rng, pace: float) -> np.ndarray:
+    def _update(self, batch: samples.Samples, rng: Rng, pace: float) -> np.ndarray:
         """Return the means of the entropy, the KL from the old policy, the squared value error and what was clipped."""
-        settings, gradients = self.settings, self._gradients
+        settings, gradients, units = self.settings, self._gradients, batch.slices
         entropy = self._annealed(settings.entropy, settings.final_entropy)
         rate = self._annealed(settings.learning_rate, settings.final_learning_rate) * pace
-        gradients.prepare(
-            Weights(1 / (advantage_size + 1e-6), settings.clip, settings.value_weight, entropy, settings.magnet)
-        )
-        firsts = np.concatenate([own.ctypes.data + np.arange(len(own)) * own.strides[0] for own in tracks])
-        slices = firsts[:, None] + np.arange(settings.decisions) * self._rows.size * ROW
-        # With memory, a track stays whole and in order.
-        units = slices if self.policy.memory else slices.reshape(-1, 1)
-        width = max(
-            gradients.length, min(_CHUNK, settings.minibatch, settings.decisions * LANES) // BLOCK * BLOCK // LANES
-        )
+        scale, magnet = 1 / (batch.advantage_size + 1e-6), settings.magnet if self._anchor is None else settings.anchor
+        self._magnet[:] = self.average if self._anchor is None else self._anchor
+        if self._anchor is not None:
+            self.policy.renormalize(self._magnet, normalizer.no_normalization(self.policy.game), self.normalization)
+        gradients.prepare(Weights(scale, settings.clip, settings.value_weight, entropy, magnet, settings.barrier))
+        width = max(gradients.length, min(_CHUNK, settings.minibatch, units.size * LANES) // BLOCK * BLOCK // LANES)
+        width = gradients.length if self.policy.memory else width
         width *= max(1, min(settings.minibatch // LANES, units.size) // (_MAX_CHUNKS * width))
-        sums, samples = np.zeros(4), 0
+        sums, count = np.zeros(4), 0
         for _ in range(settings.epochs):
             shuffled = units[np.argsort(rng.uniform(len(units)), kind="stable")].ravel()
             chunks = shuffled[: len(shuffled) // width * width].reshape(-1, width)
-            for minibatch in np.array_split(
-                chunks, min(len(chunks), max(1, chunks.size * LANES // settings.minibatch))
-            ):
-                parts, totals = gradients.of(minibatch, self.arena.threads)
-                if not (
-                    np.isfinite(totals).all()
-                    and self.optimizer.step(parts, 1 / (minibatch.size * LANES), rate, settings.decay)
-                ):
+            minibatches = min(len(chunks), max(1, chunks.size * LANES // settings.minibatch))
+            for minibatch in np.array_split(chunks, minibatches):
+                (parts, totals), size = gradients.of(minibatch, self.arena.threads), minibatch.size * LANES
+                if not (np.isfinite(totals).all() and self.optimizer.step(parts, 1 / size, rate, settings.decay)):
                     raise _diverged(totals, self.updates)
-                sums, samples = sums + totals, samples + minibatch.size * LANES
+                sums, count = sums + totals, count + size
+        if settings.least_noise:
+            self.policy.keep_noise_above(self.optimizer.parameters, _log(settings.least_noise))
         self.updates += 1
         # While the run is young and moves fast, a long average would lag behind it.
-        self.average += (self.optimizer.parameters - self.average) / np.float32(
-            min(settings.averaging, 1 + self.updates / 20)
-        )
-        return sums / samples
+        window = np.float32(min(settings.averaging, 1 + self._age / 20))
+        self.average += (self.optimizer.parameters - self.average) / window
+        return sums / count
 
     def state(self) -> Tree:
         optimizer = self.optimizer
         return {
             "parameters": optimizer.parameters, "moments": optimizer.moments, "corrections": optimizer.corrections,
-            "average": self.average, "updates": self.updates, "normalizes": self.normalizes,
-            "statistics": self.statistics, "rewards": self.reward_statistics,
+            "average": self.average, "updates": self.updates, "earlier_updates": self.earlier_updates,
+            "began_trained": self.began_trained, "statistics": self.statistics, "rewards": self.reward_statistics,
+            "endings": self.endings, "potential": self.potential, "urgency": self.urgency,
             "matches": [[matches.rows, matches.snapshot] for matches in self._matches],
         }  # fmt: skip
 
     def restore(self, state: Tree) -> None:
+        self._set_statistics(state["statistics"].reshape(self.statistics.shape))
         self.optimizer.load(state["parameters"])
         self.optimizer.moments[:], self.optimizer.corrections[:] = state["moments"], state["corrections"]
-        self.average[:], self.updates, self.normalizes = (
-            state["average"],
-            int(state["updates"]),
-            bool(state["normalizes"]),
-        )
-        self._set_statistics(state["statistics"].reshape(self.statistics.shape))
-        self.reward_statistics = state["rewards"]
+        self.average[:], self.began_trained = state["average"], bool(state["began_trained"])
+        self.updates, self.earlier_updates = int(state["updates"]), int(state["earlier_updates"])
+        self.reward_statistics, self.potential[:] = state["rewards"], state["potential"]
+        self.endings, self.urgency = state["endings"].reshape(-1, self.endings.shape[1]), float(state["urgency"])
         self._matches = [
             Matches(rows, None, snapshot) for (rows, snapshot), _ in zip(state["matches"], self._matches, strict=True)
         ]
+
+
+_log = functools.lru_cache(maxsize=8)(math.log)  # It is the same on every CPU, and slow.
 
 
 def _aligned(tracks: np.ndarray) -> np.ndarray:

@@ -3,13 +3,17 @@
 For each sample, with the ratio r of the new to the old probability of what was drawn, and the advantage A, it is
 
     -min(r A, clip(r) A) + value_weight (value - return)^2 / 2 - entropy H + magnet KL(policy, average policy)
+        + barrier KL(uniform, policy)
+
+The entropy's pull fades as an action becomes rare, and the barrier's does not, so no action dies out.
 
 A button is a Bernoulli draw, a choice a categorical one, and an axis a logistic one. An axis has no uniform draw to
 be pulled towards, so its H is `log(noise) - mean^2 - variance`, and its KL is the squared distance of the means.
+It has no barrier.
 """
 
 import functools
-from typing import Any
+from collections.abc import Callable
 
 import numba
 import numpy as np
@@ -21,6 +25,7 @@ from evo.jit.lanes import LANES, ROW, each_lane
 from evo.jit.rows import prefetch_row, splat, store_row
 from evo.nets import functions
 from evo.nets.mlp import BLOCK, add_weight_gradients, kernel_templates, run_pass, transpose
+from evo.search.intrinsics import injected
 from evo.training.methods.ppo import distributions
 from evo.training.methods.ppo.samples import SliceRows
 
@@ -29,24 +34,19 @@ _SIZES = "layers backward_count line first_output first_gradient first_noise len
 # `length` slices follow each other through the memory, or are just handled together.
 LOSS = np.dtype(
     [(name, "i8") for name in (*_ADDRESSES.split(), *_SIZES.split(), *(f"{name}_row" for name in SliceRows._fields))]
-    + [(name, "f4") for name in ("advantage_scale", "clip", "value_weight", "entropy", "magnet")],
+    + [(name, "f4") for name in ("advantage_scale", "clip", "value_weight", "entropy", "magnet", "barrier")],
     align=True,
 )
 # Rows of scratch memory. Those up to SUMS add up over a chunk. Then come four rows for each output.
 ENTROPY, KL, VALUE_ERROR, CLIPPED, SUMS = range(5)
-NEW, OLD, WEIGHT, TOP, TOTAL, CHOSEN, CHOSEN_OUTPUT, MEAN, OUTPUT_ROWS = range(SUMS, SUMS + 9)
+NEW, OLD, WEIGHT, TOP, TOTAL, CHOSEN, CHOSEN_OUTPUT, MEAN, LEGAL, OUTPUT_ROWS = range(SUMS, SUMS + 10)
 NEVER = np.float32(-np.inf)
 ZERO, ONE = np.float32(0), np.float32(1)
 
+Terms = tuple[float, float, float]
+
 # Injected:
-exp: Any = None
-log: Any = None
-gated_update: Any = None
-gate_gradients: Any = None
-button_terms: Any = None
-button_gradient: Any = None
-axis_terms: Any = None
-axis_gradient: Any = None
+exp = log = gated_update = gate_gradients = button_terms = button_gradient = axis_terms = axis_gradient = injected
 
 
 def scratch_rows(outputs: int, memory: int) -> int:
@@ -54,7 +54,7 @@ def scratch_rows(outputs: int, memory: int) -> int:
 
 
 @functools.cache
-def gradient_kernel() -> Any:
+def gradient_kernel() -> Callable[..., int]:
     """Return `(loss, chunks, gradients, sums, work, scratch)`, which fills in a gradient and sums for each chunk.
 
     A chunk is a row of slices' addresses. `work` has a line for each sample of `length` + 1 slices.
@@ -62,8 +62,8 @@ def gradient_kernel() -> Any:
     copies = rewriter()
     names = "exp", "log", "gate_gradients", "button_terms", "button_gradient", "axis_terms", "axis_gradient"
     called = {name: getattr(distributions, name) for name in names} | {"gated_update": functions.gated_update}
-    injected = {name: copies.function(function) for name, function in called.items()}
-    templates = kernel_templates(__name__, copies.fingerprint, **injected)
+    functions_called = {name: copies.function(function) for name, function in called.items()}
+    templates = kernel_templates(__name__, copies.fingerprint, **functions_called)
     templates.helpers(
         _button_lane, _axis_lane, _top_lane, _total_lane, _choice_lane, _weight_lane, _button_gradient_lane,
         _axis_gradient_lane, _mean_lane, _member_gradient_lane, _backward,
@@ -72,7 +72,9 @@ def gradient_kernel() -> Any:
         options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
         templates.namespace[template.__name__] = numba.njit(templates.helper(template).py_func, **options)
     word, table = numba.int64, numba.float32[:, ::1]
-    return templates.function(_chunks, word(numba.from_dtype(LOSS)[::1], word[:, ::1], table, table, word, word))
+    signature = word(numba.from_dtype(LOSS)[::1], word[:, ::1], table, table, word, word)
+    kernel: Callable[..., int] = templates.function(_chunks, signature)
+    return kernel
 
 
 def _button_lane(lane: int, scratch: int, target: int, output: int, drawn: int) -> None:
@@ -121,7 +123,9 @@ def _choice_lane(lane: int, scratch: int, target: int) -> None:
     rows[ENTROPY * LANES] += normaliser - rows[MEAN * LANES] / rows[TOTAL * LANES] if counts and target == NEW else ZERO
 
 
-def _log_probabilities(heads: Any, scratch: int, target: int, outputs: int, drawn: int, temperatures: int) -> None:
+def _log_probabilities(
+    heads: np.ndarray, scratch: int, target: int, outputs: int, drawn: int, temperatures: int
+) -> None:
     store_row(scratch + target * ROW, splat(ZERO))
     for head in heads:
         output, draw = outputs + head.first * ROW, drawn + head.first * ROW
@@ -145,54 +149,57 @@ def _weight_lane(lane: int, scratch: int, advantages: int, scale: float, clip: f
     rows[CLIPPED * LANES] += ONE if clipped else ZERO
 
 
-def _button_gradient_lane(lane: int, scratch: int, at: int, drawn: int, step: int, entropy: Any, magnet: Any) -> None:
+def _button_gradient_lane(lane: int, scratch: int, at: int, drawn: int, step: int, terms: Terms) -> None:
     """`at` is the output's row, and each `step` further are the average's, the gradient's and its noise's."""
     weight, draw = floats(scratch)[WEIGHT * LANES + lane], floats(drawn)[lane]
-    gradient = button_gradient(floats(at)[lane], draw, weight, floats(at + step)[lane], entropy, magnet)
+    gradient = button_gradient(floats(at)[lane], draw, weight, floats(at + step)[lane], *terms)
     floats(at + 2 * step)[lane] = gradient if draw > NEVER else ZERO
 
 
-def _axis_gradient_lane(lane: int, scratch: int, at: int, drawn: int, step: int, terms: Any) -> None:
+def _axis_gradient_lane(lane: int, scratch: int, at: int, drawn: int, step: int, terms: Terms) -> None:
     weight, draw = floats(scratch)[WEIGHT * LANES + lane], floats(drawn)[lane]
     of_mean, of_noise = axis_gradient(floats(at)[lane], draw, weight, floats(at + step)[lane], *terms)
     floats(at + 2 * step)[lane] = of_mean if draw > NEVER else ZERO
     floats(at + 3 * step)[lane] += of_noise if draw > NEVER else ZERO
 
 
-def _mean_lane(lane: int, scratch: int, at: int, drawn: int, step: int, entropy: Any, magnet: Any) -> None:
+def _mean_lane(lane: int, scratch: int, at: int, drawn: int, step: int, entropy: float, magnet: float) -> None:
     """Leaves the member's probability in its gradient's row, and its regularising term in the average's."""
     rows, output = floats(scratch + 4 * lane), floats(at)[lane]
     probability = exp(output - rows[TOP * LANES]) / rows[TOTAL * LANES] if floats(drawn)[lane] > NEVER else ZERO
     term = (entropy + magnet) * output - magnet * floats(at + step)[lane]
     floats(at + step)[lane], floats(at + 2 * step)[lane] = term, probability
     rows[MEAN * LANES] += probability * term
+    rows[LEGAL * LANES] += ONE if floats(drawn)[lane] > NEVER else ZERO
 
 
-def _member_gradient_lane(lane: int, scratch: int, at: int, drawn: int, step: int) -> None:
+def _member_gradient_lane(lane: int, scratch: int, at: int, drawn: int, step: int, barrier: float) -> None:
     rows, probability, draw = floats(scratch + 4 * lane), floats(at + 2 * step)[lane], floats(drawn)[lane]
     chosen = ONE if draw > NEVER and draw == rows[CHOSEN * LANES] else ZERO
     pull = probability * (floats(at + step)[lane] - rows[MEAN * LANES])
+    pull += barrier * (probability - ONE / rows[LEGAL * LANES]) if draw > NEVER else ZERO
     floats(at + 2 * step)[lane] = rows[WEIGHT * LANES] * (chosen - probability) + pull
 
 
-def _output_gradients(loss: Any, heads: Any, scratch: int, drawn: int, step: int) -> None:
+def _output_gradients(loss: np.record, heads: np.ndarray, scratch: int, drawn: int, step: int) -> None:
     for head in heads:
         at, draw = scratch + (OUTPUT_ROWS + head.first) * ROW, drawn + head.first * ROW
         if head.kind == CHOICE:
             _softmax(scratch, at, draw, head["size"])
             store_row(scratch + MEAN * ROW, splat(ZERO))
+            store_row(scratch + LEGAL * ROW, splat(ZERO))
             for offset in range(0, head["size"] * ROW, ROW):
                 each_lane(_mean_lane, (scratch, at + offset, draw + offset, step, loss.entropy, loss.magnet))
             for offset in range(0, head["size"] * ROW, ROW):
-                each_lane(_member_gradient_lane, (scratch, at + offset, draw + offset, step))
+                each_lane(_member_gradient_lane, (scratch, at + offset, draw + offset, step, loss.barrier))
         elif head.kind == AXIS:
             terms = loss.entropy, loss.magnet, floats(loss.temperatures)[head.first]
             each_lane(_axis_gradient_lane, (scratch, at, draw, step, terms))
         else:
-            each_lane(_button_gradient_lane, (scratch, at, draw, step, loss.entropy, loss.magnet))
+            each_lane(_button_gradient_lane, (scratch, at, draw, step, (loss.entropy, loss.magnet, loss.barrier)))
 
 
-def _forward(loss: Any, heads: Any, at: int, before: int, work: int, spare: int, scratch: int) -> None:
+def _forward(loss: np.record, heads: np.ndarray, at: int, before: int, work: int, spare: int, scratch: int) -> None:
     """Run one slice, and leave the loss's gradient at its outputs. `before` is its track's previous slice, or 0."""
     line, actions, cells = loss.line, loss.drawn_row - loss.outputs_row, loss.outputs_row - loss.memory_row
     outputs, drawn, rows = work + 4 * loss.first_output, at + loss.drawn_row * ROW, scratch + OUTPUT_ROWS * ROW
@@ -225,7 +232,7 @@ def _forward(loss: Any, heads: Any, at: int, before: int, work: int, spare: int,
         floats(scratch)[VALUE_ERROR * LANES + lane] += error * error
 
 
-def _backward(loss: Any, at: int, work: int, carried: int, last: bool) -> None:
+def _backward(loss: np.record, at: int, work: int, carried: int, last: bool) -> None:
     """Backpropagation through time. `carried` is the gradient of the memory that this slice hands on, lane by lane."""
     actions, cells = loss.drawn_row - loss.outputs_row, loss.outputs_row - loss.memory_row
     for lane in range(LANES if cells else 0):
@@ -244,7 +251,9 @@ def _backward(loss: Any, at: int, work: int, carried: int, last: bool) -> None:
             floats(carried)[lane * cells + cell] += floats(work)[at_input]
 
 
-def _chunks(losses: Any, chunks: Any, gradients: Any, sums: Any, work: int, scratch: int) -> int:
+def _chunks(
+    losses: np.ndarray, chunks: np.ndarray, gradients: np.ndarray, sums: np.ndarray, work: int, scratch: int
+) -> int:
     loss = losses[0]
     table = numba.carray(untyped(loss.table), 1, TABLE)[0]
     heads, actions = numba.carray(untyped(table.heads), table.head_count, HEAD), table.output_count

@@ -1,27 +1,33 @@
-"""The method: one learner plays itself, a pool of its past and its attackers, and random networks."""
+"""The method: one learner plays itself, a pool of its past and its attackers, and sparring partners."""
 
-import functools
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
 
-from evo.nets.network import Network, Topology, layered
+from evo.nets.network import Network
 from evo.players import Player
 from evo.rng import Rng
+from evo.training.baselines import BASELINES
 from evo.training.gauntlet import Verdict
 from evo.training.maximin import MaximinGauntlet
 from evo.training.method import Context, Method, Tree
-from evo.training.methods.ppo.attacker import attack
-from evo.training.methods.ppo.defaults import HIDDEN, defaults_for
+from evo.training.methods.ppo.defaults import HIDDEN, defaults_for, for_attack, settings_for
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import PpoSettings
-from evo.training.pool import Pool
+from evo.training.pool import Member, Pool
+from evo.training.sparring import mutant_of, random_network
 from evo.training.variation import continued
-from sims.controls import Kind
 from sims.errors import UserError
 from sims.game import Game
+
+_FIRST_UPDATES = 4  # in a generation, at first, so that a slow game can stop in time
+_USERS_SHARE = 0.25  # of the matches, at the least, go to the pool when the user has named opponents
+_URGENT_SHORTFALL = 0.2  # of the score against weak partners, at which the urgency is 1
+_URGENCY_MATCHES = 400  # about, that it is averaged over
+_ATTACKER_SUCCESS = 0.75
 
 
 class Ppo(Method[Network, PpoSettings]):
@@ -30,12 +36,11 @@ class Ppo(Method[Network, PpoSettings]):
 
     def __init__(self, context: Context[Network, PpoSettings]):
         super().__init__(context)
-        game = self.arena.game
         if context.network.layout != "layered" or context.network.noise:
             raise UserError(
                 "ppo trains layered networks that draw their actions: leave out network.layout and network.noise."
             )
-        self.game, self.pool, self._columns = game, Pool(self.settings.pool, context.opponents), Tree()
+        self.game, self.pool, self._columns = self.arena.game, Pool(self.settings.pool, context.opponents), Tree()
         self.attacker_updates, self.attacker_score = 0, 0.5  # of all attacks; of the latest
         self.attacker_turn = 0  # among the starts
         self.gauntlet = MaximinGauntlet(self.arena, self.archive, self.pool, context.gauntlet, self.settings.pairs)
@@ -51,72 +56,124 @@ class Ppo(Method[Network, PpoSettings]):
         else:
             policy = ActorCritic(self.game, tuple(own.hidden), own.activation, own.memory, own.delay, own.hold)
         self.learner = Learner(self.arena, policy, self.settings)
-        self.learner.start_from(first, rng)
+        self.learner.start_from(first, rng, self.context.start_learner, keep_schedule=True)
         self.pool.add_versions([network := self.learner.network()], [0])
+        if self.settings.anchor:
+            self.learner.anchor_to(network)
         return network
 
     def propose(self, rng: Rng) -> Sequence[Network]:
-        settings, groups = self.settings, self.learner.groups
-        strangers = min(int(np.ceil(settings.random_share * groups)), groups)
-        wanted = max(int(np.ceil(settings.pool_share * groups)), bool(self.context.opponents))
-        members = self.pool.draw(min(wanted, groups - strangers), rng)
-        drawn = *(member.player for member in members), *(random_network(self.game, rng) for _ in range(strangers))
+        groups, (members, mutants, weak) = self.learner.groups, self._draw_opponents(rng)
+        drawn = *(member.opponent for member in members), *mutants, *weak
         others = [self.learner.on_equal_terms(player) for player in drawn]
         # Spread out, so that every worker gets some of each kind.
         places = np.arange(len(others)) * groups // max(len(others), 1)
         seated = dict(zip(places.tolist(), others, strict=True))
-        report = self.learner.learn([seated.get(group) for group in range(groups)], settings.updates, rng)
+        updates = min(self.settings.updates, max(_FIRST_UPDATES, self.context.generation // 4, groups // 2))
+        self.report = report = self.learner.learn([seated.get(group) for group in range(groups)], updates, rng)
         played = [(member, place) for member, place in zip(members, places, strict=False) if report.matches[place]]
         self.pool.record([m for m, _ in played], np.array([report.points[p] / report.matches[p] for _, p in played]))
+        against_weak = places[len(members) + len(mutants) :]
+        self._adapt_urgency(report.points[against_weak].sum(), report.matches[against_weak].sum())
         candidate = self.learner.network()
         self._attack_if_due(rng)
         self._columns = {
             "score": float((report.points[places].sum() + 0.5) / (report.matches[places].sum() + 1)),
             "draws": float(report.draws.sum() / max(report.matches.sum(), 1)),
-            "attacker_score": self.attacker_score,
             "samples": report.samples,
+            "urgency": round(self.learner.urgency, 3),
         } | {name: round(getattr(report, name), 6) for name in ("entropy", "kl", "value_error", "clip_fraction")}
+        if self.attacker_updates:
+            self._columns["attacker_score"] = self.attacker_score
         return [candidate]
 
     def update(self, verdict: Verdict) -> Tree:
         self.pool.hear(verdict, self.archive)
         return self._columns
 
+    def learner_state(self, player: Player) -> Tree:
+        return self.learner.to_go_on()
+
+    def baselines_met(self) -> list[str]:
+        shares = {"idle": self.settings.idle_share, "random": self.settings.random_share}
+        return super().baselines_met() or [name for name, share in shares.items() if share]
+
     def state(self) -> Tree:
-        attacks = [self.attacker_updates, self.attacker_score, *[self.attacker_turn] * bool(self.attacker_turn)]
-        return {"learner": self.learner.state(), "attacks": attacks, "pool": self.pool.state()}
+        attacks = [self.attacker_updates, self.attacker_score, self.attacker_turn]
+        parts = {"learner": self.learner.state(), "pool": self.pool.state(), "gauntlet": self.gauntlet.state()}
+        return parts | {"attacks": attacks}
 
     def restore(self, state: Tree) -> None:
         self.learner = Learner(self.arena, ActorCritic.like(self.archive[0], self.game), self.settings)
         self.learner.restore(state["learner"])
-        updates, score, turn = [*state["attacks"], 0][:3]
+        if self.settings.anchor:
+            self.learner.anchor_to(self.archive[0])
+        updates, score, turn = state["attacks"]
         self.attacker_updates, self.attacker_score, self.attacker_turn = int(updates), float(score), int(turn)
         self.pool.restore(state["pool"], self.archive)
+        self.gauntlet.restore(state["gauntlet"])
+
+    def _draw_opponents(self, rng: Rng) -> tuple[list[Member], list[Player], list[Player]]:
+        """Return members of the pool, mutants and weak partners: one for each group that does not play itself."""
+        settings, learner, urgency = self.settings, self.learner, self.learner.urgency
+        shares = [
+            settings.pool_share,
+            settings.mutant_share,
+            urgency * settings.idle_share,
+            urgency * settings.random_share,
+        ]
+        kinds = rng.draw(np.array([*shares, max(0, 1 - sum(shares))]), learner.groups)
+        kinds[: int(np.ceil(_USERS_SHARE * learner.groups)) if self.context.opponents else 0] = 0
+        from_pool, mutated, idle, at_random = np.bincount(kinds, minlength=5)[:4].tolist()
+        mutants: list[Player] = [mutant_of(learner.network(), self.game, rng) for _ in range(mutated)]
+        weak: list[Player] = [random_network(self.game, learner.normalization, rng) for _ in range(at_random)]
+        return self.pool.draw(from_pool, rng), mutants, weak + [BASELINES["idle"]] * idle
+
+    def _adapt_urgency(self, points: float, matches: float) -> None:
+        """While weak partners are not beaten, they play much and only a win pays. Then the real contest takes over.
+
+        A learner that is always urgent never takes a draw from a stronger seat. One that never is will only wait.
+        """
+        if matches:
+            learner, shortfall = self.learner, 1 - points / matches
+            moved = learner.urgency + matches / (matches + _URGENCY_MATCHES) * (
+                shortfall / _URGENT_SHORTFALL - learner.urgency
+            )
+            learner.urgency = float(np.clip(moved, self.settings.least_urgency, 1))
 
     def _attack_if_due(self, rng: Rng) -> None:
+        """Train an attacker against the learner and put it in the pool, as AlphaStar does (Vinyals et al., 2019).
+
+        It all happens in one generation, as an attacker that shares the run's time falls behind a victim that moves on.
+        """
         settings, needed = self.settings, self.attacker_updates + self.settings.attacker_patience
-        if needed <= settings.attacker_share * (needed + self.learner.updates):
-            start = settings.attacker_starts[self.attacker_turn]
-            attacker, self.attacker_score, updates = attack(self.learner, start, self.pool, settings, rng)
-            self.attacker_turn = (self.attacker_turn + 1) % len(settings.attacker_starts)
-            self.attacker_updates += updates
-            self.pool.add(attacker, f"attacker {self.context.generation}", 1 - self.attacker_score)
+        if needed > settings.attacker_share * (needed + self.learner.updates):
+            return
+        attacker, score = self._new_attacker(rng), 0.5
+        victims = [self.learner.on_equal_terms(self.learner.network())] * attacker.groups
+        while attacker.updates < settings.attacker_patience and score < _ATTACKER_SUCCESS:
+            report = attacker.learn(victims, settings.updates, rng)
+            # The first few matches to end say little, so the score is drawn towards a half.
+            score = float((report.points.sum() + 16) / (report.matches.sum() + 32))
+        self.attacker_updates, self.attacker_score = self.attacker_updates + attacker.updates, score
+        self.attacker_turn = (self.attacker_turn + 1) % len(settings.attacker_starts)
+        self.pool.add(attacker.network(), f"attacker {self.context.generation}", 1 - score)
 
-
-def random_network(game: Game, rng: Rng) -> Network:
-    """Return an opponent with no plan, which may stand still, hold a button or twitch. Self-play meets none such."""
-    topology = _linear(game.inputs, game.outputs)
-    bias, weight = np.square(rng.uniform(2))
-    parameters = rng.normal(topology.size) * np.float32(weight * weight / np.sqrt(game.inputs))
-    parameters[: game.outputs] = rng.normal(game.outputs) * np.float32(2 * bias)
-    # An axis has no threshold to stay under, so it takes much smaller weights to keep one still.
-    scales = np.where(ActorCritic(game, ()).kinds == Kind.AXIS, bias, 1).astype(np.float32)
-    return Network(topology, parameters * np.concatenate([scales, scales.repeat(game.inputs)]))
-
-
-@functools.cache
-def _linear(inputs: int, outputs: int) -> Topology:
-    return layered(inputs, [], outputs, output_activation="identity")
+    def _new_attacker(self, rng: Rng) -> Learner:
+        """A copy stays near the learner's own play. It takes a stranger to lure it where it has never been."""
+        start, own = self.settings.attacker_starts[self.attacker_turn], self.learner.policy
+        if start == "learner":
+            attacker = Learner(self.arena, own, for_attack(self.settings, trained=True))
+            attacker.start_from(self.learner.network(), rng, self.learner.to_go_on())
+            return attacker
+        policy, network = ActorCritic(self.game, HIDDEN, memory=own.memory, delay=own.delay, hold=own.hold), None
+        for member in sorted(self.pool.members, key=lambda member: member.score) if start == "veteran" else ():
+            if network is None and isinstance(member.player, Network) and not member.label.startswith("version"):
+                with contextlib.suppress(UserError):  # One of the user's opponents may not be layered.
+                    policy, network = ActorCritic.like(member.player, self.game), member.player
+        attacker = Learner(self.arena, policy, for_attack(settings_for(self.game), trained=network is not None))
+        attacker.start_from(network, rng)
+        return attacker
 
 
 METHOD = Ppo

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from collections.abc import Callable
 
 import numba
 import numpy as np
@@ -58,16 +58,17 @@ class Optimizer:
 
 
 @functools.cache
-def _kernel() -> Any:
+def _kernel() -> Callable[..., float]:
     constants = _BETA1, _BETA2, _EPSILON, _MAX_NORM, _A, _B, _C, _LEAST_FIRST, _LEAST_SECOND
     templates = kernel_templates(__name__, str(constants))
     templates.helpers(_norm, _orthogonalise, _muon, _adam)
     number, vector, table = numba.float32, numba.float32[::1], numba.float32[:, ::1]
     arguments = numba.from_dtype(LAYER)[::1], vector, vector, table, vector, table, table, number, number, number
-    return templates.function(_step, number(*arguments))
+    kernel: Callable[..., float] = templates.function(_step, number(*arguments))
+    return kernel
 
 
-def _norm(values: Any, sums: Any) -> Any:
+def _norm(values: np.ndarray, sums: np.ndarray) -> np.float32:
     """In LANES running sums, which vectorise without being reordered."""
     sums[:LANES] = 0
     for first in range(0, len(values), LANES):
@@ -76,7 +77,7 @@ def _norm(values: Any, sums: Any) -> Any:
     return np.sqrt(sums[:LANES].sum())
 
 
-def _orthogonalise(layer: Any, work: Any) -> None:
+def _orthogonalise(layer: np.record, work: np.ndarray) -> None:
     x, product = work[0, : layer.long * layer.short], work[1]
     gram, polynomial = work[2, : layer.short * layer.short], work[3]
     scale = _ONE / (_norm(x, product) + _EPSILON)
@@ -92,7 +93,7 @@ def _orthogonalise(layer: Any, work: Any) -> None:
             x[at] = _A * x[at] + product[at]
 
 
-def _muon(layer: Any, gradient: Any, momentum: Any, work: Any) -> None:
+def _muon(layer: np.record, gradient: np.ndarray, momentum: np.ndarray, work: np.ndarray) -> None:
     """Replace the gradient by its orthogonalised Nesterov momentum, about as large as one of Adam's steps."""
     for at in range(len(gradient)):
         gradient[at] = _BETA1 * momentum[at] + (_ONE - _BETA1) * gradient[at]
@@ -108,16 +109,16 @@ def _muon(layer: Any, gradient: Any, momentum: Any, work: Any) -> None:
         gradient[at] = source[at] * scale
 
 
-def _adam(gradient: Any, first: Any, second: Any, corrections: Any) -> None:
+def _adam(gradient: np.ndarray, first: np.ndarray, second: np.ndarray, corrections: np.ndarray) -> None:
     of_first, of_second = corrections[0], corrections[1]
     for at in range(len(gradient)):
         gradient[at] = first[at] / of_first / (np.sqrt(second[at] / of_second) + _EPSILON)
 
 
 def _step(
-    layers: Any, parameters: Any, transposed: Any, moments: Any, corrections: Any, work: Any, gradients: Any,
-    share: Any, rate: Any, decay: Any,
-) -> Any:  # fmt: skip
+    layers: np.ndarray, parameters: np.ndarray, transposed: np.ndarray, moments: np.ndarray, corrections: np.ndarray,
+    work: np.ndarray, gradients: np.ndarray, share: np.float32, rate: np.float32, decay: np.float32,
+) -> np.float32:  # fmt: skip
     total, first, second = gradients[0], moments[0], moments[1]
     for chunk in range(1, len(gradients)):
         row = gradients[chunk]

@@ -3,27 +3,23 @@
 import functools
 import itertools
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from evo.nets.mlp import CEILINGS, Mlp, aligned_zeros, padded
 from evo.nets.network import Network, Topology, layered
 from evo.rng import Rng
+from evo.training.normalizer import Normalization, no_normalization
+from evo.training.sparring import output_kinds
 from sims import math
 from sims.controls import THRESHOLD, Kind
 from sims.errors import UserError
 from sims.game import Game
 
 _FIRST_AXIS_NOISE = 0.35
+_SQUARINGS = 26
 _SHARPENING = 8.0  # turns the outputs of a network that does not draw into logits that mostly agree with it
-
-
-class Normalization(NamedTuple):
-    """The network is fed `(input - mean) * scale`. Each has the shape (inputs,)."""
-
-    mean: np.ndarray
-    scale: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -76,7 +72,7 @@ class ActorCritic:
     @functools.cached_property
     def kinds(self) -> np.ndarray:
         """The kind of control that each of the game's outputs belongs to."""
-        return np.array([head.kind for head in self.game.encoding.heads for _ in range(head.size)])
+        return np.array(output_kinds(self.game))
 
     @functools.cached_property
     def _topology(self) -> Topology:
@@ -85,8 +81,16 @@ class ActorCritic:
         return replace(wiring, memory=self.memory, delay=self.delay, hold=self.hold)
 
     def temperatures(self, parameters: np.ndarray) -> np.ndarray:
-        logs = parameters[self.mlp.size :][: len(self.kinds)].tolist()
-        return np.array([math.exp(log) if log else 1 for log in logs], np.float32)
+        """Return the size of each output's noise. Squaring gives the same bits on every CPU, as `np.exp` may not."""
+        powers = 1 + parameters[self.mlp.size :][: len(self.kinds)].astype(np.float64) / 2**_SQUARINGS
+        for _ in range(_SQUARINGS):
+            powers *= powers
+        return powers.astype(np.float32)
+
+    def keep_noise_above(self, parameters: np.ndarray, least_log: float) -> None:
+        """Only an axis learns the size of its noise. The others' logs stay at 0."""
+        logs = parameters[self.mlp.size :]
+        np.maximum(logs, np.float32(least_log), out=logs)
 
     def random_parameters(self, rng: Rng) -> np.ndarray:
         """He initialisation, and outputs that start close to even chances."""
@@ -132,14 +136,38 @@ class ActorCritic:
 
     def network(self, parameters: np.ndarray, normalization: Normalization, temperature: float = 1.0) -> Network:
         """Return the player. The normalisation is folded into its first layer, so saves and exports carry it."""
-        layers = [layer.copy() for layer in self.mlp.layers(parameters)]
-        inputs = layers[0][: self.game.inputs]
-        inputs *= normalization.scale[:, None]
-        layers[0][-1] -= np.add.reduce(inputs * normalization.mean[:, None], axis=0)
+        layers = self._folded_layers(parameters, normalization)
         layers[-1] = layers[-1][:, :-1]
         flat = np.concatenate([*(layer[-1] for layer in layers), *(layer[:-1].T.ravel() for layer in layers)])
         temperatures = self.temperatures(parameters) * np.float32(temperature)
         return Network(_drawing(self._topology, tuple(temperatures.tolist())), flat)
+
+    def value(self, parameters: np.ndarray, normalization: Normalization) -> np.ndarray:
+        """Return the value head: a weight for each of the player's inputs and nodes, and then a bias."""
+        head, weights = self._folded_layers(parameters, normalization)[-1][:, -1], np.zeros(self._topology.values + 1)
+        weights[self._read_by_value] = head
+        return weights.astype(np.float32)
+
+    def set_value(self, parameters: np.ndarray, weights: np.ndarray) -> None:
+        """The reverse of `value`, for parameters whose inputs are not normalised."""
+        self.mlp.layers(parameters)[-1][:, -1] = weights.reshape(self._topology.values + 1)[self._read_by_value]
+
+    def renormalize(self, parameters: np.ndarray, old: Normalization, new: Normalization) -> None:
+        """Change the first layer so that it computes under the new normalisation what it did under the old one."""
+        layer = self.mlp.layers(parameters)[0]
+        weights = layer[: self.game.inputs]
+        weights *= (old.scale / new.scale)[:, None]
+        shift = (new.mean.astype(np.float64) - old.mean) * new.scale
+        layer[-1] += np.add.reduce(weights * shift[:, None], axis=0)
+
+    @property
+    def _read_by_value(self) -> list[int]:
+        first = sum(self.mlp.widths[:-2])
+        return [*range(first, first + self.mlp.widths[-2]), -1]
+
+    def _folded_layers(self, parameters: np.ndarray, normalization: Normalization) -> list[np.ndarray]:
+        self.renormalize(folded := parameters.copy(), normalization, no_normalization(self.game))
+        return self.mlp.layers(folded)
 
 
 @functools.lru_cache(maxsize=16)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.engine.backends.choice import backend_of
+from evo.engine.backends.choice import backend_of, serves
 from evo.engine.controllers import codec
 from evo.engine.controllers.choice import Controller, controller_of, with_handicaps
 from evo.engine.controllers.in_python import Snapshot
@@ -16,8 +16,9 @@ from evo.nets.mlp import aligned_zeros, forward_pass, work_memory
 from evo.players import Player
 from evo.players.handicap import handicap_of
 from evo.training.methods.ppo import rollout_kernel as kernel
-from evo.training.methods.ppo.policy import ActorCritic, Normalization
+from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.samples import slice_rows
+from evo.training.normalizer import Normalization
 from sims.errors import UserError
 from sims.game import MAX_MATCH_STEPS, Game
 from sims.python_match import endless
@@ -34,6 +35,7 @@ class Plan(NamedTuple):
     memory: int
     delay: int
     hold: int
+    persistence: int
     decisions: int
     dense: bool
 
@@ -42,8 +44,6 @@ class Rewards(NamedTuple):
     win: float
     draw: float
     scale: float  # of the game's own reward
-    discount: float
-    gae_lambda: float
 
 
 class Matches(NamedTuple):
@@ -59,6 +59,7 @@ class Task(NamedTuple):
     owner: str  # tells learners apart
     first: int  # the number of its first group
     serial: int  # counts the owner's rollouts
+    may_move: bool  # whether its matches may be saved, or go on in another process
     plan: Plan
     rewards: Rewards
     parameters: np.ndarray
@@ -74,7 +75,7 @@ class Rollout(NamedTuple):
     matches: list[Matches]
 
 
-# With no lock, which a finalizer could wait on for ever. Threads use different keys, and only atomic calls.
+# This has no lock, as a finalizer could wait on one for ever. Threads use different keys, and only atomic calls.
 _players: dict[tuple[str, int], "_GroupPlayer"] = {}
 _python = threading.Lock()  # Threads that take turns at the GIL are slower than one alone.
 
@@ -82,7 +83,7 @@ _python = threading.Lock()  # Threads that take turns at the GIL are slower than
 def roll_out(game: Game, task: Task) -> Rollout:
     key = task.owner, task.first
     player = _players.pop(key, None)
-    if player is None or player.serial != task.serial - 1 or len(player.memory) != len(task.matches):
+    if player is None or not player.goes_on_with(task):
         player = _GroupPlayer(game, task)
     rollout = player.play(task)
     _players[key] = player
@@ -112,7 +113,8 @@ class Actor:
         words = (
             0, self.parameters.ctypes.data, *(row.ctypes.data for row in self.normalization), tables.table,
             tables.encode, codec.routine(codec.perturb).address, scales.ctypes.data, tables.decode,
-            products.ctypes.data, len(products), work.ctypes.data, mlp.line, mlp.values[-2], *self.rows,
+            products.ctypes.data, len(products), work.ctypes.data, mlp.line, mlp.values[-2], plan.hold,
+            plan.persistence, *self.rows,
         )  # fmt: skip
         self.words, self._owns = np.array([words], kernel.ACTOR), (tables, scales, products, work)
         acting = Controller(kernel.kernels()[0].address, self.words.ctypes.data, plan.memory)
@@ -133,8 +135,10 @@ class _GroupPlayer:
 
     def __init__(self, game: Game, task: Task):
         plan = task.plan
-        self.game, self.serial, self.backend = game, task.serial, backend_of(game)
-        self.actor, layout = Actor(game, plan), self.backend.layout
+        self.game, self.serial, self.backend = game, task.serial, backend_of(game, task.opponents)
+        # In real time all lanes hold together, in the kernel's loop. In a game of turns each counts its own.
+        in_loop, by_lane = (1, plan.hold) if game.takes_turns else (plan.hold, 1)
+        self.actor, layout = Actor(game, plan, by_lane), self.backend.layout
         acting = self.actor.controller
         size = layout.rows + 2 + 2 * acting.scratch_rows
         self.memory, spare = aligned_zeros(len(task.matches), size, LANES), aligned_rows(size)
@@ -142,7 +146,7 @@ class _GroupPlayer:
         self.job = (
             self.backend.begin.address, self.backend.advance.address, self.backend.settle.address, self.backend.rules,
             *(offset * ROW for offset in offsets), spare.ctypes.data, self.actor.words.ctypes.data, acting.routine,
-            acting.data, plan.decisions, plan.hold, bool(game.reward), plan.dense and bool(game.reward),
+            acting.data, plan.decisions, in_loop, bool(game.reward), plan.dense and bool(game.reward),
         )  # fmt: skip
         self.tracks = aligned_zeros(2 * len(task.matches), plan.decisions + 1, self.actor.rows.size, LANES)
         self._owns = spare
@@ -151,6 +155,10 @@ class _GroupPlayer:
             if matches.rows is not None:
                 rows[:] = matches.rows
                 self.backend.restore(rows, matches.snapshot or {})
+
+    def goes_on_with(self, task: Task) -> bool:
+        is_next = self.serial == task.serial - 1 and len(self.memory) == len(task.matches)
+        return is_next and all(serves(self.backend, opponent) for opponent in task.opponents)
 
     def play(self, task: Task) -> Rollout:
         self.serial = task.serial
@@ -170,7 +178,9 @@ class _GroupPlayer:
             raise endless(self.game, int(words[:, SEED].flat[words[:, STEP].argmax()]), MAX_MATCH_STEPS)
         scratch = {number: rows.copy() for number, (_, rows) in self.opponents.items()}
         bots = {n: own.plain.snapshot(self._far_side(n)) for n, (own, _) in self.opponents.items() if own.plain}
-        snapshots = [self.backend.snapshot(rows) for rows in self.memory]  # first, as they may write into the rows
+        # Worker processes take over only matches that run in Python. A snapshot may write into the rows.
+        may_move = task.may_move or self.backend.holds_gil or bool(bots)
+        snapshots = [self.backend.snapshot(rows) if may_move else None for rows in self.memory]
         going_on = [
             Matches(rows.copy(), scratch.get(n), snapshots[n], bots.get(n)) for n, rows in enumerate(self.memory)
         ]

@@ -1,24 +1,25 @@
-"""The compiled loop that plays groups of matches with the policy, records its decisions, and works out advantages.
+"""The compiled loop that plays groups of matches with the policy, and records its decisions.
 
 All lanes of a group decide together. A match that ends between two decisions is replaced at the second.
 """
 
 import functools
-from typing import Any
+from collections.abc import Callable
 
 import numba
 import numpy as np
 
 from evo.engine.backends.base import TRUNCATED, UNSEEN
 from evo.engine.controllers.codec import HEAD, NONE, TABLE
-from evo.engine.layout import SEAT, SEED, SKIPPED, STEP
+from evo.engine.layout import SEAT, SEED, SKIPPED, STEP, WAITING
 from evo.jit.addresses import call, floats, ints, untyped
 from evo.jit.compiling import Routine, rewriter
 from evo.jit.lanes import LANES, ROW
 from evo.jit.rows import load_row, lowest_bit, splat, store_row
 from evo.nets import functions
 from evo.nets.mlp import kernel_templates, run_pass, transpose
-from evo.training.methods.ppo.samples import SliceRows
+from evo.search.intrinsics import injected
+from evo.training.methods.ppo.samples import CUT_SHORT, ENDED, SliceRows
 from sims.game import DRAW
 
 
@@ -28,35 +29,35 @@ def _fields(kind: str, names: str) -> list[tuple[str, str]]:
 
 # The policy as a controller. It decides only while `slice` is set, and records there.
 ACTOR = np.dtype(
-    _fields(
-        "i8", "slice parameters mean scale table encode perturb scales decode forward layers work line first_output"
-    )
+    _fields("i8", "slice parameters mean scale table encode perturb scales decode forward layers work line")
+    + _fields("i8", "first_output hold persistence")
     + _fields("i8", " ".join(f"{name}_row" for name in SliceRows._fields))
 )
 # Offsets are in bytes from a group's memory. `totals` is a row for each side with the game's reward so far.
 ROLLOUT = np.dtype(
     _fields("i8", "begin advance settle rules side outcome points totals scratch scratch_size size spare")
     + _fields("i8", "actor routine argument decisions hold own_reward dense")
-    + _fields("f4", "win_reward draw_reward reward_scale discount gae_lambda"),
+    + _fields("f4", "win_reward draw_reward reward_scale"),
     align=True,
 )
 # `opponent` is 0 in self-play, where side 1 has the second track. `watched`: a player observes between two decisions.
 GROUP = np.dtype(
     _fields("i8", "memory seeds tracks opponent argument scratch restart watched")
-    + _fields("f8", "steps matches score draws squared_rewards squared_advantages")
+    + _fields("f8", "steps matches score draws squared_rewards")
 )
 FINISHED, GAME_RAISED, OPPONENT_RAISED = range(3)
 
-gated_update: Any = None  # injected
+Play = Callable[[np.ndarray, np.ndarray], tuple[int, int, int]]
+
+gated_update = injected
 
 
 @functools.cache
-def kernels() -> tuple[Routine, Any]:
+def kernels() -> tuple[Routine, Play]:
     """Return the policy's routine, and `play(rollout, groups) -> (status, group, lane)`."""
     copies = rewriter()
-    injected = {"gated_update": copies.function(functions.gated_update)}
-    templates = kernel_templates(__name__, copies.fingerprint, **injected)
-    templates.helpers(_strike_out, _begin, _settle, _decide, _step, _advantages)
+    templates = kernel_templates(__name__, copies.fingerprint, gated_update=copies.function(functions.gated_update))
+    templates.helpers(_strike_out, _perturb, _begin, _settle, _decide, _step)
     signature = numba.types.UniTuple(numba.int64, 3)(numba.from_dtype(ROLLOUT)[::1], numba.from_dtype(GROUP)[::1])
     return templates.routine(_act), templates.function(_play, signature)
 
@@ -70,6 +71,22 @@ def _strike_out(table: int, side: int, drawn: int) -> None:
                 others = head.seat != NONE and head.seat != ints(side)[SEAT * LANES + lane]
                 if others or (head.legal_row != NONE and floats(side + head.legal_row)[member * LANES + lane] == 0):
                     floats(drawn)[(head.first + member) * LANES + lane] = -np.inf
+
+
+def _perturb(own: np.record, side: int, drawn: int) -> None:
+    """The same noise lasts for 1, 2, 4 or up to `persistence` decisions, which each match picks by its seed.
+
+    Noise that changes at every decision only makes a player tremble on the spot, and it never finds a distant reward.
+    """
+    words, steps = ints(side), load_row(side + STEP * ROW)
+    choices = 1
+    while 1 << choices <= own.persistence:
+        choices += 1
+    for lane in range(LANES if choices > 1 else 0):
+        pick = np.uint32(words[SEED * LANES + lane] >> 10) % np.uint32(choices)
+        words[STEP * LANES + lane] = np.uint32(words[STEP * LANES + lane]) // np.uint32(own.hold << pick)
+    call(own.perturb, own.scales, side, drawn)
+    store_row(side + STEP * ROW, steps)
 
 
 def _act(data: int, side: int, scratch: int) -> int:
@@ -86,27 +103,27 @@ def _act(data: int, side: int, scratch: int) -> int:
     cells = own.outputs_row - own.memory_row
     for index in range(cells * LANES):
         fresh = ints(side)[STEP * LANES + index % LANES] == 0
-        floats(at + own.memory_row * ROW)[index] = 0 if fresh else floats(scratch)[index]
+        floats(scratch)[index] = floats(at + own.memory_row * ROW)[index] = 0 if fresh else floats(scratch)[index]
     transpose(at, LANES, own.outputs_row, LANES, work, line)
     run_pass(own.forward, own.layers, work, own.parameters)
     outputs, drawn = work + 4 * own.first_output, at + own.drawn_row * ROW
     transpose(outputs, line, LANES, actions, at + own.outputs_row * ROW, LANES)
     for lane in range(LANES):
         fed, answers = floats(work + 4 * (lane * line + own.memory_row)), floats(outputs + 4 * (lane * line + actions))
-        for cell in range(cells):
+        decides = (ints(side)[WAITING * LANES + lane] | ints(side)[SKIPPED * LANES + lane]) == 0
+        floats(at + own.decided_row * ROW)[lane] = decides
+        for cell in range(cells if decides else 0):
             floats(scratch)[cell * LANES + lane] = gated_update(fed[cell], answers[cell], answers[cells + cell])
         floats(at + own.value_row * ROW)[lane] = answers[2 * cells]
     for index in range(actions):
         store_row(drawn + index * ROW, load_row(at + (own.outputs_row + index) * ROW))
-    call(own.perturb, own.scales, side, drawn)
+    _perturb(own, side, drawn)
     call(own.decode, own.table, side, drawn)
     _strike_out(own.table, side, drawn)
-    store_row(at + own.reward_row * ROW, splat(np.float32(0)))
-    store_row(at + own.done_row * ROW, splat(np.float32(0)))
     return 0
 
 
-def _begin(job: Any, group: Any, lane: int, decision: int, skipped: int) -> bool:
+def _begin(job: np.record, group: np.record, lane: int, decision: int, skipped: int) -> bool:
     words = ints(group.memory)
     words[SEED * LANES + lane] = ints(group.seeds)[decision * LANES + lane]
     words[SEAT * LANES + lane], words[SKIPPED * LANES + lane] = lane % 2, skipped
@@ -114,7 +131,7 @@ def _begin(job: Any, group: Any, lane: int, decision: int, skipped: int) -> bool
     return bool(call(job.begin, group.memory, job.rules, lane) >= 0)
 
 
-def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
+def _settle(job: np.record, actor: np.record, group: np.record, lane: int, decision: int) -> bool:
     """Record a lane's rewards, and its result if the match is over."""
     status = call(job.settle, group.memory, job.rules, lane)
     if status < 0:
@@ -130,11 +147,10 @@ def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
             )
             reward, so_far[side * LANES + lane] = (total - so_far[side * LANES + lane]) * job.reward_scale, total
             group.squared_rewards += total * total if outcome and not side else 0
-            if status == TRUNCATED:  # The last decision's value stands in for that of the state after it.
-                reward += job.discount * floats(at + actor.value_row * ROW)[lane]
         else:
             reward = job.draw_reward if outcome == DRAW else job.win_reward if score != side else np.float32(-1)
-        floats(at + actor.reward_row * ROW)[lane], floats(at + actor.done_row * ROW)[lane] = reward, outcome != 0
+        ending = (CUT_SHORT if status == TRUNCATED and job.own_reward else ENDED) if outcome else 0
+        floats(at + actor.reward_row * ROW)[lane], floats(at + actor.done_row * ROW)[lane] = reward, ending
     if outcome:
         group.matches, group.score, group.draws = (
             group.matches + 1,
@@ -144,15 +160,18 @@ def _settle(job: Any, actor: Any, group: Any, lane: int, decision: int) -> bool:
     return True
 
 
-def _decide(job: Any, actor: Any, group: Any, memory: int, decision: int) -> None:
-    """With a `decision` of -1 the policy only watches, which a delay needs."""
+def _decide(job: np.record, actor: np.record, group: np.record, memory: int, decision: int) -> None:
+    """With a `decision` of -1 the policy only watches, which a delay needs, and its controls are kept legal."""
     for side in range(1 if group.opponent else 2):
         at = group.tracks + (side * (job.decisions + 1) + decision) * actor.size_row * ROW
         actor.slice = at if decision >= 0 else 0
+        if decision >= 0:
+            for row in (actor.reward_row, actor.done_row, actor.decided_row):
+                store_row(at + row * ROW, splat(np.float32(0)))
         call(job.routine, job.argument, memory + side * job.side, memory + job.scratch + side * job.scratch_size)
 
 
-def _step(job: Any, actor: Any, group: Any, decision: int) -> Any:
+def _step(job: np.record, actor: np.record, group: np.record, decision: int) -> tuple[int, int]:
     """Play from one decision to the next. Returns a status and a lane."""
     ended, live = 0, LANES
     for step in range(job.hold):
@@ -182,23 +201,7 @@ def _step(job: Any, actor: Any, group: Any, decision: int) -> Any:
     return FINISHED, 0
 
 
-def _advantages(job: Any, actor: Any, group: Any, track: int) -> None:
-    """Generalised advantage estimation (Schulman et al., 2016). The slice after the last has only its value."""
-    size, squares = actor.size_row * LANES, floats(job.spare)
-    rows, value, advantage = floats(track), actor.value_row * LANES, actor.advantage_row * LANES
-    reward, done, discount, trace = actor.reward_row * LANES, actor.done_row * LANES, job.discount, job.gae_lambda
-    for lane in range(LANES):
-        rows[job.decisions * size + advantage + lane] = squares[lane] = 0
-    for first in range((job.decisions - 1) * size, -1, -size):
-        for at in range(first, first + LANES):
-            later = discount * (rows[at + size + value] + trace * rows[at + size + advantage])
-            rows[at + advantage] = rows[at + reward] + (np.float32(1) - rows[at + done]) * later - rows[at + value]
-            squares[at - first] += rows[at + advantage] * rows[at + advantage]
-    for lane in range(LANES):
-        group.squared_advantages += squares[lane]
-
-
-def _play(jobs: Any, groups: Any) -> Any:
+def _play(jobs: np.ndarray, groups: np.ndarray) -> tuple[int, int, int]:
     job = jobs[0]
     actor = numba.carray(untyped(job.actor), 1, ACTOR)[0]
     for number in range(len(groups)):
@@ -214,6 +217,4 @@ def _play(jobs: Any, groups: Any) -> Any:
         for offset in range(0, job["size"], ROW):
             store_row(job.spare + offset, load_row(group.memory + offset))
         _decide(job, actor, group, job.spare, job.decisions)
-        for side in range(1 if group.opponent else 2):
-            _advantages(job, actor, group, group.tracks + side * (job.decisions + 1) * actor.size_row * ROW)
     return FINISHED, 0, 0

@@ -16,7 +16,7 @@ from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.samples import slice_rows
 from sims import RealTimeGame
 
-WEIGHTS = Weights(advantage_scale=1.3, clip=0.2, value=0.7, entropy=0.11, magnet=0.23)
+WEIGHTS = Weights(advantage_scale=1.3, clip=0.2, value=0.7, entropy=0.11, magnet=0.23, barrier=0.17)
 Move = enum.Enum("Move", "A B C")
 
 
@@ -76,6 +76,8 @@ def loss_of(xp, policy, parameters, average, old_noise, track):
         legal = np.isfinite(drawn[:, 1:4])
         for own, other in zip(distributions(xp, outputs, legal), distributions(np, reference, legal), strict=True):
             total += (xp.exp(own) * (WEIGHTS.entropy * own + WEIGHTS.magnet * (own - other))).sum()
+        for own, allowed in zip(distributions(xp, outputs, legal), (np.ones((LANES, 2)), legal), strict=True):
+            total -= WEIGHTS.barrier * (own * allowed / allowed.sum(1, keepdims=True)).sum()
         total -= WEIGHTS.entropy * (xp.log(noise) - outputs[:, 4] ** 2 - (np.pi * noise) ** 2 / 3).sum()
         total += WEIGHTS.magnet * ((outputs[:, 4] - reference[:, 4]) ** 2).sum()
         gate = 1 / (1 + xp.exp(-outputs[:, 5 + cells : -1]))

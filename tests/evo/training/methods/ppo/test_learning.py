@@ -16,16 +16,16 @@ import evo
 from evo.nets.evaluator import activations
 from evo.rng import Rng
 from evo.store.players import player_from_tree
-from evo.training.methods.ppo import normalizer
+from evo.training import normalizer
 from evo.training.methods.ppo.defaults import settings_for
-from evo.training.methods.ppo.method import random_network
 from evo.training.methods.ppo.policy import ActorCritic
+from evo.training.sparring import random_network
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame
 from sims.catalog import load_game
 from sims.games.pushoff import GAME
 
 # Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
-GOLDEN_DIGEST = "ebbc4ca47231d49b69560c8747707c25fa2b844b980e8f3ca72a8e35aafd173a"
+GOLDEN_DIGEST = "79d10cc37f1609fe0bcba2cc08021a66606b5b698037aac52b4cf74fc46cb5b5"
 GOLDEN_RUN = ["train", "--method", "ppo", "--seed", "1", "--generations", "3", "--json", "--set", "ppo.updates=3"]
 GOLDEN_RUN += ["--set", "ppo.temperature=1"]
 Hand = enum.Enum("Hand", "ROCK PAPER SCISSORS")
@@ -79,7 +79,7 @@ class Press:
 
 
 def trained(game, generations, **settings):
-    return evo.train(game=game, seed=1, generations=generations, workers=1, settings=settings)
+    return evo.train(game=game, method="ppo", seed=1, generations=generations, workers=1, settings=settings)
 
 
 def test_it_mixes_its_actions_as_the_equilibrium_of_a_lopsided_rock_paper_scissors_does(here):
@@ -168,7 +168,7 @@ def test_states_between_decisions_go_unobserved_unless_observing_changes_them(he
         return Number(sum(events))
 
     game = RealTimeGame(
-        name="events", state=dict, observation=Number, buttons=Press, step=step, observe=observe,
+        name="events", engine="python", state=dict, observation=Number, buttons=Press, step=step, observe=observe,
         start=lambda rules, seed: {"events": [], "steps": 0},
         outcome=lambda rules, state: leader(sum(state["events"])) if state["steps"] == 90 else PLAYING,
     )  # fmt: skip
@@ -201,7 +201,7 @@ def test_the_saved_player_is_colder_than_the_learner_which_gets_its_noise_back(h
     warm, cold = (
         evo.train(**alone | {"settings": alone["settings"] | {"ppo.temperature": each}}) for each in (1, 0.25)
     )
-    assert "temperature" not in warm.config["ppo"] and warm.metrics()[0]["entropy"] == cold.metrics()[0]["entropy"]
+    assert warm.metrics()[0]["entropy"] == cold.metrics()[0]["entropy"]
     results = (
         evo.evaluate(player, "center", matches=50)[0]
         for player in (f"{warm.path}@0:temperature=0.25", f"{cold.path}@0")
@@ -223,7 +223,7 @@ def test_attackers_begin_in_turn_from_the_pool_random_weights_and_the_learner_al
 
 def test_some_random_networks_keep_an_axis_still_and_some_push_it():
     game, rng = one_step_game(Number, Number, lambda state, seat: Number(0), lambda *_: DRAW), Rng(0)
-    networks = (random_network(game, rng) for _ in range(400))
+    networks = (random_network(game, normalizer.no_normalization(game), rng) for _ in range(400))
     pushes = np.array([abs(activations(one, np.ones((1, 1), np.float32))[0, -1]) for one in networks])
     assert (pushes < 0.01).mean() > 0.15 and (pushes > 0.5).mean() > 0.15
 
@@ -246,7 +246,6 @@ def test_it_trains_and_is_saved_with_its_delay_and_hold(here):
         (["--set", "network.layout=cascade"], "network.layout"),
         (["--set", "ppo.matches=65536", "--set", "ppo.decisions=1024"], "ppo.decisions"),
         (["--from", "classic"], "layered"),
-        (["--game", "tictactoe"], "board game"),
     ],
 )
 def test_bad_settings_are_refused_by_name(cli, flags, cause):
@@ -254,8 +253,8 @@ def test_bad_settings_are_refused_by_name(cli, flags, cause):
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_the_last_save_stands(here):
-    game = one_step_game(Number, Press, lambda state, seat: Number(size[0]), lambda *_: DRAW, scale={"value": 1.0})
-    size = [1.0]
+    size, more = [1.0], {"scale": {"value": 1.0}, "engine": "python"}
+    game = one_step_game(Number, Press, lambda state, seat: Number(size[0]), lambda *_: DRAW, **more)
     run = trained(game, 1, **{"ppo.decisions": 4})
     size[0] = 1e30
     with pytest.raises(evo.UserError, match="is not finite"):

@@ -1,0 +1,80 @@
+"""Generalised advantage estimation (Schulman et al., 2016), from each of a seat's decisions to its next one."""
+
+import functools
+from collections.abc import Callable
+
+import numba
+import numpy as np
+
+from evo.jit.addresses import floats
+from evo.jit.compiling import Templates
+from evo.jit.lanes import LANES, ROW
+from evo.training.methods.ppo.samples import CUT_SHORT, SliceRows, slice_addresses
+
+_JOB = np.dtype(
+    [(name, "i8") for name in ("slices", *(f"{name}_row" for name in SliceRows._fields))]
+    + [(name, "f4") for name in ("discount", "gae_lambda")],
+    align=True,
+)
+# Rows of scratch memory. All but the first describe what follows the slice in hand, in each lane.
+POTENTIAL, FOLLOWED, ENDING, REWARD, VALUE, LATER_POTENTIAL, ADVANTAGE, SCRATCH_ROWS = range(8)
+ZERO = np.float32(0)
+
+
+def estimate_advantages(
+    tracks: list[np.ndarray], rows: SliceRows, potential: np.ndarray, discount: float, gae_lambda: float
+) -> None:
+    """Fill in each decision's advantage. Each array is (tracks, slices, rows, LANES).
+
+    A decision takes over the rewards and the ending of the slices in which its lane waited. A lane's last decision
+    only lends its value, and is marked as none, unless its match ended. `potential` has a weight for each input:
+    each change of that sum is paid at once, and taken back when the match ends.
+    """
+    job = np.array([(tracks[0].shape[1], *rows, discount, gae_lambda)], _JOB)
+    _kernel()(job, slice_addresses(tracks)[:, 0].copy(), potential, np.zeros((SCRATCH_ROWS, LANES), np.float32))
+
+
+@functools.cache
+def _kernel() -> Callable[..., int]:
+    templates = Templates(__name__)
+    templates.helpers(_look_back)
+    arguments = numba.from_dtype(_JOB)[::1], numba.int64[::1], numba.float32[::1], numba.float32[:, ::1]
+    kernel: Callable[..., int] = templates.function(_estimate, numba.int64(*arguments))
+    return kernel
+
+
+def _look_back(job: np.record, at: int, lane: int, scratch: int) -> None:
+    sample, later = floats(at + 4 * lane), floats(scratch + 4 * lane)
+    if sample[job.done_row * LANES]:
+        later[FOLLOWED * LANES], later[ENDING * LANES] = 1, sample[job.done_row * LANES]
+        for row in range(REWARD, SCRATCH_ROWS):
+            later[row * LANES] = 0
+    later[REWARD * LANES] += sample[job.reward_row * LANES]
+    if not sample[job.decided_row * LANES]:
+        return
+    value, potential = sample[job.value_row * LANES], later[POTENTIAL * LANES]
+    if later[ENDING * LANES] == CUT_SHORT:  # This state stands in for the one that was never observed.
+        later[VALUE * LANES], later[LATER_POTENTIAL * LANES] = value, potential
+    reward = later[REWARD * LANES] + (later[LATER_POTENTIAL * LANES] - potential)
+    surprise = reward + job.discount * later[VALUE * LANES] - value if later[FOLLOWED * LANES] else ZERO
+    advantage = surprise + job.discount * job.gae_lambda * later[ADVANTAGE * LANES]
+    sample[job.advantage_row * LANES] = later[ADVANTAGE * LANES] = advantage
+    sample[job.reward_row * LANES], sample[job.done_row * LANES] = later[REWARD * LANES], later[ENDING * LANES]
+    sample[job.decided_row * LANES] = later[FOLLOWED * LANES]
+    later[FOLLOWED * LANES], later[ENDING * LANES], later[REWARD * LANES] = 1, 0, 0
+    later[VALUE * LANES], later[LATER_POTENTIAL * LANES] = value, potential
+
+
+def _estimate(jobs: np.ndarray, firsts: np.ndarray, weights: np.ndarray, scratch: np.ndarray) -> int:
+    job, potential = jobs[0], floats(scratch.ctypes.data)
+    for first in firsts:
+        scratch[:] = 0
+        for index in range(job.slices - 1, -1, -1):
+            at = first + index * job.size_row * ROW
+            scratch[POTENTIAL] = 0
+            for row in range(len(weights)):
+                for lane in range(LANES):
+                    potential[lane] += weights[row] * floats(at)[row * LANES + lane]
+            for lane in range(LANES):
+                _look_back(job, at, lane, scratch.ctypes.data)
+    return 0

@@ -1,0 +1,74 @@
+"""What a few matches of `random` against `idle` show about a game, before anything is learnt."""
+
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from evo.engine.batch import Batch
+from evo.engine.program.seating import Seating
+from evo.players.bots import Baseline
+from evo.rng import Rng
+from sims.game import Game
+from sims.outside.program_game import ProgramGame
+
+MOST_STEPS = 200  # Longer matches are not played out, as the game may be slow.
+_MATCHES = 16
+
+# In one step: the observations of `random` and of `idle`, (2, matches, numbers), and which matches are still on.
+Moment = tuple[np.ndarray, np.ndarray]
+
+
+class RandomPlay(NamedTuple):
+    longest: int  # in steps. Not the mean, as `random` may destroy itself at once in a game that is long for others
+    inputs: np.ndarray  # what a network would have been fed, (samples, inputs)
+    change: float  # of the median input in one step, as 1 less its autocorrelation: near 0 where things move smoothly
+
+
+@functools.lru_cache(maxsize=8)
+def random_play(game: Game) -> RandomPlay:
+    moments = _in_program(game) if isinstance(game, ProgramGame) else _in_batch(game)
+    seen, playing = map(np.array, zip(*moments, strict=True))
+    fed = np.zeros((*seen.shape[:3], game.inputs))
+    for side, parity in np.ndindex(2, 2):  # `random` has the first seat in even matches.
+        own = seen[:, side, parity::2]
+        encoded = game.encoding.encode(own.reshape(-1, own.shape[-1]), side ^ parity)
+        fed[:, side, parity::2] = encoded.reshape(*own.shape[:2], game.inputs)
+    counted = playing[:, None] & (seen.any(axis=-1) | (not game.takes_turns))  # A board shows zeros to one who waits.
+    inputs, steps = fed[counted] if counted.any() else fed[0, 0], np.diff(fed[:, 0], axis=0)[playing[1:]]
+    squares = np.add.reduce(steps * steps, axis=0) / max(len(steps), 1)
+    changes = squares[squares > 0] / (2 * inputs.var(axis=0)[squares > 0] + 1e-30)
+    return RandomPlay(len(seen), inputs, float(np.median(changes)) if len(changes) else 0.0)
+
+
+def _in_batch(game: Game) -> Iterator[Moment]:
+    batch, outcomes = Batch(game, _MATCHES, (Baseline(True), Baseline(False))), np.zeros(_MATCHES, np.int32)
+    batch.reset(Rng(0, "random play").seeds(_MATCHES), np.arange(_MATCHES) % 2)
+    for _ in range(MOST_STEPS):
+        seen = np.zeros((2, _MATCHES, max(map(len, game.observations))), np.float32)
+        for side in (0, 1):
+            batch.observe(side, seen[side])
+            batch.decide(side)
+        yield seen, outcomes == 0
+        batch.step(outcomes)
+        if outcomes.all():
+            return
+
+
+def _in_program(game: ProgramGame) -> Iterator[Moment]:
+    program, players = game.program, (Baseline(True), Baseline(False))
+    program.reset(players, 0)
+    seating, arenas = Seating(game), np.arange(program.agents // 2)
+    agents, playing = np.stack([2 * arenas + arenas % 2, 2 * arenas + 1 - arenas % 2]), np.ones(len(arenas), bool)
+    try:
+        for player, own in zip(players, agents.tolist(), strict=True):
+            for agent in own:
+                seating.seat(agent, seating.side_of(player), agent)
+        for _ in range(MOST_STEPS):
+            yield program.observations[agents], playing.copy()
+            playing[[match.arena for match in program.step(seating.decide())]] = False
+            if not playing.any():
+                return
+    finally:
+        program.stop()
