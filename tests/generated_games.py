@@ -99,6 +99,10 @@ class Mode(Enum):
     ANGRY = 2.5
     LOST = -3
 
+def each(s, numbers):
+    for number in numbers:
+        s.show(number)
+
 def whole(v):
     return (v + 500) % 1001 - 500
 
@@ -133,8 +137,10 @@ s.table, s.cells, s.recent = {}, set(), deque(maxlen=4)
 """
 FINISH = """\
 del s.ints[8:], s.numbers[8:], s.things[6:]
-show(s.i, s.f, s.m, s.mode.value, *s.ints, *s.numbers, *s.recent, *s.table, *s.table.values())
-show(*(a * 5 + b for a, b in s.cells), *(t.bulk + t.count for t in s.things))
+show(s.i, s.f, s.m, s.mode.value)
+each(s, [*s.ints, *s.numbers, *s.recent, *s.table, *s.table.values()])
+each(s, (a * 5 + b for a, b in s.cells))
+each(s, (t.bulk + t.count for t in s.things))
 """
 
 # A grammar. <I> is an int, <F> a float, <N> either, <B> a bool, <L> a list of ints, <T> a Thing, <S> a block.
@@ -180,7 +186,7 @@ EXPRESSIONS = {
     ),
 }
 SIMPLE_STATEMENTS = """s.i = whole(<I>); s.f = float(bounded(<F>)); s.m = bounded(<N>); n = whole(<I>); show(<N>, <B>)
-    show(*<L>); s.ints.append(whole(<I>)); s.ints = [whole(v) for v in <L>]; s.numbers.insert(<I>, bounded(<N>))
+    each(s, <L>); s.ints.append(whole(<I>)); s.ints = [whole(v) for v in <L>]; s.numbers.insert(<I>, bounded(<N>))
     s.numbers.sort(); s.ints and s.ints.pop(); s.table[<I> % 6] = bounded(<N>); s.table.pop(<I> % 6, None)
     s.cells.add((<I> % 5, <I> % 3)); s.cells.discard((<I> % 5, <I> % 3)); s.recent.append(bounded(<N>))
     s.recent and s.recent.popleft(); s.things.insert(<I>, <T>); s.things = s.things[1:] or s.things; <T>.friend = <T>
