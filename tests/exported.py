@@ -32,6 +32,7 @@ GML_BUILT_INS = """
 const global = {}, infinity = Infinity, { floor, exp, log: ln } = Math;
 let epsilon = 0.00001;
 const math_get_epsilon = () => epsilon, math_set_epsilon = value => { epsilon = value; };
+const clamp = (x, low, high) => Math.min(Math.max(x, low), high);
 const array_length = array => array.length, array_create = (size, value) => Array(size).fill(value);
 const is_undefined = value => value === undefined, random = limit => Math.random() * limit;
 const array_push = (array, value) => { array.push(value); };

@@ -54,6 +54,13 @@ def exponent_of(x: float) -> float:
     return exponent + 1 if x >= 2 else exponent
 
 
+def at_level(level: float, values: Floats, count: int) -> float:
+    found, place = values[0], 1.0
+    for i in range(count):
+        found, place = values[i] if level >= place else found, place + 1
+    return found
+
+
 def weighted_sum(total: float, values: Floats, weights: Floats, count: int) -> float:
     for i in range(count):
         total = total + weights[i] * values[i]

@@ -1,7 +1,7 @@
 """One decision of a player as a list of steps. This is "How a network decides" of docs/formats.md, for every format.
 
 A decision reads `obs`, which may be delayed, `now`, whose mask of legal controls counts, `noise`, `seat`, and `last`,
-the results of the decision before. Its results are a number for each control, and then the memory.
+the results of the decision before. Its results are a number for each control, and then the plan's `cells`.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,6 +24,7 @@ from evo.exporting.expressions import (
 from evo.exporting.formulas import call
 from evo.exporting.plan import Plan
 from evo.nets import functions
+from evo.players.handicap import lapse_steps
 from sims.controls import THRESHOLD, Kind
 from sims.draws import DRAW_INCREMENT, DRAW_MULTIPLIER, NOISE_STEPS
 from sims.encoding import Head, Input
@@ -88,7 +89,28 @@ class _Builder:
         cells = zip(fed[len(fed) - topology.memory :], updates, updates[topology.memory :], strict=False)
         memory = self.let_each("memory", [call(functions.gated_update, *cell) for cell in cells])
         actions = self.actions(actions, noise, mirrored)
-        return [*self.controls("control", lambda head: self.control(head, actions)), *memory]
+        controls = self.controls("control", lambda head: self.control(head, actions))
+        if plan.has_lapses:
+            before = Item("last", plan.controls + topology.memory)
+            begins = apply("<", apply("-", 1.0, noise), self.handicap("lapses"))
+            steps = select(apply(">", before, 0.0), before, select(begins, float(lapse_steps(plan.game)), 0.0))
+            lapse = self.let("lapse", steps)
+            controls = self.let_each("alert", [select(apply(">", lapse, 0.0), 0.0, each) for each in controls])
+            memory.append(
+                self.let("lapse_left", call(arithmetic.larger, 0.0, apply("-", lapse, self.handicap("hold"))))
+            )
+        if plan.levels:
+            memory.append(self.let("above", Item("last", plan.controls + plan.cells - 1)))
+        return [*controls, *memory]
+
+    def handicap(self, name: str) -> Expression:
+        """Return a handicap's setting, or its value at the agent's level."""
+        plan = self.plan
+        if not plan.levels:
+            return float(plan.hold) if name == "hold" else apply("read", plan.settings[name.upper()])
+        level = apply("+", Item("last", plan.controls + plan.cells - 1), float(plan.level))
+        values = tuple(float(np.float32(getattr(each, name))) for each in plan.levels)
+        return self.let(f"level_{name}", call(arithmetic.at_level, level, Table(values), len(values)))
 
     def keep_legal(self) -> list[Variable]:
         return self.controls("allowed", self.allowed)
@@ -143,18 +165,18 @@ class _Builder:
 
     def actions(self, outputs: list[Variable], noise: Variable, mirrored: Variable) -> list[Variable]:
         """Return the outputs after the draws and the mirror, or a mistake's in their place."""
-        encoding, settings = self.plan.game.encoding, self.plan.settings
+        encoding = self.plan.game.encoding
         heads = [head for head in encoding.heads for _ in range(head.size)]
         bits = self.let("bits", apply("floor", apply("*", noise, float(NOISE_STEPS))))
         units = self.let_each("unit", [call(arithmetic.uniform_draw, bits, *jump) for jump in _jumps(len(heads))])
         if temperatures := self.plan.network.topology.temperatures:
-            drawn = []
+            drawn, factor = [], self.handicap("temperature")
             for output, head, unit, temperature in zip(outputs, heads, units, temperatures, strict=True):
-                scale = apply("*", float(np.float32(temperature)), apply("read", settings["TEMPERATURE"]))
+                scale = apply("*", float(np.float32(temperature)), factor)
                 shape = functions.gumbel_noise if head.kind is Kind.CHOICE else functions.logistic_noise
                 drawn.append(apply("+", output, apply("*", scale, call(shape, unit))))
             outputs = self.let_each("drawn", drawn)
-        mistake, actions = self.let("mistake", apply("<", noise, apply("read", settings["MISTAKES"]))), []
+        mistake, actions = self.let("mistake", apply("<", noise, self.handicap("mistakes"))), []
         for at, (head, unit) in enumerate(zip(heads, units, strict=True)):
             twin: Expression = outputs[encoding.mirrored_outputs[at]]
             twin = apply("negate", twin) if encoding.mirrored_signs[at] < 0 else twin

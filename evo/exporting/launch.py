@@ -10,6 +10,7 @@ import numpy as np
 import evo.exporting.formats
 from evo.exporting import plain_onnx
 from evo.exporting.plan import Plan
+from evo.loading.levels import levels_of
 from evo.loading.players import GameLike, NamedPlayer, PlayerLike, Rules, load_players, single
 from evo.nets.network import Network
 from evo.players.handicap import handicap_of
@@ -29,6 +30,7 @@ def export(
 
     `format` is python, c, js, csharp, gdscript, lua, gml or onnx, and follows from the suffix of `out` unless it is
     given. With no `out`, the file is player.py or its like. `plain` ONNX is the network alone, for game engines.
+    For a player such as "master:level=5", source code holds all ten levels, and plays that one unless told otherwise.
     """
     writer = _format("onnx" if plain and format is None and out is None else format, out)
     if plain and writer is not formats()["onnx"]:
@@ -36,7 +38,8 @@ def export(
     path = Path(f"player{writer.SUFFIXES[0]}" if out is None else out)
     loaded = load_players([single(player)], game, rules, engine=engine, plays=False)
     output = Output(path, "export", force=force, inputs=loaded.files)
-    output.write((plain_onnx if plain else writer).render(_plan(loaded.players[0], loaded.game, path)))
+    level = None if writer is formats()["onnx"] else loaded.players[0].level
+    output.write((plain_onnx if plain else writer).render(_plan(loaded.players[0], loaded.game, path, level)))
     return path
 
 
@@ -57,7 +60,7 @@ def _format(name: str | None, out: str | Path | None) -> ModuleType:
     raise UserError(f"The name '{out}' does not tell the format. Add --format with one of: {', '.join(known)}.")
 
 
-def _plan(named: NamedPlayer, game: Game, path: Path) -> Plan:
+def _plan(named: NamedPlayer, game: Game, path: Path, level: int | None) -> Plan:
     handicap = handicap_of(named.player)
     network = handicap.player
     if not isinstance(network, Network):
@@ -74,5 +77,6 @@ def _plan(named: NamedPlayer, game: Game, path: Path) -> Plan:
         )
     if not network.topology.fits(game):
         raise UserError(f"'{named.name}' does not fit {game.name}. Name its game with --game.")
-    handicaps = handicap.delay, handicap.hold, handicap.mistakes, handicap.temperature
-    return Plan(named.name, path.stem, game, as_played(network, game), *handicaps)
+    levels = levels_of(network, game, None) if level else ()
+    handicaps = handicap.delay, handicap.hold, handicap.mistakes, handicap.temperature, handicap.lapses
+    return Plan(named.name, path.stem, game, as_played(network, game), *handicaps, level or 0, levels)

@@ -40,7 +40,8 @@ class _Linear(NamedTuple):
 
 def render(plan: Plan) -> bytes:
     network, layers = plan.network, _Layers()
-    if plan.mistakes or (plan.delay, plan.hold) not in ((0, 1), (network.topology.delay, network.topology.hold)):
+    is_retimed = (plan.delay, plan.hold) not in ((0, 1), (network.topology.delay, network.topology.hold))
+    if plan.mistakes or plan.lapses or is_retimed:
         raise UserError(
             f"--plain writes the network alone, which would play '{plan.name}' without its handicaps. "
             "Leave out --plain, or the handicaps."

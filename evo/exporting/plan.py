@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from evo.exporting.expressions import Setting
+from evo.loading.difficulty import Handicaps
 from evo.nets.network import Network
 from evo.version import VERSION
 from sims.board import BoardGame
@@ -28,6 +29,21 @@ class Plan:
     hold: int = 1
     mistakes: float = 0.0
     temperature: float = 1.0
+    lapses: float = 0.0
+    level: int = 0  # among `levels`, from 1: the one that has the handicaps above
+    levels: tuple[Handicaps, ...] = ()
+
+    @property
+    def has_lapses(self) -> bool:
+        return bool(self.lapses) or any(each.lapses for each in self.levels)
+
+    @property
+    def cells(self) -> int:
+        """How many numbers one decision hands to the next.
+
+        They are the network's memory, the steps left of a lapse, and how far the agent's level is above `level`.
+        """
+        return self.network.topology.memory + self.has_lapses + bool(self.levels)
 
     @property
     def on_board(self) -> bool:
@@ -67,8 +83,13 @@ class Plan:
             Setting("MOVES", self.moves) if self.on_board else Setting("BUTTONS", self.controls),
             Setting("DELAY", self.delay, f"it sees this many {step}s late; only Agent applies it"),
             Setting("HOLD", self.hold, f"it decides once in this many {step}s; only Agent applies it"),
-            Setting("MISTAKES", float(self.mistakes), "the share of decisions that are random"),
         ]
+        if self.levels:  # The rest are in tables, by level.
+            return {setting.name: setting for setting in settings}
+        settings += [Setting("MISTAKES", float(self.mistakes), "the share of decisions that are random")]
+        if self.lapses:
+            remark = "the share of decisions after which Agent lets go of the controls for a second"
+            settings += [Setting("LAPSES", float(self.lapses), remark)]
         if self.network.topology.temperatures:
             remark = "0 takes the likeliest action, and 1 draws as the saved player does"
             settings += [Setting("TEMPERATURE", float(self.temperature), remark)]
@@ -126,6 +147,7 @@ class Plan:
         traits = [f"sees {self.delay} {self._step}s late"] * bool(self.delay)
         traits += [f"decides once in {self.hold} {self._step}s"] * (self.hold > 1)
         traits += [f"carries a memory of {memory} numbers from one decision to the next"] * bool(memory)
+        traits += ["lets go of the controls now and then"] * bool(self.lapses)
         when = "Ask it once in each of this player's turns, and in no other."
         if isinstance(self.game, RealTimeGame) and not self.game.takes_turns:
             rate = f"{self.game.steps_per_second:g} times a second"

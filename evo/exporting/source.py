@@ -36,6 +36,12 @@ _IN_DOUBLES: dict[object, Callable[..., float]] = {
     elementary.log: arithmetic.held_log,
 }
 _PARAMETER_TYPES: dict[str, Type] = {"noise": "float", "seat": "int"}
+_LEVELS_USAGE = """
+
+This file holds ten levels, from 1 for a beginner to 10, full strength. The calls above play level $level.
+agent_at(level) gives a new agent of the nearest whole level, for one match. After it, next_level(level, score, share)
+gives the next match's level, where score is the person's: 1 for a win, 0.5 for a draw and 0 for a loss. Over time the
+person then wins about that share of the matches, such as 0.5. Keep the level as it is given, with its fraction."""
 
 
 class BoardCall(NamedTuple):
@@ -85,6 +91,8 @@ class Source:
     BOARD: ClassVar[BoardCall]
     USAGE: ClassVar[str]  # an example for the header
     ACT: ClassVar[str]  # what the user calls
+    LEVELS: ClassVar[str]  # follows ACT: `agent_at` and `next_level`, as _LEVELS_USAGE explains them
+    LEVELS_USAGE = _LEVELS_USAGE
     FILE: ClassVar[str]  # $header, $settings, $definitions, $act
 
     _OPERATORS: ClassVar = {"select": "($a ? $b : $c)", "negate": "(-$a)", "read": "$a"}
@@ -103,12 +111,14 @@ class Source:
         tables = [self.fill(self.TABLE, name=name, value=self._list(items)) for items, name in self._tables.items()]
         definitions = filter(None, [*self.functions.values(), "\n".join(tables), decide, keep_legal])
         usage = self.fill(self.USAGE, **fields) + f"\n\n{self.BOARD.remark}" * plan.on_board
+        usage += self.fill(self.LEVELS_USAGE, **fields) * bool(plan.levels)
+        act = self.fill(self.ACT + (self.GAP + self.LEVELS) * bool(plan.levels), **fields)
         parts = {
             "settings": "\n".join(map(self.setting, plan.settings.values())),
             "definitions": textwrap.indent(self.GAP.join(definitions), self.INDENT),
             "header": "\n".join(f"{self.COMMENT}{line}".rstrip() for line in plan.header(usage)),
         }
-        return self.fill(self.FILE, act=self.fill(self.ACT, **fields), **parts, **fields).encode()
+        return self.fill(self.FILE, act=act, **parts, **fields).encode()
 
     def fill(self, template: str, /, **fields: object) -> str:
         return Template(template).substitute(fields)
@@ -116,9 +126,13 @@ class Source:
     def fields(self) -> dict[str, object]:
         """Return what FILE, USAGE and ACT may name."""
         plan, differ = self.plan, len(self.plan.seats) > 1
-        size, prepare = plan.controls + plan.network.topology.memory, self.fill(self.BOARD.prepare) * plan.on_board
+        size, prepare = plan.controls + plan.cells, self.fill(self.BOARD.prepare) * plan.on_board
         return {
             "results": size,  # how many a decision has
+            "level": plan.level,
+            "level_cell": size - 1 + self.FIRST,
+            "delays": ", ".join(str(each.delay) for each in plan.levels),
+            "holds": ", ".join(str(each.hold) for each in plan.levels),
             "start": self.table([self.literal(0.0)] * size, "START"),  # `last`, at first
             "parameters": self.BOARD.parameters if plan.on_board else self.PARAMETERS + self.SEAT * differ,
             "arguments": "obs, legal, noise" if plan.on_board else "obs, noise" + ", seat" * differ,

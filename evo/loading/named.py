@@ -30,6 +30,7 @@ class NamedPlayer:
     files: tuple[Path, ...] = ()  # those that it was read from, unless they are a run's
     game: Game | None = field(default=None, repr=False, compare=False)  # if that is in memory already
     learner: Tree | None = field(default=None, repr=False, compare=False)  # as in SavedPlayer
+    level: int | None = None  # if it was named with one
 
     @classmethod
     def of(cls, name: str, saved: SavedPlayer, game: Game | None = None) -> Self:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from evo.loading.checked import check_once
 from evo.loading.difficulty import Handicaps, find_handicaps
 from evo.loading.edits import fitted
+from evo.loading.levels import LEVELS, levels_of
 from evo.loading.named import NamedPlayer
 from evo.loading.searchers import SEARCHERS, canonical, searcher, with_network
 from evo.loading.specs import BUILT_IN, PlayerSpec, exists, parse, typed_options
@@ -30,7 +31,8 @@ from sims.game import Game
 _PACKAGE = Path(__file__).parents[1]
 # In the wheel the folder is inside the package; in a checkout it is beside it.
 CHECKPOINTS = _PACKAGE / "checkpoints" if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent / "checkpoints"
-_HANDICAPS = Handicaps.__annotations__ | {"difficulty": float}
+CAST_FOLDER = "cast"  # of a roster's members, among the shipped players too
+_HANDICAPS = Handicaps.__annotations__ | {"difficulty": float, "level": int}
 
 PlayerLike = str | os.PathLike[str] | NamedPlayer | Player | Callable[..., object]  # a run is a path too
 PlayersLike = PlayerLike | Iterable[PlayerLike] | None
@@ -116,6 +118,7 @@ def listed(given: PlayersLike) -> list[PlayerLike]:
 
 def shipped_players() -> dict[str, Path]:
     found = {name: next(CHECKPOINTS.rglob(f"{name}.safetensors"), None) for name in ("master", "champion", "classic")}
+    found |= {f"{CAST_FOLDER}/{path.stem}": path for path in sorted((CHECKPOINTS / CAST_FOLDER).glob("*.safetensors"))}
     return {name: path for name, path in found.items() if path}
 
 
@@ -271,6 +274,8 @@ def _handicapped(named: NamedPlayer, spec: PlayerSpec, game: Game, workers: int 
     options: dict[str, Any] = typed_options(spec, _HANDICAPS)
     if not options:
         return named
+    if "level" in options:
+        return _at_level(named, spec, options, game, workers)
     target, inner = options.pop("difficulty", None), unhandicapped(named.player)
     if "temperature" in options and not (isinstance(inner, Network) and inner.topology.temperatures):
         notice(f"'{named.name}' does not draw its actions, so temperature changes nothing.")
@@ -285,6 +290,18 @@ def _handicapped(named: NamedPlayer, spec: PlayerSpec, game: Game, workers: int 
         player = find_handicaps(named.name, inner, handicaps, target, game, workers).applied(inner, game)
     # Reluctance changes the weights, so a replay must not take the one network for the other.
     return replace(named, player=player, identity=named.identity if player.player is inner else player_hash(player))
+
+
+def _at_level(
+    named: NamedPlayer, spec: PlayerSpec, options: dict[str, int], game: Game, workers: int | None
+) -> NamedPlayer:
+    if len(options) > 1:
+        raise UserError(f"In '{spec.text}', the level decides every handicap, so give no other option beside it.")
+    if not 1 <= (level := options["level"]) <= LEVELS:
+        raise UserError(f"In '{spec.text}', level must be from 1 to {LEVELS}, not {level}.")
+    _check_kind(named, game)
+    inner = unhandicapped(named.player)
+    return replace(named, player=levels_of(inner, game, workers)[level - 1].applied(inner, game), level=level)
 
 
 def _check_kind(named: NamedPlayer, game: Game) -> None:

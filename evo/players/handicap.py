@@ -1,4 +1,4 @@
-"""Making a real-time player easier."""
+"""Making a player easier."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ from evo.players.bots import Baseline, Bot
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
 from sims.errors import UserError
+from sims.game import Game, RealTimeGame
 
 MAX_TEMPERATURE = 1000
 
@@ -19,7 +20,8 @@ class Handicapped:
 
     These two take the place of those that a network was trained with. Until `delay` steps have passed it sees the
     start. A decision is a mistake when `noise < mistakes`, and is then what `random` would do. `temperature`
-    multiplies the noise of a network that draws its actions.
+    multiplies the noise of a network that draws its actions. A decision begins a lapse when `1 - noise < lapses`:
+    it and the others of the next `lapse_steps` steps are what `idle` would do.
     """
 
     player: Unhandicapped
@@ -27,13 +29,20 @@ class Handicapped:
     mistakes: float = 0.0
     hold: int = 1
     temperature: float = 1.0
+    lapses: float = 0.0
 
     def __post_init__(self) -> None:
         check_steps(self.delay, self.hold)
-        if not 0 <= self.mistakes <= 1:
-            raise UserError(f"mistakes must be a share from 0 to 1, not {self.mistakes}.")
+        for name, share in (("mistakes", self.mistakes), ("lapses", self.lapses)):
+            if not 0 <= share <= 1:
+                raise UserError(f"{name} must be a share from 0 to 1, not {share}.")
         if not 0 <= self.temperature <= MAX_TEMPERATURE:
             raise UserError(f"temperature must be from 0 to {MAX_TEMPERATURE}, not {self.temperature}.")
+
+
+def lapse_steps(game: Game) -> int:
+    """Return how long a lapse lasts: a second, or one turn."""
+    return max(1, round(game.steps_per_second)) if isinstance(game, RealTimeGame) else 1
 
 
 def handicap_of(player: Unhandicapped | Handicapped) -> Handicapped:

@@ -34,10 +34,12 @@ class Seat:
     mistakes: float = 0.0
     hold: int = 1
     temperature: float = 1.0
+    lapses: float = 0.0
 
     def __post_init__(self) -> None:
         steps = type(self.delay) is type(self.hold) is int
-        if not (isinstance(self.identity, str) and steps and 0 <= self.mistakes <= 1 and self.temperature >= 0):
+        shares = 0 <= self.mistakes <= 1 and 0 <= self.lapses <= 1
+        if not (isinstance(self.identity, str) and steps and shares and self.temperature >= 0):
             raise TypeError("a seat needs a name, an identity and a handicap")
         # The name ends up in windows and terminals.
         printable = "".join(letter if letter.isprintable() else "?" for letter in self.name[-MAX_NAME_LENGTH:])
@@ -45,15 +47,15 @@ class Seat:
 
     @classmethod
     def of(cls, name: str, identity: str, player: Player) -> Self:
-        handicap = handicap_of(player)
-        return cls(name, identity, handicap.delay, handicap.mistakes, handicap.hold, handicap.temperature)
+        own = handicap_of(player)
+        return cls(name, identity, own.delay, own.mistakes, own.hold, own.temperature, own.lapses)
 
     def handicapped(self, player: Player) -> Player:
         """Return `player` with the handicaps that it had in this seat."""
         player = unhandicapped(player)
         if self == self.of(self.name, self.identity, player):
             return player
-        return Handicapped(player, self.delay, self.mistakes, self.hold, self.temperature)
+        return Handicapped(player, self.delay, self.mistakes, self.hold, self.temperature, self.lapses)
 
 
 @dataclass(frozen=True, eq=False)

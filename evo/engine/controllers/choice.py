@@ -28,7 +28,7 @@ def controller_of(player: Player, game: Game, view: MatchView | None = None, *, 
     """
     handicap = handicap_of(player)
     inner = _unhandicapped(handicap, game, view or MatchView(), plain)
-    return with_handicaps(inner, game, handicap.delay, handicap.hold, handicap.mistakes)
+    return with_handicaps(inner, game, handicap.delay, handicap.hold, handicap.mistakes, handicap.lapses)
 
 
 def _unhandicapped(handicap: Handicapped, game: Game, view: MatchView, plain: bool) -> Controller:

@@ -1,4 +1,4 @@
-"""Controllers that wrap another: a delay, a hold and mistakes, and the rule that no forbidden control gets through."""
+"""Controllers that wrap another: a delay, a hold, mistakes and lapses, and the mask of legal controls."""
 
 import functools
 from collections.abc import Callable
@@ -14,21 +14,24 @@ from evo.jit.addresses import call, floats, ints, untyped
 from evo.jit.compiling import Routine, Templates
 from evo.jit.lanes import LANES, ROW
 from evo.jit.rows import load_row, store_row
+from evo.players.handicap import lapse_steps
 from sims.game import Game
 
 HANDICAP = np.dtype(
     words("routine", "data", "scratch", "random", "random_data", "fill_noise", "controls", "observations")
-    + words("delay", "hold", "delayed", "turns", "always")
-    + [("mistakes", np.float32)],
+    + words("delay", "hold", "delayed", "turns", "always", "lapse_steps")
+    + [("mistakes", np.float32), ("lapses", np.float32)],
     align=True,
 )
 MASKED = np.dtype(words("routine", "data", "keep_legal", "table"))
 
 
-def with_handicaps(inner: Controller, game: Game, delay: int, hold: int = 1, mistakes: float = 0) -> Controller:
+def with_handicaps(
+    inner: Controller, game: Game, delay: int, hold: int = 1, mistakes: float = 0, lapses: float = 0
+) -> Controller:
     """Return the controller with these handicaps, kept to the game's mask. In a game of turns they count its own."""
-    if delay or mistakes or hold > 1:
-        inner = _handicapped_controller(inner, game, delay, hold, mistakes)
+    if delay or mistakes or lapses or hold > 1:
+        inner = _handicapped_controller(inner, game, delay, hold, mistakes, lapses)
     if not game.has_mask:
         return inner
     tables = codec.codec_of(game)
@@ -42,7 +45,9 @@ def legal_routine(game: Game) -> int:
     return codec.routine(codec.keep_legal).address if game.has_mask else 0
 
 
-def _handicapped_controller(inner: Controller, game: Game, delay: int, hold: int, mistakes: float) -> Controller:
+def _handicapped_controller(
+    inner: Controller, game: Game, delay: int, hold: int, mistakes: float, lapses: float
+) -> Controller:
     layout = layout_of(game)
     controls, observations = layout.observations - CONTROLS, layout.position - layout.observations
     delayed = np.ones((2, observations), np.int32)  # by seat; a player always sees the mask as it is now
@@ -50,11 +55,11 @@ def _handicapped_controller(inner: Controller, game: Game, delay: int, hold: int
         if head.legal is not None:
             delayed[slice(None) if head.seat is None else head.seat, head.legal : head.legal + head.size] = 0
     slips = baseline_controller(game, random=True) if mistakes else Controller(0)
-    fill_noise = codec.routine(codec.fill_noise).address if mistakes else 0
-    own_rows = 1 + controls + delay * observations + slips.scratch_rows + game.takes_turns
+    fill_noise = codec.routine(codec.fill_noise).address if mistakes or lapses else 0
+    own_rows = 1 + controls + delay * observations + slips.scratch_rows + 2
     routines = inner.routine, inner.data, own_rows * ROW, slips.routine, slips.data, fill_noise
     timing = delay, hold, delayed.ctypes.data, game.takes_turns, game.takes_turns or bool(inner.plain)
-    data = np.array([(*routines, controls, observations, *timing, mistakes)], HANDICAP)
+    data = np.array([(*routines, controls, observations, *timing, lapse_steps(game), mistakes, lapses)], HANDICAP)
     owns = data, inner, slips, delayed
     return Controller(
         _routine(_handicapped).address, data.ctypes.data, own_rows + inner.scratch_rows, owns, inner.plain
@@ -90,13 +95,15 @@ def _swap_with_oldest(lane: int, turn: int, seen: int, ring: int, observations: 
 def _handicapped(data: int, side: int, scratch: int) -> int:
     """Scratch holds the noise, the held controls, the last `delay` observations and `random`'s rows.
 
-    In a game of turns a row that counts the player's own follows. The player's rows come last.
+    Then come the steps that are left of a lapse, the count of the player's own turns, and the player's rows.
     """
     own = numba.carray(untyped(data), 1, HANDICAP)[0]
     side_words, controls, held = ints(side), side + CONTROLS * ROW, scratch + ROW
     ring, turns, due = held + own.controls * ROW, ints(scratch + own.scratch - ROW), 0
+    lapse = ints(scratch + own.scratch - 2 * ROW)
     for lane in range(LANES):
         turn = side_words[STEP * LANES + lane]
+        lapse[lane] = lapse[lane] if turn else 0
         if own.turns:
             turn = turns[lane] if turn else np.int32(0)
             turns[lane] = turn + (side_words[WAITING * LANES + lane] != NOT_ITS_TURN)
@@ -112,12 +119,20 @@ def _handicapped(data: int, side: int, scratch: int) -> int:
     for lane in range(LANES):
         side_words[WAITING * LANES + lane] &= NOT_ITS_TURN
         _copy_lane(lane, controls, held, own.controls if due >> lane & 1 else 0)
-    if due and own.random:
+    if due and own.fill_noise:
         call(own.fill_noise, side, scratch, 0)
+    if due and own.random:
         call(own.random, own.random_data, side, ring + own.delay * own.observations * ROW)
         for lane in range(LANES):
             slips = due >> lane & 1 and floats(scratch)[lane] < own.mistakes
             _copy_lane(lane, controls, held, own.controls if slips else 0)
+    for lane in range(LANES if own.lapses else 0):
+        if due >> lane & 1:
+            begins = lapse[lane] <= 0 and 1 - floats(scratch)[lane] < own.lapses
+            left = own.lapse_steps if begins else lapse[lane]
+            for row in range(own.controls if left > 0 else 0):
+                floats(held)[row * LANES + lane] = 0
+            lapse[lane] = max(left - own.hold, 0)
     for row in range(own.controls):
         store_row(controls + row * ROW, load_row(held + row * ROW))
     return int(failed)

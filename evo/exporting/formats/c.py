@@ -52,21 +52,40 @@ $prepare1    float numbers[$results];
 typedef struct {
     long steps;
     float numbers[$results];
-    float seen[EVO_DELAY + 1][EVO_OBSERVATIONS];
+    float seen[$longest_delay + 1][EVO_OBSERVATIONS];
 } Agent;
 
 #if defined(act) && !defined(agent_act)
 static inline  // so that it cannot clash with another player's
 #endif
 $returns agent_act(Agent *agent, $parameters) {
-$prepare1    const long now = agent->steps++, then = now > EVO_DELAY ? now - EVO_DELAY : 0;
+$prepare1$timing
+    const long now = agent->steps++, then = now > delay ? now - delay : 0;
     float numbers[$results];
-    memcpy(agent->seen[now % (EVO_DELAY + 1)], obs, sizeof(float) * $observation_count);
-    if (now % EVO_HOLD == 0)
-        evo_decide(agent->seen[then % (EVO_DELAY + 1)], obs, noise, $seat, agent->numbers, agent->numbers);
+    memcpy(agent->seen[now % (delay + 1)], obs, sizeof(float) * $observation_count);
+    if (now % hold == 0)
+        evo_decide(agent->seen[then % (delay + 1)], obs, noise, $seat, agent->numbers, agent->numbers);
     evo_keep_legal(obs, $seat, agent->numbers, numbers);
     $give
 }$optional_noise"""
+
+_TIMING = "    const long delay = EVO_DELAY, hold = EVO_HOLD;"
+_TIMING_BY_LEVEL = """\
+    static const long delays[] = {$delays}, holds[] = {$holds};
+    const long at = (long)agent->numbers[$level_cell] + $level - 1, delay = delays[at], hold = holds[at];"""
+
+_LEVELS = """\
+static inline float next_level(float level, float score, float share) {
+    level += 2 * (score - share);
+    return level < 1 ? 1 : level > 10 ? 10 : level;
+}
+
+static inline Agent agent_at(float level) {
+    Agent agent;
+    memset(&agent, 0, sizeof agent);
+    agent.numbers[$level_cell] = (float)((int)(next_level(level, 0, 0) + 0.5f) - $level);
+    return agent;
+}"""
 
 _BOARD = BoardCall(
     parameters="const float *obs, const bool *legal, float noise",
@@ -103,7 +122,7 @@ int act(const float *obs, const bool *legal) {
 
 
 class C(Source):
-    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
+    FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     FUNCTION_NAME, TABLE_NAME, SETTING_NAME = "evo_$name", "EVO_$name", "EVO_$name"
     TYPES: ClassVar = {"float": "float ", "bool": "bool ", "int": "int ", "list": "const float *"}
     OPERATORS: ClassVar = {"floor": "evo_floor($a)", "*": "evo_rounded($a * $b)", "/": "evo_rounded($a / $b)"}
@@ -128,6 +147,8 @@ $body    const float results[] = $result;
     def fields(self) -> dict[str, object]:
         plan, fields = self.plan, super().fields()
         fields["observation_count"] = self.by_seat([str(len(seen)) for seen, _ in plan.seats])
+        fields["timing"] = self.fill(_TIMING_BY_LEVEL if plan.levels else _TIMING, **fields)
+        fields["longest_delay"] = max(each.delay for each in plan.levels) if plan.levels else "EVO_DELAY"
         if plan.on_board:
             return fields | {
                 "returns": "int", "declare_act": _DECLARE_ACT_WITH_NOISE, "give": "return (int)numbers[0];",

@@ -10,8 +10,8 @@ from evo.exporting.source import BoardCall, Source
 
 SUFFIXES = (".cs",)
 _TAKEN = (
-    "Act", "Agent", "Buttons", "Delay", "Hold", "Mistakes", "Moves", "Observations", "START", "System",
-    "Temperature",
+    "Act", "Agent", "AgentAt", "Buttons", "Delay", "Hold", "Lapses", "Mistakes", "Moves", "NextLevel", "Observations",
+    "START", "System", "Temperature",
 )  # fmt: skip
 
 _FILE = """\
@@ -47,7 +47,7 @@ $prepare2        return answer(obs, $seat, decide(obs, obs, noise, $seat, $start
         readonly System.Collections.Generic.Queue<float[]> seen = new System.Collections.Generic.Queue<float[]>();
         readonly int delay, hold;
         long steps;
-        float[] numbers = $start;
+        internal float[] numbers = $start;
 
         public Agent(int delay = Delay, int hold = Hold) {
             this.delay = delay;
@@ -67,6 +67,19 @@ _GIVE_BUTTONS = """\
         for (int i = 0; i < buttons.Length; i++) buttons[i] = numbers[i]$pressed;
         return buttons;"""
 
+_LEVELS = """\
+    public static Agent AgentAt(float level) {
+        int at = (int)(System.Math.Min(System.Math.Max(level, 1f), 10f) - 0.5f);
+        var agent = new Agent(new[] {$delays}[at], new[] {$holds}[at]);
+        agent.numbers = (float[])$start.Clone();
+        agent.numbers[$level_cell] = at + 1 - $level;
+        return agent;
+    }
+
+    public static float NextLevel(float level, float score, float share = 0.5f) {
+        return System.Math.Min(System.Math.Max(level + 2 * (score - share), 1f), 10f);
+    }"""
+
 _BOARD = BoardCall(
     parameters="float[] obs, bool[] legal, float noise = -1",
     prepare="""\
@@ -79,7 +92,8 @@ for (int move = 0; move < Moves; move++) obs[Observations + move] = legal[move] 
 
 
 class CSharp(Source):
-    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
+    FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
+    LEVELS_USAGE = Source.LEVELS_USAGE.replace("agent_at", "AgentAt").replace("next_level", "NextLevel")
     INDENT = "    "
     SETTING_NAME = "$Name"
     TYPES: ClassVar = {"float": "float", "bool": "bool", "int": "int", "list": "float[]"}

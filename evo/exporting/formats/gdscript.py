@@ -58,6 +58,21 @@ $prepare2        _seen.append(Array(obs).duplicate())
         _steps += 1
         return EvoNetwork.evo_answer(obs, $seat, _numbers)"""
 
+_LEVELS = """\
+
+static func agent_at(level):
+    var at = int(clamp(level, 1, 10) - 0.5)
+    var agent = Agent.new()
+    agent.delay = [$delays][at]
+    agent.hold = [$holds][at]
+    agent._numbers = EvoNetwork.$start.duplicate()
+    agent._numbers[$level_cell] = at + 1.0 - $level
+    return agent
+
+
+static func next_level(level, score, share = 0.5):
+    return clamp(level + 2.0 * (score - share), 1.0, 10.0)"""
+
 _BOARD = BoardCall(
     parameters="obs, legal, noise = null",
     prepare="""\
@@ -82,7 +97,7 @@ _FEWEST_QUICK_TERMS = 8
 
 
 class GDScript(Source):
-    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
+    FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     DOUBLES, COMMENT, INDENT = True, "# ", "    "
     FUNCTION_NAME = "evo_$name"  # clamp and tanh are taken
     OPERATORS: ClassVar = {

@@ -1,7 +1,7 @@
 """A script for GameMaker 2.3 or later.
 
-Every name in a script is global there, so all but `act` and `Agent` start with the file's name. A local variable
-starts with an underscore, as it may not hide a built-in one such as `x`.
+Every name in a script is global there, so all but those that the user calls start with the file's name. A local
+variable starts with an underscore, as it may not hide a built-in one such as `x`.
 """
 
 import re
@@ -67,6 +67,21 @@ $prepare2        array_push(self.seen, ${prefix}_copy(_obs, array_length(_obs)))
     };
 }"""
 
+_LEVELS = """\
+function agent_at(_level) {
+    var _at = floor(clamp(_level, 1, 10) - 0.5), _agent = new Agent();
+    var _delays = [$delays], _holds = [$holds];
+    _agent.delay = _delays[_at];
+    _agent.hold = _holds[_at];
+    _agent.numbers = ${prefix}_copy($start, $results);
+    _agent.numbers[$level_cell] = _at + 1 - $level;
+    return _agent;
+}
+
+function next_level(_level, _score, _share) {
+    return clamp(_level + 2 * (_score - _share), 1, 10);
+}"""
+
 _BOARD = BoardCall(
     parameters="_obs, _legal, _noise",
     prepare="""\
@@ -79,7 +94,7 @@ for (var _i = 0; _i < array_length(_legal); _i++) _obs[global.${prefix}_OBSERVAT
 
 
 class GML(Source):
-    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
+    FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     DOUBLES = True
     FUNCTION_NAME = "${prefix}_$name"
     TABLE_NAME = SETTING_NAME = "global.${prefix}_$name"

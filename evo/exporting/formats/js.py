@@ -49,6 +49,18 @@ $prepare2        if (this.seen.push(Array.from(obs)) > this.delay + 1) this.seen
     }
 }"""
 
+_LEVELS = """\
+export function agent_at(level) {
+    const at = Math.floor(Math.min(Math.max(level, 1), 10) - 0.5);
+    const agent = new Agent([$delays][at], [$holds][at]);
+    agent.numbers = [...$start.slice(0, -1), at + 1 - $level];
+    return agent;
+}
+
+export function next_level(level, score, share = 0.5) {
+    return Math.min(Math.max(level + 2 * (score - share), 1), 10);
+}"""
+
 _BOARD = BoardCall(
     parameters="obs, legal, noise = Math.random()",
     prepare="""\
@@ -60,7 +72,7 @@ for (const move of Array.from(legal)) obs[OBSERVATIONS + move] = 1;
 
 
 class JavaScript(Source):
-    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
+    FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     OPERATORS: ClassVar = {"floor": "Math.floor($a)", "read": "f32($a)", "==": "($a === $b)", "!=": "($a !== $b)"} | {
         operator: f"f32($a {operator} $b)" for operator in ARITHMETIC
     }

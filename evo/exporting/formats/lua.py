@@ -53,9 +53,9 @@ $prepare1    return answer(obs, $seat, decide(obs, obs, noise, $seat, $start))
 end
 
 -- All that the player keeps during a match.
-function player.Agent(delay, hold)
+function player.Agent(delay, hold, start)
     delay, hold = delay or player.DELAY, hold or player.HOLD
-    local agent, steps, seen, numbers = {}, 0, {}, $start
+    local agent, steps, seen, numbers = {}, 0, {}, start or $start
 
     function agent.act(first, ...)
         if first == agent then return agent.act(...) end
@@ -70,6 +70,17 @@ $prepare2        seen[#seen + 1] = copy(obs)
     return agent
 end"""
 
+_LEVELS = """\
+function player.agent_at(level)
+    local at, numbers = math.floor(math.min(math.max(level, 1), 10) + 0.5), copy($start)
+    numbers[$level_cell] = at - $level
+    return player.Agent(({$delays})[at], ({$holds})[at], numbers)
+end
+
+function player.next_level(level, score, share)
+    return math.min(math.max(level + 2 * (score - (share or 0.5)), 1), 10)
+end"""
+
 _BOARD = BoardCall(
     parameters="obs, legal, noise",
     prepare="""\
@@ -82,7 +93,7 @@ for _, move in ipairs(legal) do obs[player.OBSERVATIONS + move + 1] = 1 end
 
 
 class Lua(Source):
-    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
+    FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     DOUBLES, FIRST, COMMENT = True, 1, "-- "
     TABLE_NAME, SETTING_NAME, VARIABLE = "tables.$name", "player.$name", "v.$name"
     OPERATORS: ClassVar = {

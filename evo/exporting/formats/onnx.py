@@ -51,7 +51,7 @@ def render(plan: Plan) -> bytes:
     if len(plan.seats) > 1:
         inputs.append(Port("seat", np.int64))
         scope["seat"] = graph.widened(graph.cast("seat", np.float32))
-    cells = plan.network.topology.memory
+    cells = plan.cells
     if state := cells + timed * (plan.controls + 1 + plan.delay * plan.observations):
         inputs.append(Port("memory", np.float32, state))
         scope["last"] = graph.padded("memory", plan.controls)
@@ -75,10 +75,10 @@ def render(plan: Plan) -> bytes:
 def _with_timing(graph: "_DecisionGraph", plan: Plan, scope: Scope) -> tuple[str, str]:
     """Return the decision that holds in this step, and the next `memory`.
 
-    That has the network's own memory, the held controls, the steps since the decision (0 at a match's start), and the
+    That has the plan's cells, the held controls, the steps since the decision (0 at a match's start), and the
     last `delay` observations, oldest first.
     """
-    cells, width = plan.network.topology.memory, plan.observations
+    cells, width = plan.cells, plan.observations
     at = cells + plan.controls
     age, zero = graph.pick("memory", [at]), graph.constant(0)
     is_first, past = graph.apply("Equal", age, zero), []

@@ -93,6 +93,17 @@ $flatten1$prepare1    numbers = decide(obs, obs, noise, $seat, [*(memory or ()),
         memory[:] = numbers
     return answer(obs, $seat, numbers)'''
 
+_LEVELS = """\
+def agent_at(level):
+    at = int(min(max(level, 1), 10) - 0.5)
+    agent = Agent(($delays)[at], ($holds)[at])
+    agent.numbers = [*$start[:-1], at + 1.0 - $level]
+    return agent
+
+
+def next_level(level, score, share=0.5):
+    return min(max(level + 2 * (score - share), 1), 10)"""
+
 _BOARD = BoardCall(
     parameters="obs, legal, noise=None",
     prepare="""\
@@ -134,7 +145,7 @@ quick_sum.portable = weighted_sum'''
 
 
 class Python(Source):
-    FILE, USAGE, ACT, BOARD = _FILE, _USAGE, _ACT, _BOARD
+    FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     COMMENT, GAP = "", "\n\n\n"
     OPERATORS: ClassVar = {"floor": "round_down($a)", "read": "f32($a)", "select": "($b if $a else $c)"} | {
         operator: f"f32($a {operator} $b)" for operator in ARITHMETIC
@@ -169,7 +180,7 @@ class Python(Source):
         fields["imports"] = "\n".join(f"import {module}" for module, is_needed in needed.items() if is_needed)
         fields |= {f"flatten{n}": f"{'    ' * n}obs = flat(obs, {fields['seat']})\n" * records for n in (1, 2)}
         fields["portable"] = _PORTABLE * (plan.network.topology.connections <= _MOST_COMPILED)
-        return fields | {"stateless": self.fill(_WITH_MEMORY if plan.network.topology.memory else _STATELESS, **fields)}
+        return fields | {"stateless": self.fill(_WITH_MEMORY if plan.cells else _STATELESS, **fields)}
 
 
 def _is_flat(seen: Observation) -> bool:

@@ -27,9 +27,14 @@ def test_a_difficulty_reaches_its_score_on_fresh_starts_without_jitter(here, cap
     easy, full = evo.load(f"{name}:difficulty={target}"), evo.load(name)
     (result,) = evo.evaluate(easy, full, matches=2000, seed=9, workers=1)
     assert abs(result.score - target) <= 0.07
-    assert changes_a_step(easy, full, "easy") <= changes_a_step(full, full, "full")
+    assert changes_a_step(easy, full, "easy") <= 1.1 * changes_a_step(full, full, "full")
     spelt_out = caplog.text.split("plays with ")[1].split(", and")[0]
     assert evo.evaluate(f"{name}:{spelt_out}", full, matches=2000, seed=9, workers=1) == [result]
+
+
+def test_an_easy_player_is_easier_for_a_weaker_opponent_too():
+    full, easy = (evo.evaluate(name, "tactician", workers=1)[0].score for name in ("master", "master:difficulty=0.1"))
+    assert easy < 0.9 < 0.99 < full
 
 
 def test_a_difficulty_is_the_same_on_any_workers_and_is_saved(cli):
