@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.authoring.findings import Checkup, Difference, Finding, finding_from_error
-from evo.authoring.logs import Key, Row, read_log, whole_number
 from evo.engine.backends.choice import backend_of
 from evo.engine.batch import Batch
 from evo.progress import Progress
+from evo.store.logs import Key, Row, read_log, whole_number
 from sims.errors import UserError, notice
 from sims.game import Game, RealTimeGame
 from sims.outside.game import OutsideGame

@@ -16,12 +16,13 @@ from evo.viewer.playback import SPEEDS, Playback, first_brain
 from evo.viewer.playlists import AnyTimeline, Playlist, Score, Series
 from evo.viewer.realtime import RealTimeTimeline
 from evo.viewer.recordings import Recordings
+from evo.viewer.rivals import Rivals, members_of
 from evo.viewer.table import write_table
 from evo.viewer.terminal import show_in_terminal
 from evo.viewer.timeline import Side
 from sims.catalog import load_game
 from sims.errors import UserError, import_extra, notice
-from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame
+from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame, score_of
 from sims.outside.program_game import ProgramGame
 
 _LONG_MATCH = 5000  # steps
@@ -56,19 +57,31 @@ def watch(
 def play(
     player: PlayerLike | None = None, *, second: bool = False, seed: int = 0, brain: bool = False, speed: float = 1.0,
     record: Place = None, terminal: bool = False, learn: bool = False, game: GameLike = None, rules: Rules = None,
+    adapt: float | None = None,
 ) -> Score:  # fmt: skip
     """Let a person play against `player`, or two people against each other. `second` takes the second seat.
 
+    The members of a roster's folder, or of the shipped "cast", take turns. With `adapt`, the opponent's level moves
+    after each match, so that the person wins about that share.
     With `learn`, `player` is a matchbox run, which learns from each game and is saved. A board game starts from
     its initial position unless `rules` sets `opening`, and is played in the terminal if there can be no window.
     The rest is as in `watch`.
     """
     destination = _Destination(None, brain, speed, terminal)
-    chosen, players = load_players([] if player is None else [single(player)], _viewable(game), rules)
+    chosen, players = load_players([] if player is None else members_of(player), _viewable(game), rules)
+    if adapt is not None and (learn or not players):
+        raise UserError("--adapt needs a player whose level it can move, and does not go with --learn.")
+    rivals = Rivals(players, chosen, adapt) if players else None
     if not isinstance(chosen, RealTimeGame) and "opening" not in map(str.lower, rules or {}):
         chosen = chosen.with_rules({"opening": 0})
-    sides = [Side.of_person(), Side.of(players[0])] if players else [Side.of_person(f"player {n}") for n in (1, 2)]
-    finished = _learner(_run_folder(player, chosen), chosen, sides) if learn else lambda timeline: None
+    sides = [Side.of_person(), rivals.side()] if rivals else [Side.of_person(f"player {n}") for n in (1, 2)]
+
+    def next_rival(timeline: AnyTimeline) -> None:
+        if rivals and timeline.people:
+            rivals.hear(score_of(timeline.outcome, timeline.people[0]))
+            sides[1] = rivals.side()
+
+    finished = _learner(_run_folder(player, chosen), chosen, sides) if learn else next_rival
     series = Series(chosen, lambda: sides, seed, int(second), record, finished)
     destination.show(series, chosen, person=True)
     return series.score

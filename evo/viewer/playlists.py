@@ -70,9 +70,9 @@ class Series:
 
     def match(self) -> AnyTimeline:
         sides = self.sides()
-        if (names := [side.name for side in sides]) != self._names:
-            self._names, self._outcomes = names, {}
         self._keeps_seats = any(side.person for side in sides)
+        if (names := [side.name for side in sides]) != self._names and not self._keeps_seats:
+            self._names, self._outcomes = names, {}
         timeline = timeline_of(self.game, sides[:: -1 if self.number % 2 else 1], start_of(self.seed, self.number))
         timeline.title = f"seed {self.seed}, match {self.number}"
         return timeline

@@ -23,10 +23,13 @@ def register(commands: flags.Commands) -> None:
 
     play = commands.add(
         "play", _play, "play against a player, or against a friend",
-        "play champion", "play champion:delay=6,mistakes=0.1", "play mcts:sims=1000 --game connect4",
+        "play champion", "play master --adapt", "play cast:level=4", "play mcts:sims=1000 --game connect4",
     )  # fmt: skip
     play.add_argument("player", metavar="PLAYER", nargs="?", help="leave it out for two people")
     play.add_argument("--second", action="store_true", help="take the second seat")
+    play.add_argument(
+        "--adapt", type=float, nargs="?", const=0.5, metavar="SHARE", help="move its level until you win this (0.5)"
+    )
     play.add_argument("--learn", action="store_true", help="let a matchbox run learn from each game, and save it")
     play.add_argument("--brain", action="store_true", help="start with the brain view on")
     for parser in (watch, play):
@@ -64,7 +67,7 @@ def _watch(arguments: Namespace) -> None:
 
 
 def _play(arguments: Namespace) -> None:
-    chosen = flags.pick(arguments, "player", "second", "seed", "brain", "learn", *_SHARED)
+    chosen = flags.pick(arguments, "player", "second", "seed", "brain", "learn", "adapt", *_SHARED)
     _report(None, "You" if arguments.player else "Player 1", evo.play(rules=flags.rules_of(arguments), **chosen))
 
 

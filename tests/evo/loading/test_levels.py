@@ -1,6 +1,8 @@
 """Ten levels of one player, and the helper that moves among them."""
 
 import functools
+import io
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -115,3 +117,14 @@ def test_one_export_plays_each_level_as_the_arena_does(here, monkeypatch, runner
 
 _NETWORK = network_for(MASKED_BUTTONS, memory=2, draws=True)
 _at = functools.cache(lambda handicaps, game: handicaps.applied(_NETWORK, game))
+
+
+def test_in_play_the_level_follows_the_persons_results(cli, monkeypatch):
+    ladder = tuple(levels.Handicaps(0, 1, n / 100) for n in range(9, -1, -1))
+    for module in ("evo.viewer.rivals", "evo.loading.players"):
+        monkeypatch.setattr(f"{module}.levels_of", lambda *_: ladder)
+    monkeypatch.setattr("sys.stdin", io.StringIO("7\n8\n9\nyes\nresign\nyes\nresign\nno\n"))
+    _, out, err = cli.ok("play", "idle:level=8", "--game", "tictactoe", "--terminal", "--adapt")
+    assert re.findall(r"opponent is idle:level=(\d+)", err) == ["8", "9", "8", "7"]
+    assert out.endswith("You: 1 won, 0 drawn, 2 lost\n")
+    assert "between 0 and 1" in cli.refuses("play", "center", "--adapt", 50)
