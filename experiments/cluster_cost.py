@@ -21,9 +21,9 @@ from distributed import Client, LocalCluster
 
 import evo
 from evo.engine.arena import Arena
-from evo.engine.cluster.link import Link
-from evo.engine.workers import serving
-from evo.engine.workers.serialization import Shipper
+from evo.engine.remote import serving
+from evo.engine.remote.cluster import Cluster
+from evo.engine.remote.orders import OrderWriter
 from evo.evaluation.bench import random_networks
 from evo.rng import Rng
 from evo.training.methods.ppo.defaults import settings_for
@@ -52,10 +52,10 @@ def train(population: int, generations: int, **where) -> tuple[float, float, flo
 
 def task_costs(client: Client, tasks: int = 100) -> tuple[float, float]:
     """Seconds for the round trip of a lone task, and CPU seconds per task here, in the client and the scheduler."""
-    game, link = load_game("pushoff"), Link(client)
+    game, link = load_game("pushoff"), Cluster(client)
     networks, trips = random_networks(game, 2), []
     batch = networks[:1], networks[1:], np.zeros((1, 1), np.int32)
-    order = Shipper(game, False).order(serving.play, batch, lambda _: False)
+    order = OrderWriter(game, False).order(serving.play, batch)
     for _ in range(30):
         began = time.perf_counter()
         ((_, answer),) = link.run([order], lambda: None, False)
@@ -74,7 +74,7 @@ def learner_on(arena: Arena) -> Learner:
 
 def update_costs(game, client: Client, updates: int = 4) -> tuple[int, np.ndarray]:
     """Its groups, and for one update of self-play: CPU seconds of play and of learning, trips, bytes out and back."""
-    costs, exchange, mapped = np.zeros(5), Link.exchange, Arena.map
+    costs, exchange, mapped = np.zeros(5), Cluster.exchange, Arena.map
 
     def timed(arena, function, tasks):
         began, answers = time.process_time(), mapped(arena, function, tasks)
@@ -94,7 +94,7 @@ def update_costs(game, client: Client, updates: int = 4) -> tuple[int, np.ndarra
         costs[1] = time.process_time() - began - costs[0]
     with Arena(game, 1, client) as arena:
         learner = learner_on(arena)
-        with mock.patch.object(Link, "exchange", counted):
+        with mock.patch.object(Cluster, "exchange", counted):
             learner.learn([None] * learner.groups, updates, Rng(2))
     return learner.groups, costs / updates
 

@@ -30,8 +30,7 @@ def random_play(game: Game, first_seed: int = 0, longest: int = MAX_PYTHON_STEPS
         for seed in itertools.count(first_seed):
             match.begin(seed)
             while True:
-                roles = [("margin",), ("reward", 0), ("reward", 1)] if match.outcome else []
-                points = (match.points(*role) for role in roles)
+                points = _points(match) if match.outcome else ()
                 yield Sighting(match.steps, match.numbers, (match.outcome, match.mover, *points))
                 if match.outcome or match.steps == longest:
                     break
@@ -41,6 +40,10 @@ def random_play(game: Game, first_seed: int = 0, longest: int = MAX_PYTHON_STEPS
     except UserError as error:
         if isinstance(error.__cause__, Hung):
             raise
+
+
+def _points(match: PythonMatch) -> tuple[float, ...]:
+    return match.points("margin"), match.points("reward", 0), match.points("reward", 1)
 
 
 def random_controls(game: Game, seat: int, seen: Sequence[float], draws: random.Random) -> list[float]:

@@ -73,7 +73,7 @@ def test_no_module_imports_from_a_layer_that_stands_on_it():
         if imported.partition(".")[0] in ("evo", "sims") and layer_of(imported) > layer_of(name_of(path))
     ]
     # That one is sent to a worker, to ask for the version of whatever evoduel is installed there.
-    assert set(upward) <= {("evo.engine.cluster.code_version", "evo")}
+    assert set(upward) <= {("evo.engine.remote.cluster_task", "evo")}
 
 
 def test_nothing_in_a_folder_imports_in_a_circle():
@@ -96,7 +96,7 @@ def test_nothing_in_a_folder_imports_in_a_circle():
     [
         ("pygame", ("evo.viewer.", "evo.compiler.", "sims.outside.")),
         ("numba", ("evo.",)),
-        ("pickle", ("evo.engine.cluster.", "evo.engine.workers.", "evo.engine.remote.")),
+        ("pickle", ("evo.engine.remote.",)),
     ],
 )
 def test_a_package_stays_where_it_belongs(package, allowed):

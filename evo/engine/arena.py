@@ -7,9 +7,10 @@ import numpy as np
 
 from evo.engine.local import Engine, LocalEngine, Result, Task
 from evo.engine.program.engine import ProgramEngine
+from evo.engine.remote.engine import RemoteEngine
+from evo.engine.remote.handover import HandoverEngine
+from evo.engine.remote.orders import Executor
 from evo.engine.results import Results
-from evo.engine.workers.engine import RemoteEngine, Workers
-from evo.engine.workers.sharing import ProcessEngine
 from evo.players import Player
 from evo.threads import Threads
 from sims.errors import UserError, import_extra
@@ -30,7 +31,7 @@ class Arena:
         self.steps = 0  # of all the matches played here
         self.matches = 0
         self.threads = Threads(workers)
-        self.cluster: Workers | None = None
+        self.cluster: Executor | None = None
         self._engine: Engine
         if isinstance(game, ProgramGame):
             if cluster is not None:
@@ -40,9 +41,9 @@ class Arena:
             self._engine = ProgramEngine(game)
         elif cluster is not None:
             import_extra("distributed", "cluster")
-            from evo.engine.cluster.link import Link
+            from evo.engine.remote.cluster import Cluster
 
-            self.cluster = Link(cluster)
+            self.cluster = Cluster(cluster)
             try:
                 self._engine = RemoteEngine(game, LocalEngine(game, self.threads), self.cluster)
             except BaseException:
@@ -50,7 +51,7 @@ class Arena:
                 raise
         else:
             local = LocalEngine(game, self.threads)
-            self._engine = ProcessEngine(game, local, self.threads.count) if self.threads.count > 1 else local
+            self._engine = HandoverEngine(game, local, self.threads.count) if self.threads.count > 1 else local
 
     @property
     def workers(self) -> int:

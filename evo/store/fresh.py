@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from evo.engine.cluster import ClusterError
+from evo.engine.remote import ClusterError
 from evo.store.documents import MALFORMED
 from evo.store.files import WriteError, check_writable, temporary_path, writing
 from evo.store.layout import CONFIG_FILE, LOCK_FILE, is_run, state_path, version_path

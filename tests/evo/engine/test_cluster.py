@@ -1,6 +1,5 @@
 """The cluster gives the local results, on a real scheduler and real workers."""
 
-import pickle
 import shutil
 import socket
 import sys
@@ -15,14 +14,14 @@ from loopback import Loopback, wait_until
 import evo
 import sims.games.pushoff.rules
 from evo.engine.arena import Arena
-from evo.engine.workers import engine
+from evo.engine.remote import engine
 from evo.evaluation.bench import random_networks
 from evo.loading.players import load_players
 from evo.nets.network import Offspring
 from sims.catalog import load_game
 
 pytest.importorskip("distributed")
-from evo.engine.cluster import link
+from evo.engine.remote import cluster as link
 
 GAME = load_game("pushoff")
 SMALL = {"seed": 3, "generations": 5, "workers": 1, "settings": {"hillclimb.mutants": 8}}
@@ -108,24 +107,6 @@ GAME = RealTimeGame(name="mine", rules=p.Rules(), state=p.State, observation=p.O
     assert f"{folder / 'bots.py'}, line 4: KeyError" in str(raised.value)
 
 
-def test_a_network_is_sent_once(cluster, monkeypatch):
-    requests, run = [], link.Link.exchange
-    monkeypatch.setattr(
-        link.Link, "exchange", lambda self, sent, waiting: requests.append(sent) or run(self, sent, waiting)
-    )
-    opponent, *population = random_networks(GAME, 17, seed=9)
-
-    def copies(network):
-        return sum(request.count(network.parameters.tobytes()) for request, _ in requests[-1])
-
-    with Arena(GAME, cluster=cluster.client) as arena:
-        arena.play(population[:8], [opponent], np.arange(4))
-        assert copies(opponent) > 0
-        arena.play(population[8:], [opponent], np.arange(4))
-    assert [copies(network) for network in (opponent, *population[8:])] == [0, *[1] * 8]
-    assert not any(pickle.loads(request).broadcasts for request, _ in requests[-1])
-
-
 def test_a_small_batch_is_played_here_once_its_cost_is_known(cluster, monkeypatch):
     monkeypatch.setattr(engine, "TRIP_SECONDS", 60)
     networks, counts = random_networks(GAME, 2), [cluster.tasks_done()["steady"]]
@@ -139,7 +120,7 @@ def test_a_small_batch_is_played_here_once_its_cost_is_known(cluster, monkeypatc
 
 
 def test_the_digest_holds_while_a_worker_joins_and_is_killed(cluster, here, monkeypatch):
-    joined, run = [], link.Link.exchange
+    joined, run = [], link.Cluster.exchange
 
     def with_upsets(self, requests, waiting):
         if len(joined) == 1 and cluster.tasks_done()["brief"] > 1:
@@ -157,7 +138,7 @@ def test_the_digest_holds_while_a_worker_joins_and_is_killed(cluster, here, monk
             joined.append(cluster.add_worker("brief", threads=2))
         return report.generation >= 5 and "killed" in joined
 
-    monkeypatch.setattr(link.Link, "exchange", with_upsets)
+    monkeypatch.setattr(link.Cluster, "exchange", with_upsets)
     monkeypatch.setattr(engine, "_task_count", lambda expected, threads: 2 * threads)
     try:
         remote = evo.train(out="remote", cluster=cluster.address, callback=callback, **SMALL | {"generations": 500})

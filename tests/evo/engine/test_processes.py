@@ -14,7 +14,7 @@ from loopback import wait_until
 
 import evo
 from evo.engine.arena import Arena
-from evo.engine.workers import sharing
+from evo.engine.remote import handover
 from evo.players.bots import Baseline, Bot, built_in_bots
 from sims import user_code
 from sims.catalog import load_game
@@ -71,7 +71,7 @@ def line_of(text):
 
 
 def workers_of(process=None):
-    return [child for child in psutil.Process(process).children() if "workers.serving" in " ".join(child.cmdline())]
+    return [child for child in psutil.Process(process).children() if "remote.serving" in " ".join(child.cmdline())]
 
 
 def margins(arena, player, seeds=range(10, 20)):
@@ -80,7 +80,7 @@ def margins(arena, player, seeds=range(10, 20)):
 
 @pytest.fixture
 def game(here, monkeypatch):
-    monkeypatch.setattr(sharing, "START_SECONDS", 0)
+    monkeypatch.setattr(handover, "START_SECONDS", 0)
     Path("rope.py").write_text(GAME)
     return load_game("rope.py")
 
@@ -106,15 +106,15 @@ def test_the_digest_holds_when_workers_take_over_and_one_is_killed(game, monkeyp
         assert len(workers_of()) == 2
         workers_of()[0].kill()
 
-    def in_mid_generation(engine, function, tasks, calls=[], mapped=sharing.ProcessEngine.map):  # noqa: B006
+    def in_mid_generation(engine, function, tasks, calls=[], mapped=handover.HandoverEngine.map):  # noqa: B006
         calls.append(None)
-        monkeypatch.setattr(sharing, "START_SECONDS", 0 if len(calls) > 2 else 1e9)
+        monkeypatch.setattr(handover, "START_SECONDS", 0 if len(calls) > 2 else 1e9)
         return mapped(engine, function, tasks)
 
     settings = {"ppo.matches": 48, "ppo.decisions": 4, "ppo.updates": 2, "ppo.pairs": 2, "ppo.pool_share": 0.6}
     options = {"game": game, "seed": 1, "generations": 2, "settings": settings, "opponents": ["moody"]}
-    monkeypatch.setattr(sharing, "START_SECONDS", 1e9)
-    monkeypatch.setattr(sharing.ProcessEngine, "map", in_mid_generation)
+    monkeypatch.setattr(handover, "START_SECONDS", 1e9)
+    monkeypatch.setattr(handover.HandoverEngine, "map", in_mid_generation)
     apart = evo.train(out="apart", workers=2, callback=lambda r: r.generation == 1 and upset(r), **options)
     assert apart.digest == evo.train(out="alone", workers=1, **options).digest
 
@@ -141,9 +141,9 @@ def test_a_changed_global_is_not_lost_on_the_way(game, here, monkeypatch, caplog
 def test_a_script_without_a_guard_is_killed_and_leaves_no_process(here):
     script = """
 from evo.engine.arena import Arena
-from evo.engine.workers import sharing
+from evo.engine.remote import handover
 from evo.players.bots import built_in_bots
-sharing.START_SECONDS, bots = 0, [built_in_bots(GAME)["moody"]]
+handover.START_SECONDS, bots = 0, [built_in_bots(GAME)["moody"]]
 print(Arena(GAME, 1).play(bots, bots, [1]).margins.tolist(), flush=True)
 print((arena := Arena(GAME, 2)).play(bots, bots, [1]).margins.tolist(), flush=True)
 arena.play(bots, bots, [9])

@@ -1,6 +1,7 @@
 """Worker processes on this machine.
 
-They are new interpreters that never import the user's script, so that needs no `__main__` guard.
+They are new interpreters that never import the user's script, so that needs no `__main__` guard. loky does that too,
+but its workers get the terminal's Ctrl-C, and a busy one outlives a parent that is killed.
 """
 
 import contextlib
@@ -14,10 +15,10 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent import futures
 
-from evo.engine.workers.serialization import Answer, Order
+from evo.engine.remote.orders import Answer, Order
 from sims.errors import UserError
 
-_PROGRAM = "from evo.engine.workers.serving import main; main()"
+_PROGRAM = "from evo.engine.remote.serving import main; main()"
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -32,25 +33,18 @@ class _Process:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._sent: set[str] = set()
         self._orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[Answer | None] = queue.SimpleQueue()
         threading.Thread(target=self._exchange, daemon=True).start()
 
     def answer(self, order: Order, waiting: Callable[[], None]) -> Answer | None:
         """Return the answer, or None if the process has died."""
-        self._orders.put(order.without(self._sent))
-        self._sent |= order.keys
+        self._orders.put(order)
         while True:
             try:
-                answer = self._answers.get(timeout=0.1)
+                return self._answers.get(timeout=0.1)
             except queue.Empty:
                 waiting()
-                continue
-            if not (answer and answer.lacks_broadcast):
-                return answer
-            self._sent = set(order.keys)
-            self._orders.put(order)
 
     def end(self, grace: float = 0.0) -> int:
         """Return its exit status."""
@@ -72,7 +66,7 @@ class _Process:
 
 
 class Processes:
-    """Each is started when it is first needed. `run` keeps `threads` of them busy."""
+    """An Executor that keeps `threads` processes busy. Each is started when it is first needed."""
 
     def __init__(self, threads: int = 1):
         self.threads = threads
@@ -82,7 +76,7 @@ class Processes:
         self._callers = futures.ThreadPoolExecutor(threads, thread_name_prefix="evoduel")
 
     def answer(self, order: Order, waiting: Callable[[], None]) -> Answer:
-        """Any thread may call this. If the process dies, a new one tries again. If `waiting` raises, it is ended."""
+        """Any thread may call this. A process that dies is replaced once, and one is ended if `waiting` raises."""
         with self._lock:
             slot = next(n for n in itertools.chain([order.slot or 0], itertools.count()) if n not in self._busy)
             self._busy.add(slot)

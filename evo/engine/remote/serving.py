@@ -15,8 +15,8 @@ from typing import BinaryIO
 import numpy as np
 
 from evo.engine.local import LocalEngine
+from evo.engine.remote.orders import Answer, NotPortable, Order
 from evo.engine.results import Results
-from evo.engine.workers.serialization import Answer, NotPortable, Order, opened
 from evo.players import Player
 from evo.threads import Threads
 from sims.errors import UserError, logger
@@ -47,13 +47,11 @@ def play(game: Game, batch: tuple[Sequence[Player], Sequence[Player], np.ndarray
 
 def answer_to(order: Order, waiting: Callable[[], None] = lambda: None) -> Answer:
     """`waiting` is called now and then during matches, and may raise a UserError to end them."""
-    # On a crowded machine, the clock makes any batch look large. But a user's Python may spend its time waiting.
+    # CPU time is not inflated by a busy machine, but it would miss the time that a user's Python spends waiting.
     clock, _own.waiting = time.perf_counter if order.runs_python else time.thread_time, waiting
     logger.addHandler(notices := _Notices())
     try:
-        if not (call := opened(order)):
-            return Answer(lacks_broadcast=True)
-        (game, function, task), began = call, clock()
+        (function, game, task), began = order.opened(), clock()
         return Answer(function(game, task), clock() - began, tuple(notices.messages))
     except UserError as error:
         kind = NotPortable if isinstance(error, NotPortable) else UserError

@@ -8,35 +8,33 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Awaitable, Callable, Generator, Sequence
 from concurrent import futures
-from typing import Any
 
 import distributed
 
-from evo.engine.cluster import ClusterError
-from evo.engine.cluster.code_version import checked_task
-from evo.engine.workers.serialization import Answer, Order
+from evo.engine.local import Result
+from evo.engine.remote import ClusterError
+from evo.engine.remote.cluster_task import checked_task
+from evo.engine.remote.orders import Answer, Order
 from sims.errors import notice
 
 CONNECT_SECONDS = 4.0
 SILENT_SECONDS = 30.0  # after which a scheduler that is still connected counts as lost
 _SECONDS_BETWEEN_ROLL_CALLS = 1.0
 _PIECE_BYTES = 4 * 2**20
-_MAX_REMEMBERED = 4096
 
 
-class Link:
-    """`cluster` is an address, or a Client, which stays open afterwards."""
+class Cluster:
+    """An Executor on Dask, which places the tasks and repeats lost ones. A Client that it is given stays open."""
 
-    def __init__(self, cluster: Any):
+    def __init__(self, cluster: distributed.Client | str):
         self._owned = not isinstance(cluster, distributed.Client)
         self._client = _connect(cluster) if self._owned else cluster
         if self._client.status != "running" or self._client.asynchronous:
             raise ClusterError("The Dask Client is closed or asynchronous. Pass an open, ordinary one.")
         self.address = self._client.scheduler.address
         self.workers: dict[str, int] = {}  # address -> threads
-        self._held: dict[str, set[str]] = {}  # address -> the broadcasts that it was given
         self._task = checked_task()
         self._told_of_waiting = False
         self._call_roll()
@@ -69,25 +67,13 @@ class Link:
     ) -> Generator[tuple[int, Answer], None, None]:
         self.check()
         places = [(address, slot) for address, count in sorted(self.workers.items()) for slot in range(count)]
-        left = dict(enumerate(orders))
-        self._held = {address: keys for address, keys in self._held.items() if len(keys) < _MAX_REMEMBERED}
-        held = {address: set(self._held.get(address, ())) for address in self.workers}
-        common = set.intersection(*held.values()) if held else set()
-        # A worker that has just joined lacks the broadcasts, so what it was given goes out again with all of them.
-        for whole in (False, True):
-            numbers, requests = list(left), []
-            for number, order in left.items():
-                address, slot = places[number % len(places)] if pinned and places else (None, None)
-                sent = order if whole else order.without(held[address] if address else common)
-                requests.append((pickle.dumps(sent._replace(slot=slot), pickle.HIGHEST_PROTOCOL), address))
-            with contextlib.closing(self.exchange(requests, waiting)) as replies:
-                for position, reply in replies:
-                    (answer, worker), number = pickle.loads(reply), numbers[position]
-                    if not answer.lacks_broadcast:
-                        self._held.setdefault(worker, set()).update(left.pop(number).keys)
-                        yield number, answer
-            if not left:
-                break
+        requests = []
+        for number, order in enumerate(orders):
+            address, slot = places[number % len(places)] if pinned and places else (None, None)
+            requests.append((pickle.dumps(order._replace(slot=slot), pickle.HIGHEST_PROTOCOL), address))
+        with contextlib.closing(self.exchange(requests, waiting)) as replies:
+            for number, reply in replies:
+                yield number, pickle.loads(reply)
 
     def exchange(
         self, requests: list[tuple[bytes, str | None]], waiting: Callable[[], None]
@@ -129,7 +115,7 @@ class Link:
                 self._client.close(timeout=1)
             log.disabled = was_disabled
 
-    def _submit(self, request: bytes, worker: str | None) -> Any:
+    def _submit(self, request: bytes, worker: str | None) -> distributed.Future:
         """A large request goes in pieces, so that no message holds up the scheduler. Scattered data could be lost."""
         key = f"evoduel-{uuid.uuid4().hex}"
         place = {"workers": [worker], "allow_other_workers": True} if worker else {}
@@ -141,10 +127,10 @@ class Link:
         self._asked_at = time.monotonic()
         self._roll_call = self._start(self._client.nthreads)
 
-    def _start(self, method: Callable[[], Any]) -> futures.Future[Any]:
+    def _start(self, method: Callable[[], Awaitable[Result]]) -> futures.Future[Result]:
         """Run one of the client's methods on its event loop, where they return awaitables."""
 
-        async def awaited() -> Any:
+        async def awaited() -> Result:
             return await method()
 
         try:
@@ -152,12 +138,12 @@ class Link:
         except (RuntimeError, AttributeError) as error:  # The loop has ended with its client.
             raise self._lost() from error
 
-    def _wait(self, started: futures.Future[Any]) -> Any:
+    def _wait(self, started: futures.Future[Result]) -> Result:
         while futures.wait([started], 0.1).not_done:
             self.check()
         return self._result(started)
 
-    def _result(self, ended: futures.Future[Any]) -> Any:
+    def _result(self, ended: futures.Future[Result]) -> Result:
         try:
             return ended.result()
         except distributed.KilledWorker as error:
@@ -177,17 +163,17 @@ class Link:
         )
 
 
-def _accepted(answer: Any) -> Any:
+def _accepted(answer: Result | str) -> Result:
     if isinstance(answer, str):
         raise ClusterError(answer)
     return answer
 
 
-def _connect(address: Any) -> Any:
+def _connect(address: object) -> distributed.Client:
     found = re.fullmatch(r"(\w+://)?[^\s/]+:(\d{1,5})/?", address.strip()) if isinstance(address, str) else None
     if not found or not 0 < int(found[2]) < 2**16:
         raise ClusterError(f"A cluster is a Dask scheduler's address, such as tcp://HOST:8786, not '{address}'.")
-    connected: futures.Future[Any] = futures.Future()
+    connected: futures.Future[distributed.Client] = futures.Future()
 
     def connect() -> None:
         try:

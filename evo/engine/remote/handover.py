@@ -1,37 +1,34 @@
-"""A game in Python plays in this process at first, and in worker processes once those are worth their start."""
+"""A game in CPython plays in this process at first, and moves to worker processes if the work is long enough."""
 
 import contextlib
 import functools
+import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
-from evo.engine.duel import Duel
-from evo.engine.local import LocalEngine
+from evo.engine.local import LocalEngine, Result, Task
+from evo.engine.remote.engine import RemoteEngine
+from evo.engine.remote.orders import NotPortable
+from evo.engine.remote.processes import Processes
 from evo.engine.results import Results
-from evo.engine.workers.engine import RemoteEngine
-from evo.engine.workers.processes import Processes
-from evo.engine.workers.serialization import NotPortable
 from evo.players import Player
-from evo.players.bots import Baseline
 from sims.errors import notice
-from sims.game import PLAYING, Game, RealTimeGame
+from sims.game import Game
+from sims.random_play import Sighting, random_play
+from sims.user_code import guard
 
 START_SECONDS = 2.0  # about what a worker takes to start
 _SAMPLE_STEPS = 100
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 class _TooSlow(Exception):
     pass
 
 
-class ProcessEngine:
-    """Where a match is played makes no difference to it, so the clock may decide that."""
+class HandoverEngine:
+    """A match has the same result wherever it is played, so the clock may decide when to hand over."""
 
     def __init__(self, game: Game, local: LocalEngine, count: int):
         self.game, self._local, self._processes = game, local, Processes(count)
@@ -80,10 +77,10 @@ class ProcessEngine:
         return RemoteEngine(self.game, self._local, self._processes)
 
     def _remote(self, tasks: int) -> RemoteEngine:
-        """A worker imports a game's module afresh, and so misses what the script has changed in it."""
+        """Check once that workers play the same game. They import its module afresh, without the script's changes."""
         if not self._checked:
             theirs, ours = self._engine.map(_sample, [None] * min(tasks, self._processes.threads)), _sample(self.game)
-            if set(theirs) != {ours} and ours == _sample(self.game):
+            if any(sample != ours for sample in theirs) and ours == _sample(self.game):
                 raise NotPortable(
                     f"{self.game.name} plays differently in a new process. It may read a global that was changed "
                     "after its import, or loop over a set of texts."
@@ -100,11 +97,6 @@ class ProcessEngine:
             notice(f"The matches are played on one core. {error}")
 
 
-def _sample(game: Game, _: None = None) -> str:
-    """Return the start of a random match, as text."""
-    if not isinstance(game, RealTimeGame):
-        return ""
-    duel, seen = Duel(game, Baseline(random=True), Baseline(random=True), 0), []
-    while duel.outcome == PLAYING and duel.steps < _SAMPLE_STEPS:
-        seen.append(list(map(float, game.observations[0].flatten(duel.step().seen[0]))))
-    return str((seen, duel.outcome))
+def _sample(game: Game, _: None = None) -> list[Sighting]:
+    with guard():
+        return list(itertools.islice(random_play(game), _SAMPLE_STEPS))

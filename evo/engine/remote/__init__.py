@@ -1,4 +1,4 @@
-"""Playing on Dask distributed. Dask places the tasks and repeats the lost ones."""
+"""Playing in other processes: this machine's own, or a Dask cluster's. What is pickled for them is never saved."""
 
 from sims.errors import UserError
 
