@@ -24,6 +24,7 @@ from sims.catalog import load_game
 from sims.errors import UserError, import_extra, notice
 from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame, score_of
 from sims.outside.program_game import ProgramGame
+from sims.outside.scripts.game import PygameGame
 
 _LONG_MATCH = 5000  # steps
 
@@ -190,8 +191,10 @@ class _Destination:
                     raise
                 notice("A window needs a display and evoduel[viewer], so the game is played here.")
             else:
-                from evo.viewer import window
+                from evo.viewer import real_game, window
 
+                if person and isinstance(game, PygameGame) and not self.brain:
+                    return real_game.play(playlist, game, self.speed)
                 return window.show(Playback(playlist, self.speed, self.brain is not False))
         show_in_terminal(playlist)
 

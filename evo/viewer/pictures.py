@@ -4,8 +4,9 @@ import functools
 import inspect
 import math
 import operator
+import sys
 from collections import defaultdict
-from typing import Any, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
 from PIL import ImageColor
 
@@ -18,6 +19,9 @@ from sims.errors import UserError, raised_in, suggestion
 from sims.game import Game
 from sims.shapes import Picture, Shape
 
+if TYPE_CHECKING:
+    from pygame import Surface
+
 _LONGEST_GLIDE = 0.25  # of the view, in one real-time step; further than that is a jump, as at a new serve
 _FIELD_TYPES = {kind: tuple(get_type_hints(kind).values()) for kind in get_args(Shape)}
 
@@ -26,6 +30,12 @@ _FIELD_TYPES = {kind: tuple(get_type_hints(kind).values()) for kind in get_args(
 def rgba(color: str) -> tuple[int, int, int, int]:
     red, green, blue, *alpha = ImageColor.getrgb(color)
     return red, green, blue, alpha[0] if alpha else 255
+
+
+class Drawn(Picture):
+    """The picture of a game that draws itself. It has no shapes."""
+
+    surface: "Surface"
 
 
 class Pictures:
@@ -81,8 +91,13 @@ def picture_of(game: Game, state: object, **extras: object) -> Picture:
 
 def _checked(picture: object) -> Picture:
     """Return the picture with plain floats, and without shapes that have a NaN or an infinity."""
+    if (pygame := sys.modules.get("pygame")) and isinstance(picture, pygame.Surface):
+        drawn = Drawn(*_checked(Picture(0, 0, picture.get_width(), picture.get_height(), [])))
+        drawn.surface = picture.copy()  # The game may draw every step on the same one.
+        return drawn
     if not isinstance(picture, Picture):
-        raise TypeError(f"`picture` must return Picture(left, bottom, right, top, shapes), not {picture!r:.40}")
+        wanted = "a pygame.Surface or a Picture(left, bottom, right, top, shapes)"
+        raise TypeError(f"`picture` must return {wanted}, not {picture!r:.40}")
     left, bottom, right, top = map(float, picture[:4])
     if not (1e-9 < right - left < math.inf and 1e-9 < top - bottom < math.inf):
         raise ValueError(f"the view needs left < right and bottom < top, not {left}, {bottom}, {right}, {top}")

@@ -27,6 +27,7 @@ def has_display() -> bool:
     """Return whether a window can be seen. SDL's drivers that show nothing count only if the user asked for one."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
         return False  # SDL's search for one would print errors of its own
+    pygame.display.quit()  # A pygame script may have been given a display that has no window.
     try:
         pygame.display.init()
     except pygame.error:

@@ -4,12 +4,12 @@ import functools
 import math
 from typing import NamedTuple, Self
 
-from pygame import Surface
+from pygame import Surface, transform
 
 from evo.rng import Rng
 from evo.viewer.drawing import paint
 from evo.viewer.drawing.paint import Point
-from evo.viewer.pictures import Pictures
+from evo.viewer.pictures import Drawn, Pictures
 from sims import shapes
 
 _EFFECT_SECONDS = 0.4
@@ -44,6 +44,8 @@ def draw_scene(surface: Surface, pictures: Pictures, position: float, unit: floa
     """Draw the match at `position`, which counts steps and runs on past the end while the last effects fade."""
     timeline = pictures.timeline
     step = min(math.ceil(position), timeline.steps)
+    if isinstance(drawn := pictures.at(step), Drawn):
+        return _draw_surface(surface, drawn)
     picture = pictures.between(step, (position - step + 1) / (1 if timeline.real_time else _MOVE_GLIDES_FOR))
     camera = Camera.showing(picture, surface.get_size())
     surface.blit(_sky(surface.get_size(), timeline.real_time), (0, 0))
@@ -88,6 +90,14 @@ def _draw(surface: Surface, camera: Camera, shape: shapes.Shape, unit: float) ->
                 for along in (index / 7 for index in range(7)):
                     centre = camera.pixel(x + dx * along * length, y + dy * along * length)
                     paint.disc(surface, centre, 0.3 * scale * math.hypot(dx, dy) * length * (1 - along), tone)
+
+
+def _draw_surface(surface: Surface, drawn: Drawn) -> Camera:
+    camera, opaque = Camera.showing(drawn, surface.get_size()), Surface(drawn.surface.get_size(), depth=32)
+    opaque.blit(drawn.surface, (0, 0))
+    scale = transform.scale_by if camera.scale >= 2 else transform.smoothscale_by  # Pixel art stays sharp.
+    surface.blit(scale(opaque, camera.scale), camera.pixel(drawn.left, drawn.top))
+    return camera
 
 
 def _draw_names(surface: Surface, camera: Camera, picture: shapes.Picture, names: list[str], unit: float) -> None:
