@@ -20,7 +20,7 @@ class Sighting(NamedTuple):
     ending: tuple[float, ...]  # the outcome, who is to move, and a finished match's points
 
 
-def random_play(game: Game, first_seed: int = 0, longest: int = MAX_PYTHON_STEPS) -> Iterator[Sighting]:
+def random_play(game: Game, first_seed: int = 10_000, longest: int = MAX_PYTHON_STEPS) -> Iterator[Sighting]:
     """Yield the steps of one match after another, until the game raises an error. Iterate inside `guard()`.
 
     Controls are held for a few steps, as a player who twitches gets nowhere.

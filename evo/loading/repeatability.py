@@ -26,6 +26,7 @@ from sims.user_code import guard
 
 _SECONDS, _WALL_SECONDS = 0.15, 1.0  # for the first play; the second takes twice as long
 _FEWEST_STEPS, _MOST_STEPS, _WATCHED_STEPS = 4, 4000, 40
+_OTHER_SEED = 20_000
 _OTHER_MATCH_STEPS = 100  # after these the other match starts anew, as `start` may reset what matches share
 _WARP_SECONDS = 7.3  # in each step
 
@@ -102,7 +103,7 @@ def _loaded_again(game: Game) -> Game:
 
 def _difference(game: Game, recorded: list[Sighting], *, shared: bool = False, warped: bool = False) -> str:
     """Play the recorded matches again, and return what differs first, in words. It is empty if nothing does."""
-    replayed, others = random_play(game), random_play(game, _MOST_STEPS, _OTHER_MATCH_STEPS)
+    replayed, others = random_play(game), random_play(game, _OTHER_SEED, _OTHER_MATCH_STEPS)
     with WarpedClock(_namespaces(game)) as clock:
         for first in recorded:
             if (second := next(replayed, None)) != first:
@@ -123,7 +124,7 @@ def _cause(game: Game, again: Game, recorded: list[Sighting]) -> NotRepeatable:
             return _blame_reading(reading)
     if difference := alone or _difference(game, recorded, shared=True):
         changed: dict[tuple[str, str], None] = {}
-        for _ in itertools.islice(random_play(game, _MOST_STEPS), 0, len(recorded), len(recorded) // 8 + 1):
+        for _ in itertools.islice(random_play(game, _OTHER_SEED), 0, len(recorded), len(recorded) // 8 + 1):
             changed |= dict.fromkeys(key for key, value in _variables(game).items() if value != before.get(key))
         for file, name in changed:
             names = ", ".join(f"'{each}'" for _, each in list(changed)[:4])
