@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import safetensors.numpy
 
-from evo.store.files import patiently, write_atomically
+from evo.store.files import check_writable, patiently, replace_file
 from sims.errors import UserError, missing_path
 
 Tree = dict[str, Any]  # JSON values and NumPy arrays, by name
@@ -44,7 +44,9 @@ def run_digest(run: Tree) -> str:
 
 
 def write_document(path: Path, kind: str, tree: Tree) -> None:
-    write_atomically(path, encode_document(path, kind, tree))
+    """Write a file that is not there yet. One that may replace another goes through `Output`."""
+    check_writable(path)
+    replace_file(path, encode_document(path, kind, tree))
 
 
 def encode_document(path: Path, kind: str, tree: Tree) -> bytes:

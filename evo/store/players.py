@@ -13,7 +13,7 @@ from evo.players.bots import Baseline, Bot
 from evo.players.handicap import Handicapped, unhandicapped
 from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax
-from evo.store.documents import Tree, encode_document, tree_hash, well_formed, write_document
+from evo.store.documents import Tree, encode_document, tree_hash, well_formed
 from evo.store.games import GameStamp
 from evo.store.migration import read_migrated
 from evo.store.outputs import Output
@@ -54,10 +54,6 @@ class SavedPlayer:
     def to_tree(self) -> Tree:
         parts = {"game": self.game.to_tree(), "origin": asdict(self.origin), "player": player_to_tree(self.player)}
         return parts | {"learner": self.learner}
-
-
-def write_player(path: Path, saved: SavedPlayer) -> None:
-    write_document(path, "saved player", saved.to_tree())
 
 
 def save_player(output: Output, saved: SavedPlayer) -> None:

@@ -8,7 +8,6 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, ValidationError, field_validator
 
-from evo.engine.backends.choice import backend_of
 from evo.loading.specs import parse
 from evo.rng import MAX_SEED
 from evo.store.documents import Tree
@@ -18,11 +17,11 @@ from evo.training.config_file import SYNONYMS, BadSetting, ConfigFile, flatten
 from evo.training.methods import method_names, method_type
 from evo.training.settings import Count, GauntletSettings, NetworkSettings, Section
 from sims.errors import UserError, choose, notice, quoted, suggestion
-from sims.game import Game, RealTimeGame
+from sims.game import Game
 
 Model = TypeVar("Model", bound=Section)
 Name = Annotated[str, Field(min_length=1)]
-DEFAULT_METHOD = "hillclimb"
+DEFAULT_METHOD = "ppo"
 _SECTIONS = ("network", "gauntlet", "rules")
 
 
@@ -107,9 +106,8 @@ def _refuse_code(file: ConfigFile, basics: Basics, keys: Collection[str]) -> Non
 
 def for_game(config: Config, game: Game) -> Config:
     """Return the config with the defaults that depend on the game, the method among them."""
-    in_python = isinstance(game, RealTimeGame) and backend_of(game).holds_gil
     own = flatten(game.training_defaults)
-    default = str(own.get("method", "ppo" if in_python else DEFAULT_METHOD))
+    default = str(own.get("method", DEFAULT_METHOD))
     method = config.method if "method" in config.given else _choose("method", "method", default, method_names())
     for other in sorted({key.partition(".")[0] for key in config.given} & set(method_names()) - {method}):
         notice(f"The [{other}] settings have no effect, as the method is {method}.")

@@ -25,7 +25,6 @@ def register(commands: flags.Commands) -> None:
         "--matches", type=flags.count, default=1000, metavar="N", help="per opponent, half from each side (1000)"
     )
     flags.add_seed(evaluate)
-    flags.add_engine(evaluate)
     evaluate.add_argument("--record", metavar="DIR", help="write a replay of each match into this folder")
     evaluate.add_argument("--only-losses", action="store_true", help="record only the matches that PLAYER lost")
 
@@ -36,6 +35,7 @@ def register(commands: flags.Commands) -> None:
         flags.add_game(parser)
         flags.add_set(parser)
         flags.add_workers(parser)
+        flags.add_engine(parser)
         flags.add_json(parser)
 
 
@@ -61,7 +61,7 @@ def print_results(name: str, results: list["Result"]) -> None:
 
 
 def _bench(arguments: Namespace) -> None:
-    chosen = flags.pick(arguments, "seconds", "method", "game", "workers", "cluster")
+    chosen = flags.pick(arguments, "seconds", "method", "game", "workers", "cluster", "engine")
     speed = evo.bench(rules=flags.rules_of(arguments), **chosen)
     if arguments.json:
         return print_json(speed)

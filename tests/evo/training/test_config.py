@@ -81,7 +81,7 @@ def test_a_stored_config_holds_every_default(method):
     tree = json.loads(json.dumps(resolve_config({"method": method}).to_tree()))
     assert stored_config(tree).to_tree() == tree
     fields = {name for name, field in method_type(method).Settings.model_fields.items() if not field.exclude}
-    assert set(tree[method]) == fields - {"temperature", "attacker_starts"}  # They would change earlier runs' ids.
+    assert set(tree[method]) == fields
 
 
 def test_a_runs_config_repeats_it_after_the_players_that_it_names_have_trained_on(here):
@@ -98,6 +98,17 @@ def test_a_runs_config_never_runs_code(cli, key, flag, name):
     Path("sent/code.py").write_text("open('marker', 'w')")
     Path(name).write_text(json.dumps({key: "sent/code.py"}) if "json" in name else f"{key} = 'code.py'")
     assert flag in cli.refuses("train", name)
+
+
+@pytest.mark.parametrize(("game", "method"), [("pushoff", "hillclimb"), ("volley", "ppo")])
+def test_the_default_method_is_ppo_unless_the_game_names_another(game, method):
+    assert for_game(resolve_config({}), load_game(game)).method == method
+
+
+def test_a_stored_config_overrides_every_default_of_the_game(here):
+    config = for_game(resolve_config({"method": "ppo", "ppo.temperature": 1}), load_game("pushoff"))
+    Path("config.json").write_text(json.dumps(config.to_tree()))
+    assert for_game(resolve_config("config.json"), load_game("pushoff")).learning() == config.learning()
 
 
 def test_settings_of_another_method_get_a_notice(caplog):
