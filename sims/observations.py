@@ -19,8 +19,8 @@ from sims.flattening import SEQUENCES, Branch, Field, Node, Shape, leaves
 
 __all__ = ["MAX_OBSERVATIONS", "AtMost", "Branch", "Field", "Observation"]
 
-MAX_OBSERVATIONS = 1024  # that a network sees; see `Encoding.of`
-_MAX_NUMBERS = 8 * MAX_OBSERVATIONS  # with those that it does not see, such as a mask
+MAX_OBSERVATIONS = 4000  # that a network sees; see `Encoding.of`
+_MAX_NUMBERS = 2 * MAX_OBSERVATIONS  # with those that it does not see, such as a mask
 
 _NUMBERS = (float, int, bool)
 _PYGAME_PARTS = {

@@ -8,7 +8,7 @@ from types import ModuleType
 import numpy as np
 
 import evo.exporting.formats
-from evo.exporting import plain_onnx
+from evo.exporting import launcher, plain_onnx
 from evo.exporting.plan import Plan
 from evo.loading.levels import levels_of
 from evo.loading.players import GameLike, NamedPlayer, PlayerLike, Rules, load_players, single
@@ -16,8 +16,9 @@ from evo.nets.network import Network
 from evo.players.handicap import handicap_of
 from evo.search.symmetry import as_played
 from evo.store.outputs import Output
-from sims.errors import UserError, choose
+from sims.errors import UserError, choose, notice
 from sims.game import Game
+from sims.outside.scripts.game import PygameGame
 
 DEFAULT_FORMAT = "python"
 
@@ -31,6 +32,7 @@ def export(
     `format` is python, c, js, csharp, gdscript, lua, gml or onnx, and follows from the suffix of `out` unless it is
     given. With no `out`, the file is player.py or its like. `plain` ONNX is the network alone, for game engines.
     For a player such as "master:level=5", source code holds all ten levels, and plays that one unless told otherwise.
+    A Python export for a pygame script gets a launcher beside it.
     """
     writer = _format("onnx" if plain and format is None and out is None else format, out)
     if plain and writer is not formats()["onnx"]:
@@ -39,7 +41,12 @@ def export(
     loaded = load_players([single(player)], game, rules, engine=engine, plays=False)
     output = Output(path, "export", force=force, inputs=loaded.files)
     level = None if writer is formats()["onnx"] else loaded.players[0].level
-    output.write((plain_onnx if plain else writer).render(_plan(loaded.players[0], loaded.game, path, level)))
+    data = (plain_onnx if plain else writer).render(_plan(loaded.players[0], loaded.game, path, level))
+    if isinstance(loaded.game, PygameGame) and loaded.game.files and writer is formats()["python"]:
+        beside = Output(launcher.path_beside(path), "export", force=force, inputs=loaded.files)
+        beside.write(launcher.render(loaded.game, path))
+        notice(f"Wrote {beside.path}, which runs your game with this player in one seat.")
+    output.write(data)
     return path
 
 

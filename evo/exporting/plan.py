@@ -15,6 +15,8 @@ from sims.board import BoardGame
 from sims.controls import Controls, Kind
 from sims.game import Game, RealTimeGame
 from sims.observations import Observation
+from sims.outside.game import OutsideGame
+from sims.outside.program_game import ProgramGame
 
 _HARMLESS = " .,:;=@+-_/()[]'"
 
@@ -132,7 +134,8 @@ class Plan:
             "obs": seen,
             "noise": noise,
             **({"seat": "0 for the first player, and 1 for the second"} if game.seats_differ else {}),
-            "buttons": self._by_seat(_describe_controls(controls) for _, controls in self.seats),
+            "buttons": self._by_seat(_describe_controls(controls) for _, controls in self.seats)
+            + (f". {game.remark}" if isinstance(game, OutsideGame) and game.remark else ""),
         }
 
     @property
@@ -150,7 +153,12 @@ class Plan:
         traits += ["lets go of the controls now and then"] * bool(self.lapses)
         when = "Ask it once in each of this player's turns, and in no other."
         if isinstance(self.game, RealTimeGame) and not self.game.takes_turns:
-            rate = f"{self.game.steps_per_second:g} times a second"
+            known = self.game.stated_rate if isinstance(self.game, OutsideGame) else self.game.steps_per_second
+            rate = f"{known:g} times a second" if known else "as often as a step came in training"
+            if isinstance(self.game, ProgramGame) and not known:
+                rate += (
+                    " (with Godot RL Agents, on every action_repeat-th physics frame, which is every 8th by default)"
+                )
             when = f"Ask it once in every step of the game, {rate}, and keep its answer until the next step."
         return when + f" This player {', and '.join(traits)}." * bool(traits)
 

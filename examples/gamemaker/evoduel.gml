@@ -9,10 +9,11 @@
 //     actions: [{ name: "steer", axes: 2 }, { name: "brake", choices: 2 }],
 //     start: function() { return match; },
 //     observe: function(_match, _seat) { return [x, y]; },  // the seat is 0 or 1
-//     step: function(_match, _first, _second) { return [first_reward, second_reward, is_over]; },
+//     step: function(_match, _first, _second) { return [first_reward, second_reward, is_over, winner]; },
 //
 // `_first` and `_second` are arrays such as an exported player's `act` gives: a number from -1 to 1 for each axis, and
 // one from 0 up for each choice. Where the seats differ, `second_actions` describes the second seat, and may be the same.
+// `winner` is the seat that won, or -1 for a draw. It may be left out where the total rewards are the score.
 
 // Returns the client, or undefined if the game was not started with --port=N and its struct has no `port`.
 function evoduel_connect(_game) {
@@ -147,13 +148,17 @@ function evoduel_observations(_client) {
 function evoduel_step(_client, _given) {
     var _rewards = [];
     var _done = [];
+    var _infos = [];
     for (var _i = 0; _i < array_length(_client.matches); _i++) {
         var _first = evoduel_controls(_client.actions[0], _given[2 * _i]);
         var _second = evoduel_controls(_client.actions[1], _given[2 * _i + 1]);
         var _result = _client.game.step(_client.matches[_i], _first, _second);
         array_push(_rewards, _result[0], _result[1]);
         array_push(_done, _result[2], _result[2]);
+        for (var _seat = 0; _seat < 2; _seat++) {
+            array_push(_infos, (array_length(_result) > 3) ? { won: _result[3] == _seat } : {});
+        }
         if (_result[2]) _client.matches[_i] = _client.game.start();
     }
-    return { type: "step", obs: evoduel_observations(_client), reward: _rewards, done: _done };
+    return { type: "step", obs: evoduel_observations(_client), reward: _rewards, done: _done, info: _infos };
 }

@@ -1,7 +1,5 @@
 """The GML game in this folder, under node. For a real project, the command is its executable: ["Coins.exe"]."""
 
-from pathlib import Path
-
 from sims.outside import from_program
 
-GAME = from_program(["node", "run.js"], name="coins", folder=Path(__file__).parent)
+GAME = from_program(["node", "run.js"], name="coins")

@@ -15,7 +15,6 @@ var _frames = 0
 func _ready():
 	for seat in 2:
 		skaters[seat].foe = skaters[1 - seat]
-		skaters[seat].add_to_group("AGENT")
 		add_child(skaters[seat])
 	_restart()
 
@@ -42,6 +41,8 @@ func _physics_process(_delta):
 		coin = _anywhere()
 	_frames += 1
 	if _frames >= MAX_FRAMES or nearer.coins >= COINS_TO_WIN:
+		a.won = a.coins > b.coins
+		b.won = b.coins > a.coins
 		a.done = true
 		b.done = true
 		_restart()
@@ -54,7 +55,7 @@ func _restart():
 		skater.position = _anywhere()
 		skater.velocity = Vector2()
 		skater.coins = 0
-		skater.needs_reset = false
+		skater.reset()
 
 
 func _anywhere():

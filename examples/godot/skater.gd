@@ -1,5 +1,5 @@
-# One player. It has the methods of Godot RL Agents' AIController2D, which a Sync node calls.
-extends Node2D
+# One player, for Godot 3 and 4. `reward`, `done` and `needs_reset` are those of Godot RL Agents' AIController2D.
+extends AIController2D
 
 const PUSH = 0.002
 const DRAG = 0.97
@@ -8,14 +8,12 @@ const BRAKE = 0.85
 var foe
 var velocity = Vector2()
 var coins = 0
-var reward = 0.0
-var done = false
-var needs_reset = false
+var won = false  # the last match
 var _steer = Vector2()
 var _brakes = false
 
 
-func get_obs():
+func get_obs() -> Dictionary:
 	var to_coin = get_parent().coin - position
 	var to_foe = foe.position - position
 	return {
@@ -25,17 +23,26 @@ func get_obs():
 
 
 func get_obs_space():
-	return {"obs": {"size": [8], "space": "box"}}
+	var names = ["coin_x", "coin_y", "vx", "vy", "foe_x", "foe_y", "foe_vx", "foe_vy"]
+	return {"obs": {"size": [8], "space": "box", "names": names}}
 
 
-func get_action_space():
+func get_reward() -> float:
+	return reward
+
+
+func get_info() -> Dictionary:
+	return {"won": won}
+
+
+func get_action_space() -> Dictionary:
 	return {
 		"steer": {"size": 2, "action_type": "continuous"},
 		"brake": {"size": 2, "action_type": "discrete"},
 	}
 
 
-func set_action(action):
+func set_action(action) -> void:
 	_steer = Vector2(action["steer"][0], action["steer"][1])
 	_brakes = action["brake"] == 1
 

@@ -11,6 +11,8 @@ var _answer_due = ""
 
 func _ready():
 	_agents = get_tree().get_nodes_in_group("AGENT")
+	for agent in _agents:
+		agent.set_heuristic("model")
 	_stream.connect_to_host("127.0.0.1", port)
 	while _stream.get_status() == StreamPeerTCP.STATUS_CONNECTING:
 		OS.delay_msec(1)
@@ -50,6 +52,7 @@ func _obey():
 
 func _env_info():
 	var info = {"type": "env_info", "n_agents": _agents.size(), "observation_space": [], "action_space": []}
+	info["steps_per_second"] = float(Engine.iterations_per_second) / action_repeat
 	for agent in _agents:
 		info["observation_space"].append(agent.get_obs_space())
 		info["action_space"].append(agent.get_action_space())
@@ -57,11 +60,12 @@ func _env_info():
 
 
 func _answer(type):
-	var answer = {"type": type, "obs": [], "reward": [], "done": []}
+	var answer = {"type": type, "obs": [], "reward": [], "done": [], "info": []}
 	for agent in _agents:
 		answer["obs"].append(agent.get_obs())
-		answer["reward"].append(agent.reward)
+		answer["reward"].append(agent.get_reward())
 		answer["done"].append(agent.done)
+		answer["info"].append(agent.get_info())
 		agent.reward = 0.0
 		agent.done = false
 	return answer

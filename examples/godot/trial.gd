@@ -14,6 +14,8 @@ var _score = 0.0
 
 func _ready():
 	_agent = opponent.Agent.new()
+	for skater in rink.skaters:
+		skater.set_heuristic("model")  # A Sync node would do this.
 
 
 func _physics_process(_delta):

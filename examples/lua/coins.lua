@@ -1,6 +1,11 @@
 -- Two skaters race for one coin after another, and may shove each other. The first to three coins wins.
 
-local coins = { arenas = 64, actions = { { name = "steer", axes = 2 }, { name = "brake", choices = 2 } } }
+local coins = {
+    arenas = 64,
+    steps_per_second = 15,
+    actions = { { name = "steer", axes = 2 }, { name = "brake", choices = 2 } },
+    names = { "coin_x", "coin_y", "vx", "vy", "foe_x", "foe_y", "foe_vx", "foe_vy" },
+}
 
 local FRAMES_PER_STEP, MAX_STEPS, COINS_TO_WIN = 4, 120, 3
 local RADIUS, REACH, PUSH, DRAG, BRAKE = 0.08, 0.12, 0.002, 0.97, 0.85
@@ -43,13 +48,14 @@ local function frame(match, first, second)
     end
 end
 
--- Returns each seat's reward, and whether the match is over.
+-- Returns each seat's reward, whether the match is over, and the seat that leads.
 function coins.step(match, first, second)
     local lead = match[1].coins - match[2].coins
     for _ = 1, FRAMES_PER_STEP do frame(match, first, second) end
     match.steps = match.steps + 1
     local gain = match[1].coins - match[2].coins - lead
-    return gain, -gain, match.steps == MAX_STEPS or math.max(match[1].coins, match[2].coins) >= COINS_TO_WIN
+    local is_over = match.steps == MAX_STEPS or math.max(match[1].coins, match[2].coins) >= COINS_TO_WIN
+    return gain, -gain, is_over, lead + gain ~= 0 and (lead + gain > 0 and 0 or 1)
 end
 
 return coins

@@ -2,14 +2,17 @@
 --
 --     require("evoduel").serve({
 --         arenas = 64,  -- matches that are played side by side
+--         steps_per_second = 15,  -- in the real game
 --         actions = { { name = "steer", axes = 2 }, { name = "brake", choices = 2 } },
 --         start = function() return match end,
 --         observe = function(match, seat) return { x, y } end,  -- seat is 0 or 1
---         step = function(match, first, second) return first_reward, second_reward, is_over end,
+--         step = function(match, first, second) return first_reward, second_reward, is_over, winner end,
 --     }, arg)
 --
 -- `first` and `second` are lists such as an exported player's `act` gives: a number from -1 to 1 for each axis, and
 -- one from 0 up for each choice. Where the seats differ, `second_actions` describes the second seat, and may be the same.
+-- `winner` is the seat that won, or false for a draw. It may be left out where the total rewards are the score.
+-- Optional: `names`, a name for each observed number, and `legal(match, seat)`, a flag for each value of each choice.
 
 local evoduel = {}
 
@@ -17,6 +20,14 @@ local function option(arguments, name)
     for _, argument in ipairs(arguments or {}) do
         local value = argument:match("^%-%-" .. name .. "=(%d+)$")
         if value then return tonumber(value) end
+    end
+end
+
+-- LÖVE would show an error screen, and wait.
+if love and option(arg, "port") then
+    function love.errorhandler(message)
+        print(debug.traceback("Error: " .. tostring(message), 2))
+        os.exit(1)
     end
 end
 
@@ -51,13 +62,18 @@ local function number_text(value)
     return ("%.7g"):format(value == true and 1 or value or 0)
 end
 
+local function list_text(values)
+    local numbers = {}
+    for i, value in ipairs(values) do numbers[i] = number_text(value) end
+    return "[" .. table.concat(numbers, ",") .. "]"
+end
+
 local function observations(game, matches)
     local agents = {}
     for _, match in ipairs(matches) do
         for seat = 0, 1 do
-            local numbers = {}
-            for i, value in ipairs(game.observe(match, seat)) do numbers[i] = number_text(value) end
-            agents[#agents + 1] = '{"obs":[' .. table.concat(numbers, ",") .. "]}"
+            local mask = game.legal and ',"action_mask":' .. list_text(game.legal(match, seat)) or ""
+            agents[#agents + 1] = '{"obs":' .. list_text(game.observe(match, seat)) .. mask .. "}"
         end
     end
     return "[" .. table.concat(agents, ",") .. "]"
@@ -65,12 +81,17 @@ end
 
 local function env_info(game, arenas, spaces)
     local match = game.start()
-    local seen = '{"obs":{"size":[%d],"space":"box"}}'
+    local names = {}
+    for i, name in ipairs(game.names or {}) do names[i] = '"' .. name:gsub("[^%w_]", "_") .. '"' end
+    local seen = '{"obs":{"size":[%d],"space":"box","names":[' .. table.concat(names, ",") .. "]}}"
     local function for_each_arena(first, second)
         return "[" .. (first .. "," .. second .. ","):rep(arenas):sub(1, -2) .. "]"
     end
-    return ('{"type":"env_info","n_agents":%d,"observation_space":%s,"action_space":%s,"agent_policy_names":%s}'):format(
+    local form = '{"type":"env_info","n_agents":%d,"steps_per_second":%s,'
+        .. '"observation_space":%s,"action_space":%s,"agent_policy_names":%s}'
+    return form:format(
         2 * arenas,
+        tostring(game.steps_per_second or "null"),
         for_each_arena(seen:format(#game.observe(match, 0)), seen:format(#game.observe(match, 1))),
         for_each_arena(spaces[1], spaces[2]),
         for_each_arena('"first"', game.second_actions and '"second"' or '"first"')
@@ -79,18 +100,20 @@ end
 
 local function step(game, matches, counts, message)
     -- evoduel writes the actions in the order in which they were declared, so only their numbers are read.
-    local following, rewards, done = message:gmatch("[:%[,](%-?%d[%d.]*)"), {}, {}
+    local following, rewards, done, infos = message:gmatch("[:%[,](%-?%d[%d.]*)"), {}, {}, {}
     for arena, match in ipairs(matches) do
         local first, second = {}, {}
         for i = 1, counts[1] do first[i] = tonumber(following()) end
         for i = 1, counts[2] do second[i] = tonumber(following()) end
-        local first_reward, second_reward, is_over = game.step(match, first, second)
+        local first_reward, second_reward, is_over, winner = game.step(match, first, second)
         rewards[arena] = number_text(first_reward) .. "," .. number_text(second_reward)
         done[arena] = is_over and "true,true" or "false,false"
+        local told = ('{"won":%s},{"won":%s}'):format(tostring(winner == 0), tostring(winner == 1))
+        infos[arena] = is_over and winner ~= nil and told or "{},{}"
         if is_over then matches[arena] = game.start() end
     end
-    return '{"type":"step","obs":' .. observations(game, matches)
-        .. ',"reward":[' .. table.concat(rewards, ",") .. '],"done":[' .. table.concat(done, ",") .. "]}"
+    return '{"type":"step","obs":' .. observations(game, matches) .. ',"info":[' .. table.concat(infos, ",")
+        .. '],"reward":[' .. table.concat(rewards, ",") .. '],"done":[' .. table.concat(done, ",") .. "]}"
 end
 
 -- Plays for evoduel until it has finished, and returns true. Returns false at once if neither `arguments`, which is

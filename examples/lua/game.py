@@ -1,8 +1,7 @@
 """The Lua game in this folder. Set LUA to run it with another interpreter, such as luajit."""
 
 import os
-from pathlib import Path
 
 from sims.outside import from_program
 
-GAME = from_program([os.environ.get("LUA", "lua5.4"), "main.lua"], name="coins", folder=Path(__file__).parent)
+GAME = from_program([os.environ.get("LUA", "lua5.4"), "main.lua"], name="coins")

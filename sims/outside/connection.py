@@ -11,9 +11,11 @@ from sims.errors import UserError, notice
 from sims.outside import protocol
 from sims.outside.process import Process
 from sims.outside.protocol import BadMessage
+from sims.user_code import guard
 
 _HOST = "127.0.0.1"
 _POLL_SECONDS = 0.1  # how soon Ctrl-C and a program's end are noticed
+_ERROR_SECONDS = 3.0  # of silence after a traceback; LÖVE then shows an error screen, and waits
 _EXIT_SECONDS = 1.0  # for a program to end by itself
 
 
@@ -116,11 +118,14 @@ class Connection:
 
     def _patience(self) -> Iterator[None]:
         """Yield until the time is up. A long gap counts as a short one, as evoduel may have been suspended."""
-        left, before = self._launch.timeout, time.monotonic()
-        while left > 0:
+        waited, before, printed = 0.0, time.monotonic(), self._process and self._process.tracebacks
+        while waited < self._launch.timeout:
             yield
+            guard().calls += 1  # The program has a timeout of its own, and a better message.
             now = time.monotonic()
-            left, before = left - min(now - before, 5 * _POLL_SECONDS), now
+            waited, before = waited + min(now - before, 5 * _POLL_SECONDS), now
+            if waited > _ERROR_SECONDS and self._process and self._process.tracebacks != printed:
+                raise BadMessage("has stopped with an error")
 
     def _too_late(self) -> str:
         return f"within {self._launch.timeout:g} seconds (from_program's `timeout`)"

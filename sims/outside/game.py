@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 from sims.contract import Contract
 from sims.controls import MAX_CONTROLS, MAX_MEMBERS
+from sims.encoding import Encoding
 from sims.errors import UserError, raised_in
 from sims.game import DRAW, FIRST_WINS, SECOND_WINS, RealTimeGame
 from sims.observations import MAX_OBSERVATIONS
 
+MASK = "action_mask"
 NO_PIXELS = "evoduel's networks are small and do not learn from pixels: give numbers, such as positions and speeds"
 
 
@@ -24,6 +26,7 @@ class Ending(NamedTuple):
     rewards: tuple[float, float]  # the totals
     infos: tuple[Any, Any]  # of the last step
     truncated: bool = False  # whether a limit cut it short; a program does not say
+    last_rewards: tuple[float, float] = (0.0, 0.0)  # of the last step
 
 
 Winner = Callable[[Ending], int]
@@ -36,10 +39,36 @@ class OutsideGame(RealTimeGame):
     rules_file: str | None = None  # where to look for an error's line
     to_move: Callable[..., int] | None = None  # as in the contract
     truncated: Callable[..., bool] | None = None  # likewise
+    unseen: tuple[str, ...] = ()  # observations that are no inputs of a network
+    remark: str = ""  # for an export's header: how its numbers differ from the game's own
+
+    @property
+    def stated_rate(self) -> float | None:
+        """Its steps in a second, if they are known."""
+        return None
+
+    @functools.cached_property
+    def encoding(self) -> Encoding:
+        seats = list(zip(self.observations, self.controls, strict=True))
+        return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, self.legal, self.unseen)
 
     @functools.cached_property
     def contract(self) -> Contract:
         return replace(super().contract, to_move=self.to_move, truncated=self.truncated)
+
+
+def by_total_reward(ending: Ending) -> int:
+    """A `winner`: the higher total reward wins."""
+    first, second = ending.rewards
+    return FIRST_WINS if first > second else SECOND_WINS if second > first else DRAW
+
+
+def by_last_reward(ending: Ending) -> int:
+    """A `winner`: the higher reward in the last step wins. Two that differ by half or less are a draw."""
+    first, second = ending.last_rewards
+    if abs(first - second) <= max(abs(first), abs(second)) / 2:
+        return DRAW
+    return FIRST_WINS if first > second else SECOND_WINS
 
 
 def check_winner(winner: object) -> None:
@@ -50,8 +79,7 @@ def check_winner(winner: object) -> None:
 def outcome_of(ending: Ending, winner: Winner | None) -> int:
     """Return what the user's function says, and without one give the match to the higher total reward."""
     if winner is None:
-        first, second = ending.rewards
-        return FIRST_WINS if first > second else SECOND_WINS if second > first else DRAW
+        return by_total_reward(ending)
     try:
         outcome = winner(ending)
     except Exception as error:
@@ -62,9 +90,13 @@ def outcome_of(ending: Ending, winner: Winner | None) -> int:
     return int(outcome)
 
 
-def win_bonus(outcome: int, winner: Winner | None) -> tuple[float, float]:
-    """Return what training adds to each seat's last reward. With a `winner`, the rewards may not show who won."""
-    first = 0.0 if winner is None or outcome == DRAW else 1.0 if outcome == FIRST_WINS else -1.0
+def follows_totals(winner: Winner | None) -> bool:
+    return winner is None or winner is by_total_reward
+
+
+def win_bonus(outcome: int) -> tuple[float, float]:
+    """Return what training adds to each seat's last reward, where the rewards may not show who won."""
+    first = 0.0 if outcome == DRAW else 1.0 if outcome == FIRST_WINS else -1.0
     return first, -first
 
 
@@ -100,7 +132,8 @@ def refuse_pixels(name: str, shape: Iterable[int]) -> UserError:
 
 def check_observations(count: int) -> None:
     if not 1 <= count <= MAX_OBSERVATIONS:
-        raise UserError(f"An agent observes {count:,} numbers, and it must be 1 to {MAX_OBSERVATIONS:,}. {NO_PIXELS}.")
+        advice = f" If they are an image's: {NO_PIXELS}." * bool(count)
+        raise UserError(f"An agent observes {count:,} numbers, and it must be 1 to {MAX_OBSERVATIONS:,}.{advice}")
 
 
 def check_controls(count: int) -> None:

@@ -1,13 +1,26 @@
 """A PettingZoo environment as a real-time game in ordinary Python, whose state holds a live environment."""
 
+import math
+import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sims.errors import UserError
 from sims.game import PLAYING
-from sims.outside.game import Ending, OutsideGame, Winner, check_winner, numbers, outcome_of, record, win_bonus
-from sims.outside.spaces import MASK, ActionSpace, ObservationSpace
+from sims.outside.game import (
+    MASK,
+    Ending,
+    OutsideGame,
+    Winner,
+    check_winner,
+    follows_totals,
+    numbers,
+    outcome_of,
+    record,
+    win_bonus,
+)
+from sims.outside.spaces import ActionSpace, ObservationSpace
 
 # A step takes many times as long as learning from it does, so updates are very small.
 _DEFAULTS = {
@@ -23,29 +36,32 @@ class Episode:
     env: Any  # None once the match is over
     seen: list[Any] = field(default_factory=lambda: [None, None])
     totals: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    last_rewards: tuple[float, float] = (0.0, 0.0)
     infos: list[Any] = field(default_factory=lambda: [{}, {}])
     mover: int = 0  # the seat to move, where agents take turns
     truncated: bool = False  # whether a limit ended it, and not the game
     outcome: int = PLAYING
+    closing: Any = None  # closes the environment of a match that is dropped before its end
 
     def __deepcopy__(self, _: object) -> "Episode":
         """A copy is only looked at. Most environments would copy themselves by starting anew, and slowly."""
-        return replace(self, env=None, seen=list(self.seen), totals=list(self.totals), infos=list(self.infos))
+        return replace(self, env=None, closing=None, seen=[*self.seen], totals=[*self.totals], infos=[*self.infos])
 
 
 class _Seat:
     """One agent's records. After the environment's own fields come the mask, whose turn it is, and the seat."""
 
-    def __init__(self, env: Any, agent: object, *, masked: bool, in_turns: bool, with_seat: bool):
+    def __init__(self, env: Any, agent: object, first_mask: Any, *, masked: bool, in_turns: bool, with_seat: bool):
         self._observation, self.action = (
             ObservationSpace(env.observation_space(agent)),
-            ActionSpace(env.action_space(agent)),
+            ActionSpace(env.action_space(agent), first_mask),
         )
         flags = len(self.action.all_legal)
         self.masked, self._in_turns, self._with_seat = bool(flags) and (masked or in_turns), in_turns, with_seat
         added = [(MASK, numbers(flags))] * self.masked + [("to_move", bool)] * in_turns + [("seat", int)] * with_seat
         self.observation = record("Observation", self._observation.fields + added)
         self.buttons = record("Action", self.action.fields)
+        self.remark = ", and ".join(self._observation.remarks + self.action.remarks)
 
     def see(self, observation: Any, info: Any, seat: int, to_move: bool) -> Any:
         """A seat that waits has one legal member in each choice, so it learns nothing from choosing it."""
@@ -56,6 +72,11 @@ class _Seat:
 
     def act(self, controls: Any, seen: Any) -> Any:
         return self.action.build(controls, getattr(seen, MASK) if self.masked else ())
+
+
+def _close(envs: list[Any]) -> None:
+    while envs:
+        getattr(envs.pop(), "close", lambda: None)()
 
 
 def _mask(observation: Any, info: Any) -> Any:
@@ -70,12 +91,14 @@ class _Rules:
 
     def __init__(self, make: Callable[[], Any], winner: Winner | None):
         self._make, self._winner, env = make, winner, make()
+        self._begin_spares()
         if not hasattr(env, "possible_agents"):
             raise UserError(
                 f"from_pettingzoo needs a Parallel or an AEC environment, and the function gave {env!r:.60}."
             )
         self.agents, self.in_turns = list(env.possible_agents), hasattr(env, "agent_iter")
-        self._spare, rules = [env, other := make()], getattr(env, "unwrapped", env)
+        self._spare += [env, other := make()]
+        rules = getattr(env, "unwrapped", env)
         self.rules_file = getattr(getattr(type(rules).step, "__code__", None), "co_filename", None)
         if rules is getattr(other, "unwrapped", other):
             raise UserError("from_pettingzoo's function must make a new environment each time, as many play at once.")
@@ -86,20 +109,32 @@ class _Rules:
             )
         first, second = ((env.observation_space(agent), env.action_space(agent)) for agent in self.agents)
         self.seats_differ, started = first != second, env.reset(seed=0)
-        masked = self.in_turns or any(
-            _mask(*(each.get(agent) for each in started)) is not None for agent in self.agents
-        )
+        if self.in_turns:
+            started = {agent: env.observe(agent) for agent in env.agents}, env.infos
+        masks = [_mask(*(each.get(agent) for each in started)) for agent in self.agents]
+        masked = self.in_turns or any(mask is not None for mask in masks)
+        if not self.seats_differ and masks[0] is None:
+            masks.reverse()
         seats = [
-            _Seat(env, agent, masked=masked, in_turns=self.in_turns, with_seat=not self.seats_differ)
-            for agent in self.agents[: 1 + self.seats_differ]
+            _Seat(env, agent, mask, masked=masked, in_turns=self.in_turns, with_seat=not self.seats_differ)
+            for agent, mask in zip(self.agents[: 1 + self.seats_differ], masks, strict=False)
         ]
         self.seats = seats[0], seats[-1]
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_spare": []}
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._begin_spares()
+
+    def _begin_spares(self) -> None:
+        self._spare: list[Any] = []
+        weakref.finalize(self, _close, self._spare)
+
     def start(self, _: object, seed: int) -> Episode:
         episode = Episode(self._spare.pop() if self._spare else self._make())
+        episode.closing = weakref.finalize(episode, _close, [episode.env])
         started = episode.env.reset(seed=seed)
         if self.in_turns:
             self._look_in_turns(episode, episode.env.agents)
@@ -114,14 +149,16 @@ class _Rules:
             raise UserError("A copy of a match cannot be played on, as it has no environment of its own")
         if (self._take_turn if self.in_turns else self._act_together)(episode, controls):
             (first, second), infos = episode.totals, episode.infos
-            ending = Ending((first, second), (infos[0], infos[1]), episode.truncated)
+            ending = Ending((first, second), (infos[0], infos[1]), episode.truncated, episode.last_rewards)
             episode.outcome = outcome_of(ending, self._winner)
             self._spare.append(episode.env)
             episode.env = None
+            episode.closing.detach()
         return episode
 
     def reward(self, _: object, episode: Episode, seat: int) -> float:
-        return episode.totals[seat] + (win_bonus(episode.outcome, self._winner)[seat] if episode.outcome else 0)
+        has_bonus = episode.outcome and not follows_totals(self._winner)
+        return episode.totals[seat] + (win_bonus(episode.outcome)[seat] if has_bonus else 0)
 
     def _act_together(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
         """Play a step of a Parallel environment, and return whether the match is over."""
@@ -151,8 +188,11 @@ class _Rules:
         return over
 
     def _count(self, episode: Episode, rewards: Any, terminations: Any, truncations: Any) -> None:
+        episode.last_rewards = float(rewards.get(self.agents[0], 0)), float(rewards.get(self.agents[1], 0))
         for seat, agent in enumerate(self.agents):
-            episode.totals[seat] += float(rewards.get(agent, 0))
+            if not math.isfinite(reward := episode.last_rewards[seat]):
+                raise UserError(f"The environment's reward for {agent!r} is {reward}, and it must be a finite number")
+            episode.totals[seat] += reward
             episode.truncated |= bool(truncations.get(agent) and not terminations.get(agent))
 
     def _look(self, episode: Episode, observations: Any, infos: Any, mover: object = None) -> None:
@@ -169,6 +209,11 @@ class _Rules:
         self._look(episode, {agent: env.observe(agent) for agent in live}, env.infos, mover)
 
 
+def _remark(by_seat: list[str]) -> str:
+    places = ["For the environment"] if len(by_seat) == 1 else ["For the environment in seat 0", "In seat 1"]
+    return " ".join(f"{place}, {text}." for place, text in zip(places, by_seat, strict=True) if text)
+
+
 def from_pettingzoo(
     make: Callable[[], Any], *, name: str, winner: Winner | None = None, version: int = 1
 ) -> OutsideGame:
@@ -178,7 +223,7 @@ def from_pettingzoo(
     a function from an `Ending` to FIRST_WINS, SECOND_WINS or DRAW.
     """
     if not callable(make):
-        raise UserError("from_pettingzoo needs a function that makes the environment, such as lambda: my_game.env().")
+        raise UserError("from_pettingzoo needs a function that makes the environment, such as lambda: MyEnv().")
     check_winner(winner)
     own = _Rules(make, winner)
     first, second = own.seats
@@ -195,6 +240,9 @@ def from_pettingzoo(
         reward=own.reward,
         margin=lambda rules, episode: episode.totals[0] - episode.totals[1],
         legal=MASK if first.masked or second.masked else None,
+        # Networks that were stored before masks covered buttons have no inputs for them.
+        unseen=(MASK,) * all(seat.action.masks_buttons and not any(seat.action.first_legal) for seat in own.seats),
+        remark=_remark([seat.remark for seat in own.seats[: 1 + own.seats_differ]]),
         symmetric=False,
         training_defaults=_DEFAULTS,
         rules_file=own.rules_file,

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from sims.errors import UserError
 
-_KEPT_BYTES, _SHOWN_LINES, _LINE_LENGTH = 16_384, 12, 200
+_KEPT_BYTES, _SHOWN_LINES, _LINE_LENGTH = 16_384, 20, 200
+_TRACEBACK = b"stack traceback:"
 _CONTROL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # It leads the program's process group, and kills that when its input closes, which happens however evoduel ends.
 _GUARD = ("/bin/sh", "-c", "read line; kill -s KILL 0")
@@ -23,6 +24,7 @@ class Process:
 
     def __init__(self, command: Sequence[str], folder: Path | None):
         self._output, self._guard = b"", None
+        self.tracebacks = 0  # how many errors Lua has printed
         if sys.platform == "win32":
             self._stream, output = os.pipe()
             apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -78,4 +80,5 @@ class Process:
     def _read(self) -> None:
         with os.fdopen(self._stream, "rb", 0) as stream, contextlib.suppress(OSError):
             while chunk := stream.read(65_536):
+                self.tracebacks += (self._output[1 - len(_TRACEBACK) :] + chunk).count(_TRACEBACK)
                 self._output = (self._output + chunk)[-_KEPT_BYTES:]

@@ -2,6 +2,9 @@
 
 import functools
 import os
+import re
+import shutil
+import sys
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,15 +14,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from sims.encoding import Encoding
 from sims.errors import UserError, missing_path
 from sims.game import PLAYING
 from sims.observations import Observation
 from sims.outside.connection import Launch
-from sims.outside.game import OutsideGame, Winner, check_winner
-from sims.outside.program import Program
+from sims.outside.game import MASK, OutsideGame, Winner, check_winner
+from sims.outside.program import MAX_STEPS, Program
+from sims.outside.referee import Referee
 
 DEFAULT_PORT = 11008  # the Sync node's
 MAX_COPIES = 256
+_GODOT_RATE = 60  # the physics frames in a second, as the Sync node sets them
 _TIMEOUT, _EDITOR_TIMEOUT = 20.0, 600.0
 # Steps are dear, so updates are small. A program repeats actions by itself.
 _DEFAULTS = {
@@ -56,6 +62,17 @@ class ProgramGame(OutsideGame):
         if name not in ("observation", "buttons"):
             raise AttributeError(name)
         return self._records[name == "buttons"]
+
+    @property
+    def stated_rate(self) -> float | None:
+        return self.program.rate
+
+    @functools.cached_property
+    def encoding(self) -> Encoding:
+        seats, own = list(zip(self.observations, self.controls, strict=True)), self.program.seats
+        legal = MASK if any(seat.mask_at is not None for seat in own) else None
+        unseen = (MASK,) * any(seat.adds_mask for seat in own)
+        return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, legal, unseen)
 
     @functools.cached_property
     def _records(self) -> tuple[Any, Any]:
@@ -111,32 +128,46 @@ def from_program(
     port: int | None = None,
     timeout: float | None = None,
     winner: Winner | None = None,
+    steps_per_second: float | None = None,
+    longest: int | None = None,
     version: int = 1,
 ) -> ProgramGame:
     """Return the game that `command` runs, which speaks the protocol of Godot RL Agents' `Sync` node.
 
-    `copies` of it run in `folder`, each with --port=N and --env_seed=N added. Without a command, evoduel waits on
-    `port` for a game that you start. `timeout` is how many seconds it may take to connect, or to answer. The higher
-    total reward wins, unless `winner` is given: a function from an `Ending` to FIRST_WINS, SECOND_WINS or DRAW.
+    `copies` of it run in `folder`, which is taken from the calling file's, each with --port=N and --env_seed=N added.
+    Without a command, evoduel waits on `port` for a game that you start. `timeout` is how many seconds it may take to
+    connect, or to answer. `winner`, a function from an `Ending` to FIRST_WINS, SECOND_WINS or DRAW, is for a program
+    that does not say who won. `steps_per_second` is its rate in real play, and `longest` the most steps of a match.
     """
     words = _words(command)
     port = (0 if words else DEFAULT_PORT) if port is None else port
     timeout = (_TIMEOUT if words else _EDITOR_TIMEOUT) if timeout is None else timeout
-    for key, value, low, high in (("copies", copies, 1, MAX_COPIES), ("port", port, 0, 65_535)):
+    for key, value, low, high in (
+        ("copies", copies, 1, MAX_COPIES),
+        ("port", port, 0, 65_535),
+        ("longest", 1 if longest is None else longest, 1, 100 * MAX_STEPS),
+    ):
         if not (isinstance(value, int) and low <= value <= high):
             raise UserError(f"from_program's `{key}` must be a whole number from {low} to {high}, not {value!r:.60}.")
     if not (isinstance(timeout, Real) and timeout > 0):
         raise UserError(f"from_program's `timeout` must be a number of seconds above 0, not {timeout!r:.60}.")
     if copies > 1 and (port or not words):
         raise UserError("Several `copies` need a command, and no `port`, as each gets a port of its own.")
-    if folder is not None and not Path(folder).is_dir():
-        raise missing_path("folder", Path(folder))
+    if not (steps_per_second is None or (isinstance(steps_per_second, Real) and 0 < steps_per_second <= 10_000)):
+        raise UserError(f"steps_per_second must be above 0 and at most 10,000, not {steps_per_second!r:.60}.")
     check_winner(winner)
-    place = None if folder is None else Path(folder).resolve()
-    program = Program(launch := Launch(name, words, place, copies, port, timeout), winner)
+    place = _place(folder, words, Path(sys._getframe(1).f_globals.get("__file__", "file")).parent)
+    if words and (
+        found := shutil.which(place / words[0])
+    ):  # Windows does not look for it in the folder that it runs in.
+        words = (str(found), *words[1:])
+    repeats = [int(repeat[1]) for word in words if (repeat := re.fullmatch(r"--action_repeat=([1-9]\d*)", word))]
+    rate = steps_per_second or (_GODOT_RATE / repeats[-1] if repeats else None)
+    launch = Launch(name, words, place if words else None, copies, port, timeout)
+    program = Program(launch, Referee(name, winner), longest, rate)
     if launch in _started_by_user and _started_by_user[launch].is_connected:
         program = _started_by_user[launch]
-        program.winner = winner
+        program.referee.winner, program.longest, program.given_rate = winner, longest, rate
     elif not words:
         _started_by_user[launch] = program
     own = _Rules(program)
@@ -154,6 +185,15 @@ def from_program(
         symmetric=False,
         training_defaults=_DEFAULTS,
     )
+
+
+def _place(folder: str | os.PathLike[str] | None, words: tuple[str, ...], home: Path) -> Path:
+    """Return the folder to run in. A path that is not found from the game file's folder may be from the current one."""
+    named = [folder] if folder is not None else [word for word in words if os.path.lexists(word)]
+    base = home if all(os.path.lexists(home / path) for path in named) else Path()
+    if not (place := base / (folder or "")).is_dir():
+        raise missing_path("folder", place)
+    return place.resolve()
 
 
 def _words(command: object) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import math
 import operator
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +16,16 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
 from sims.controls import MAX_MEMBERS
-from sims.outside.game import NO_PIXELS, check_controls, check_observations, choice, numbers, record, refuse_pixels
+from sims.outside.game import (
+    MASK,
+    NO_PIXELS,
+    check_controls,
+    check_observations,
+    choice,
+    numbers,
+    record,
+    refuse_pixels,
+)
 
 MAX_MESSAGE_BYTES = 32 * 2**20
 MAX_AGENTS = 8192
@@ -78,6 +87,7 @@ Size = Annotated[int, Field(ge=1, le=2**31)]
 class _Seen(BaseModel):
     space: Literal["box", "discrete"]
     size: Size | Annotated[list[Size], Field(min_length=1, max_length=8)]
+    names: list[str] | None = None  # one for each number of a box
 
     @property
     def shape(self) -> list[int]:
@@ -102,6 +112,7 @@ class _EnvInfo(BaseModel):
     observation_space: list[dict[str, _Seen]]
     action_space: list[dict[str, _Action]]
     agent_policy_names: list[str] | None = None
+    steps_per_second: Annotated[float, Field(gt=0, le=10_000)] | None = None
 
 
 class Seat(NamedTuple):
@@ -110,21 +121,45 @@ class Seat(NamedTuple):
     seen: dict[str, _Seen]
     actions: dict[str, _Action]
     policy: str
+    rate: float | None = None  # steps in a second
+    adds_mask: bool = False  # whether it sends a mask that its observation space leaves out, which then comes last
+
+    @property
+    def choices(self) -> list[tuple[int, int]]:
+        """The position among the controls, and the size, of each discrete action."""
+        starts = itertools.accumulate((part.count for part in self.actions.values()), initial=0)
+        parts = zip(starts, self.actions.values(), strict=False)
+        return [(at, part.size) for at, part in parts if part.action_type == "discrete"]
+
+    @property
+    def flags(self) -> int:
+        return sum(size for _, size in self.choices)
+
+    @property
+    def mask_at(self) -> int | None:
+        """Where its mask begins among the observations."""
+        if not (self.flags and (self.adds_mask or MASK in self.seen)):
+            return None
+        return sum(self.seen[key].count for key in itertools.takewhile(MASK.__ne__, self.seen))
 
     @property
     def observations(self) -> int:
-        return sum(part.count for part in self.seen.values())
+        return sum(part.count for part in self.seen.values()) + self.flags * self.adds_mask
 
     @property
     def controls(self) -> int:
         return sum(part.count for part in self.actions.values())
 
     def observation_type(self) -> Any:
-        kinds = (
-            numbers(part.count) if part.space == "box" else choice(key, part.shape[0])
-            for key, part in self.seen.items()
-        )
-        return record("Observation", zip(self.seen, kinds, strict=True))
+        fields = []
+        for key, part in self.seen.items():
+            box = record("Numbers", [(name, float) for name in part.names]) if part.names else numbers(part.count)
+            fields.append((key, box if part.space == "box" else choice(key, part.shape[0])))
+        return record("Observation", fields + [(MASK, numbers(self.flags))] * self.adds_mask)
+
+    def sending(self, answer: dict[str, Any]) -> "Seat":
+        """Return the seat of a program that answers a reset so."""
+        return self._replace(adds_mask=bool(self.flags) and MASK not in self.seen and any(_masks(answer)))
 
     def buttons_type(self) -> Any:
         fields = []
@@ -154,7 +189,15 @@ def read_env_info(tree: dict[str, Any]) -> tuple[int, tuple[Seat, Seat]]:
     lists: list[Sequence[Any]] = [info.observation_space, info.action_space, info.agent_policy_names or [""]]
     if any(len(each) not in (1, agents) for each in lists):
         raise BadMessage(f"sent a malformed env_info: it needs spaces and a policy name for each of {agents} agents")
-    seats = [Seat(*(each[agent % len(each)] for each in lists)) for agent in range(agents)]
+    if len(policies := sorted(set(info.agent_policy_names or ()))) > 2:
+        raise BadMessage(
+            f"has the {len(policies)} policies {', '.join(policies):.100}, so it does not look like a duel. "
+            "Put two agents into each arena, and let the game's own code play any others"
+        )
+    seats = [
+        Seat(*(each[agent % len(each)] for each in lists))._replace(rate=info.steps_per_second)
+        for agent in range(agents)
+    ]
     for agent, seat in enumerate(seats):
         if seat[:2] != seats[agent % 2][:2]:
             raise BadMessage(f"gives agents {agent % 2} and {agent} different spaces, though they have the same seat")
@@ -162,6 +205,12 @@ def read_env_info(tree: dict[str, Any]) -> tuple[int, tuple[Seat, Seat]]:
         for key, part in seat.seen.items():
             if "2d" in key and len(part.shape) > 1:  # The plugin's mark for a camera.
                 raise refuse_pixels(key, part.shape)
+            if part.names and len(part.names) != part.count:
+                raise BadMessage(f"gives {len(part.names)} names for the {part.count} numbers of {key!r:.60}")
+            if key == MASK and seat.flags and part.count != seat.flags:
+                raise BadMessage(
+                    f"has {part.count} flags in its {MASK}, and its discrete actions have {seat.flags} values"
+                )
         check_observations(seat.observations)
         check_controls(seat.controls)
     return agents, (seats[0], seats[1])
@@ -171,6 +220,7 @@ class Codec:
     """Writes the actions and reads the answers of one program. Every array has a row for each agent."""
 
     def __init__(self, agents: int, seats: tuple[Seat, Seat]):
+        self._seats = seats
         self.agents, width = agents, max(seat.controls for seat in seats)
         arena = ",".join("{" + ",".join(itertools.starmap(_action_form, seat.actions.items())) + "}" for seat in seats)
         form = '{"type":"action","action":[' + ",".join([arena] * (agents // 2)) + "]}"
@@ -202,6 +252,28 @@ class Codec:
                     raise BadMessage(f"sent {wrong[0]:g} for {key!r:.60}, which must be from 0 to {part.shape[0] - 1}")
                 out[rows, first : first + count] = table
                 first += count
+        if self._seats[0].adds_mask or self._seats[1].adds_mask:
+            self._read_masks(tree, out)
+        elif self._seats[0].flags and self._seats[0].mask_at is None and any(_masks(tree, 2)):
+            raise BadMessage(f"sent an {MASK} with a step, and none with its reset. It must send one with both")
+
+    def _read_masks(self, tree: dict[str, Any], out: np.ndarray) -> None:
+        """An agent that sends none may do anything."""
+        masks = _masks(tree)
+        for number, seat in enumerate(self._seats):
+            if seat.adds_mask:
+                own = [
+                    [
+                        mask.get(key, [True] * part.size)
+                        for key, part in seat.actions.items()
+                        if part.action_type == "discrete"
+                    ]
+                    if isinstance(mask, Mapping)
+                    else mask or [True] * seat.flags
+                    for mask in masks[number::2]
+                ]
+                table = _table(own, seat.flags, f"the {MASK}", range(number, self.agents, 2))
+                out[number::2, seat.mask_at : seat.observations] = table
 
     def read_step(self, tree: dict[str, Any], rewards: np.ndarray, done: np.ndarray) -> list[Any]:
         """Return each agent's info."""
@@ -217,6 +289,15 @@ class Codec:
                 f"sent a malformed message: '{key}' needs an entry for each of {self.agents} agents, and has {found}"
             )
         return given
+
+
+def _masks(answer: dict[str, Any], most: int = MAX_AGENTS) -> list[Any]:
+    """Return each agent's mask or None, from its observation or else its info."""
+    lists = (given[:most] for key in ("obs", "info") if isinstance(given := answer.get(key), list))
+    return [
+        next((holder[MASK] for holder in holders if isinstance(holder, Mapping) and MASK in holder), None)
+        for holders in itertools.zip_longest(*lists)
+    ]
 
 
 def _action_form(key: str, part: _Action) -> str:

@@ -9,9 +9,9 @@ import numpy as np
 
 from sims.errors import UserError, import_extra
 from sims.fields import is_enum
-from sims.outside.game import check_controls, check_observations, choice, numbers, refuse_pixels
+from sims.outside.game import MASK, check_controls, check_observations, choice, numbers, refuse_pixels
 
-MASK = "action_mask"
+_FREE = 2  # In Gymnasium's masks of a MultiBinary, this leaves a button free, and 1 holds it down.
 _SMALLEST_IMAGE = 64  # bytes; anything smaller is taken for a board
 
 
@@ -88,6 +88,12 @@ class ObservationSpace:
             values.append(flat[0] if choices and not part.space.shape else flat)
         return values
 
+    @property
+    def remarks(self) -> list[str]:
+        """How to make an export's `obs` of the environment's observation, where the two differ."""
+        shifted = [part for part in self._parts if np.any(getattr(part.space, "start", 0))]
+        return [f"for {part.name}, give the value minus {part.space.start}" for part in shifted]
+
     def blank(self) -> list[Any]:
         """Return what an agent sees before it has joined."""
         firsts = ([next(iter(kind)) for kind in choices] for choices in self._choices)
@@ -100,51 +106,92 @@ class ObservationSpace:
 class ActionSpace:
     """An agent's action: a choice for each discrete number, a button for each binary one, an axis for each of a Box."""
 
-    def __init__(self, space: Any):
+    def __init__(self, space: Any, first_mask: Any = None):
         self._parts = list(parts_of(space, "action"))
         check_controls(sum(map(_size, self._parts)))
         self.fields: list[tuple[str, object]] = []
-        self._choice_sizes: list[tuple[Part, list[int]]] = []
         for part in self._parts:
             choices = _choices(part)
             kinds = choices or [float if hasattr(part.space, "low") else bool] * _size(part)
             self.fields += [(f"{part.name}_{at}" if len(kinds) > 1 else part.name, k) for at, k in enumerate(kinds)]
-            self._choice_sizes += [(part, [len(kind) for kind in choices])] * bool(choices)
-        sizes = [size for _, own in self._choice_sizes for size in own]
-        self._mask_cuts = list(itertools.pairwise(itertools.accumulate(sizes, initial=0)))
-        self.all_legal = [1] * sum(sizes)
-        self.first_legal = [int(at == 0) for size in sizes for at in range(size)]
         self._build = _builder(space)
-        self._members = [(at, list(kind)) for at, (_, kind) in enumerate(self.fields) if is_enum(kind)]
+        self._masked = [part for part in self._parts if not hasattr(part.space, "low")]
+        members, buttons = sum(len(k) for _, k in self.fields if is_enum(k)), sum(k is bool for _, k in self.fields)
+        try:
+            first_flags = [] if first_mask is None else self._flags(first_mask)
+        except LookupError:
+            first_flags = []
+        self.masks_buttons = bool(buttons) and len(first_flags) == members + buttons
+        self._forces = _FREE in first_flags
+        self._masked = [part for part in self._masked if self.masks_buttons or _choices(part)]
+        self._cuts: list[tuple[int, list[Any], int]] = []  # a control, its members, and its first flag
+        self.first_legal: list[int] = []
+        for at, (_, kind) in enumerate(self.fields):
+            if is_enum(kind) or (kind is bool and self.masks_buttons):
+                self._cuts.append((at, list(kind) if is_enum(kind) else [], len(self.first_legal)))
+                self.first_legal += [1, *[0] * (len(kind) - 1)] if is_enum(kind) else [0]
+        self.all_legal = [_FREE if self._forces else 1] * len(self.first_legal)
 
     def build(self, controls: Sequence[Any], flags: Sequence[int] = ()) -> Any:
         """Return the environment's action. A member that `flags` forbids becomes the first legal one."""
         controls = list(controls)
-        for (at, members), (first, end) in zip(self._members, self._mask_cuts if flags else (), strict=False):
-            if not flags[first + controls[at] - members[0].value]:
-                controls[at] = next(itertools.compress(members, flags[first:end]))
+        for at, members, first in self._cuts if flags else ():
+            if not members:
+                is_forced = flags[first] == 1 and (self._forces or _FREE in flags)
+                controls[at] = is_forced or bool(controls[at] and flags[first])
+            elif not flags[first + controls[at] - members[0].value]:
+                controls[at] = next(itertools.compress(members, flags[first:]))
         return self._build(iter(controls))
 
     def legal(self, mask: Any) -> list[int]:
-        """Return a flag for each member of each choice. A choice with no legal member gets its first."""
+        """Return a flag for each member of each choice, and each masked button. A choice keeps a legal member."""
         if mask is None:
             return self.all_legal
-        by_part = isinstance(mask, Mapping) or (isinstance(mask, tuple) and len(mask) == len(self._parts) > 1)
-        flags = _flat([part.within(mask) for part, _ in self._choice_sizes] if by_part else mask)
-        if len(flags) != len(self.all_legal):
+        if len(flags := self._flags(mask)) != len(self.all_legal):
             raise UserError(
                 f"The {MASK} has {len(flags)} flags. It needs one for each value of each discrete action, "
                 f"which is {len(self.all_legal)}"
             )
-        for first, end in self._mask_cuts:
-            flags[first] = flags[first] or not any(flags[first:end])
+        for _, members, first in self._cuts:
+            flags[first] = flags[first] or (bool(members) and not any(flags[first : first + len(members)]))
         return flags
+
+    def _flags(self, mask: Any) -> list[Any]:
+        by_part = isinstance(mask, Mapping) or (isinstance(mask, tuple) and len(mask) == len(self._parts) > 1)
+        return _flat([part.within(mask) for part in self._masked] if by_part else mask)
+
+    @property
+    def remarks(self) -> list[str]:
+        """How to make the environment's action of an export's answer, where the two differ."""
+        told, names = [], (name for name, _ in self.fields)
+        for part in self._parts:
+            own, space = list(itertools.islice(names, _size(part))), part.space
+            if hasattr(space, "start"):
+                starts = zip(own, np.ravel(space.start).tolist(), strict=True)
+                told += [f"{name} is the answer {'+-'[start < 0]} {abs(start)}" for name, start in starts if start]
+            elif hasattr(space, "low"):
+                ranges = zip(own, *(np.ravel(end).tolist() for end in _bounds(space)), strict=True)
+                whole = ", rounded" * (space.dtype.kind != "f")
+                for name, low, high in ranges:
+                    reach = (high - low + bool(whole)) / 2
+                    form = (
+                        f"{name} is {(low + high) / 2:g} + {reach:g} times the answer{whole}, from {low:g} to {high:g}"
+                    )
+                    told += [form] * ((low, high, whole) != (-1, 1, ""))
+        return told + ["a button whose flag in the mask is 1, and not 2, must be down"] * self._forces
 
 
 def _flat(mask: Any) -> list[Any]:
     if isinstance(mask, tuple | list):
         return [flag for inner in mask for flag in _flat(inner)]
     return list(np.asarray(mask).ravel().tolist())
+
+
+def _bounds(box: Any) -> tuple[np.ndarray, np.ndarray]:
+    """An end without a bound is put at 2 from the other one, or at -1 and 1 if both are missing."""
+    low, high = box.low.astype(float), box.high.astype(float)
+    low = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high - 2, -1))
+    return low, np.where(np.isfinite(high), high, low + 2)
 
 
 def _builder(space: Any) -> Callable[[Iterator[Any]], Any]:
@@ -160,10 +207,7 @@ def _builder(space: Any) -> Callable[[Iterator[Any]], Any]:
         if not shape:
             return lambda controls: int(next(controls))
         return lambda controls: np.fromiter(controls, space.dtype, size).reshape(shape)
-    # An end without a bound is put at 2 from the other one, or at -1 and 1 if both are missing.
-    low, high = space.low.astype(float), space.high.astype(float)
-    low = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high - 2, -1))
-    high = np.where(np.isfinite(high), high, low + 2)
+    low, high = _bounds(space)
     centre, reach, whole = (low + high) / 2, (high - low) / 2, space.dtype.kind != "f"
 
     def scaled(controls: Iterator[Any]) -> np.ndarray:

@@ -21,10 +21,12 @@ _ENGINES = {
 
 def register(commands: flags.Commands) -> None:
     new = commands.add(
-        "new", _new, "write a small game to change into your own", "new mygame.py", "new mine.py --board"
-    )
+        "new", _new, "write a small game to change into your own", "new mygame.py", "new mine.py --board",
+        "new duel.py --pygame main.py",
+    )  # fmt: skip
     new.add_argument("file", metavar="FILE.py", help="a file that does not exist yet")
     new.add_argument("--board", action="store_true", help="a board game, in place of a real-time one")
+    new.add_argument("--pygame", metavar="SCRIPT", help="a first game file for your pygame script, which is not edited")
 
     check = commands.add(
         "check", _check, "play your game, and report what is wrong or slow",
@@ -39,7 +41,7 @@ def register(commands: flags.Commands) -> None:
 
 
 def _new(arguments: Namespace) -> None:
-    path = evo.new(arguments.file, board=arguments.board)
+    path = evo.new(arguments.file, board=arguments.board, pygame=arguments.pygame)
     print(f"Wrote {path}. Next:\n  {command('check', path)}")
     print(f"  {command('train', '--game', path, '--minutes', 0.5 if arguments.board else 2, '--out', 'runs/mine')}")
 

@@ -39,6 +39,10 @@ class PygameGame(OutsideGame):
 
     script: "Script"
 
+    @property
+    def stated_rate(self) -> float:
+        return self.steps_per_second
+
 
 def from_pygame(
     path: str | os.PathLike[str], *, name: str, observation: object, observe: Callable[[Any, int], object],

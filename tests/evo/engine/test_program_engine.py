@@ -89,7 +89,8 @@ def example(name, interpreter, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "interpreter"), [("godot", "godot3-server"), ("lua", "lua5.4"), ("lua", "luajit"), ("gamemaker", "node")]
+    ("name", "interpreter"),
+    [("godot", "godot3-server"), ("lua", "lua5.4"), ("lua", "luajit"), ("gamemaker", "node"), ("love", "love")],
 )
 def test_a_client_passes_on_each_agents_controls_and_results(name, interpreter, monkeypatch):
     """The first seat of even arenas, and the second of odd ones, steers for the coin. The other one brakes."""
@@ -109,9 +110,11 @@ def test_a_client_passes_on_each_agents_controls_and_results(name, interpreter, 
     [
         ("godot", "opponent.gd", ["godot3-server", "--fixed-fps", "60", "--opponent={}", "--matches=4"]),
         ("lua", "opponent.lua", ["lua5.4", "main.lua", "{}", "4"]),
+        ("love", "opponent.lua", ["xvfb-run", "-a", "love", ".", "{}", "4"]),
     ],
 )
 def test_an_example_plays_its_export_without_python(here, monkeypatch, name, file, command):
+    monkeypatch.delenv("SDL_VIDEODRIVER", raising=False)
     game = example(name, command[0], monkeypatch)
     exported = evo.export(random_network(game, no_normalization(game), Rng(0, "test")), here / file, game=game)
     assert "score against random: " in run(EXAMPLES / name, *(word.format(exported) for word in command))

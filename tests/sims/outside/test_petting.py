@@ -1,6 +1,7 @@
 """PettingZoo environments as games."""
 
 import copy
+import gc
 import itertools
 
 import numpy as np
@@ -16,6 +17,7 @@ from evo.engine.arena import Arena
 from evo.rng import Rng
 from evo.training.methods.ppo.advantages import estimate_advantages
 from evo.training.methods.ppo.learner import Learner
+from evo.training.methods.ppo.method import random_network
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import LearnerSettings
 from sims import DRAW, FIRST_WINS, SECOND_WINS
@@ -159,7 +161,7 @@ def test_a_winner_function_decides_and_hears_of_truncation(truncates):
         lambda: Guess(1, truncates), name="guess", winner=lambda ending: endings.append(ending) or SECOND_WINS
     )
     match = played(game, [[[seen.observation] for seen in played(game, []).seen]])
-    assert endings == [((1, 1), ({}, {}), truncates)]
+    assert endings == [((1, 1), ({}, {}), truncates, (1, 1))]
     assert (match.outcome, [game.reward(game.rules, match.state, seat) for seat in (0, 1)]) == (SECOND_WINS, [0, 2])
 
 
@@ -230,3 +232,64 @@ def test_an_error_in_the_environment_names_its_line():
 def test_an_environment_that_cannot_be_played_is_refused_with_the_reason(make, reason):
     with pytest.raises(UserError, match=reason):
         from_pettingzoo(make, name="guess")
+
+
+class Buttons(Guess):
+    def __init__(self, mask, taken):
+        super().__init__(mask_in="info")
+        self.mask, self.taken = np.array(mask, np.int8), taken
+
+    def action_space(self, agent):
+        return MultiBinary(3)
+
+    def look(self):
+        return super().look()[0], {agent: {"action_mask": self.mask} for agent in self.possible_agents}
+
+    def step(self, actions):
+        self.taken += actions.values()
+        return super().step(self.numbers)
+
+
+@pytest.mark.parametrize(("mask", "down"), [((1, 0, 1), [{0, 1}, {0}, {0, 1}]), ((1, 0, 2), [{1}, {0}, {0, 1}])])
+def test_a_mask_on_buttons_is_obeyed(mask, down):
+    taken = []
+    game = from_pettingzoo(lambda: Buttons(mask, taken), name="buttons")
+    evo.evaluate("random", "random", game=game, matches=8, workers=1)
+    assert [set(column) for column in np.array(taken).T.tolist()] == down
+
+
+def test_every_environment_is_closed():
+    still_open = []
+
+    class Held(Guess):
+        def __init__(self):
+            super().__init__()
+            still_open.append(id(self))
+
+        def close(self):
+            still_open.remove(id(self))
+
+    game = from_pettingzoo(Held, name="held")
+    unfinished = [game.start(None, seed) for seed in range(3)]
+    assert len(still_open) == 3
+    del game, unfinished
+    gc.collect()
+    assert still_open == []
+
+
+def test_a_reward_that_is_nan_is_named():
+    class Broken(Guess):
+        def step(self, actions):
+            seen, rewards, *rest = super().step(actions)
+            return seen, rewards | {"b": float("nan")}, *rest
+
+    with pytest.raises(UserError, match="reward for 'b' is nan"):
+        evo.evaluate("random", "random", game=from_pettingzoo(Broken, name="broken"), matches=2, workers=1)
+
+
+def test_an_exports_header_tells_how_its_numbers_differ_from_the_environments(tmp_path):
+    actions = Dict({"gear": Discrete(3, start=-1), "power": Box(0, 100, ()), "steer": Box(-1, 1, ())})
+    game = from_pettingzoo(lambda: Spaces([Discrete(3, start=5)] * 2, [actions] * 2), name="car")
+    header = evo.export(random_network(game, Rng(0, "test")), tmp_path / "player.py", game=game).read_text()
+    told = "give the value minus 5, and gear is the answer - 1, and power is 50 + 50 times the answer, from 0 to 100."
+    assert told in " ".join(header.split())

@@ -82,7 +82,7 @@ def test_a_winner_function_decides_and_training_is_told(tmp_path):
     script = [([3, 0], GOES_ON), ([0, 1], BOTH)]
     game = guessing(tmp_path, agents=2, script=script, winner=lambda ending: endings.append(ending) or SECOND_WINS)
     (match,) = play(game, 2)
-    assert endings == [((3, 1), ({"agent": 0}, {"agent": 1}), False)]
+    assert endings == [((3, 1), ({"agent": 0}, {"agent": 1}), False, (0, 1))]
     assert (match.outcome, match.margin, match.rewards) == (SECOND_WINS, 2, (2, 2))
 
 
