@@ -4,7 +4,7 @@ import math
 
 MILLISECOND, SECOND = 10**6, 10**9
 
-_FRAME = math.ceil(SECOND / 60)  # for a script that never waits
+FRAME = math.ceil(SECOND / 60)  # for a script that never waits
 _FRAMES_A_TICK = 16  # One that does wait may update the display several times in between.
 _EPOCH = 1_700_000_000
 _BUSY_READS = 10_000  # So many looks at the clock within one frame are a loop that waits for it.
@@ -16,18 +16,12 @@ class Time:
     def __init__(self, seed: int):
         self.now = 0  # in nanoseconds
         self._epoch = _EPOCH + seed  # A script may seed `random` from the date.
-        self._reads = 0
+        self.reads = 0  # in this frame
         self.free_frames = 3  # how many more may be shown before time passes by itself
 
-    def next_frame(self) -> None:
-        self._reads = 0
-        self.free_frames -= 1
-        if self.free_frames < 0:
-            self.now += _FRAME
-
     def get_ticks(self) -> int:
-        self._reads += 1
-        if self._reads > _BUSY_READS:
+        self.reads += 1
+        if self.reads > _BUSY_READS:
             self.now += MILLISECOND
         return self.now // MILLISECOND
 
@@ -62,7 +56,9 @@ class Clock:
     def tick(self, framerate: float = 0) -> int:
         time, last = self._time, self._last
         if framerate > 0:
-            time.now, time.free_frames = max(time.now, last + math.ceil(SECOND / framerate)), _FRAMES_A_TICK
+            time.free_frames, due = _FRAMES_A_TICK, last - int(-SECOND // framerate)
+            if time.now < due:
+                time.now = due
         self._last = now = time.now
         self._passed = passed = now // MILLISECOND - last // MILLISECOND
         self._fps = SECOND / (now - last) if now > last else self._fps

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pygame
 from pygame.event import Event
 
-from sims.outside.scripts.clock import MILLISECOND, Time
+from sims.outside.scripts.clock import FRAME, MILLISECOND, Time
 from sims.outside.scripts.keyboard import Pressed, key_events, modifiers
 
 Keys = tuple[int, ...]  # those that are down
@@ -57,7 +57,11 @@ class Events:
         self.custom_type = itertools.count(pygame.USEREVENT + 1).__next__
 
     def next_frame(self, keys: Keys) -> None:
-        self._pumps, self.has_looked, self._before = 0, False, self._keys
+        """Make these the keys that are down, and let the time pass of a frame that did not wait."""
+        self._pumps, self.has_looked, self._before, time = 0, False, self._keys, self._time
+        time.reads, time.free_frames = 0, time.free_frames - 1
+        if time.free_frames < 0:
+            time.now += FRAME
         if self._tap is not None:
             self._tap_seen = True
         elif keys != self._keys:
@@ -76,9 +80,14 @@ class Events:
         self.has_looked = self._tap is None and not self.taps
 
     def get(self, eventtype: Kinds = None, pump: bool = True, exclude: Kinds = None) -> list[Event]:
-        if pump:
-            self.pump()
+        if self.has_looked or self._timers or self.taps or self._tap is not None:
+            if pump:
+                self.pump()
+        else:
+            self.has_looked = True  # That is all that the first `pump` of a frame would do.
         if eventtype is None and exclude is None:
+            if not self._queue:
+                return []
             events = list(self._queue)
             self._queue.clear()
             return events
@@ -107,7 +116,9 @@ class Events:
         return any(_is_of(event, eventtype) for event in self._queue)
 
     def clear(self, eventtype: Kinds = None, pump: bool = True) -> None:
+        has_looked = self.has_looked
         self.get(eventtype, pump=False)
+        self.has_looked = has_looked
 
     def post(self, event: Event) -> bool:
         if allowed := event.type not in self._blocked:

@@ -1,6 +1,5 @@
 """A script's matches. A match is its seed and its keys, so it can be copied, stored, and played again with drawing."""
 
-import functools
 import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Sequence
@@ -27,6 +26,7 @@ Result = TypeVar("Result")
 Buttons = tuple[bool, ...]
 
 _KEPT_BYTES = 128 * 2**20  # of the latest frames, for stepping back
+_MOST_KNOWN = 2**14
 _TIMED_FRAMES = 60
 _PAUSE = SECOND // 2  # A longer frame is a countdown, or the end of a round.
 
@@ -74,13 +74,16 @@ class Script:
         self.project, self.keys, self.taps = project, keys, taps
         self._observe, self._outcome, self._ready = observe, outcome, ready
         self._film = Film(self)
+        self._known: dict[tuple[Buttons, Buttons], Keys] = {}
 
     def start(self, _: object, seed: int) -> Match:
         self.ask(match := Match(seed, [], 0), id)
         return match
 
     def step(self, _: object, match: Match, first: Buttons, second: Buttons) -> Match:
-        keys = _keys_down(self.keys, first, second)
+        if (keys := self._known.get((first, second))) is None:
+            keys = (*compress(self.keys[0], first), *compress(self.keys[1], second))
+            self._known |= {(first, second): keys} if len(self._known) < _MOST_KNOWN else {}
         if len(match._keys) != match.steps:
             match._keys = match.keys
         match._keys.append(keys)
@@ -207,11 +210,6 @@ class _Unobservable:
 
     def __str__(self) -> str:
         return f"it cannot be observed ({raised_in(self.error, self.file)})"
-
-
-@functools.lru_cache(maxsize=4096)
-def _keys_down(keys: tuple[Keys, Keys], first: Buttons, second: Buttons) -> Keys:
-    return (*compress(keys[0], first), *compress(keys[1], second))
 
 
 def _now(_: Variables) -> int:

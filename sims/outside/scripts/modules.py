@@ -92,6 +92,17 @@ def _guarded(module: ModuleType, members: Members) -> ModuleType:
     return _inert(module, members, guard)
 
 
+class Sprite(pygame.sprite.Sprite):
+    """pygame-ce makes these properties, which take as long as a tenth of a small game's frame."""
+
+    image: Any = None
+    rect: Any = None
+
+
+class DirtySprite(Sprite, pygame.sprite.DirtySprite):
+    pass
+
+
 class Group(pygame.sprite.Group):
     def draw(self, surface: Any, *args: Any, **kwargs: Any) -> Any:
         return [] if surfaces.is_unknown(surface) else super().draw(surface, *args, **kwargs)
@@ -121,7 +132,9 @@ def _undrawn() -> dict[str, object]:
         "mask": _guarded(pygame.mask, {"from_surface": surfaces.mask_of}),
         "surfarray": _guarded(pygame.surfarray, {}),
         "pixelcopy": _guarded(pygame.pixelcopy, {}),
-        "sprite": _like(pygame.sprite, {**groups, "collide_mask": _collide_mask}),
+        "sprite": _like(
+            pygame.sprite, {**groups, "Sprite": Sprite, "DirtySprite": DirtySprite, "collide_mask": _collide_mask}
+        ),
     }
 
 

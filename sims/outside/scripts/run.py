@@ -80,22 +80,33 @@ class Run:
 
     def advance(self, keys: Keys) -> None:
         """Run to the next frame, with these keys down."""
-        self.time.next_frame()
         self.events.next_frame(keys)
-        outside = self._enter_folder() if self._opens_files and not self._is_inside else ""
+        if self._opens_files:
+            self._resume_in_its_surroundings()
+            return
+        try:
+            self._greenlet.switch()
+        finally:
+            if self._generators or self.importer.displaced:  # It has imported something in this frame.
+                self._restore("")
+
+    def _resume_in_its_surroundings(self) -> None:
+        outside = "" if self._is_inside else self._enter_folder()
         if self._generators:
             self._outer_generators = installed()
             self._generators.enter()
         try:
             self._greenlet.switch()
         finally:
-            if self._generators:
-                self._generators.leave()
-                install(*self._outer_generators)
-            if outside:
-                self._leave_folder(outside)
-            if self.importer.displaced:
-                self.importer.withdraw()
+            self._restore(outside)
+
+    def _restore(self, outside: str) -> None:
+        if self._generators:
+            self._generators.leave()
+            install(*self._outer_generators)
+        if outside:
+            self._leave_folder(outside)
+        self.importer.withdraw()
 
     def close(self) -> None:
         """Unwind the script, as a paused greenlet is never collected. One that catches everything is left."""

@@ -20,6 +20,7 @@ from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.method import random_network
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import LearnerSettings
+from evo.training.normalizer import no_normalization
 from sims import DRAW, FIRST_WINS, SECOND_WINS
 from sims.errors import UserError
 from sims.outside import from_pettingzoo
@@ -290,6 +291,8 @@ def test_a_reward_that_is_nan_is_named():
 def test_an_exports_header_tells_how_its_numbers_differ_from_the_environments(tmp_path):
     actions = Dict({"gear": Discrete(3, start=-1), "power": Box(0, 100, ()), "steer": Box(-1, 1, ())})
     game = from_pettingzoo(lambda: Spaces([Discrete(3, start=5)] * 2, [actions] * 2), name="car")
-    header = evo.export(random_network(game, Rng(0, "test")), tmp_path / "player.py", game=game).read_text()
+    header = evo.export(
+        random_network(game, no_normalization(game), Rng(0, "test")), tmp_path / "player.py", game=game
+    ).read_text()
     told = "give the value minus 5, and gear is the answer - 1, and power is 50 + 50 times the answer, from 0 to 100."
     assert told in " ".join(header.split())

@@ -11,6 +11,7 @@ from exported import tool
 import evo
 from evo.rng import Rng
 from evo.training.methods.ppo.method import random_network
+from evo.training.normalizer import no_normalization
 from sims import DRAW, FIRST_WINS, SECOND_WINS, load_game
 from sims.errors import UserError
 from sims.outside import by_last_reward, by_total_reward, from_program, program, protocol
@@ -149,7 +150,9 @@ def test_a_programs_mask_is_obeyed(served, where):
 )
 def test_an_exports_header_has_what_the_program_says(served, tmp_path, info, told):
     game = served(arenas(2, (1, -1)), info=info)
-    header = evo.export(random_network(game, Rng(0, "test")), tmp_path / "player.py", game=game).read_text()
+    header = evo.export(
+        random_network(game, no_normalization(game), Rng(0, "test")), tmp_path / "player.py", game=game
+    ).read_text()
     assert told in " ".join(header.split())
 
 

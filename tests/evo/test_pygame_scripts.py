@@ -1,0 +1,91 @@
+"""A pygame script from its first game file to the shipped game."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pygame
+import pytest
+
+import evo
+from evo.nets.network import Network
+from evo.training.settings import NetworkSettings
+from evo.viewer import real_game
+from sims import load_game
+
+# A race to the right edge. The script prints who got there, and how often it saw each kind of key press.
+RACE = """
+import pygame
+from pygame.locals import *
+
+def main():
+    pygame.init()
+    screen, clock = pygame.display.set_mode((120, 60)), pygame.time.Clock()
+    player_1, player_2, score_1, score_2, presses = Rect(0, 0, 9, 9), Rect(0, 30, 9, 9), 0, 0, 0
+    for frame in range(60):
+        presses += sum(event.type == KEYDOWN and event.key == K_RIGHT for event in pygame.event.get())
+        keys = pygame.key.get_pressed()
+        player_1.x += 4 * keys[K_d]
+        player_2.x += 4 * keys[K_RIGHT]
+        score_1, score_2 = player_1.x // 100, player_2.x // 100
+        screen.fill("black")
+        screen.fill("red", player_1), screen.fill("blue", player_2)
+        pygame.display.flip()
+        clock.tick(500)
+    print(player_1.x, player_2.x, presses)
+
+main()
+"""
+
+
+@pytest.fixture
+def race(tmp_path):
+    (tmp_path / "main.py").write_text(RACE)
+    path = evo.new(tmp_path / "duel.py", pygame=tmp_path / "main.py")
+    path.write_text(path.read_text().replace("60_000", "100").replace("import pygame", "import pygame, sims.shapes"))
+    return load_game(path)
+
+
+def always_pressing(game):
+    topology = NetworkSettings(hidden=[]).topology(game)
+    return Network(topology, np.ones(topology.size, np.float32))
+
+
+def test_new_finds_the_keys_the_players_and_the_score(race):
+    assert race.script.keys == ((pygame.K_d,), (pygame.K_RIGHT,))
+    assert race.observations[0].names == ("seat", "me_x", "foe_x", "my_score", "foes_score")
+    assert evo.evaluate(always_pressing(race), "idle", game=race, matches=2, workers=1)[0].score == 1
+
+
+@pytest.mark.parametrize(("options", "printed"), [([], "0 236 1"), (["--opponent", "first"], "236 0 0")])
+def test_the_launcher_runs_the_unchanged_script_without_evoduel(race, tmp_path, options, printed):
+    (tmp_path / "ship").mkdir()
+    evo.export(always_pressing(race), tmp_path / "ship" / "rival.py", game=race)
+    (tmp_path / "duel.py").unlink()
+    for package in ("sims", "evo"):
+        (tmp_path / "ship" / f"{package}.py").write_text("raise ImportError")
+    variables = os.environ | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+    command = [sys.executable, tmp_path / "ship" / "rival_launcher.py", *options]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    assert (done.stdout.strip(), done.stderr) == (printed, "")
+
+
+def test_a_person_plays_in_the_scripts_own_window_and_the_replay_holds(race, tmp_path, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    monkeypatch.setattr(real_game, "_READY_SECONDS", 0)
+    flip, shown = pygame.display.flip, []
+
+    def person():
+        flip()
+        shown.append(pygame.display.get_surface().copy())
+        key = pygame.K_d if len(shown) == 1 else pygame.K_ESCAPE if list(tmp_path.glob("replays/*")) else None
+        if key:
+            pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=key))
+
+    monkeypatch.setattr(pygame.display, "flip", person)
+    assert evo.play("idle", game=race, record=tmp_path / "replays") == (1, 0, 0)
+    assert [shown[10].get_at(place) for place in ((40, 0), (0, 30))] == [pygame.Color("red"), pygame.Color("blue")]
+    (replay,) = (tmp_path / "replays").iterdir()
+    assert evo.replay(replay, game=race, out=tmp_path / "last.png")
