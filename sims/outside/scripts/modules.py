@@ -8,6 +8,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Coroutine, Mapping
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, Protocol
 
@@ -314,24 +315,29 @@ STAND_INS: dict[str, Callable[[Running], ModuleType]] = {
     "threading": _threading, "importlib": _importlib,
 }  # fmt: skip
 
-_REAL_CLOCKS = {"get_ticks": pygame.time.get_ticks, "time": time.time, "monotonic": time.monotonic}
-_REAL_CLOCKS["perf_counter"] = time.perf_counter
+
+def _match_clock(module: ModuleType, name: str, own: str) -> Callable[[], float]:
+    return lambda: getattr(active.run.time, own)() if active.run else getattr(module, name)()
 
 
-def _match_clock(name: str) -> Callable[[], float]:
-    own, real = name.replace("perf_counter", "monotonic"), _REAL_CLOCKS[name]
-    return lambda: getattr(active.run.time, own)() if active.run else real()
-
-
-_MATCH_CLOCKS = {name: _match_clock(name) for name in _REAL_CLOCKS}
-
-
-def share_clock(names: dict[str, object]) -> None:
-    """Make the clocks among a game file's names tell the time of the match that is being observed."""
-    pygame.time.get_ticks = _MATCH_CLOCKS["get_ticks"]  # type: ignore[assignment]
-    for name, value in names.items():
-        if value is time:
-            names[name] = _like(time, _MATCH_CLOCKS)
-        for key, real in _REAL_CLOCKS.items():
-            if value is real:
-                names[name] = _MATCH_CLOCKS[key]
+def share_clock(names: dict[str, Any]) -> None:
+    """Make the clocks in a game file, and in its helpers, tell the time of the match that is being observed."""
+    ticks = _match_clock(pygame.time, "get_ticks", "get_ticks")
+    own = {"time": "time", "monotonic": "monotonic", "perf_counter": "monotonic"}
+    timers = {name: _match_clock(time, name, method) for name, method in own.items()}
+    pygame_time = _like(pygame.time, {"get_ticks": ticks})
+    swaps = {
+        id(pygame): _like(pygame, {"time": pygame_time, "__getattr__": functools.partial(getattr, pygame)}),
+        id(pygame.time): pygame_time,
+        id(pygame.time.get_ticks): ticks,
+        id(time): _like(time, timers),
+        **{id(getattr(time, name)): timer for name, timer in timers.items()},
+    }
+    folder, found = Path(names.get("__file__") or "").parent, [names]
+    for namespace in found:
+        namespace |= {name: swaps[id(value)] for name, value in namespace.items() if id(value) in swaps}
+        homes = [vars(value) for value in namespace.values() if inspect.ismodule(value)]
+        homes += [value.__globals__ for value in namespace.values() if inspect.isfunction(value)]
+        for home in homes:
+            if home.get("__file__") and Path(home["__file__"]).parent == folder and all(home is not n for n in found):
+                found.append(home)
