@@ -10,8 +10,8 @@ With a network's policy and value it is PUCT, as in AlphaZero. Otherwise it is U
 
 import math
 import random
-from collections.abc import Callable, MutableSequence
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, TypeVar
 
 from evo.jit.lanes import LANES
 from sims.board import BoardGame, WrongAnswer
@@ -38,11 +38,19 @@ _POLICY_TEMPERATURE = 2.0
 _UNTRIED_DISCOUNT = 0.1  # A move that was never tried counts as this much worse than its position.
 
 
+Number = TypeVar("Number")
+
+
+class Words(Protocol[Number]):
+    def __getitem__(self, at: int, /) -> Number: ...
+    def __setitem__(self, at: int, number: Number, /) -> None: ...
+
+
 class Memory(NamedTuple):
-    ints: MutableSequence[int]
-    floats: MutableSequence[float]  # the same words
-    rows: MutableSequence[float]  # the network's values, from this tree's lane on, LANES apart
-    outputs: MutableSequence[int]  # the row of each move's output, and then that of the value
+    ints: Words[int]
+    floats: Words[float]  # the same words
+    rows: Words[float]  # the network's values, from this tree's lane on, LANES apart
+    outputs: Words[int]  # the row of each move's output, and then that of the value
 
 
 class Tree:

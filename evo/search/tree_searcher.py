@@ -6,21 +6,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evo.compiler.build import Compiled
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES
 from evo.nets.evaluator import forward_routine, program_of
 from evo.nets.network import Network
 from evo.players.search import FINAL_MOVES, MAX_SIMULATIONS, MAX_TREE_BYTES, Mcts, Minimax, check_network, has_value
+from evo.search import compiled_tree as compiled
 from evo.search import tree
-from evo.search.chance import copier, enter_search_stream
+from evo.search.chance import copier, enter_search_stream, generators_in, search_seed
 from evo.search.symmetry import as_played
 from sims.board import BoardGame
 from sims.board_contract import Position
 from sims.boardmatch import blamed
+from sims.errors import notice
 from sims.global_random import OwnRandom
 
 _MAX_BUCKETS = 2**18
-_SECONDS_A_STRETCH = 0.01
+_SECONDS_A_STRETCH, _ROUNDS_A_STRETCH = 0.01, 64  # between pauses, in CPython and in machine code
+_SIMULATIONS_BEFORE_COMPILING, _TRIAL_SIMULATIONS = 10_000, 100
 
 
 class Question(NamedTuple):
@@ -39,6 +43,10 @@ class Guide:
         self.program, self.forward = program_of(played.topology), forward_routine()
         self.weights = self.program.weights(played.parameters)
         self.outputs = np.array(played.topology.outputs, np.int64)
+
+    def arguments(self, rows: np.ndarray) -> tuple[int, int, int]:
+        """Return what `forward` takes."""
+        return self.program.address, self.weights.ctypes.data, rows.ctypes.data
 
 
 def needs_tree(player: Minimax | Mcts, game: BoardGame) -> bool:
@@ -72,11 +80,67 @@ class TreeSearcher:
 
     def search(self, questions: Sequence[Question], waiting: Callable[[], None]) -> list[np.ndarray]:
         """Return the finished tree of each of up to LANES questions."""
-        return [self._in_cpython(question, self._budget, waiting) for question in questions]
+        code = self._code(questions)
+        trees = self._as_machine_code(code, questions, waiting) if code else [None] * len(questions)
+        return [
+            self._in_cpython(question, waiting) if words is None else words
+            for question, words in zip(questions, trees, strict=True)
+        ]
 
-    def _empty_tree(self, budget: int) -> np.ndarray:
+    def _code(self, questions: Sequence[Question]) -> Compiled | None:
+        """Return the machine code for these questions, or None to leave them to CPython."""
+        if self.game.engine == "python" or any(generators_in(each.position.state) for each in questions):
+            return None
+        shared = compiled.compiled_tree(self.game)
+        shared.simulations += self._budget * len(questions)
+        if shared.simulations >= _SIMULATIONS_BEFORE_COMPILING and not (shared.code or shared.obstacle):
+            shared.compile(self._trial(questions[0]))
+            if shared.obstacle:
+                notice(f"mcts plays {self.game.name} in CPython, which is far slower: {shared.obstacle}.")
+        return shared.code
+
+    def _trial(self, question: Question) -> Callable[[Compiled], bool]:
+        """Search a little in CPython, and return a test of whether machine code grows the very same tree."""
+        small = TreeSearcher(Mcts(_TRIAL_SIMULATIONS, prior=self.player.prior), self.game)
+        expected = small._in_cpython(question, lambda: None)
+
+        def agrees(code: Compiled) -> bool:
+            (words,) = small._as_machine_code(code, [question], lambda: None)
+            return words is not None and np.array_equal(words, expected)
+
+        return agrees
+
+    def _as_machine_code(
+        self, code: Compiled, questions: Sequence[Question], waiting: Callable[[], None]
+    ) -> list[np.ndarray | None]:
+        """Return each tree, or None where machine code gave up."""
+        game, guide = self.game, self._guide
+        trees, rows = [self._empty_tree() for _ in questions], aligned_rows(guide.program.rows if guide else 1)
+        network = np.array([guide.forward.address, *guide.arguments(rows)] if guide else [0], np.int64)
+        records = np.zeros((len(questions), compiled.RECORD_WORDS), np.int64)
+        given = [np.array(game.words(p.state) if game.state_compiles else p.moves, np.int64) for p, _ in questions]
+        for lane, (position, seed) in enumerate(questions):
+            addresses = trees[lane].ctypes.data, rows.ctypes.data + 4 * lane, guide.outputs.ctypes.data if guide else 0
+            question = seed, search_seed(seed, position.ply), position.seat, position.ply, given[lane].ctypes.data
+            records[lane, compiled.TREE : compiled.STATUS] = *addresses, *question
+        pause, search = self._pauses(trees, waiting), code.function("search")
+        try:
+            for record in records:
+                code.function("begin")(record.ctypes.data)
+            while search(records.ctypes.data, len(records), network.ctypes.data, _ROUNDS_A_STRETCH) > 0:
+                pause()
+            waiting()
+        finally:
+            for record in records:
+                code.function("release")(record.ctypes.data)
+        return [
+            words if status == tree.DONE else None
+            for words, status in zip(trees, records[:, compiled.STATUS], strict=True)
+        ]
+
+    def _empty_tree(self) -> np.ndarray:
         player, guide, words = self.player, self._guide, np.zeros(self._size, np.int64)
-        words[[tree.BUDGET, tree.CAP, tree.FINAL]] = budget, player.cap or 0, FINAL_MOVES.index(player.final)
+        words[[tree.BUDGET, tree.CAP, tree.FINAL]] = self._budget, player.cap or 0, FINAL_MOVES.index(player.final)
         words[[tree.GUIDE, tree.VIEWS]] = (guide.kind, guide.views) if guide else (tree.UNGUIDED, 1)
         words[[tree.BUCKETS, tree.SIZE, tree.FREE]] = self._buckets, self._size, tree.TABLE + self._buckets
         words.view(np.float64)[tree.EXPLORATION] = player.c
@@ -93,10 +157,10 @@ class TreeSearcher:
 
         return pause
 
-    def _in_cpython(self, question: Question, budget: int, waiting: Callable[[], None]) -> np.ndarray:
+    def _in_cpython(self, question: Question, waiting: Callable[[], None]) -> np.ndarray:
         game, guide, (root, seed) = self.game, self._guide, question
-        words, rows = self._empty_tree(budget), aligned_rows(guide.program.rows if guide else 1)
-        network = (guide.program.address, guide.weights.ctypes.data, rows.ctypes.data) if guide else ()
+        words, rows = self._empty_tree(), aligned_rows(guide.program.rows if guide else 1)
+        network = guide.arguments(rows) if guide else ()
         views = words, words.view(np.float64), rows.reshape(-1), guide.outputs if guide else words
         search = tree.Tree(game, copier(game, root.state), root, tree.Memory(*(view.data for view in views)))  # type: ignore[arg-type]
         chance, status, pause = OwnRandom(game.generators), tree.SEARCHING, self._pauses([words], waiting)

@@ -116,7 +116,8 @@ def _completions(stones: int) -> int:
     cells, stones = 0, stones & BOARD
     for step in DIRECTIONS:
         before, after = stones << step, stones >> step
-        cells |= before & before << step & (before << 2 * step | after) & BOARD
+        two_before = (stones & before) << step  # Shifting the stones three steps at once would need over 64 bits.
+        cells |= ((stones & two_before) << step | two_before & after) & BOARD
         cells |= after & after >> step & (after >> 2 * step | before) & BOARD
     return cells
 
