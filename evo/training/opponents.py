@@ -20,7 +20,7 @@ def opponent_to_tree(rival: NamedPlayer) -> Tree:
     """A trained player is copied into the run, so that the run never reads outside its folder."""
     player, handicap = rival.player, None
     if isinstance(player, Handicapped):
-        handicap = [player.delay, player.mistakes, player.hold, player.temperature]
+        handicap = [player.delay, player.mistakes, player.hold, player.temperature, player.lapses]
         player = player.player
     copy = player_to_tree(player) if rival.stamp or isinstance(player, Network) else None
     return {"identity": rival.identity, "handicap": handicap, "player": copy}

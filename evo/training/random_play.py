@@ -1,4 +1,4 @@
-"""What a few matches of `random` against `idle` show about a game, before anything is learnt."""
+"""What a few matches between `random` and `idle` show about a game, before anything is learnt."""
 
 import functools
 from collections.abc import Iterator
@@ -14,7 +14,8 @@ from sims.game import Game
 from sims.outside.program_game import ProgramGame
 
 MOST_STEPS = 200  # Longer matches are not played out, as the game may be slow.
-_MATCHES = 16
+_MATCHES, _MORE_MATCHES = 16, 128
+_RANDOM, _IDLE = Baseline(random=True), Baseline(random=False)
 
 # In one step: the observations of `random` and of `idle`, (2, matches, numbers), and which matches are still on.
 Moment = tuple[np.ndarray, np.ndarray]
@@ -28,7 +29,7 @@ class RandomPlay(NamedTuple):
 
 @functools.lru_cache(maxsize=8)
 def random_play(game: Game) -> RandomPlay:
-    moments = _in_program(game) if isinstance(game, ProgramGame) else _in_batch(game)
+    moments = _in_program(game) if isinstance(game, ProgramGame) else _in_batch(game, (_RANDOM, _IDLE), _MATCHES)
     seen, playing = map(np.array, zip(*moments, strict=True))
     fed = np.zeros((*seen.shape[:3], game.inputs))
     for side, parity in np.ndindex(2, 2):  # `random` has the first seat in even matches.
@@ -39,14 +40,19 @@ def random_play(game: Game) -> RandomPlay:
     inputs, steps = fed[counted] if counted.any() else fed[0, 0], np.diff(fed[:, 0], axis=0)[playing[1:]]
     squares = np.add.reduce(steps * steps, axis=0) / max(len(steps), 1)
     changes = squares[squares > 0] / (2 * inputs.var(axis=0)[squares > 0] + 1e-30)
-    return RandomPlay(len(seen), inputs, float(np.median(changes)) if len(changes) else 0.0)
+    longest = len(seen)
+    if not (isinstance(game, ProgramGame) or game.takes_turns):  # Either player may have ended those matches at once.
+        for players, matches in (((_IDLE, _IDLE), _MATCHES), ((_RANDOM, _RANDOM), _MORE_MATCHES)):
+            if longest < MOST_STEPS // 4:
+                longest = max(longest, sum(1 for _ in _in_batch(game, players, matches)))
+    return RandomPlay(longest, inputs, float(np.median(changes)) if len(changes) else 0.0)
 
 
-def _in_batch(game: Game) -> Iterator[Moment]:
-    batch, outcomes = Batch(game, _MATCHES, (Baseline(True), Baseline(False))), np.zeros(_MATCHES, np.int32)
-    batch.reset(Rng(0, "random play").seeds(_MATCHES), np.arange(_MATCHES) % 2)
+def _in_batch(game: Game, players: tuple[Baseline, Baseline], matches: int) -> Iterator[Moment]:
+    batch, outcomes = Batch(game, matches, players), np.zeros(matches, np.int32)
+    batch.reset(Rng(0, "random play").seeds(matches), np.arange(matches) % 2)
     for _ in range(MOST_STEPS):
-        seen = np.zeros((2, _MATCHES, max(map(len, game.observations))), np.float32)
+        seen = np.zeros((2, matches, max(map(len, game.observations))), np.float32)
         for side in (0, 1):
             batch.observe(side, seen[side])
             batch.decide(side)
@@ -57,7 +63,7 @@ def _in_batch(game: Game) -> Iterator[Moment]:
 
 
 def _in_program(game: ProgramGame) -> Iterator[Moment]:
-    program, players = game.program, (Baseline(True), Baseline(False))
+    program, players = game.program, (_RANDOM, _IDLE)
     program.reset(players, 0)
     seating, arenas = Seating(game), np.arange(program.agents // 2)
     agents, playing = np.stack([2 * arenas + arenas % 2, 2 * arenas + 1 - arenas % 2]), np.ones(len(arenas), bool)

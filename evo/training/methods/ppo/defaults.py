@@ -12,7 +12,7 @@ _GAUNTLET_SHARE = 0.04
 # In a long match the trouble is to find a win at all, and the settings' own defaults are made for that. In a short
 # one, such as a hand of cards, it is to mix actions well: with less entropy rare lines go unplayed, and any opponent
 # but itself pulls the learner off the equilibrium. A game in between gets values in between.
-_SHORT_MATCH, _LONG_MATCH = 12, 80  # steps
+_SHORT_MATCH, _LONG_MATCH = 10, 30  # decisions of one seat
 _FOR_SHORT_MATCHES = {
     "persistence": 1, "epochs": 3, "learning_rate": 0.006, "final_learning_rate": 0.0002,
     "entropy": 0.2, "final_entropy": 0.06, "barrier": 0.0, "least_noise": 0.0, "annealing": 200, "temperature": 1.0,
@@ -24,7 +24,7 @@ _PER_CONTROL = ("entropy", "final_entropy", "barrier")  # These terms add up ove
 # Where a seat must move in its turn, nobody can wait for a draw, and no action lasts.
 _FOR_TURNS = {"repeat": 1, "persistence": 1, "draw_cost": 0.0, "win_bonus": 0.0, "shaping": 0.0}
 _NOTHING_TO_HIDE = 0.1  # the temperature where the position is open and the seats take turns, so no bluff can pay
-_CHANGE_BETWEEN_DECISIONS, _LEAST_DECISIONS = 0.4, 50
+_CHANGE_BETWEEN_DECISIONS, _CHANGE_UNDER_ONE_NOISE, _LEAST_DECISIONS = 0.4, 2.8, 50
 
 
 def defaults_for(game: Game) -> dict[str, object]:
@@ -32,14 +32,18 @@ def defaults_for(game: Game) -> dict[str, object]:
     play, long = random_play(game), PpoSettings.model_validate({}).model_dump()
     for name in _PER_CONTROL:
         long[name] /= max(1, *map(len, game.controls))
-    length = min(max((play.longest - _SHORT_MATCH) / (_LONG_MATCH - _SHORT_MATCH), 0), 1)
+    decisions = play.longest / (1 + game.takes_turns)
+    length = min(max((decisions - _SHORT_MATCH) / (_LONG_MATCH - _SHORT_MATCH), 0), 1)
     own: dict[str, float] = {
         name: round(short + length * (long[name] - short), None if isinstance(short, int) else 4)
         for name, short in _FOR_SHORT_MATCHES.items()
     }
-    # An action is repeated only while little changes, and a match still has many decisions.
-    smooth = int(_CHANGE_BETWEEN_DECISIONS / max(play.change, 1e-9))
-    own["repeat"] = max(1, min(long["repeat"], smooth, play.longest // _LEAST_DECISIONS))
+    # An action is repeated, and noise lasts, only while little changes and a match still has many decisions.
+    change = max(play.change, 1e-9)
+    own["repeat"] = max(
+        1, min(long["repeat"], int(_CHANGE_BETWEEN_DECISIONS / change), play.longest // _LEAST_DECISIONS)
+    )
+    own["persistence"] = max(1, min(own["persistence"], int(_CHANGE_UNDER_ONE_NOISE / change / own["repeat"])))
     if game.takes_turns:
         own |= _FOR_TURNS
     if isinstance(game, BoardGame):

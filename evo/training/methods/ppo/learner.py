@@ -25,7 +25,7 @@ from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.program_rollout import ProgramPlayer
-from evo.training.methods.ppo.rollout import Matches, Plan, Rewards, Task, forget, roll_out
+from evo.training.methods.ppo.rollout import Matches, Plan, Rewards, Task, forget, is_bot, roll_out
 from evo.training.methods.ppo.settings import LearnerSettings
 from sims import math
 from sims.errors import UserError
@@ -33,6 +33,7 @@ from sims.outside.program_game import ProgramGame
 
 _CHUNK = 256  # samples
 _MAX_CHUNKS = 64  # about, in a minibatch, as each has a whole gradient to store
+_LONGEST_WAIT = 8  # times the updates that were asked for
 _STATISTICS_EVERY = 16  # updates; and each of as many at the start
 
 
@@ -128,7 +129,10 @@ class Learner:
         return replace(own, hold=self._plan.hold) if is_quicker else player
 
     def learn(self, opponents: Sequence[Player | None], updates: int, rng: Rng, pace: float = 1.0) -> Report:
-        """Make some updates. Each group has an opponent, None for self-play. `pace` multiplies the learning rate."""
+        """Make some updates. Each group has an opponent, None for self-play. `pace` multiplies the learning rate.
+
+        Matches against a bot may begin anew at each call, so it makes more updates if too few of those have ended.
+        """
         settings, rows = self.settings, self._rows
         self._matches = [matches._replace(opponent_rows=None) for matches in self._matches]
         if not self.statistics[0].any():
@@ -136,8 +140,10 @@ class Learner:
         if len(self.endings) >= shaping.LEAST_ENDINGS:
             self.potential = shaping.fitted_potential(self.endings, self.normalization) * np.float32(settings.shaping)
         counts, sums, played = np.zeros((3, self.groups)), np.zeros(4), 0
-        for update in range(updates):
-            tracks, groups = self._roll_out(opponents, rng, is_last=update + 1 == updates)
+        made, bots = 0, np.flatnonzero(list(map(is_bot, opponents)))
+        while made < updates or (made < _LONGEST_WAIT * updates and counts[0, bots].sum() < LANES * len(bots)):
+            made += 1
+            tracks, groups = self._roll_out(opponents, rng, may_be_last=made >= updates)
             self._add_bonus(tracks)
             potential = self.potential / self.normalization.scale
             estimate_advantages(tracks, rows, potential, settings.discount, settings.gae_lambda)
@@ -150,14 +156,14 @@ class Learner:
             if self._age < _STATISTICS_EVERY or self._age % _STATISTICS_EVERY == 0:
                 self._measure(tracks)
             counts, played = counts + [groups[name] for name in ("matches", "score", "draws")], played + batch.decisions
-        return Report(counts[0], counts[1], counts[2], played, *(sums / updates).tolist())
+        return Report(counts[0], counts[1], counts[2], played, *(sums / made).tolist())
 
     @property
     def _age(self) -> int:
         return self.earlier_updates + self.updates
 
     def _roll_out(
-        self, opponents: Sequence[Player | None], rng: Rng, *, is_last: bool = False
+        self, opponents: Sequence[Player | None], rng: Rng, *, may_be_last: bool = False
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Return each task's tracks, and every group's counts."""
         settings, self._serial = self.settings, self._serial + 1
@@ -167,7 +173,7 @@ class Learner:
         matches, squares = self.reward_statistics.tolist()
         scale = float(np.sqrt(matches / squares)) if squares else 1.0
         rewards = Rewards(1 + self.urgency * settings.win_bonus, -self.urgency * settings.draw_cost, scale)
-        may_move = is_last or self.arena.cluster is not None
+        may_move = may_be_last or self.arena.cluster is not None
         common = self._serial, may_move, self._plan, rewards, self.optimizer.parameters, self.normalization
         count = min(self.arena.workers, self.groups)
         cuts = [slice(*ends) for ends in itertools.pairwise(self.groups * n // count for n in range(count + 1))]

@@ -14,7 +14,8 @@ from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
 from evo.nets.mlp import aligned_zeros, forward_pass, work_memory
 from evo.players import Player
-from evo.players.handicap import handicap_of
+from evo.players.bots import Bot
+from evo.players.handicap import handicap_of, unhandicapped
 from evo.training.methods.ppo import rollout_kernel as kernel
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.samples import slice_rows
@@ -125,6 +126,10 @@ class Actor:
         self.temperatures[:] = self.policy.temperatures(task.parameters)
 
 
+def is_bot(opponent: Player | None) -> bool:
+    return opponent is not None and isinstance(unhandicapped(opponent), Bot)
+
+
 def _watches(opponent: Player | None, hold: int) -> bool:
     """Whether it needs observations between the learner's decisions."""
     return opponent is not None and (handicap_of(opponent).delay > 0 or handicap_of(opponent).hold % hold > 0)
@@ -196,13 +201,14 @@ class _GroupPlayer:
             if opponent is None:
                 continue
             if matches.opponent_rows is None or number not in self.opponents:
-                controller = made[id(opponent)] = made.get(id(opponent)) or controller_of(
-                    opponent, self.game, self.backend
-                )
+                if id(opponent) not in made:
+                    made[id(opponent)] = controller_of(opponent, self.game, self.backend)
+                controller = made[id(opponent)]
                 self.opponents[number] = controller, aligned_rows(controller.scratch_rows)
                 self.opponents[number][1][:] = 0 if matches.opponent_rows is None else matches.opponent_rows
-                # What a bot keeps in Python is not saved, so it must not outlast a generation.
-                groups["restart"][number] |= bool(controller.plain) and matches.opponent_rows is None
+                # What a bot keeps outside the rows is not saved, so it must not outlast a generation.
+                keeps = bool(controller.plain) or (is_bot(opponent) and not self.game.float32)
+                groups["restart"][number] |= keeps and matches.opponent_rows is None
                 if controller.plain and matches.bot:
                     controller.plain.restore(self._far_side(number), matches.bot)
             controller, scratch = self.opponents[number]
