@@ -1,6 +1,5 @@
 """Playing in this process: lays out a batch for the scheduler, runs it on threads, and explains what went wrong."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NoReturn, Protocol, TypeVar
@@ -29,6 +28,7 @@ from sims.python_match import endless
 from sims.user_code import watched
 
 _GROUPS = 4  # for each thread, unless lanes carry parameters: one group then fills the nearest cache
+_KEPT_BACKENDS = 8
 _LONG_PAIRING = 256  # matches; lanes are full enough here without carrying parameters
 _TINY_PAIRING = 4  # here they are so empty that carrying pays even when it overflows the nearest cache
 
@@ -52,6 +52,7 @@ class Engine(Protocol):
 class LocalEngine:
     def __init__(self, game: Game, threads: Threads):
         self.game, self.threads, self._fastest = game, threads, backend_of(game)
+        self._others: dict[tuple[Player, ...], Backend] = {}  # for players that the fastest cannot serve
         self._cache_rows = nearest_cache_bytes() // ROW
         self._memory = aligned_rows(0)
 
@@ -75,17 +76,19 @@ class LocalEngine:
     def close(self) -> None:
         """The threads are the caller's."""
 
-    @functools.cached_property
-    def _python(self) -> Backend:
-        return PythonBackend(self.game)
+    def _backend_for(self, players: Sequence[Player]) -> Backend:
+        """A bot from another file is compiled together with the game, so it may need a back end of its own."""
+        unserved = tuple(player for player in players if not serves(self._fastest, player))
+        if unserved and unserved not in self._others:
+            self._others = dict([*self._others.items()][-_KEPT_BACKENDS:]) | {unserved: backend_of(self.game, unserved)}
+        return self._others[unserved] if unserved else self._fastest
 
     def _play(
         self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
     ) -> Results:
-        served = [[serves(self._fastest, one) for one in _unlike(side)] for side in (players, opponents)]
-        if len(set(served[1])) > 1:
+        if len({serves(self._fastest, one) for one in _unlike(opponents)}) > 1:
             return self._play_apart(players, opponents, seeds, done)
-        backend = self._fastest if all(served[0] + served[1]) else self._python
+        backend = self._backend_for([*_unlike(players), *_unlike(opponents)])
         mine, theirs = self._lineups(backend, players, opponents, 2 * seeds.shape[1])
         if 0 < sum(each.holds_gil for each in theirs.plain) < len(opponents):
             return self._play_apart(players, opponents, seeds, done)
@@ -212,7 +215,7 @@ class LocalEngine:
 
     def _explain(self, backend: Backend, pairing: tuple[Player, Player], side: int, seed: int) -> NoReturn:
         """Compiled code has no traceback, so the failed pair is played again with that bot in Python."""
-        backend = backend if backend.serves_python else self._python
+        backend = backend if backend.serves_python else PythonBackend(self.game)
         first, second = (lineup_of([pairing[i]], backend, plain=i == side) for i in range(2))
         self._run(backend, first, second, np.array([[seed]], np.int32), lambda _: None)
         bot = unhandicapped(pairing[side])

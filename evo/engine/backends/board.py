@@ -26,11 +26,12 @@ from evo.engine.layout import (
 )
 from evo.jit.addresses import floats, ints, longs
 from evo.jit.compiling import Routine
+from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, attempt, each_lane
 from evo.jit.rows import lanes_set, lowest_bit, splat, store_row
 from evo.players.bots import MEMORY_SIZE
 from evo.search.diagnosis import not_native, raise_cause
-from evo.search.intrinsics import copy_state, injected, load, load_from, scramble, store, unrolled
+from evo.search.intrinsics import copy_state, load, load_from, scramble, store, unrolled
 from evo.search.rules import rule_words, templates_for
 from sims.board import RESIGN, BoardGame, endless
 from sims.board_contract import Position

@@ -10,6 +10,7 @@ from evo.engine.backends.base import RAISED, Backend
 from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, Layout, layout_of
 from evo.jit.addresses import ints
 from evo.jit.compiling import MachineRewriter, Routine, Templates
+from evo.jit.injection import injected
 from evo.jit.internals import CompactCompiler, LanesCompiler
 from evo.jit.lanes import LANES, ROW, any_nan, attempt, each_lane, observation_writer, read_record, total, write_record
 from evo.jit.records import Enums, constructor, from_numbers, machine_value
@@ -26,18 +27,8 @@ from sims.float32.variants import Variant
 from sims.game import DRAW, PLAYING, RealTimeGame
 
 # Injected: the game's functions, those between its records and numbers, an example of each type, and its layout.
-start: Any = None
-practice: Any = None
-observe_first: Any = None
-observe_second: Any = None
-step: Any = None
-outcome: Any = None
-margin: Any = None
-reward: Any = None
-as_state: Any = None
-write_seen: Any = None
-first_controls: Any = None
-second_controls: Any = None
+start = practice = observe_first = observe_second = step = outcome = margin = injected
+reward = as_state = write_seen = first_controls = second_controls = injected
 RULES = STATE = PRESSED = ()
 ROWS = Layout(0, 0, 0, 0, 0, 0, 0)
 
@@ -184,8 +175,8 @@ def _compile(game: RealTimeGame) -> _Machine:
         "outcome": Variant(game.outcome, is_outcome=True), "margin": game.margin or _nothing,
         "reward": game.reward or _no_reward,
     }  # fmt: skip
-    injected = {name: copies.function(function) for name, function in functions.items()}
-    injected |= {
+    given = {name: copies.function(function) for name, function in functions.items()}
+    given |= {
         "as_state": constructor(game.state, enums, not game.wraps),
         "RULES": machine_value(records.for_machine(rules), enums),
         "STATE": machine_value(records.for_machine(state), enums),
@@ -195,11 +186,11 @@ def _compile(game: RealTimeGame) -> _Machine:
     key = [described((rules, state)), repr(layout)]
     for seat, name in enumerate(("first", "second")):
         pressed = records.blank(game.controls[seat].type)
-        injected[f"observe_{name}"] = copies.function(Variant(game.observe, ((2, seat),) * game.seats_differ))
-        injected[f"{name}_controls"] = from_numbers(pressed, enums)
+        given[f"observe_{name}"] = copies.function(Variant(game.observe, ((2, seat),) * game.seats_differ))
+        given[f"{name}_controls"] = from_numbers(pressed, enums)
         key.append(described((pressed, *map(records.blank, fields[seat]))))
-    key += [injected[name].__qualname__ for name in (*functions, "observe_first", "observe_second")]
-    templates = Templates(__name__, f"{copies.fingerprint}{key}", ROWS=layout, **injected)
+    key += [given[name].__qualname__ for name in (*functions, "observe_first", "observe_second")]
+    templates = Templates(__name__, f"{copies.fingerprint}{key}", ROWS=layout, **given)
     templates.helpers(_publish, _begin_lane, _advance_lane, _settle_lane)
     advance = templates.routine(_advance, LanesCompiler)
     begin, settle = (templates.routine(template, CompactCompiler) for template in (_begin, _settle))

@@ -8,6 +8,7 @@ import numpy as np
 from evo.engine.backends.base import RAISED, TRUNCATED, UNSEEN, Backend
 from evo.engine.backends.board import BoardBackend
 from evo.engine.backends.lanes import LanesBackend
+from evo.engine.backends.snapshots import packed, unpacked
 from evo.engine.layout import CONTROLS, MEMORY, NOT_ITS_TURN, SEAT, SEED, SKIPPED, STEP, WAITING, Layout, layout_of
 from evo.jit.compiling import Callback, rows_at
 from evo.jit.lanes import LANES, ROW
@@ -185,8 +186,6 @@ class PythonBackend(Backend):
         self._groups: dict[int, _Group] = {}  # by address
         self._lockstep = Lockstep(game)
         self._buttons = np.array([each.kind is Kind.BUTTON for seat in game.controls for each in seat.fields])
-        has_axis = any(each.kind is Kind.AXIS for seat in game.controls for each in seat.fields)
-        self._others_type = np.float32 if has_axis else np.uint16
         self._error: BaseException = UserError()
         self.begin, self.advance, self.settle = (
             Callback(routine, self._failed) for routine in (self._begin, self._advance, self._settle)
@@ -226,14 +225,7 @@ class PythonBackend(Backend):
                 self._lanes.keep(rows, at, group.lanes[at].match.state)
             return {}
         played = self._table(b"".join(map(group.played, group.playing())))
-        changed = np.ones(len(played), bool)
-        changed[1:] = (played[1:].view(np.int32) != played[:-1].view(np.int32)).any(axis=1)
-        played = played[changed]
-        return {
-            "changed": np.packbits(changed),
-            "buttons": np.packbits(played[:, self._buttons] != 0),
-            "others": played[:, ~self._buttons].astype(self._others_type).ravel(),
-        }
+        return packed(self.game, np.ones(len(played), bool), played)
 
     def restore(self, rows: np.ndarray, snapshot: dict[str, np.ndarray]) -> None:
         """Plays each match again from its start, unless its lane already holds that very match."""
@@ -247,12 +239,7 @@ class PythonBackend(Backend):
                     lane.match.take(self._lanes.state(rows, at))
                     lane.match.steps = lane.words[STEP]
             return
-        changed = np.unpackbits(snapshot["changed"], count=sum(lane.words[STEP] for lane in lanes.values()))
-        count, buttons = int(changed.sum()), int(self._buttons.sum())
-        changes = np.empty((count, len(self._buttons)), np.float32)
-        changes[:, self._buttons] = np.unpackbits(snapshot["buttons"], count=count * buttons).reshape(count, buttons)
-        changes[:, ~self._buttons] = snapshot["others"].reshape(count, len(self._buttons) - buttons)
-        played = changes[np.cumsum(changed, dtype=int) - 1]
+        played = unpacked(self.game, snapshot, sum(lane.words[STEP] for lane in lanes.values()))
         with guard():
             for at, lane in lanes.items():
                 own, played = played[: lane.words[STEP]].tobytes(), played[lane.words[STEP] :]

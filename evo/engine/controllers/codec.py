@@ -5,7 +5,6 @@ Each routine takes `(table, side, rows)`, and `rows` are the inputs or the outpu
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numba
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from evo.engine.layout import CONTROLS, SEAT, SEED, SKIPPED, STEP, WAITING, layout_of
 from evo.jit.addresses import floats, ints, untyped
 from evo.jit.compiling import Routine, Templates, rewriter
+from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
 from evo.jit.rows import load_row, splat, store_row, where_negative
 from evo.nets import functions
@@ -35,13 +35,7 @@ OUTPUT = np.dtype([("kind", "i4"), ("control", "i4"), ("mirrored", "i4"), ("mirr
 NOISE_SCALES = np.dtype([("table", np.int64), ("temperatures", np.int64)])
 
 # Injected:
-noise: Any = None
-random_button: Any = None
-next_bits: Any = None
-open_unit: Any = None
-logistic_noise: Any = None
-gumbel_noise: Any = None
-axis: Any = None
+noise = random_button = next_bits = open_unit = logistic_noise = gumbel_noise = axis = injected
 
 
 class Codec:
@@ -83,8 +77,8 @@ def routine(template: Callable[[int, int, int], int]) -> Routine:
     copies = rewriter()
     called = draws.noise, draws.random_button, draws.next_bits, draws.open_unit
     called_too = functions.logistic_noise, functions.gumbel_noise, functions.axis
-    injected = {function.__name__: copies.function(function) for function in (*called, *called_too)}
-    templates = Templates(__name__, copies.fingerprint, **injected)
+    given = {function.__name__: copies.function(function) for function in (*called, *called_too)}
+    templates = Templates(__name__, copies.fingerprint, **given)
     templates.helpers(
         _noise, _noise_lane, _first_bits_lane, _next_unit, _logistic_lane, _gumbel_lane, _random_lane, _input_lane,
         _output, _control,

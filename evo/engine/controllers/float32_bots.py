@@ -2,7 +2,6 @@
 
 import functools
 import warnings
-from typing import Any
 
 import numba
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, STEP, WAITING, Layout, layout_of
 from evo.jit.addresses import floats, ints
 from evo.jit.compiling import MachineRewriter, Routine, Templates
+from evo.jit.injection import injected
 from evo.jit.lanes import LANES, any_nan, each_lane, read_record, write_record
 from evo.jit.records import Enums, control_numbers, from_numbers
 from evo.players.bots import MEMORY_SIZE, Bot
@@ -24,13 +24,7 @@ from sims.observations import Observation
 _EXTRAS = ("noise", "memory", "seat")
 
 # Injected: the bot, the functions between its records and numbers, and the positions in _EXTRAS of its parameters.
-act: Any = None
-noise: Any = None
-observation: Any = None
-as_numbers: Any = None
-ask: Any = None
-first_lane: Any = None
-second_lane: Any = None
+act = noise = observation = as_numbers = ask = first_lane = second_lane = injected
 OBSERVED = PRESSED = ()
 SEEN, A, B, C, SKIPPED_SEAT, REMEMBERS = 0, 0, 0, 0, -1, False
 
@@ -72,7 +66,7 @@ def _lane_templates(
     if arguments.kwonlyargs or [a.arg for a in arguments.args[1 : 1 + len(bot.extras)]] != list(bot.extras):
         raise NotCompilable("{}, line {}: its parameters do not compile".format(*bot.place))
     blank = records.blank_like(seen.build([0] * len(seen)))
-    injected = dict(zip("ABC", map(_EXTRAS.index, bot.extras), strict=False)) | {
+    given = dict(zip("ABC", map(_EXTRAS.index, bot.extras), strict=False)) | {
         "act": function,
         "noise": copies.function(draws.noise),
         "observation": from_numbers(blank, enums),
@@ -84,7 +78,7 @@ def _lane_templates(
         "REMEMBERS": "memory" in bot.extras,
     }
     key = copies.fingerprint, described(blank), [(int(c.kind), described(c.members)) for c in controls.fields]
-    templates = Templates(__name__, f"{key}{bot.extras}", **injected)
+    templates = Templates(__name__, f"{key}{bot.extras}", **given)
     templates.namespace["ask"] = templates.helper(_ASK[len(bot.extras)])
     return templates
 

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numba
 import numpy as np
@@ -15,6 +14,7 @@ from evo.engine.controllers.unrolled import MAX_CONNECTIONS, Layers, layers_of, 
 from evo.engine.layout import ALL_LANES, SKIPPED, STEP, WAITING
 from evo.jit.addresses import call, floats, ints, longs, untyped
 from evo.jit.compiling import Routine, Templates, rewriter
+from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
 from evo.jit.rows import lanes_set, load_row, lowest_bit, splat, store_row
 from evo.nets import functions
@@ -23,7 +23,7 @@ from evo.nets.network import Network, Topology
 from sims.errors import UserError
 from sims.game import Game
 
-gated_update: Any = None  # injected
+gated_update = injected
 
 
 NETWORK = np.dtype(
@@ -98,8 +98,8 @@ def random_move_controller(game: Game) -> Controller:
 @functools.cache
 def _routine(template: Callable[[int, int, int], int]) -> Routine:
     copies = rewriter()
-    injected = {"gated_update": copies.function(functions.gated_update)}
-    templates = Templates(__name__, copies.fingerprint, **injected)
+    given = {"gated_update": copies.function(functions.gated_update)}
+    templates = Templates(__name__, copies.fingerprint, **given)
     templates.helpers(_forward, _remember_lane)
     return templates.routine(template)
 
