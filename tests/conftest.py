@@ -74,6 +74,13 @@ class Cli:
         return err[err.index("error: ") :]
 
 
+@pytest.fixture(autouse=True)
+def games_in_cpython(request, monkeypatch):
+    """Compiling each test's own game would take seconds. The results are the same, as tests/evo/compiler shows."""
+    if "compiler" not in request.path.parts and not request.node.get_closest_marker("compiled"):
+        monkeypatch.setattr("evo.engine.backends.choice._compiled", lambda game, players: None)
+
+
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """An empty folder, which is the working directory."""
