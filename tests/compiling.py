@@ -9,6 +9,7 @@ import numpy as np
 from evo.compiler.build import Compiled
 from evo.compiler.runtime import memory
 from evo.compiler.runtime.primitives import bits_of, call_in, peek, poke, set_root
+from sims import load_game
 
 ROOM = 100_000
 NONE, BOOL, INT, FLOAT, STRING, MEMBER, LIST, TUPLE, DICT, END = range(10)
@@ -41,7 +42,7 @@ def in_cpython(function, seed):
 
 def _entry(function):
     def inside(seed, out):
-        set_root(memory.RANDOM, random.Random(seed))
+        set_root(memory.RANDOM, seed)
         words = []
         write(function(seed), words, bits_of)
         poke(out, 0, len(words))
@@ -68,3 +69,19 @@ class Machine:
         arena, out = np.zeros(memory.ARENA_WORDS, np.int64), np.zeros(ROOM + 1, np.int64)
         count = self._entries[function](arena.ctypes.data, seed, out.ctypes.data)
         return None if count < 0 else out[1 : 1 + count].tolist()
+
+
+def match_of(source, path):
+    """Return a function that plays a match of one of `generated_games`, and returns all that it showed."""
+    path.write_text(source, encoding="utf-8")
+    game = load_game(path)
+    start, step, outcome, stick = game.start, game.step, game.outcome, game.buttons
+
+    def match(seed):
+        state, shown = start(None, seed), []
+        while not outcome(None, state):
+            state = step(None, state, stick(random.random()), stick(-0.25))
+            shown.append((state.shown.count, state.shown.values, state.shown.low_bits, state.shown.floats))
+        return shown
+
+    return match

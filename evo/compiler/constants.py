@@ -9,7 +9,7 @@ import numpy as np
 from evo.compiler.classes import Classes
 from evo.compiler.errors import Unsupported
 from evo.compiler.runtime.memory import COUNT_SHIFT, IDENTITY_SHIFT, READ_ONLY
-from evo.compiler.types import BOOL, CONSTANT, ITEM, SCALARS, Atom, Buffer, Shape, Types
+from evo.compiler.types import BOOL, CONSTANT, ITEM, SCALARS, Atom, Buffer, Shape, Types, members_of
 
 _MAX_SLOTS = 500_000
 _LONGEST_RECORD = 32  # a longer tuple has one type for all its items
@@ -32,7 +32,7 @@ class Constants:
         self._known: dict[Hashable, tuple[object, Word]] = {}  # It keeps each object alive, so that ids stay apart.
         self._objects: list[tuple[Atom, dict[str, Word] | list[Word]]] = []
         self._fields: dict[int, tuple[object, dict[str, object]]] = {}
-        self._slots = 0
+        self._slots, self.has_unicode = 0, False
 
     def word(self, value: object) -> Word:
         cls = type(value)
@@ -47,8 +47,9 @@ class Constants:
 
     def _convert(self, value: object, key: Hashable) -> Word:
         cls = self._classes.real(type(value))
-        if isinstance(value, enum.Enum) and not isinstance(value, enum.Flag):
-            return Word(self._types.members(cls), str(list(type(value)).index(value)))
+        self.has_unicode |= isinstance(value, str) and not value.isascii()
+        if isinstance(value, enum.Enum) and value in members_of(cls):
+            return Word(self._types.members(cls), str(members_of(cls).index(value)))
         if isinstance(value, range | slice):
             return self._record(cls, (value.start, value.stop, value.step))
         if isinstance(value, tuple) and (hasattr(cls, "_fields") or (cls is tuple and len(value) <= _LONGEST_RECORD)):

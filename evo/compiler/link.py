@@ -7,6 +7,8 @@ from evo.compiler.lower.objects import HEADER, KINDS
 from evo.compiler.program import Program, Specialisation
 from evo.compiler.runtime import memory
 
+# LLVM inlines any function that has one caller, and its time grows faster than a function's size.
+_LARGEST_INLINED = 1000
 _FUNCTION, _CONSTANT, _NEW = (re.compile(rf"@{name}(\d+)\b") for name in ("f", "c", "new"))
 
 
@@ -14,38 +16,35 @@ def _word(name: str, index: int) -> str:
     return f"%{name}.at = getelementptr i64, ptr %arena, i64 {index}\n%{name} = load i64, ptr %{name}.at"
 
 
+# LLVM is told that `take` is an allocator, so it drops objects that do not outlive their use. Chunks begin as zeros.
 # `refill` cannot fail, so that no allocation needs a test. Past the limit it empties the tank, which ends any loop.
 _ALLOCATOR = f"""
-define internal i64 @allocate(ptr noalias nocapture %arena, i64 %slots) nounwind alwaysinline {{
-entry:
+define internal i64 @allocate(ptr nocapture %arena, i64 %slots) nounwind alwaysinline {{
 %most = shl i64 %slots, 4
 %size = add i64 %most, 8
+%start = call ptr @take(ptr %arena, i64 %size)
+%header = shl i64 %slots, {memory.COUNT_SHIFT}
+store i64 %header, ptr %start, !tbaa !{100 + HEADER}
+%object = ptrtoint ptr %start to i64
+ret i64 %object
+}}
+define noalias nonnull align 8 ptr @take(ptr nocapture %arena, i64 %size) nounwind noinline willreturn
+    allockind("alloc,zeroed") allocsize(1) "alloc-family"="arena"
+    memory(argmem: readwrite, inaccessiblemem: readwrite) {{
 {_word("next", memory.NEXT)}
 {_word("end", memory.END)}
-%wanted = add i64 %next, %size
-%fits = icmp ule i64 %wanted, %end
+%after = add i64 %next, %size
+%fits = icmp ule i64 %after, %end
 br i1 %fits, label %ready, label %full, !prof !0
 full:
-%fresh = call preserve_mostcc i64 @refill(ptr %arena, i64 %size)
-br label %ready
+%fresh = tail call ptr @refill(ptr %arena, i64 %size)
+ret ptr %fresh
 ready:
-%object = phi i64 [%next, %entry], [%fresh, %full]
-%after = add i64 %object, %size
 store i64 %after, ptr %next.at
-%header = shl i64 %slots, {memory.COUNT_SHIFT}
-%start = inttoptr i64 %object to ptr
-store i64 %header, ptr %start, !tbaa !{100 + HEADER}
-ret i64 %object
+%object = inttoptr i64 %next to ptr
+ret ptr %object
 }}
-define internal i64 @empty(ptr noalias nocapture %arena, i64 %slots) nounwind alwaysinline {{
-%object = call i64 @allocate(ptr %arena, i64 %slots)
-%start = inttoptr i64 %object to ptr
-%first = getelementptr i64, ptr %start, i64 1
-%size = shl i64 %slots, 4
-call void @llvm.memset.p0.i64(ptr %first, i8 0, i64 %size, i1 false)
-ret i64 %object
-}}
-define internal preserve_mostcc i64 @refill(ptr nocapture %arena, i64 %wanted) nounwind noinline cold {{
+define ptr @refill(ptr nocapture %arena, i64 %wanted) nounwind noinline cold {{
 {_word("before", memory.CHUNK)}
 {_word("total", memory.TOTAL)}
 {_word("fuel", memory.FUEL)}
@@ -53,7 +52,7 @@ define internal preserve_mostcc i64 @refill(ptr nocapture %arena, i64 %wanted) n
 %quarter = lshr i64 %total, 2
 %spare = add i64 %quarter, {memory.ROOM}
 %size = add i64 %wanted, %spare
-%chunk = call i64 @c.malloc(i64 %size)
+%chunk = call i64 @c.calloc(i64 %size, i64 1)
 %start = inttoptr i64 %chunk to ptr
 store i64 %before, ptr %start
 store i64 %chunk, ptr %before.at
@@ -64,10 +63,13 @@ store i64 %new.total, ptr %total.at
 %is.over = icmp ugt i64 %new.total, {memory.MAX_BYTES}
 %new.fuel = select i1 %is.over, i64 0, i64 %fuel
 store i64 %new.fuel, ptr %fuel.at
-%object = add i64 %chunk, 8
-ret i64 %object
+%object = getelementptr i64, ptr %start, i64 1
+%first = add i64 %chunk, 8
+%after = add i64 %first, %wanted
+{_word("next", memory.NEXT)}
+store i64 %after, ptr %next.at
+ret ptr %object
 }}
-declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 @place = global i64 0
 @reason = global i64 0
 @place.kept = global i64 0
@@ -86,10 +88,13 @@ def link(program: Program, order: list[Specialisation], entries: dict[str, Speci
     parts = [text, _ALLOCATOR, *_constants(program, text), *_handlers(program)]
     for tag in sorted({int(tag) for tag in _NEW.findall(text)}):
         parts.append(
-            f"define internal i64 @new{tag}(ptr noalias nocapture %arena) nounwind alwaysinline {{\n"
-            f"%object = call i64 @empty(ptr %arena, i64 {len(program.types.layouts[tag])})\nret i64 %object\n}}"
+            f"define internal i64 @new{tag}(ptr nocapture %arena) nounwind alwaysinline {{\n"
+            f"%object = call i64 @allocate(ptr %arena, i64 {len(program.types.layouts[tag])})\nret i64 %object\n}}"
         )
-    declarations = {"c.malloc": "declare i64 @c.malloc(i64)", "c.free": "declare i64 @c.free(i64)"} | program.symbols
+    declarations = {
+        "c.calloc": "declare i64 @c.calloc(i64, i64)",
+        "c.free": "declare i64 @c.free(i64)",
+    } | program.symbols
     parts += [declarations[name] for name in sorted(declarations)]
     for kind in range(2 * KINDS):
         parts += [
@@ -105,8 +110,13 @@ def _functions(program: Program, order: list[Specialisation], names: dict[str, s
     recursive = {callee for each in order for callee in each.callees if position[callee] >= position[each]}
     names |= {each.name: f"@r{position[each]}" for each in recursive}
     by_code: dict[str, str] = {}
+    sizes: dict[str, int] = {}  # in lines, with all that may be inlined
     for each in order:
         code = _FUNCTION.sub(lambda found: names[found[0]], each.code)
+        size = code.count("\n") + sum(sizes.get(callee, 0) for callee in _FUNCTION.findall(each.code))
+        if size > _LARGEST_INLINED:
+            code = code.replace("nounwind {", "nounwind noinline {", 1)
+        sizes[each.name] = size if size <= _LARGEST_INLINED else 0
         if code not in by_code:
             label = re.sub(r"\W", "", each.function.node.name, flags=re.ASCII)
             by_code[code] = f"@{label}.{len(by_code)}"

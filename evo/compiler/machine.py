@@ -64,7 +64,7 @@ def _cached(key: str, text: str, optimised: bool) -> bytes:
 
 
 def _compiled(text: str, optimised: bool) -> bytes:
-    machine = target_machine()
+    machine = target_machine(2 if optimised else 0)
     module = binding.parse_assembly(text)
     module.triple, module.data_layout = binding.get_process_triple(), str(machine.target_data)
     module.verify()

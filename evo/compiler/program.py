@@ -13,7 +13,7 @@ from evo.compiler.errors import TooComplex
 from evo.compiler.read import Function
 from evo.compiler.types import BOOL, Cell, Type, Types
 
-_MAX_LOWERINGS = 20_000
+_MAX_BLOCKS = 150_000  # counting those that are lowered again; the largest example takes a tenth of it
 
 
 class Spread(NamedTuple):
@@ -59,10 +59,15 @@ class Program:
         self.frames: dict[Hashable, int] = {}  # a number for each call that is lowered in place
         self._cells: dict[Hashable, Cell] = {}
         self._specialisations: dict[Hashable, Specialisation] = {}
-        self._lowerings = 0
+        self._lowerings = self._blocks = 0
 
     def cell(self, key: Hashable) -> Cell:
         return self._cells.get(key) or self._cells.setdefault(key, Cell())
+
+    def count_block(self) -> None:
+        self._blocks += 1
+        if self._blocks > _MAX_BLOCKS:
+            raise TooComplex("mixes so many types that it would take too long to compile")
 
     def holds(self, fact: Hashable, reader: Specialisation) -> bool:
         """Whether something has been found out about the program. If it is later, the reader is lowered again."""
@@ -80,8 +85,6 @@ class Program:
     def refresh(self, specialisation: Specialisation) -> None:
         if specialisation.stale and not specialisation.under_way:
             self._lowerings += 1
-            if self._lowerings > _MAX_LOWERINGS:
-                raise TooComplex("has types that keep growing, and would take too long to compile")
             specialisation.stale, specialisation.under_way = False, True
             specialisation.callees, specialisation.refusal = {}, None
             self._lower(self, specialisation)

@@ -13,7 +13,7 @@ import numpy as np
 
 from evo.compiler.errors import Unsupported
 
-_MAX_NESTING = 6
+_MAX_NESTING, _MAX_FLAGS = 6, 10
 
 
 class Atom:
@@ -116,6 +116,20 @@ NUMBERS = frozenset((BOOL, INT, FLOAT))
 def is_member(atom: Atom) -> bool:
     """Whether it stands for the members of an Enum."""
     return type(atom) is Atom and issubclass(atom.cls, enum.Enum)
+
+
+def is_flags(atom: Atom) -> bool:
+    return type(atom) is Atom and issubclass(atom.cls, enum.Flag)
+
+
+def members_of(cls: type) -> list[enum.Enum]:
+    """Return an Enum's members by their bits. For a Flag these are all the combinations, if they are few enough."""
+    assert issubclass(cls, enum.Enum)
+    if not issubclass(cls, enum.Flag):
+        return list(cls)
+    if len(cls) > _MAX_FLAGS or sorted(each.value for each in cls) != [1 << at for at in range(len(cls))]:
+        raise Unsupported(f"uses a Flag with gaps, or with more than {_MAX_FLAGS} members")
+    return [cls(bits) for bits in range(1 << len(cls))]
 
 
 class Types:

@@ -9,7 +9,7 @@ from evo.jit.interrupts import signals_deferred
 _engines: list[binding.ExecutionEngine] = []  # An engine frees its code when it is collected, so they are kept.
 
 
-def target_machine() -> binding.TargetMachine:
+def target_machine(opt: int = 2) -> binding.TargetMachine:
     """Return the CPU that Numba compiles for, which NUMBA_CPU_NAME may narrow."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
@@ -18,6 +18,7 @@ def target_machine() -> binding.TargetMachine:
         cpu=binding.get_host_cpu_name() if name is None else name,
         features=host_cpu_features() if features is None else features,
         jit=True,
+        opt=opt,
     )
 
 

@@ -34,6 +34,8 @@ class Random:
         self.seed(x)
 
     def seed(self, a: int | None = None) -> None:
+        if a is None:  # as `sims.generators` has it within a match
+            a = random.getrandbits(62)
         if not isinstance(a, int):
             raise NotImplementedError("a seed that is no int")
         low, high = abs(a) & MASK, abs(a) >> 32

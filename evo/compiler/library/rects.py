@@ -156,8 +156,11 @@ class Rectangle:
     def __len__(self) -> int:
         return 4
 
+    def _as_tuple(self) -> tuple[float, float, float, float]:
+        return self._x, self._y, self._w, self._h
+
     def __iter__(self) -> Iterator[float]:
-        return iter(_four(self))
+        return iter(self._as_tuple())
 
     def __getitem__(self, index: int) -> float:
         return _four(self)[index]

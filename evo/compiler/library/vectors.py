@@ -64,8 +64,11 @@ class Vector2:
     def __len__(self) -> int:
         return 2
 
+    def _as_tuple(self) -> tuple[float, float]:
+        return self._x, self._y
+
     def __iter__(self) -> Iterator[float]:
-        return iter((self._x, self._y))
+        return iter(self._as_tuple())
 
     def __getitem__(self, index: int) -> float:
         return (self._x, self._y)[index]

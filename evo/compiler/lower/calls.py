@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 
+from evo.compiler import float32
 from evo.compiler.classes import CREATE, MISSING
 from evo.compiler.errors import Unsupported
 from evo.compiler.lower.objects import Objects, described, is_output
@@ -27,19 +28,21 @@ from evo.compiler.lower.values import (
 from evo.compiler.program import Signature, Specialisation, Spread
 from evo.compiler.read import Function, generated, is_foreign
 from evo.compiler.runtime import builtins, draws, mappings
-from evo.compiler.types import ITEM, UNSET, Atom, Box, Record, Shape, Static, Type
+from evo.compiler.types import ITEM, UNSET, Atom, Box, Record, Shape, Static, Type, members_of
 
 Primitive = Callable[..., Value]
 PRIMITIVES: dict[int, Primitive] = {}  # by the id of the function that each lowers, or of its code
-OTHER_NAMES = "**"  # among a call's named arguments: a dict of those whose names are not known yet
+# Among a call's named arguments: a tuple for `*args` whose length, or a dict for `**kwargs` whose names, may vary.
+OTHER_ITEMS, OTHER_NAMES = "*", "**"
 RESUME_AT = ".resume"  # a generator's field that says which `yield` it stopped at
 _GLOBAL_RANDOM = random.random.__self__  # type: ignore[attr-defined]
+_TINY = ("pack", "to_tuple", "_as_tuple")  # In place, what these return need not be made.
 _MAX_SPREAD, _MAX_IN_PLACE = 12, 24
 
 
-def _is_fleeting(value: Value) -> bool:
+def is_fleeting(value: Value) -> bool:
     """Whether it holds a function or a generator that is cheaper if it is never made."""
-    return any(map(_is_fleeting, value.parts)) if isinstance(value, Parts) else isinstance(value, Virtual)
+    return any(map(is_fleeting, value.parts)) if isinstance(value, Parts) else isinstance(value, Virtual)
 
 
 class Calls(Objects):
@@ -54,10 +57,7 @@ class Calls(Objects):
         owner = frame.function.owner(name)
         while owner and frame.function is not owner and frame.around:
             frame = frame.around
-        return ((frame.number, name), frame.function is not owner or self._is_boxed(owner, name)) if owner else None
-
-    def _is_boxed(self, function: Function, name: str) -> bool:
-        return self.program.holds((function, name), self.own)
+        return ((frame.number, name), frame.function is not owner or name in frame.boxed) if owner else None
 
     def variable(self, name: str) -> Value:
         if not (home := self._home(name, self.frame)):
@@ -88,7 +88,7 @@ class Calls(Objects):
 
     def lasting(self, value: Value) -> Value:
         """Return the value in a form that can be used many times, and after its frame has gone."""
-        return self.stored(value) if _is_fleeting(value) else value
+        return self.stored(value) if is_fleeting(value) else value
 
     def _boxes(self, function: Function, around: Frame | list[Value]) -> list[Value]:
         if isinstance(around, list):
@@ -143,7 +143,7 @@ class Calls(Objects):
             return primitive(self, arguments, named)
         if isinstance(callee, type):
             return self._construct(callee, arguments, named)
-        callee = self.classes.model(callee)
+        callee = float32.model(self.classes.model(callee))
         if isinstance(callee, FunctionType) and not is_foreign(callee):
             function = self.classes.function(callee)
             defaults = dict(zip(function.positional[::-1], (callee.__defaults__ or ())[::-1], strict=False))
@@ -174,7 +174,7 @@ class Calls(Objects):
         if isinstance(constructor := self.classes.constructors.get(cls) or self.classes.model(cls), FunctionType):
             return self._call_object(constructor, arguments, named)
         if issubclass(cls, enum.Enum) and self.classes.lookup(cls, "_missing_") is MISSING:
-            return self.run(builtins.member_with_value, self.table(cls, "members", lambda: list(cls)), *arguments)
+            return self.run(builtins.member_with_value, self.table(cls, "all", lambda: members_of(cls)), *arguments)
         if issubclass(cls, tuple) and hasattr(cls, "_fields") and cls.__new__.__module__ != cls.__module__:
             return self.record(cls, self.parts(self._call_object(self._packer(cls), arguments, named)))
         if (
@@ -208,14 +208,17 @@ class Calls(Objects):
         """Return a value for each of the function's parameters."""
         given, extra = dict(zip(function.positional, arguments, strict=False)), arguments[len(function.positional) :]
         by_name = {*function.positional[len(function.node.args.posonlyargs) :], *function.keyword_only}
-        others = {name: value for name, value in named.items() if name not in by_name}
+        others = {name: value for name, value in named.items() if name not in by_name and name != OTHER_ITEMS}
         fits = (function.rest or not extra) and (function.keywords or not others) and not by_name & {*given} & {*named}
         given |= {name: value for name, value in named.items() if name in by_name}
         values = [given.get(name) or default(name) for name in function.positional + function.keyword_only]
         if not fits or None in values:
             self.give_up(f"gives `{function.node.name}` arguments that the compiler does not take")
         if function.rest:
-            values.append(self.record(tuple, extra))
+            rest = self.record(tuple, extra)
+            values.append(
+                self.binary("add", rest, more) if (more := named.get(OTHER_ITEMS)) and extra else more or rest
+            )
         if function.keywords and OTHER_NAMES in others:
             for name in [name for name in others if name != OTHER_NAMES]:
                 self.run(mappings.Dict.__setitem__, others[OTHER_NAMES], self.constant(name), others[name])
@@ -230,8 +233,8 @@ class Calls(Objects):
             call.arguments = [self.lasting(argument) for argument in call.arguments]
         if function.is_generator:
             return call
-        is_tiny = function.origin.__name__ == "pack" and not function.is_users
-        is_cheaper_in_place = isinstance(call.around, Frame) or is_tiny or any(map(_is_fleeting, call.arguments))
+        is_tiny = function.node.name == "__iter__" or (function.node.name in _TINY and not function.is_users)
+        is_cheaper_in_place = isinstance(call.around, Frame) or is_tiny or any(map(is_fleeting, call.arguments))
         if is_cheaper_in_place and len(self.frame.chain()) < _MAX_IN_PLACE:
             return self.in_place(call)
         operands: list[str] = []
@@ -287,7 +290,8 @@ class Calls(Objects):
         function, number = self.frame.function, self.frame.number
         values = dict(zip(function.parameters + function.captured, arguments, strict=False))
         for name in sorted(function.locals):
-            if self._is_boxed(function, name):
+            if self.program.holds((function, name), self.own):
+                self.frame.boxed.add(name)
                 box = self.new(self.types.shape(Box, (self.own, number, name)))
                 if name in values:
                     self.set_field(box, ITEM, values[name])

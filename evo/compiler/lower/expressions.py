@@ -4,9 +4,8 @@ import ast
 import inspect
 from collections.abc import Callable
 from types import FunctionType
-from typing import cast
 
-from evo.compiler.lower.calls import OTHER_NAMES
+from evo.compiler.lower.calls import OTHER_ITEMS, OTHER_NAMES
 from evo.compiler.lower.numbers import OPERATORS
 from evo.compiler.lower.operators import Operators
 from evo.compiler.lower.values import Arguments, Bound, Edge, Keywords, Lambda, Named, Super, Value
@@ -17,7 +16,7 @@ from evo.compiler.types import BOOL, INT, NONE, TEXT, Atom, Record, Static
 Branches = tuple[list[Edge], list[Edge]]  # the paths on which a test holds, and those on which it does not
 _UNARY = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 _WRAPPING = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul"}
-_MOST_STARRED = 6  # how many items `f(*items)` takes where only `f` running could tell
+_MOST_STARRED = 4  # `f(*items)` has a branch for each length that the list may have, up to so many more than one
 
 
 class Expressions(Operators):
@@ -254,6 +253,8 @@ class Expressions(Operators):
         arguments = []
         for each in node.args:
             value = self.evaluate(each.value if isinstance(each, ast.Starred) else each)
+            if isinstance(each, ast.Starred) and len(value.type) == 1 and self.special(value, "_as_tuple"):
+                value = self.run(tuple, value)
             if isinstance(each, ast.Starred) and not all(
                 isinstance(a, Record) and issubclass(a.cls, tuple) for a in value.type
             ):
@@ -262,54 +263,51 @@ class Expressions(Operators):
         return arguments, [(each.arg, self.evaluate(each.value)) for each in node.keywords]
 
     def _apply(self, callee: Value, given: list[tuple[Value, bool]], named: list[tuple[str | None, Value]]) -> Value:
-        """Spread each `*items` and `**names`, with a branch for each length that they may have, and call."""
+        """Spread each `*items` and `**names`, and call."""
         if len(callee.type) > 1:
             return self.cases(callee, lambda each: self._apply(each, given, named))
-        for at, (value, is_starred) in enumerate(given):
-            if is_starred:
-
-                def go_on(items: Arguments, at: int = at) -> Value:
-                    return self._apply(
-                        callee, [*given[:at], *((item, False) for item in items), *given[at + 1 :]], named
-                    )
-
-                if value.type[0].cls is not list:
-                    return self.cases(value, lambda each: go_on(self.parts(each)))
-                if callee.known is zip and len(given) == 1 and not named:
-                    return self.run(iterators.transposed, value)
-                return self._by_length(
-                    value, self._lengths(callee, len(given) - 1, sum(s for _, s in given) > 1), go_on
-                )
-        spread = {name: value for name, value in named if name}
-        for name, value in named:
-            if not name:
+        if (at := next((at for at, (_, is_starred) in enumerate(given) if is_starred), None)) is None:
+            spread = {name: value for name, value in named if name}
+            for value in [value for name, value in named if not name]:
                 more = self._names_in(value, callee, len(given), spread)
                 self.require(not more.keys() & spread.keys(), "gives an argument twice")
                 spread |= more
-        return self.call(callee, [value for value, _ in given], spread)
+            return self.call(callee, [value for value, _ in given], spread)
+
+        def go_on(items: Arguments, after: list[tuple[Value, bool]], *more: tuple[str, Value]) -> Value:
+            return self._apply(callee, [*given[:at], *((item, False) for item in items), *after], [*named, *more])
+
+        if (items := given[at][0]).type[0].cls is not list:
+            return self.cases(items, lambda each: go_on(self.parts(each), given[at + 1 :]))
+        if len(given) > at + 1:  # From the first list on, they all become one list.
+            items = self.run(list, items)
+            for value, is_starred in given[at + 1 :]:
+                self.call_special(items, "extend" if is_starred else "append", value)
+        if callee.known is zip and not (at or named):
+            return self.run(iterators.transposed, items)
+        parameters = self._parameters(callee)
+        most = sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters) - at if parameters else _MOST_STARRED
+        if callee.known not in (zip, map) and any(each.kind is each.VAR_POSITIONAL for each in parameters or ()):
+            first, rest = self.parts(self.run(iterators.split_at, items, self.constant(max(0, most))))
+            return go_on(self.unpack(first, max(0, most)), [], (OTHER_ITEMS, rest))
+        most = _MOST_STARRED if callee.known in (zip, map) else most
+        return self._by_length(items, range(max(0, most - _MOST_STARRED), most + 1), lambda found: go_on(found, []))
 
     def _parameters(self, callee: Value) -> list[inspect.Parameter] | None:
         atom = callee.type[0]
         bound = atom.kind.method if isinstance(atom, Record) and isinstance(atom.kind, Bound) else None
-        if len(callee.type) > 1 or not isinstance(target := bound or callee.known, type | FunctionType):
+        if len(callee.type) > 1 or not isinstance(
+            target := self.classes.model(bound or callee.known), type | FunctionType
+        ):
             return None
         try:
-            model = cast(FunctionType, self.classes.model(target))
-            return list(inspect.signature(model, follow_wrapped=False).parameters.values())[bool(bound) :]
+            return list(inspect.signature(target, follow_wrapped=False).parameters.values())[bool(bound) :]
         except ValueError:
             return None
 
-    def _lengths(self, callee: Value, others: int, unsure: bool) -> range:
-        """Return how many items a `*items` may have, beside this many other arguments."""
-        parameters = self._parameters(callee)
-        if parameters is None or unsure or any(each.kind is each.VAR_POSITIONAL for each in parameters):
-            return range(_MOST_STARRED + 1)
-        most = sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters) - others
-        return range(max(0, most - _MOST_STARRED), most + 1)
-
     def _by_length(self, items: Value, lengths: range, go_on: Callable[[Arguments], Value]) -> Value:
         if not lengths:
-            self.give_up(f"spreads more than {_MOST_STARRED} items with `*`")
+            self.give_up("spreads a number of items with `*` that the compiler did not expect")
         return self.either(
             self.let(f"icmp eq i64 {self.field(items, '_size').bits}, {lengths[-1]}"),
             lambda: go_on([self.item(items, self.constant(at)) for at in range(lengths[-1])]),

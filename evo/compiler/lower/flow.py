@@ -56,6 +56,7 @@ class Flow(ABC):
         return f"%v{self._names}"
 
     def new_block(self) -> Block:
+        self.program.count_block()
         self.blocks.append(block := Block(self.name()))
         return block
 
@@ -149,7 +150,7 @@ class Flow(ABC):
     def narrow(self, value: Value, type: Type) -> Value:
         narrowed = value.narrowed(type)
         if len(type) == 1 and isinstance(type[0], Static):
-            narrowed.known = type[0].value
+            narrowed.known, narrowed.bits = type[0].value, "0"
         return narrowed
 
     def typed(self, type: Type, bits: str, tag: str = "") -> Value:
@@ -219,7 +220,8 @@ class Flow(ABC):
         changed = self.own.loops.setdefault((self.frame.number, node), {})
         entry, start, frame = self.leave(), len(self.blocks), self.frame
         while True:
-            before = self.block = self.new_block()
+            self.block = self.new_block()
+            entry.block.lines.append(f"br label {self.block.label}")
             self.variables = dict(entry.variables)
             first = {name: self.stored(self.variables.get(name, _UNSET)) for name in changed}  # type: ignore[call-overload]
             last, head = self.block, self.new_block()
@@ -236,8 +238,7 @@ class Flow(ABC):
                 break
             for block in self.blocks[start:]:
                 block.discarded = True
-            del self.blocks[start:]
-        entry.block.lines.append(f"br label {before.label}")
+            del self.blocks[start:], entry.block.lines[-1]
         for name, value in first.items():
             incoming = [(value, last), *((end.variables.get(name, _UNSET), end.block) for end in ends)]  # type: ignore[call-overload]
             phi = at_head[name]  # type: ignore[index]

@@ -13,6 +13,7 @@ from evo.compiler.lower.numbers import Numbers
 from evo.compiler.lower.values import UNKNOWN, Bound, Keywords, Parts, Super, Value, Virtual
 from evo.compiler.read import is_foreign
 from evo.compiler.runtime import mappings, memory
+from evo.compiler.runtime.strings import BEYOND_ASCII, TEXT_IS_READ
 from evo.compiler.types import (
     CONSTANT,
     ITEM,
@@ -25,9 +26,9 @@ from evo.compiler.types import (
     Static,
     Type,
     is_member,
+    members_of,
 )
 
-TEXT_IS_READ = "text is read"  # Until some code looks into a formatted string, none is really made.
 CHANGES_CONSTANT = "changes an object that was made outside the match, which all matches share"
 # LLVM is told that slots of different kinds never overlap. Fields take turns among the kinds from FIELDS up.
 HEADER, PART, BUFFER, FIELDS, KINDS = 0, 1, 2, 3, 35
@@ -66,6 +67,12 @@ class Objects(Numbers):
         self.do(f"store i64 {value.tag}, ptr {tag}, !tbaa !{100 + 2 * kind}")
         self.do(f"store i64 {value.bits}, ptr {bits}, !tbaa !{101 + 2 * kind}")
 
+    def constant(self, value: object) -> Value:
+        made = super().constant(value)
+        if self.program.constants.has_unicode:
+            self.program.establish(BEYOND_ASCII)
+        return made
+
     def header(self, owner: Value) -> str:
         return self.let(f"load i64, ptr {self.let(f'inttoptr i64 {owner.bits} to ptr')}, !tbaa !{100 + HEADER}")
 
@@ -86,7 +93,7 @@ class Objects(Numbers):
         return self.new(self.types.shape(cls, self.here() if self.classes.is_container(cls) else None))
 
     def new_buffer(self, count: str) -> Value:
-        return Value((self.types.shape(Buffer, self.here()),), self.let(f"call i64 @empty(ptr %arena, i64 {count})"))
+        return Value((self.types.shape(Buffer, self.here()),), self.let(f"call i64 @allocate(ptr %arena, i64 {count})"))
 
     def set_item(self, buffer: Value, index: int | str, value: Value) -> None:
         value = self.stored(value)
@@ -256,7 +263,7 @@ class Objects(Numbers):
         return self.constant(self.program.tables[cls, name])
 
     def _member_attribute(self, member: Value, name: str, absent: Callable[[], Value]) -> Value:
-        members = list(member.atom.cls)  # type: ignore[call-overload]
+        members = members_of(member.atom.cls)
         if not all(hasattr(each, name) for each in members):
             return absent()
         if member.known is not UNKNOWN:
@@ -270,7 +277,7 @@ class Objects(Numbers):
             return value
         if len(value.type) > 1:
             return self.cases(value, self.plain)
-        values = [each.value for each in value.atom.cls]  # type: ignore[attr-defined]
+        values = [each.value for each in members_of(value.atom.cls)]
         if (
             value.known is UNKNOWN
             and type(first := values[0]) is int

@@ -11,7 +11,7 @@ from evo.compiler.lower.numbers import is_number
 from evo.compiler.lower.objects import described
 from evo.compiler.lower.values import Call, Keywords, Value
 from evo.compiler.runtime import iterators
-from evo.compiler.types import BOOL, FLOAT, FLOAT32, INT, NUMPY_BOOL, Record, Static, is_member
+from evo.compiler.types import BOOL, FLOAT, FLOAT32, INT, NUMPY_BOOL, Record, Static, is_flags, is_member, members_of
 
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 _COMPARED_BY_IDENTITY = (type(None), type, FunctionType, ModuleType, type(len))
@@ -26,7 +26,7 @@ class Operators(Calls):
 
     def _truth(self, value: Value) -> Test:
         atom = value.atom
-        if atom in (BOOL, INT, NUMPY_BOOL):
+        if atom in (BOOL, INT, NUMPY_BOOL) or is_flags(atom):
             return self.nonzero(value)
         if atom in (FLOAT, FLOAT32):
             return self.let(f"fcmp une double {self.double(value)}, 0.0")
@@ -44,7 +44,7 @@ class Operators(Calls):
         if isinstance(atom, Static) and not isinstance(atom.value, _COMPARED_BY_IDENTITY):
             if atom.cls.__eq__ is not object.__eq__ or hasattr(atom.cls, "__len__") or hasattr(atom.cls, "__bool__"):
                 self.give_up(f"uses {described(atom)}")
-        elif atom is NUMPY_BOOL or atom.cls is MethodType:
+        elif atom is NUMPY_BOOL:
             self.give_up(f"computes with {described(atom)}")
 
     def _pairs(self, left: Value, right: Value, lower: Callable[[Value, Value], Value]) -> Value:
@@ -86,6 +86,8 @@ class Operators(Calls):
         return self._pairs(left, right, lambda a, b: self._binary(name, a, b, in_place))
 
     def _binary(self, name: str, left: Value, right: Value, in_place: bool) -> Value:
+        if name in ("and", "or", "xor") and is_flags(left.type[0]) and left.type == right.type:
+            return Value(left.type, self.let(f"{name} i64 {left.bits}, {right.bits}"))
         a, b = self.unmixed(left, f"__{name}__"), self.unmixed(right, f"__r{name}__")
         if a is not left or b is not right:
             return self.binary(name, a, b)
@@ -115,6 +117,8 @@ class Operators(Calls):
 
     def unary(self, name: str, value: Value) -> Value:
         def lower(each: Value) -> Value:
+            if name == "invert" and is_flags(each.atom):
+                return Value(each.type, self.let(f"xor i64 {each.bits}, {len(members_of(each.atom.cls)) - 1}"))
             if (plain := self.unmixed(each, f"__{name}__")) is not each:
                 return self.unary(name, plain)
             return self.unary_number(name, each) if is_number(each) else self.call_special(each, f"__{name}__")
@@ -140,7 +144,8 @@ class Operators(Calls):
                 self.give_up(f"compares {described(a.type[0])} with {described(b.type[0])}")
             for side in (a, b):
                 self._require_understood(side)
-            same = self.identical(a, b)
+            are_alike = a.type[0].cls is MethodType and a.tag == b.tag and isinstance(a.type[0], Record)
+            same = self.identical(self.part(a, 0), self.part(b, 0)) if are_alike else self.identical(a, b)
             return self.boolean(same if name == "eq" else self.negated(same))
 
         return self._first_implemented(
@@ -166,6 +171,8 @@ class Operators(Calls):
 
     def contains(self, container: Value, item: Value) -> Test:
         def lower(each: Value) -> Value:
+            if is_flags(each.atom) and item.type == each.type:
+                return self.boolean(self.identical(self.binary("and", each, item), item))
             each = self._as_container(each)
             if method := self.special(each, "__contains__"):
                 return self.boolean(self.truth(self.call(method, [item])))
@@ -233,6 +240,8 @@ class Operators(Calls):
             return self.parts(value)
         if len(value.type) > 1:
             return self.parts(self.cases(value, lambda each: self.record(tuple, self.unpack(each, count))))
+        if method := self.special(value, "_as_tuple"):
+            return self.unpack(self.call(method, []), count)
         if value.atom.cls not in (list, tuple) or isinstance(value.atom, Record):
             value = self.run(iterators.first_few, value, self.constant(count + 1))
         size = self.field(value, "_size")

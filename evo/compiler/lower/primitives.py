@@ -17,7 +17,7 @@ from evo.compiler.classes import MISSING
 from evo.compiler.library import primitives as wrapping
 from evo.compiler.lower.calls import PRIMITIVES
 from evo.compiler.lower.numbers import OPERATORS, is_number
-from evo.compiler.lower.objects import TEXT_IS_READ, described, is_flat
+from evo.compiler.lower.objects import described, is_flat
 from evo.compiler.lower.statements import Statements as Lowering
 from evo.compiler.lower.values import Arguments, Named, Parts, Value
 from evo.compiler.program import Program, Specialisation
@@ -37,6 +37,7 @@ from evo.compiler.types import (
     Shape,
     Static,
     is_member,
+    members_of,
 )
 
 Handler = TypeVar("Handler", bound=Callable[..., Value | None])
@@ -454,7 +455,8 @@ def _import(code: Lowering, name: Value) -> Value:
 
 primitive(stubs.text)(lambda code: Value((TEXT,)))
 primitive(stubs.is_text)(lambda code, value: code.boolean(code.is_among(value, [a for a in value.type if a is TEXT])))
-primitive(stubs.text_is_read)(lambda code: code.constant(code.program.holds(TEXT_IS_READ, code.own)))
+primitive(stubs.holds)(lambda code, fact: code.constant(code.program.holds(fact.known, code.own)))
+primitive(stubs.establish)(lambda code, fact: code.program.establish(fact.known))
 primitive(repr)(lambda code, value: code.run(str, value) if value.type == (INT,) else Value((TEXT,)))
 
 
@@ -462,7 +464,7 @@ primitive(repr)(lambda code, value: code.run(str, value) if value.type == (INT,)
 def _concatenated(code: Lowering, *parts: Value) -> Value:
     if all(isinstance(part.known, str) for part in parts):
         return code.constant("".join(str(part.known) for part in parts))
-    if len(parts) > 1 and not code.program.holds(TEXT_IS_READ, code.own):
+    if len(parts) > 1 and not code.program.holds(strings.TEXT_IS_READ, code.own):
         return Value((TEXT,))
     return functools.reduce(lambda left, right: code.binary("add", left, right), parts)
 
@@ -484,7 +486,7 @@ def _formatted(code: Lowering, value: Value, style: str | None) -> Value:
     atom = value.atom
     show = str if style is None else lambda each: format(each, style)
     few: dict[Atom, list[object]] = {BOOL: [False, True], NONE: [None]}
-    examples: list[object] = list(atom.cls) if is_member(atom) else few.get(atom, [])  # type: ignore[call-overload]
+    examples: list[object] = [*members_of(atom.cls)] if is_member(atom) else few.get(atom, [])
     try:
         show(
             examples[0] if examples else atom.cls() if is_number(value) else "" if code.is_a(atom, (str,)) else object()
@@ -495,7 +497,7 @@ def _formatted(code: Lowering, value: Value, style: str | None) -> Value:
         return code.constant(show(value.known))
     if atom.cls is str and not style:
         return value
-    if not code.program.holds(TEXT_IS_READ, code.own):
+    if not code.program.holds(strings.TEXT_IS_READ, code.own):
         return Value((TEXT,))
     if examples:
         return code.item(

@@ -5,12 +5,13 @@ import itertools
 from types import GeneratorType
 from typing import cast
 
-from evo.compiler.lower.calls import RESUME_AT
+from evo.compiler import library
+from evo.compiler.lower.calls import RESUME_AT, is_fleeting
 from evo.compiler.lower.expressions import Expressions
 from evo.compiler.lower.flow import Dead
 from evo.compiler.lower.numbers import OPERATORS
 from evo.compiler.lower.objects import PART
-from evo.compiler.lower.values import UNKNOWN, Block, Edge, Handler, Keywords, Loop, Value, Virtual
+from evo.compiler.lower.values import UNKNOWN, Block, Call, Edge, Handler, Keywords, Loop, Value, Virtual
 from evo.compiler.runtime import iterators, memory, primitives
 from evo.compiler.types import Record, Type
 
@@ -113,7 +114,9 @@ class Statements(Expressions):
             self.evaluate(node.value)
 
     def _Return(self, node: ast.Return) -> None:
-        value = self.lasting(self.evaluate(node.value)) if node.value else self.constant(None)
+        value = self.evaluate(node.value) if node.value else self.constant(None)
+        if not (isinstance(value, Call) and value.around == [] and not any(map(is_fleeting, value.arguments))):
+            value = self.lasting(value)
         self.frame.returns.append(self.leave(value))
         raise Dead
 
@@ -242,7 +245,8 @@ class Statements(Expressions):
             self.give_up("raises an exception")
         if cls is NotImplementedError and not self.frame.function.is_users:
             why = [str(each.value) for each in getattr(node.exc, "args", ()) if isinstance(each, ast.Constant)]
-            self.give_up(why[0] if why else "does something unusual with a library's function")
+            lead = "needs CPython for " * (not why or self.frame.function.file.startswith(library.__path__[0]))
+            self.give_up(lead + (why[0] if why else "an unusual use of a library"))
         self.give_up(f"raises {cls.__name__}", cls)
 
     def _Try(self, node: ast.Try) -> None:

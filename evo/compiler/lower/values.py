@@ -139,6 +139,7 @@ class Frame:
     around: "Frame | None"
     node: ast.AST  # what is being lowered
     on_yield: Callable[[Value], None] | None = None
+    boxed: set[str] = field(default_factory=set)  # the variables that closures in memory share
     returns: list[Edge] = field(default_factory=list)
     loops: list[Loop] = field(default_factory=list)
     handlers: list[Handler] = field(default_factory=list)

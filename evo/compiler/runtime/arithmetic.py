@@ -181,6 +181,13 @@ def factorial(n: int) -> int:
     return math.prod(range(2, n + 1))
 
 
+def lcm(*numbers: int) -> int:
+    result = 1
+    for number in numbers:
+        result = abs(result // math.gcd(result, number) * number) if number and result else 0
+    return result
+
+
 def comb(n: int, k: int) -> int:
     if n < 0 or k < 0:
         raise ValueError
@@ -195,7 +202,7 @@ MODELS = {
     **{f"math.{name}": _of_one(name) for name in _IN_C.split()},
     **{f"math.{name}": _of_two(name) for name in ("atan2", "pow", "fmod")},
     **{f"math.{name}": _to_whole(f"llvm.{name}.f64") for name in ("floor", "ceil", "trunc")},
-    **{f"math.{model.__name__}": model for model in (sqrt, isqrt, log, isfinite, factorial, comb)},
+    **{f"math.{model.__name__}": model for model in (sqrt, isqrt, log, isfinite, factorial, lcm, comb)},
     "math.fabs": lambda x: abs(real(x)),
     "math.copysign": lambda x, y: call_math("llvm.copysign.f64", real(x), real(y)),
     "math.isnan": lambda x: real(x) != real(x),

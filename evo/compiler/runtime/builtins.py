@@ -65,7 +65,18 @@ def attribute_getter(*names: str) -> Callable[[Item], Item]:
     return lambda owner: getattr(owner, names[0]) if len(names) == 1 else tuple(getattr(owner, each) for each in names)
 
 
+class Namespace:
+    def __init__(self, /, **named: Item):
+        for name, value in named.items():
+            setattr(self, name, value)
+
+    def __eq__(self, other: object) -> bool:
+        raise NotImplementedError("compares a SimpleNamespace")
+
+
+CONVERTERS = {"types.SimpleNamespace": vars}
 MODELS = {
+    "types.SimpleNamespace": Namespace,
     "builtins.print": ignore,
     **{f"logging.{name}": ignore for name in ("debug", "info", "warning", "error", "critical", "log")},
     "copy.copy": shallow_copy,

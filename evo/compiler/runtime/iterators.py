@@ -63,6 +63,12 @@ def around_star(items: Iterable[Item], before: int, after: int) -> tuple[list[It
     return values[:before], values[before : len(values) - after], values[len(values) - after :]
 
 
+def split_at(items: list[Item], count: int) -> tuple[list[Item], tuple[Item, ...]]:
+    if len(items) < count:
+        raise NotImplementedError("spreads too few items with `*`")
+    return items[:count], tuple(items[count:])
+
+
 def numbered(iterable: Iterable[Item], start: int = 0) -> Iterator[tuple[int, Item]]:
     for each in iterable:
         yield start, each
@@ -156,8 +162,6 @@ def _extreme(is_most: bool) -> Callable[..., Item]:
     def extreme(*given: Item, key: Key = None, default: Item = NOTHING) -> Item:
         if len(given) == 2 and key is None:
             return given[1] if (given[1] > given[0] if is_most else given[1] < given[0]) else given[0]
-        if len(given) > 2 and key is None:
-            return extreme(extreme(given[0], given[1]), *given[2:])
         best = record = NOTHING
         for each in given[0] if len(given) == 1 else given:
             score = each if key is None else key(each)

@@ -291,7 +291,7 @@ def _compiled_hash(key: object) -> int:
         return hash_of_codes(map(ord, key))
     if isinstance(key, int | float):
         return hash(key)
-    if isinstance(key, enum.Enum) and type(key).__hash__ is enum.Enum.__hash__:
+    if isinstance(key, enum.Enum) and not isinstance(key, enum.Flag) and type(key).__hash__ is enum.Enum.__hash__:
         return list(type(key)).index(key)
     if isinstance(key, tuple) and type(key).__hash__ is tuple.__hash__:
         return hash(tuple(_Hashed(_compiled_hash(part)) for part in key))

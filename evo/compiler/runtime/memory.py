@@ -71,6 +71,7 @@ def collect(own: Address) -> None:
 
 def _settle(own: Address, chunk: Address, free: Address, size: int) -> None:
     poke(own, CHUNK, chunk)
+    call_c("memset", free, 0, chunk + size - free)
     poke(own, NEXT, free)
     poke(own, END, chunk + size)
     poke(own, TOTAL, size)
@@ -86,11 +87,19 @@ def _evacuate(slots: Address, count: int, free: Address) -> Address:
                 poke(slots, at + 1, header ^ MOVED)
             elif not header & READ_ONLY:
                 size = 8 + 16 * slots_of(thing)
-                call_c("memcpy", free, thing, size)
+                copy_words(free, thing, size >> 3)
                 poke(thing, 0, free | MOVED)
                 poke(slots, at + 1, free)
                 free += size
     return free
+
+
+def copy_words(target: Address, source: Address, count: int) -> None:
+    if count > 16:
+        call_c("memcpy", target, source, 8 * count)
+    else:
+        for at in range(count):
+            poke(target, at, peek(source, at))
 
 
 def copy(target: Address, source: Address) -> None:

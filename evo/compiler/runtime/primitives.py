@@ -106,8 +106,11 @@ def text() -> str:
     """Such a string."""
 
 
-def text_is_read() -> bool:
-    """Whether any code in the program looks into a formatted string."""
+def holds(fact: str) -> bool:
+    """Whether any code that the program can reach establishes this."""
+
+
+def establish(fact: str) -> None: ...
 
 
 def concatenated(*strings: str) -> str: ...

@@ -44,7 +44,9 @@ def sharing(cls: type, items: Item) -> Item:
 
 
 def to_tuple(items: Item = ()) -> Item:
-    return items if type(items) is tuple else sharing(tuple, list(items))
+    if type(items) is tuple:
+        return items
+    return items._as_tuple() if hasattr(items, "_as_tuple") else sharing(tuple, list(items))
 
 
 class Slice:
@@ -190,10 +192,12 @@ class Sequence(Ordered):
         if not isinstance(times, int):
             return NotImplemented
         items: Item = []
-        items._reserve(size(self) * times)
-        for _ in range(times):
-            for each in self:
-                items.append(each)
+        count, source, at = max(0, size(self) * times), in_memory(self), 0
+        items._reserve(count)
+        for to in range(count):
+            put(items._items, to, item(source, at))
+            at = 0 if at + 1 == size(source) else at + 1
+        items._size = count
         return self._from(items)
 
     __rmul__ = __mul__

@@ -3,13 +3,17 @@
 import operator
 from collections.abc import Iterable, Iterator
 
-from evo.compiler.runtime.primitives import Item, is_text, item, size, text, text_is_read
+from evo.compiler.runtime.primitives import Item, establish, holds, is_text, item, size, text
 from evo.compiler.runtime.sequences import Ordered, checked, picked, sharing
 
+# Facts about a program. Until the first holds, no formatted string is really made. Until the second does, every string
+# is a constant, so that equal ones are the same one. Until the third does, every character is in `_ASCII`.
+TEXT_IS_READ, STRINGS_ARE_MADE, BEYOND_ASCII = "text is read", "strings are made", "beyond ASCII"
 _ASCII = [chr(code) for code in range(128)]
 
 
 def from_codes(codes: list[int]) -> str:
+    establish(STRINGS_ARE_MADE)
     made = sharing(str, codes)
     made._interned = False
     return made
@@ -22,11 +26,14 @@ def codes_of(string: Item) -> list[int]:
 
 
 def character(code: int) -> str:
-    if 0 <= operator.index(code) < 128:
-        return item(_ASCII, code)
-    if not 0 <= code < 0x110000:
+    return from_codes([code]) if holds(BEYOND_ASCII) and code >= 128 else item(_ASCII, code)
+
+
+def any_character(code: int) -> str:
+    establish(BEYOND_ASCII)
+    if not 0 <= operator.index(code) < 0x110000:
         raise ValueError
-    return from_codes([code])
+    return character(operator.index(code))
 
 
 def code_point(string: str) -> int:
@@ -88,7 +95,7 @@ class Str(Ordered):
     def __eq__(self: Item, other: Item) -> bool:
         if not isinstance(other, str):
             return NotImplemented
-        if self._interned and other._interned:  # type: ignore[attr-defined]
+        if not (holds(STRINGS_ARE_MADE) or is_text(other)) or (self._interned and other._interned):  # type: ignore[attr-defined]
             return self is other
         return Ordered.__eq__(self, other)
 
@@ -179,7 +186,7 @@ class Str(Ordered):
         strings = list(parts)
         if not all(isinstance(part, str) for part in strings):
             raise NotImplementedError("joins things that are not strings")
-        return _joined(self, strings) if text_is_read() and not any(map(is_text, strings)) else text()
+        return _joined(self, strings) if holds(TEXT_IS_READ) and not any(map(is_text, strings)) else text()
 
     def strip(self, chars: str = " \t\n\r\f\v") -> str:
         kept = [at for at, code in enumerate(_ascii(self)) if character(code) not in chars]
@@ -204,5 +211,10 @@ class Str(Ordered):
         return self == self.lower() and self != self.upper()
 
 
-MODELS = {"builtins.str": Str, "builtins.chr": character, "builtins.ord": code_point, "evo.compiler.types.Text": Text}
+MODELS = {
+    "builtins.str": Str,
+    "builtins.chr": any_character,
+    "builtins.ord": code_point,
+    "evo.compiler.types.Text": Text,
+}
 CONVERTERS = {"builtins.str": lambda real: {"_items": [*map(ord, real)], "_size": len(real), "_interned": True}}

@@ -3,11 +3,14 @@
 Each lane has a *record*: the match's arena, and a log of its controls from which CPython can play it again.
 """
 
+import functools
+import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from evo.compiler.read import generated
 from evo.compiler.runtime import memory
 from evo.compiler.runtime.arithmetic import real
 from evo.compiler.runtime.memory import RANDOM, SPARE, STATE
@@ -34,7 +37,7 @@ from evo.engine.backends.compiled.bots import Decider, bot_seed
 from evo.engine.layout import CONTROLS, MEMORY, NOT_ITS_TURN, SEAT, SEED, SKIPPED, STEP, WAITING, layout_of
 from evo.jit.lanes import LANES, ROW
 from evo.players.bots import MEMORY_SIZE
-from sims.contract import DRAW, GAME_STREAM, PLAYING, Flattener
+from sims.contract import DRAW, GAME_STREAM, PLAYING, Flattener, Seen
 from sims.controls import THRESHOLD, Kind
 from sims.game import Game
 from sims.python_match import MAX_PYTHON_STEPS
@@ -70,6 +73,36 @@ class Numbers:
         return peek_float32(self.address, at)
 
 
+class Column:
+    """Takes the place of the list of an observation's numbers, and puts them straight into a lane of the rows."""
+
+    def __init__(self, address: Address, room: int):
+        self.address, self.room, self.count, self.total = address, room, 0, 0
+
+    def __len__(self) -> int:
+        return self.count
+
+    def append(self, given: Item) -> None:
+        at, number = self.count, _finite(given)
+        if at >= self.room:
+            raise NotImplementedError("gives an observation of the wrong length")
+        poke_float32(self.address, instruction("mul", at, LANES), number)
+        self.count, self.total = instruction("add", at, 1), _mixed(self.total, at, number)
+
+    def extend(self, numbers: Iterable[Item]) -> None:
+        for number in numbers:
+            self.append(number)
+
+
+@functools.lru_cache(maxsize=64)
+def _into_column(flatten: Flattener) -> Callable[[Seen, Column], object]:
+    """A generated `flatten` is written again, to append to what it is given and not to a new list."""
+    source, start = inspect.getsource(flatten), "def flatten(seen):\n    numbers = []\n"
+    if source.startswith(start):
+        return generated(source.replace(start, "def flatten(seen, numbers):\n"), flatten.__globals__)
+    return lambda seen, numbers: numbers.extend(flatten(seen))
+
+
 class Seat:
     """What a bot needs in one seat of a match. `generator` is a seed until the bot draws."""
 
@@ -87,7 +120,8 @@ def _entry_of(side: Address) -> Address:
 
 
 def _mixed(total: int, at: int, number: float) -> int:
-    return instruction("add", total, instruction("mul", bits_of(number) ^ (bits_of(number) >> 31), 2 * at + 1))
+    odd = instruction("shl", at, 1) | 1
+    return instruction("add", total, instruction("mul", bits_of(number) ^ (bits_of(number) >> 31), odd))
 
 
 def _add_to_checksum(record: Address, total: int) -> None:
@@ -112,7 +146,7 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
     )
     outcome, to_move, margin, reward = contract.outcome, contract.to_move, contract.margin, contract.reward
     truncated, (build_first, build_second) = contract.truncated, contract.builders
-    flatten_first, flatten_second = contract.flatteners
+    flatten_first, flatten_second = map(_into_column, contract.flatteners)
     first_width, second_width = map(len, game.controls)
     first_seen, second_seen = map(len, game.observations)
     width, side_bytes, has_bots = first_width + second_width, layout.side * ROW, bool(deciders)
@@ -126,15 +160,12 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
 
     # These run in the match's arena.
 
-    def show(record: Address, cell: Address, seat: int, flatten: Flattener, count: int) -> None:
+    def show(record: Address, cell: Address, seat: int, flatten: Callable[[Seen, Column], object], count: int) -> None:
         seen = observe(rules, root(STATE), seat)
-        numbers, rows, total = flatten(seen), side_of(record, cell, seat) + seen_row * ROW, 0
+        flatten(seen, numbers := Column(side_of(record, cell, seat) + seen_row * ROW, count))
         if len(numbers) != count:
             raise NotImplementedError("gives an observation of the wrong length")
-        for at in range(count):
-            poke_float32(rows, at * LANES, number := _finite(numbers[at]))
-            total = _mixed(total, at, number)
-        _add_to_checksum(record, total)
+        _add_to_checksum(record, numbers.total)
         if has_bots:
             root(SPARE)[seat].seen = seen
 

@@ -1,0 +1,30 @@
+"""Programs that each use some of Python, and generated ones, give CPython's bits as machine code."""
+
+import pytest
+from compiling import Machine, in_cpython, match_of
+from generated_games import SNIPPETS, generate
+
+LEFT_TO_CPYTHON = {"an int past 64 bits": "more than 64 bits", "comparing ints with floats": "a float cannot hold"}
+PARTS = 4  # Programs that are compiled together share the run-time library, which is most of the work.
+
+
+def compare(sources, folder, *, optimised):
+    matches = {name: match_of(source, folder / f"game_{at}.py") for at, (name, source) in enumerate(sources.items())}
+    machine, faults = Machine(*matches.values(), explains=not optimised), {}
+    for name, match in matches.items():
+        for seed in range(3):
+            if (found := machine.run(match, seed)) is None:
+                if LEFT_TO_CPYTHON.get(name, "?") not in (obstacle := str(machine.compiled.obstacle())):
+                    faults[name] = obstacle
+            elif found != in_cpython(match, seed):
+                faults[name] = f"differs with seed {seed}"
+    assert not faults
+
+
+@pytest.mark.parametrize("part", range(PARTS))
+def test_snippets(part, tmp_path):
+    compare(dict(list(SNIPPETS.items())[part::PARTS]), tmp_path, optimised=False)
+
+
+def test_generated_programs(tmp_path):
+    compare({seed: generate(seed, 5) for seed in range(3)}, tmp_path, optimised=True)
