@@ -1,6 +1,6 @@
 """Trains a game that lives elsewhere until it meets its target against `random`, and says how much CPU time that took.
 
-    python experiments/outside.py godot|lua|luajit|tictactoe|connect4|push [--seed N] [--steps N] [--set KEY=VALUE]
+    python experiments/outside.py godot|lua|luajit|love|tictactoe|connect4|push [--seed N] [--steps N] [--set KEY=VALUE]
 
 The scores that stop a run come from other starts than the one that is reported. For a program it also measures
 evoduel's share of the CPU time, and plays the exported champion inside the engine. Needs psutil, and mpe2 for `push`.
@@ -25,6 +25,7 @@ PROGRAMS = {
     "godot": ("godot", "opponent.gd", ["godot3-server", "--fixed-fps", "60", "--opponent={}", "--matches=400"]),
     "lua": ("lua", "opponent.lua", ["lua5.4", "main.lua", "{}", "400"]),
     "luajit": ("lua", "opponent.lua", ["luajit", "main.lua", "{}", "400"]),
+    "love": ("love", "opponent.lua", ["xvfb-run", "-a", "love", ".", "{}", "400"]),
 }
 STOP_SCORE, STOP_GAIN = 0.95, 0.15
 
@@ -37,9 +38,10 @@ def game_of(name):
         from mpe2 import simple_push_v3
 
         return from_pettingzoo(simple_push_v3.parallel_env, name=name)
-    from pettingzoo.classic import connect_four_v3, tictactoe_v3
+    import pettingzoo
 
-    return from_pettingzoo({"tictactoe": tictactoe_v3, "connect4": connect_four_v3}[name].env, name=name)
+    title = {"tictactoe": "classic/tictactoe_v3", "connect4": "classic/connect_four_v3"}[name]
+    return from_pettingzoo(lambda: pettingzoo.make("aec", title), name=name)
 
 
 def cpu_seconds():

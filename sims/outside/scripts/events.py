@@ -5,6 +5,8 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import cast
 
 import pygame
 from pygame.event import Event
@@ -16,6 +18,8 @@ Keys = tuple[int, ...]  # those that are down
 Tap = int | tuple[int, int]  # a key, or a place to click
 Kinds = int | Iterable[int] | None
 
+_INPUTS = (pygame.KEYDOWN, pygame.KEYUP, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)
+_LONGEST_LOGO = 30_000 * MILLISECOND
 _LONGEST_QUEUE = 1024  # A script that reads only `get_pressed` never empties it.
 _BUSY_PUMPS = 100  # So many within one frame are a loop that waits, and time passes in it.
 _STALLED_PUMPS = 1100  # Such a loop waits for a key.
@@ -27,6 +31,29 @@ class _Timer:
     period: int
     loops: int  # how many more times, or 0 for ever
     ring: Callable[[], object]
+
+
+class _Listening(int):
+    """An event's type, which notes whether the script compares it with that of a key or a click."""
+
+    heard = False
+
+    def __eq__(self, other: object) -> bool:
+        self.heard |= other in _INPUTS
+        return int(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        self.heard = True
+        return int(self)
+
+
+class _TapEvent(SimpleNamespace):
+    """Passes for an Event, which cannot have subclasses."""
+
+    __class__ = Event  # type: ignore[assignment]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -49,7 +76,7 @@ class Events:
         self._before: Keys = ()
         self._pressed, self._pumps = _pressed(()), 0
         self._tap: Tap | None = None  # the one that is down
-        self._tap_seen = False
+        self._tap_seen, self._tap_type = False, _Listening()
         self._mouse = (0, 0)
         self._timers: dict[object, _Timer] = {}
         self._blocked: set[int] = set()
@@ -62,9 +89,7 @@ class Events:
         time.reads, time.free_frames = 0, time.free_frames - 1
         if time.free_frames < 0:
             time.now += FRAME
-        if self._tap is not None:
-            self._tap_seen = True
-        elif keys != self._keys:
+        if self._tap is None and keys != self._keys:
             self._press(keys)
 
     def pump(self) -> None:
@@ -206,7 +231,13 @@ class Events:
                 self._press((tap,))
             else:
                 self.post(Event(pygame.MOUSEBUTTONDOWN, pos=tap, button=1))
+            self._tap_type = _Listening()
+            if self._queue and (plain := self._queue[-1]).type in _INPUTS:
+                self._tap_type = _Listening(plain.type)
+                self._queue[-1] = cast(Event, _TapEvent(type=self._tap_type, dict=plain.dict, **plain.dict))
         elif self._tap_seen or not self._queue:
+            if not (self._tap_seen or self._tap_type.heard) and self._time.now < _LONGEST_LOGO:
+                self.taps.appendleft(self._tap)  # A logo has thrown it away unread.
             if isinstance(self._tap, tuple):
                 self.post(Event(pygame.MOUSEBUTTONUP, pos=self._tap, button=1))
             self._tap = None
@@ -214,7 +245,7 @@ class Events:
 
 
 def _is_of(event: Event, kinds: Kinds) -> bool:
-    return kinds is None or event.type in _all(kinds)
+    return kinds is None or event.type in ((kinds,) if isinstance(kinds, int) else tuple(kinds))
 
 
 def _all(kinds: Kinds) -> set[int]:

@@ -25,6 +25,7 @@ Members = Mapping[str, object]
 
 DESKTOP = (1920, 1080)  # for a script that fills the screen, whatever the machine has
 _SHAPES = ["rect", "circle", "ellipse", "arc", "line", "lines", "aaline", "aalines", "polygon"]
+_SHAPES += ["aacircle"] * hasattr(pygame.draw, "aacircle")
 _RANDOM_METHODS = [name for name in random.__all__ if hasattr(random.Random, name)]
 
 
@@ -93,6 +94,14 @@ def _guarded(module: ModuleType, members: Members) -> ModuleType:
     return _inert(module, members, guard)
 
 
+def _reading(module: ModuleType, prefix: str) -> Members:
+    return {
+        name: surfaces.reading(value)
+        for name, value in vars(module).items()
+        if name.startswith(prefix) and callable(value)
+    }
+
+
 class Sprite(pygame.sprite.Sprite):
     """pygame-ce makes these properties, which take as long as a tenth of a small game's frame."""
 
@@ -121,17 +130,21 @@ def _undrawn() -> dict[str, object]:
     quick = {f"_unread_{name}": staticmethod(surfaces.unread(getattr(pygame.draw, name))) for name in _SHAPES}
     draw = _guarded(pygame.draw, {name: surfaces.drawing(getattr(pygame.draw, name)) for name in _SHAPES})
     draw.__class__ = type("module", (ModuleType,), quick)
+    lenders = ("pixels2d", "pixels3d", "pixels_alpha")
+    views = {name: surfaces.lending(getattr(pygame.surfarray, name)) for name in lenders}
     groups = dict.fromkeys(("Group", "RenderPlain", "RenderClear"), Group)
     return {
         "Surface": surfaces.Surface,
         "SurfaceType": surfaces.Surface,
         "surface": _like(pygame.surface, {"Surface": surfaces.Surface, "SurfaceType": surfaces.Surface}),
-        "PixelArray": surfaces.need_pixels,
+        "PixelArray": surfaces.lending(pygame.PixelArray),
         "draw": draw,
         "gfxdraw": _inert(gfxdraw, {}, lambda name: surfaces.unread(getattr(gfxdraw, name))),
-        "transform": _guarded(pygame.transform, surfaces.transforms()),
-        "mask": _guarded(pygame.mask, {"from_surface": surfaces.mask_of}),
-        "surfarray": _guarded(pygame.surfarray, {}),
+        "transform": _guarded(
+            pygame.transform, {**surfaces.transforms(), **_reading(pygame.transform, "average_color")}
+        ),
+        "mask": _guarded(pygame.mask, {"from_surface": surfaces.mask_of, **_reading(pygame.mask, "from_threshold")}),
+        "surfarray": _guarded(pygame.surfarray, {**_reading(pygame.surfarray, "array"), **views}),
         "pixelcopy": _guarded(pygame.pixelcopy, {}),
         "sprite": _like(
             pygame.sprite, {**groups, "Sprite": Sprite, "DirtySprite": DirtySprite, "collide_mask": _collide_mask}
@@ -158,7 +171,7 @@ def _absent() -> dict[str, ModuleType]:
         "mouse": _inert(pygame.mouse, mouse),
         "joystick": _inert(pygame.joystick, {"get_count": _always(0), "Joystick": _no_joystick}),
         "mixer": _inert(pygame.mixer, mixer, sound.silenced),
-        "image": _guarded(pygame.image, {}),
+        "image": _guarded(pygame.image, _reading(pygame.image, "to")),
     }
 
 

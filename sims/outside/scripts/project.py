@@ -74,7 +74,9 @@ class Importer:
 
     def run_main(self) -> None:
         file = str(self._project.main)
-        exec(self._project.code(file, self._draws), vars(self._new_module("__main__", file, None)))
+        self.displaced["__main__"] = sys.modules.get("__main__")
+        sys.modules["__main__"] = main = self._new_module("__main__", file, None)
+        exec(self._project.code(file, self._draws), vars(main))
 
     def import_module(self, name: str, package: str | None = None) -> ModuleType:
         if (name := importlib.util.resolve_name(name, package)) not in self._modules:

@@ -83,7 +83,7 @@ class Recipe:
         function, args, transform = self.function, self.args, pygame.transform
         if self.changes or function in (_Real.convert, _Real.convert_alpha, _Real.copy, transform.flip):
             return self._first.size
-        if function in (_blank, _Real) and args:
+        if function in (_blank, _lent, _Real) and args:
             return _whole(args[0])
         if function is _Real.subsurface:
             return _whole(args[1][2:])
@@ -113,6 +113,11 @@ recipe = functools.lru_cache(maxsize=16_384)(Recipe)
 def _blank(size: Size) -> pygame.Surface:
     """Stands for pixels that are not known."""
     return _Real(size)
+
+
+def _lent(_: Size) -> NoReturn:
+    """Stands for pixels that an array may have changed."""
+    need_pixels()
 
 
 def _is_place(value: Any) -> bool:
@@ -193,8 +198,12 @@ def _maker(function: Function) -> Function:
         try:
             result._recipe = recipe(function, False, surface._recipe, *args, **kwargs)
         except (TypeError, AttributeError):
-            if any(isinstance(value, Surface) for value in (*args[function is _Real.convert :], *kwargs.values())):
-                need_pixels()  # It would be drawn on.
+            for value in (*args[function is _Real.convert :], *kwargs.values()):
+                if isinstance(value, Surface):  # It is drawn on, and returned.
+                    value._forget()
+                    return value
+            if isinstance(surface, _Real):  # such as `Mask.to_surface` gives
+                return function(surface, *args, **kwargs)
             return made(function, surface, *args, **kwargs)
         return result
 
@@ -266,10 +275,12 @@ class Surface:
 
     def get_rect(self, **places: Any) -> Rect:
         rect = Rect((0, 0), self._recipe.size)
-        return rect.move_to(**places) if places else rect
+        for name, value in places.items():
+            setattr(rect, name, value)
+        return rect
 
     def get_frect(self, **places: Any) -> pygame.FRect:
-        return pygame.FRect((0, 0), self._recipe.size).move_to(**places)
+        return _scratch(self.get_size()).get_frect(**places)
 
     def get_clip(self) -> Rect:
         return self.get_rect() if self._clip is None else self._clip.copy()
@@ -314,6 +325,8 @@ class Surface:
         before = self._recipe
         if function in _SETTINGS:
             before = before.args[0] if before.function is function else before  # A fade sets it in every frame.
+        elif before.function is _lent:  # The array may still be read.
+            need_pixels()
         elif self._sharers and len(self._sharers) > 1:
             return self._forget()
         try:
@@ -329,6 +342,29 @@ class Surface:
 def pixels(surface: Surface) -> pygame.Surface:
     """Return the real surface, to be read."""
     return _drawn(surface._recipe) if surface._recipe.exact else need_pixels()
+
+
+def reading(function: Function) -> Function:
+    """Return the stand-in for a function that only reads the surfaces that it gets."""
+
+    def read(*args: object, **kwargs: object) -> object:
+        real = [pixels(value) if isinstance(value, Surface) else value for value in args]
+        return function(*real, **{k: pixels(v) if isinstance(v, Surface) else v for k, v in kwargs.items()})
+
+    return read
+
+
+def lending(function: Function) -> Function:
+    """Return the stand-in for a function that gives an array of a surface's pixels, as to change a sprite's colours."""
+
+    def lend(surface: Surface) -> object:
+        if not isinstance(surface, Surface):
+            return function(surface)
+        own = need_pixels() if surface._sharers else pixels(surface).copy()
+        surface._recipe = recipe(_lent, False, surface.get_size())
+        return function(own)
+
+    return lend
 
 
 def is_unknown(surface: object) -> bool:

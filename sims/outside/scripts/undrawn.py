@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 SCREEN, UNREAD = "__screen__", "__unread__"
 
 _METHODS = {"blit", "fill"}
-_SHAPES = {"rect", "circle", "ellipse", "arc", "line", "lines", "aaline", "aalines", "polygon"}
+_SHAPES = {"rect", "circle", "ellipse", "arc", "line", "lines", "aaline", "aalines", "polygon", "aacircle"}
 _PURE_FUNCTIONS = {"abs", "enumerate", "float", "int", "len", "max", "min", "range", "round", "str", "zip"}
 _PURE_METHODS = {"format", "get_height", "get_rect", "get_size", "get_width", "Rect", "Color", "Vector2"}
 _PURE_TRANSFORMS = {"flip": 3, "rotate": 2, "rotozoom": 3, "scale": 2, "scale_by": 2, "smoothscale": 2}

@@ -89,7 +89,7 @@ STYLES = {
         from pygame.locals import *
         x = 0
         while pygame.time.get_ticks() < 100:
-            pygame.display.flip()
+            any(event.type == QUIT for event in pygame.event.get()), pygame.display.flip()
         while pygame.event.wait().type != KEYUP:
             pass
         while not pygame.Rect(5, 5, 9, 9).collidepoint(pygame.mouse.get_pos()) or not pygame.mouse.get_pressed()[0]:
@@ -203,7 +203,15 @@ PIXELS = {
     "the size of a text": ("pygame.font.Font(None, 20).render('x' * n, True, 'red').get_rect().right", False),
     "what a shape covers": ("pygame.draw.circle(screen, 'red', (5 * n, 5), 9).w + screen.blit(cut, (-n, 0)).w", False),
     "the screen": ("sum(screen.get_at((at, 1)).r for at in range(40))", True),
-    "an array": ("int(pygame.surfarray.array3d(cut).sum())", True),
+    "an array": ("int(pygame.surfarray.array3d(cut).sum())", False),
+    "a sprite with other colours": ("recoloured(cut.copy()).get_width()", False),
+    "its mask": ("pygame.mask.from_surface(recoloured(cut.copy())).count()", True),
+    "a mask's own surface": (
+        "pygame.transform.flip(pygame.mask.from_surface(cut).to_surface(), 1, 0).get_at((4, 4)).r",
+        False,
+    ),
+    "a canvas that is scaled up": ("pygame.transform.scale(cut, (40, 30), screen).get_width()", False),
+    "an array of the screen": ("int(pygame.surfarray.pixels3d(screen).sum())", True),
     "a sheet whose frame was painted": ("sheet.subsurface(0, 0, 4, 4).fill('blue').w + sheet.get_at((1, 1)).b", None),
 }
 
@@ -218,6 +226,9 @@ def test_pixels_are_right_and_only_paid_for_where_they_are_read(game_of, tmp_pat
         sheet, n = pygame.image.load("sheet.png").convert_alpha(), 0
         cut = pygame.Surface((8, 8), pygame.SRCALPHA)
         cut.blit(sheet, (0, 0), (0, 0, 8, 8))
+        def recoloured(image):
+            pygame.PixelArray(image)[:4] = (0, 0, 255)
+            return image
         while True:
             pygame.event.get()
             n += 1
