@@ -12,7 +12,7 @@ from evo.compiler import machine
 from evo.compiler.errors import CompilerError, TooComplex
 from evo.compiler.library import sets
 from evo.compiler.link import link
-from evo.compiler.lower.primitives import lower
+from evo.compiler.lower import lower
 from evo.compiler.program import Place, Program
 from evo.compiler.types import INT
 

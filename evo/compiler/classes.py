@@ -19,7 +19,7 @@ CREATE = "_create"  # a model's method that readies a new object, as `__new__` d
 _ORDERS = {"__eq__": "==", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
 _EMPTY_BASES = ("object", "ABC", "Generic", "Protocol")
 # All objects of these share one shape. Those of other models are containers, with a shape for each place.
-_NOT_CONTAINERS = ("str", "Random", "Rect", "FRect", "Vector2", "Surface", "Color", "Sprite")
+_NOT_CONTAINERS = ("str", "Random", "Rect", "FRect", "Vector2", "Surface", "Color", "Font", "Sound", "Sprite")
 
 
 def _real(name: str) -> object:

@@ -18,7 +18,7 @@ from evo.compiler.simplify import Nested, simplified
 _HOME = str(Path(__file__).parent)
 _FOREIGN = sys.stdlib_module_names | {"numpy", "pygame", "pymunk", "scipy", "torch", "numba", "Box2D", "pydantic"}
 _GENERATED = "<generated>"
-_OURS = re.compile(r"evo\.|sims\.(?!games\.|zoo\.)")
+_OURS = re.compile(r"functools$|colorsys$|evo\.|sims\.(?!games\.|zoo\.)")
 
 
 def is_foreign(thing: object) -> bool:
@@ -26,6 +26,8 @@ def is_foreign(thing: object) -> bool:
     module = getattr(thing, "__module__", None) or ""
     if isinstance(thing, FunctionType):
         module = thing.__globals__.get("__name__") or ""
+        if re.fullmatch(r"functools\._.._from_..|colorsys\.\w+", f"{module}.{thing.__code__.co_name}"):
+            return False  # These are plain Python: the methods that `total_ordering` adds, and colours' conversions.
     return module.partition(".")[0] in _FOREIGN
 
 

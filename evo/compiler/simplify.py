@@ -95,6 +95,27 @@ class _Simplifier(ast.NodeTransformer):
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         return self.generic_visit(ast.Assign([node.target], node.value)) if node.value else ast.Pass()
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST | list[ast.AST]:
+        """Nothing can be sent to a generator, so `yield` gives None."""
+        if not isinstance(node.value, ast.Yield):
+            return self.generic_visit(node)
+        return [self.generic_visit(each) for each in (ast.Expr(node.value), ast.Assign(node.targets, _constant(None)))]
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        node.body[:0] = [ast.copy_location(_assign(node.name, _constant(primitives.Caught)), node)] if node.name else []
+        return self.generic_visit(node)
+
+    def visit_With(self, node: ast.With) -> list[ast.AST]:
+        first, *others = node.items
+        name, body = self._temporary(), [ast.copy_location(ast.With(others, node.body), node)] if others else node.body
+        entered = _call(ast.Attribute(_load(name), "__enter__", ast.Load()))
+        left = ast.Expr(_call(ast.Attribute(_load(name), "__exit__", ast.Load()), *[_constant(None)] * 3))
+        begin = ast.Assign([first.optional_vars], entered) if first.optional_vars else ast.Expr(entered)
+        return [
+            self.generic_visit(each)
+            for each in (_assign(name, first.context_expr), begin, ast.Try([*body], [], [], [left]))
+        ]
+
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         if not __debug__:
             return ast.Pass()

@@ -24,6 +24,25 @@ class Color(Drawn):
     pass
 
 
+class Sound(Drawn):
+    def play(self, *args: object, **kwargs: object) -> Drawn:
+        return Drawn()
+
+    stop = set_volume = fadeout = play
+
+
+class Font(Drawn):
+    def render(self, *args: object, **kwargs: object) -> "Lettering":
+        return Lettering()
+
+
+class Lettering(Drawn):
+    """A surface whose size only pygame knows."""
+
+    def set_alpha(self, *args: object) -> Drawn:
+        return Drawn()
+
+
 def draw(*args: object, **kwargs: object) -> Drawn:
     return Drawn()
 
@@ -80,7 +99,14 @@ def rotate(surface: Surface, angle: float) -> Surface:
 MODELS = {
     "pygame.surface.Surface": Surface,
     "pygame.color.Color": Color,
+    "pygame.font.Font": Font,
+    "pygame.font.SysFont": lambda *args, **kwargs: Font(),
+    "pygame.mixer.Sound": Sound,
+    "pygame.transform.smoothscale": scale,
     **{f"pygame.transform.{model.__name__}": model for model in (scale, flip, rotate)},
     **{f"pygame.draw.{name}": draw for name in ("rect", "polygon", "circle", "ellipse", "arc", "line", "lines")},
 }
-CONVERTERS = {"pygame.surface.Surface": lambda real: Surface(real.get_size()), "pygame.color.Color": Color}
+CONVERTERS = {
+    "pygame.surface.Surface": lambda real: Surface(real.get_size()),
+    **dict.fromkeys(("pygame.color.Color", "pygame.font.Font", "pygame.mixer.Sound"), Drawn),
+}

@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import logging
 import random
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator
@@ -10,7 +11,7 @@ from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, 
 from evo.compiler import float32
 from evo.compiler.classes import CREATE, MISSING
 from evo.compiler.errors import Unsupported
-from evo.compiler.lower.objects import Objects, described, is_output
+from evo.compiler.lower.objects import Objects, described
 from evo.compiler.lower.values import (
     Arguments,
     Bound,
@@ -159,7 +160,7 @@ class Calls(Objects):
             return self._call_object(callee.__wrapped__, arguments, named)  # type: ignore[attr-defined]
         owner = getattr(callee, "__self__", None)
         if isinstance(callee, MethodType | BuiltinFunctionType) and not isinstance(owner, ModuleType | None):
-            if is_output(owner):
+            if isinstance(owner, logging.Logger) and callee.__name__ in builtins.LOG_LEVELS:
                 return self.run(builtins.ignore)
             me = self.run(draws.generator) if owner is _GLOBAL_RANDOM else self.constant(owner)
             if isinstance(callee, MethodType) and not is_foreign(callee.__func__):

@@ -9,7 +9,7 @@ from evo.compiler.lower.calls import OTHER_ITEMS, OTHER_NAMES
 from evo.compiler.lower.numbers import OPERATORS
 from evo.compiler.lower.operators import Operators
 from evo.compiler.lower.values import Arguments, Bound, Edge, Keywords, Lambda, Named, Super, Value
-from evo.compiler.runtime import iterators
+from evo.compiler.runtime import iterators, primitives
 from evo.compiler.simplify import Nested
 from evo.compiler.types import BOOL, INT, NONE, TEXT, Atom, Record, Static
 
@@ -211,6 +211,8 @@ class Expressions(Operators):
         return tuple(self.classes.real(cls) for cls in found if isinstance(cls, type))
 
     def is_a(self, atom: Atom, classes: tuple[type, ...]) -> bool:
+        if isinstance(atom, Static) and atom.value is primitives.Caught:
+            self.give_up("looks into an exception")
         return self.classes.is_subclass(str if atom is TEXT else atom.cls, classes)
 
     def _may_be_false(self, atom: Atom) -> bool:

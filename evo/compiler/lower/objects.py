@@ -1,7 +1,9 @@
 """Objects in memory and their attributes. An object is a header word and then its slots, each a tag and bits."""
 
+import dataclasses
 import enum
 import functools
+import logging
 from collections.abc import Callable, Hashable
 from types import FunctionType, MethodType, ModuleType
 from typing import NoReturn
@@ -161,8 +163,11 @@ class Objects(Numbers):
         self.types.widen(shape.cell(name), value.type)
         if name not in self.types.layouts[shape.tag]:
             self.program.cell(("fields", shape.tag)).changed()
-        slot = self.types.slot(shape, name)
-        self.store(owner.bits, slot, value, FIELDS + (shape.tag + slot) % (KINDS - FIELDS))
+        self.store_field(owner, name, value)
+
+    def store_field(self, owner: Value, name: str, value: Value) -> None:
+        slot = self.types.slot(owner.shape, name)
+        self.store(owner.bits, slot, value, FIELDS + (owner.shape.tag + slot) % (KINDS - FIELDS))
 
     # Attributes
 
@@ -251,7 +256,9 @@ class Objects(Numbers):
                 return self._bound(found, None, owner)
             if name == "__members__" and issubclass(owner, enum.Enum):
                 return self.table(owner, name, lambda: dict(owner.__members__))
-        if isinstance(owner, (ModuleType, type, FunctionType, *self.program.constants.fixed)) or is_output(owner):
+        if isinstance(
+            owner, (ModuleType, type, FunctionType, dataclasses.Field, logging.Logger, *self.program.constants.fixed)
+        ):
             found = self.program.tables.setdefault((id(owner), name), getattr(owner, name, MISSING))
             return absent() if found is MISSING else self.constant(found)
         return absent() if owner is None else self.give_up(f"uses {described(self.types.static(owner))}")
@@ -353,9 +360,3 @@ class Objects(Numbers):
 
 def is_flat(record: Parts) -> bool:
     return len(record.parts) <= 4 and not any(isinstance(part, Virtual) for part in record.parts)
-
-
-def is_output(thing: object) -> bool:
-    """Whether it only writes a log or plays a sound, which a match that nobody watches can do without."""
-    names = {f"{cls.__module__}.{cls.__name__}" for cls in type(thing).__mro__}
-    return bool(names & {"logging.Logger", "pygame.mixer.Sound"})

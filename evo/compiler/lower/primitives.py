@@ -1,53 +1,30 @@
-"""The instructions behind `runtime/primitives.py`, and the builtins that need to know types."""
+"""The instructions behind `runtime/primitives.py`."""
 
-import collections
-import dataclasses
-import functools
-import importlib
 import inspect
-import operator
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from types import FunctionType
 from typing import TypeVar
 
 import numpy as np
 
-from evo.compiler.classes import MISSING
 from evo.compiler.library import primitives as wrapping
 from evo.compiler.lower.calls import PRIMITIVES
-from evo.compiler.lower.numbers import OPERATORS, is_number
-from evo.compiler.lower.objects import described, is_flat
+from evo.compiler.lower.objects import is_flat
 from evo.compiler.lower.statements import Statements as Lowering
 from evo.compiler.lower.values import Arguments, Named, Parts, Value
-from evo.compiler.program import Program, Specialisation
-from evo.compiler.runtime import arithmetic, memory, strings
+from evo.compiler.runtime import arithmetic, memory
 from evo.compiler.runtime import primitives as stubs
 from evo.compiler.types import (
-    BOOL,
-    FLOAT,
     FLOAT32,
-    INT,
     ITEM,
     NONE,
-    NUMPY_BOOL,
     TEXT,
-    Atom,
     Record,
     Shape,
-    Static,
-    is_member,
-    members_of,
 )
 
 Handler = TypeVar("Handler", bound=Callable[..., Value | None])
 _MAX_UNROLLED, _MAX_BUFFER = 12, memory.MAX_BYTES // 16
-_NONE_HASH = 0xFCA86420  # as in Python 3.12, before which it was an address
-_Example = collections.namedtuple("_Example", "")  # All NamedTuples share the code of their methods.
-
-
-def lower(program: Program, specialisation: Specialisation) -> None:
-    specialisation.code = Lowering(program, specialisation).lower()
 
 
 def primitive(*functions: object, split: bool = False) -> Callable[[Handler], Handler]:
@@ -75,9 +52,6 @@ def primitive(*functions: object, split: bool = False) -> Callable[[Handler], Ha
     return register
 
 
-# Sequences and memory
-
-
 @primitive(stubs.size, split=True)
 def _size(code: Lowering, sequence: Value) -> Value:
     if isinstance(sequence.atom, Record):
@@ -95,7 +69,7 @@ def _positions(code: Lowering, sequence: Value) -> Value:
     count = code.run(stubs.size, sequence)
     if isinstance(count.known, int) and count.known <= _MAX_UNROLLED and code.is_tuple(sequence):
         return Value((NONE,), known=stubs.Unrolled(count.known))
-    return _range(code, count)
+    return code.run(range, count)
 
 
 @primitive(stubs.in_memory)
@@ -239,273 +213,3 @@ def _accessors(peek: object, poke: object, stored_as: str, widen: str, narrow: s
 _accessors(stubs.peek, stubs.poke, "i64", "bitcast", "bitcast")
 _accessors(stubs.peek_int32, stubs.poke_int32, "i32", "sext", "trunc")
 _accessors(stubs.peek_float32, stubs.poke_float32, "float", "fpext", "fptrunc")
-
-
-# Numbers and operators
-
-for _name in OPERATORS.values():
-    _method = Lowering.compare if _name in ("eq", "ne", "lt", "le", "gt", "ge") else Lowering.binary
-    primitive(getattr(operator, f"__{_name}__"))(
-        functools.partial(lambda method, name, code, a, b: method(code, name, a, b), _method, _name)
-    )
-primitive(abs)(lambda code, x: code.unary("abs", x))
-primitive(bool)(lambda code, x=None: code.boolean(bool(x) and code.truth(x)))
-
-
-@primitive(float, split=True)
-def _float(code: Lowering, x: Value | None = None) -> Value:
-    if not x or isinstance(x.known, int | float) or x.known in ("inf", "-inf", "nan"):
-        return code.constant(float(x.known) if x else 0.0)  # type: ignore[arg-type]
-    if (plain := code.plain(x)) is not x:
-        return code.run(float, plain)
-    if x.atom is FLOAT:
-        return x
-    return code.real(code.double(x)) if is_number(x) or x.atom is NUMPY_BOOL else code.call_special(x, "__float__")
-
-
-@primitive(operator.index, split=True)
-def _index(code: Lowering, x: Value) -> Value:
-    if (plain := code.plain(x)) is not x:
-        return code.run(operator.index, plain)
-    if x.atom is INT:
-        return x
-    return code.integer(x.bits) if x.atom is BOOL else code.call_special(x, "__index__")
-
-
-@primitive(hash, split=True)
-def _hash(code: Lowering, value: Value) -> Value:
-    atom, own = value.atom, code.classes.lookup(value.atom.cls, "__hash__")
-    if (plain := code.unmixed(value, "__hash__")) is not value:
-        return code.run(hash, plain)
-    if is_number(value):
-        return code.run(arithmetic.float_hash if atom in (FLOAT, FLOAT32) else arithmetic.int_hash, value)
-    if isinstance(atom, Static):
-        return code.constant(_NONE_HASH if atom is NONE else atom.tag)
-    if own is not MISSING or atom is TEXT:
-        return code.run(operator.index, code.call_special(value, "__hash__"))
-    if not (is_member(atom) or isinstance(atom, Shape)):
-        code.give_up(f"hashes {described(atom)}")
-    return code.integer(value.bits) if is_member(atom) else _id(code, value)
-
-
-@primitive(id, split=True)
-def _id(code: Lowering, value: Value) -> Value:
-    if not isinstance(value.atom, Shape):
-        code.give_up(f"takes the `id` of {described(value.atom)}")
-    return code.run(memory.identity, code.integer(value.bits))
-
-
-# Objects
-
-
-@primitive(len, split=True)
-def _len(code: Lowering, value: Value) -> Value:
-    if isinstance(value.atom, Record) and value.atom.cls in (tuple, dict):
-        return code.constant(len(value.atom.parts))
-    if type(value.known) in (list, str, dict):
-        return code.constant(len(value.known))  # type: ignore[arg-type]
-    return code.field(value, "_size") if value.atom.cls is list else code.call_special(value, "__len__")
-
-
-@primitive(range)
-def _range(code: Lowering, first: Value, stop: Value | None = None, step: Value | None = None) -> Value:
-    parts = [first, stop, step or code.constant(1)] if stop else [code.constant(0), first, code.constant(1)]
-    parts = [code.run(operator.index, part) for part in parts]
-    code.require(code.nonzero(parts[2]), "makes a range with a step of 0", ValueError)
-    return code.record(range, parts)
-
-
-@primitive(slice)
-def _slice(code: Lowering, first: Value, stop: Value | None = None, step: Value | None = None) -> Value:
-    none = code.constant(None)
-    parts = [first, stop, step or none] if stop else [none, first, none]
-    known = tuple(part.known for part in parts)
-    if all(type(each) in (int, type(None)) for each in known) and known[2] != 0:
-        return code.table(slice, known, lambda: slice(*known))
-    return code.record(slice, parts)
-
-
-primitive(iter)(lambda code, items: code.cases(items, code.iterator))
-primitive(type, split=True)(lambda code, value: code.constant(str if value.atom is TEXT else value.atom.cls))
-primitive(callable, split=True)(
-    lambda code, value: code.constant(any("__call__" in vars(c) for c in value.atom.cls.__mro__))
-)
-primitive(object.__init__)(lambda code, me: None)
-
-
-@primitive(isinstance)
-def _isinstance(code: Lowering, value: Value, classes: Value) -> Value:
-    def test(each: Value) -> Value:
-        wanted = code.classes_in(each)
-        return code.boolean(code.is_among(value, [atom for atom in value.type if code.is_a(atom, wanted)]))
-
-    return code.cases(classes, test)
-
-
-@primitive(issubclass, split=True)
-def _issubclass(code: Lowering, cls: Value, classes: Value) -> Value:
-    return code.constant(issubclass(code.classes_in(cls)[0], code.classes_in(classes)))
-
-
-@primitive(stubs.is_sequence)
-def _is_sequence(code: Lowering, value: Value) -> Value:
-    wanted = [atom for atom in value.type if issubclass(atom.cls, Sequence) and not issubclass(atom.cls, str)]
-    return code.boolean(code.is_among(value, wanted))
-
-
-@primitive(stubs.matched_part)
-def _matched_part(code: Lowering, subject: Value, cls: Value, position: Value) -> Value:
-    if cls.known in (bool, int, float, str, tuple, list, dict, set):
-        return subject
-    names = getattr(cls.known, "__match_args__", ())[int(position.bits) :]
-    return code.attribute(subject, names[0]) if names else code.give_up("has a pattern with too many parts")
-
-
-def _by_name(
-    code: Lowering, owner: Value, name: Value, found: Callable[[str], Value], other: Callable[[], Value]
-) -> Value:
-    """Lower something for each attribute that a string may name. The owner has one atom."""
-    if isinstance(name.known, str):
-        return found(name.known)
-    atom = owner.atom
-    if not isinstance(atom, Shape | Record):
-        code.give_up(f"picks an attribute of {described(atom)} by a string")
-    names = {each for each in dir(atom.cls) if not each.startswith("__")}
-    if isinstance(atom, Shape):
-        code.program.cell(("fields", atom.tag)).read(code.own)
-        names.update(code.types.layouts[atom.tag])
-
-    def chain(left: list[str]) -> Value:
-        if not left:
-            return other()
-        return code.either(
-            code.truth(code.compare("eq", name, code.constant(left[0]))),
-            lambda: found(left[0]),
-            lambda: chain(left[1:]),
-        )
-
-    return chain(sorted(names))
-
-
-@primitive(getattr, split=True)
-def _getattr(code: Lowering, owner: Value, name: Value, default: Value | None = None) -> Value:
-    missing = (lambda: default) if default else None
-    other = missing or (lambda: code.give_up("asks for an attribute that is not there"))
-    return _by_name(code, owner, name, lambda each: code.attribute(owner, each, missing), other)
-
-
-@primitive(hasattr, split=True)
-def _hasattr(code: Lowering, owner: Value, name: Value) -> Value:
-    def has(each: str) -> Value:
-        cls = owner.atom.cls
-        if (
-            hasattr(cls, each)
-            and not isinstance(getattr(cls, each), property)
-            and not inspect.ismemberdescriptor(getattr(cls, each))
-        ):
-            return code.constant(True)
-        nothing = code.constant(stubs.NOTHING)
-        return code.boolean(code.negated(code.identical(code.attribute(owner, each, lambda: nothing), nothing)))
-
-    return _by_name(code, owner, name, has, lambda: code.constant(False))
-
-
-def _setter(directly: bool) -> Callable[[Lowering, Value, Value, Value], Value]:
-    def set_by_name(code: Lowering, owner: Value, name: Value, value: Value) -> Value:
-        def found(each: str) -> Value:
-            code.set_attribute(owner, each, value, directly)
-            return code.constant(None)
-
-        return _by_name(code, owner, name, found, lambda: code.give_up("adds an attribute by a string"))
-
-    return set_by_name
-
-
-primitive(setattr, split=True)(_setter(False))
-primitive(object.__setattr__, split=True)(_setter(True))
-
-
-@primitive(_Example._replace, dataclasses.replace, split=True)
-def _replace(code: Lowering, value: Value, /, **changes: Value) -> Value:
-    cls = value.atom.cls
-    names = (
-        [f.name for f in dataclasses.fields(cls) if f.init]
-        if dataclasses.is_dataclass(cls)
-        else getattr(cls, "_fields", None)
-    )
-    if names is None:
-        code.give_up(f"replaces fields of {described(value.atom)}")
-    return code.call(
-        code.constant(cls), [], {name: code.attribute(value, name) for name in names if name not in changes} | changes
-    )
-
-
-@primitive(_Example._make.__func__)  # type: ignore[attr-defined]
-def _make(code: Lowering, cls: Value, items: Value) -> Value:
-    return code.record(cls.known, code.unpack(items, len(cls.known._fields)))  # type: ignore[arg-type, attr-defined]
-
-
-@primitive(importlib.import_module)
-def _import(code: Lowering, name: Value) -> Value:
-    """CPython has to run a module's top level, so only one that it has imported will do."""
-    return code.constant(sys.modules.get(str(name.known)) or code.give_up(f"imports `{name.known}`"))
-
-
-# Text
-
-primitive(stubs.text)(lambda code: Value((TEXT,)))
-primitive(stubs.is_text)(lambda code, value: code.boolean(code.is_among(value, [a for a in value.type if a is TEXT])))
-primitive(stubs.holds)(lambda code, fact: code.constant(code.program.holds(fact.known, code.own)))
-primitive(stubs.establish)(lambda code, fact: code.program.establish(fact.known))
-primitive(repr)(lambda code, value: code.run(str, value) if value.type == (INT,) else Value((TEXT,)))
-
-
-@primitive(stubs.concatenated)
-def _concatenated(code: Lowering, *parts: Value) -> Value:
-    if all(isinstance(part.known, str) for part in parts):
-        return code.constant("".join(str(part.known) for part in parts))
-    if len(parts) > 1 and not code.program.holds(strings.TEXT_IS_READ, code.own):
-        return Value((TEXT,))
-    return functools.reduce(lambda left, right: code.binary("add", left, right), parts)
-
-
-@primitive(str, split=True)
-def _str(code: Lowering, value: Value | None = None) -> Value:
-    return _formatted(code, value, None) if value else code.constant("")
-
-
-@primitive(format, split=True)
-def _format(code: Lowering, value: Value, style: Value | None = None) -> Value:
-    if style and not isinstance(style.known, str):
-        return Value((TEXT,))
-    return _formatted(code, value, str(style.known) if style else "")
-
-
-def _formatted(code: Lowering, value: Value, style: str | None) -> Value:
-    """`format(value, style)`, or `str(value)` if the style is None."""
-    atom = value.atom
-    show = str if style is None else lambda each: format(each, style)
-    few: dict[Atom, list[object]] = {BOOL: [False, True], NONE: [None]}
-    examples: list[object] = [*members_of(atom.cls)] if is_member(atom) else few.get(atom, [])
-    try:
-        show(
-            examples[0] if examples else atom.cls() if is_number(value) else "" if code.is_a(atom, (str,)) else object()
-        )
-    except (TypeError, ValueError):
-        code.give_up(f"formats {described(atom)} with `{style}`")
-    if type(value.known) in (int, float, str):
-        return code.constant(show(value.known))
-    if atom.cls is str and not style:
-        return value
-    if not code.program.holds(strings.TEXT_IS_READ, code.own):
-        return Value((TEXT,))
-    if examples:
-        return code.item(
-            code.table(atom.cls, ("shown", style), lambda: [*map(show, examples)]), code.integer(value.bits)
-        )
-    if atom is INT and style in (None, "", "d"):
-        return code.run(strings.digits, value)
-    is_as_str = style is None or not (style or code.special(value, "__format__"))
-    if is_as_str and isinstance(atom, Shape | Record) and (method := code.special(value, "__str__")):
-        return code.call(method, [])
-    return Value((TEXT,))

@@ -15,7 +15,7 @@ from evo.compiler.lower.values import UNKNOWN, Block, Call, Edge, Handler, Keywo
 from evo.compiler.runtime import iterators, memory, primitives
 from evo.compiler.types import Record, Type
 
-_KEYWORDS = {ast.With: "with", ast.ClassDef: "class", ast.TryStar: "except*"}
+_KEYWORDS = {ast.ClassDef: "class", ast.TryStar: "except*"}
 
 
 class Statements(Expressions):
@@ -171,8 +171,10 @@ class Statements(Expressions):
             elif isinstance(target, ast.Name) and (variable := self.plain_variable(target.id)):
                 self.variable(target.id)
                 del self.variables[variable]
+            elif isinstance(target, ast.Attribute):
+                self.run(delattr, self.evaluate(target.value), self.constant(target.attr))
             else:
-                self.give_up("deletes an attribute")
+                self.give_up("deletes a shared variable, or several in brackets")
 
     def _If(self, node: ast.If) -> None:
         yes, no = self.branches(node.test)
@@ -250,9 +252,10 @@ class Statements(Expressions):
         self.give_up(f"raises {cls.__name__}", cls)
 
     def _Try(self, node: ast.Try) -> None:
-        frame, leaving = self.frame, ast.Return | ast.Break | ast.Continue | ast.Yield
-        if node.finalbody and any(isinstance(each, leaving) for each in ast.walk(node)):
-            self.give_up("leaves a `try` that has a `finally`")
+        frame = self.frame
+        if node.finalbody and any(isinstance(each, ast.Yield) for each in ast.walk(node)):
+            self.give_up("yields inside a `with`, or a `try` that has a `finally`")
+        ways_out = [(edges, len(edges)) for edges in (frame.returns, *(frame.loops[-1] if frame.loops else ()))]
         wanted = [
             self.classes_in(self.evaluate(each.type)) if each.type else (BaseException,) for each in node.handlers
         ]
@@ -269,4 +272,9 @@ class Statements(Expressions):
             ]
             edges += self._suite(caught, clause.body)
         frame.handlers = outer
+        leaving = [(way, way[count:]) for way, count in ways_out if node.finalbody]
+        for way, count in ways_out if node.finalbody else ():
+            del way[count:]
+        for way, edge in [(way, edge) for way, some in leaving for edge in some]:
+            way += [each._replace(value=edge.value) for each in self._suite([edge], node.finalbody)]
         self.meet(self._suite(edges, node.finalbody))

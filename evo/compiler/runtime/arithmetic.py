@@ -200,9 +200,10 @@ def comb(n: int, k: int) -> int:
 _IN_C = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 expm1 log2 log10 cbrt erf erfc"
 MODELS = {
     **{f"math.{name}": _of_one(name) for name in _IN_C.split()},
-    **{f"math.{name}": _of_two(name) for name in ("atan2", "pow", "fmod")},
+    **{f"math.{name}": _of_two(name) for name in ("atan2", "pow", "fmod", "remainder")},
     **{f"math.{name}": _to_whole(f"llvm.{name}.f64") for name in ("floor", "ceil", "trunc")},
     **{f"math.{model.__name__}": model for model in (sqrt, isqrt, log, isfinite, factorial, lcm, comb)},
+    "math.modf": lambda x: (math.copysign(math.fmod(x, 1.0), x), call_math("llvm.trunc.f64", real(x))),
     "math.fabs": lambda x: abs(real(x)),
     "math.copysign": lambda x, y: call_math("llvm.copysign.f64", real(x), real(y)),
     "math.isnan": lambda x: real(x) != real(x),

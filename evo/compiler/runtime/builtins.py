@@ -1,15 +1,18 @@
 """The rest of the builtins, and the small parts of the standard library that games use."""
 
 import collections
+import dataclasses
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from evo.compiler.runtime.memory import READ_ONLY, slots_of
 from evo.compiler.runtime.primitives import Address, Item, bits_of, call_c, like, new_buffer, peek, poke, tag_of
 
+LOG_LEVELS = ("debug", "info", "warning", "error", "critical", "exception", "log")
+
 
 def ignore(*_: Item, **__: Item) -> None:
-    """In the place of printing, logging and sound."""
+    """In the place of printing and logging."""
 
 
 def member_with_value(members: list[Item], value: Item) -> Item:
@@ -65,6 +68,36 @@ def attribute_getter(*names: str) -> Callable[[Item], Item]:
     return lambda owner: getattr(owner, names[0]) if len(names) == 1 else tuple(getattr(owner, each) for each in names)
 
 
+def _unpacked(value: Item, as_dict: bool) -> Item:
+    if dataclasses.is_dataclass(value):
+        pairs = [(each.name, _unpacked(getattr(value, each.name), as_dict)) for each in dataclasses.fields(value)]
+        return dict(pairs) if as_dict else tuple(part for _, part in pairs)
+    if isinstance(value, (list, tuple, dict)):
+        raise NotImplementedError("takes apart a dataclass that holds a container")
+    return deep_copy(value) if tag_of(value) & 1 and not isinstance(value, str) else value
+
+
+class Compared:
+    """`functools.cmp_to_key`"""
+
+    def __init__(self, compare: Callable[[Item, Item], int], value: Item):
+        self.compare, self.value = compare, value
+
+    def __lt__(self, other: "Compared") -> bool:
+        return self.compare(self.value, other.value) < 0
+
+    def __gt__(self, other: "Compared") -> bool:
+        return self.compare(self.value, other.value) > 0
+
+
+def median(data: Iterable[Item]) -> Item:
+    values = sorted(data)
+    if not values:
+        raise NotImplementedError("takes the median of nothing")
+    middle = len(values) // 2
+    return values[middle] if len(values) % 2 else (values[middle - 1] + values[middle]) / 2
+
+
 class Namespace:
     def __init__(self, /, **named: Item):
         for name, value in named.items():
@@ -78,7 +111,11 @@ CONVERTERS = {"types.SimpleNamespace": vars}
 MODELS = {
     "types.SimpleNamespace": Namespace,
     "builtins.print": ignore,
-    **{f"logging.{name}": ignore for name in ("debug", "info", "warning", "error", "critical", "log")},
+    **{f"logging.{name}": ignore for name in LOG_LEVELS},
+    "dataclasses.astuple": lambda value: _unpacked(value, False),
+    "dataclasses.asdict": lambda value: _unpacked(value, True),
+    "functools.cmp_to_key": lambda compare: lambda value: Compared(compare, value),
+    "statistics.median": median,
     "copy.copy": shallow_copy,
     "copy.deepcopy": deep_copy,
     "functools.partial": partial,

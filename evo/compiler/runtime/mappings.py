@@ -2,6 +2,7 @@
 
 import collections
 import enum
+import operator
 from collections.abc import Callable, Iterable, Iterator
 
 from evo.compiler.runtime.primitives import NOTHING, Item, item, size
@@ -195,6 +196,24 @@ class Keys(View):
     def __contains__(self, key: Item) -> bool:
         return key in self._owner
 
+    def __sub__(self, other: Iterable[Item]) -> set[Item]:
+        result = set(self._owner)
+        result.difference_update(other)
+        return result
+
+    def __or__(self, other: Iterable[Item]) -> set[Item]:
+        result = set(self._owner)
+        result.update(other)
+        return result
+
+    def __and__(self, other: Item) -> set[Item]:
+        """CPython chooses which side to walk, which decides the order."""
+        if type(other) is set and len(self) <= len(other):
+            return other.intersection(self)
+        if isinstance(other, Keys) and len(other) > len(self):
+            return other & self
+        return {key for key in other if key in self}
+
 
 class Values(View):
     def __iter__(self) -> Iterator[Item]:
@@ -274,10 +293,32 @@ class Counter(Dict):
     def copy(self: Item) -> Item:
         return collections.Counter(self)
 
-    def __eq__(self, other: Item) -> Item:
-        raise NotImplementedError("compares or combines Counters")
+    def _combined(self, other: Item, combine: Callable[[int, int], int]) -> Item:
+        counts = {key: combine(self[key], other[key]) for key in [*self, *other]}
+        return collections.Counter({key: count for key, count in counts.items() if count > 0})
 
-    __or__ = __ior__ = __eq__
+    def __add__(self, other: Item) -> Item:
+        return self._combined(other, operator.add)
+
+    def __sub__(self, other: Item) -> Item:
+        return self._combined(other, operator.sub)
+
+    def __and__(self, other: Item) -> Item:
+        return self._combined(other, min)
+
+    def __le__(self, other: Item) -> bool:
+        return all(self[key] <= other[key] for key in [*self, *other])
+
+    def __ge__(self, other: Item) -> bool:
+        return other <= self
+
+    def __eq__(self, other: Item) -> Item:
+        return self <= other <= self if isinstance(other, collections.Counter) else Dict.__eq__(self, other)
+
+    def __ior__(self, other: Item) -> Item:
+        raise NotImplementedError("combines Counters in this way")
+
+    __or__ = __iadd__ = __isub__ = __iand__ = __ior__
 
 
 class _Hashed(int):

@@ -11,6 +11,10 @@ DONE: Item = object()  # from `resume`, once the generator has finished
 NOTHING: Item = object()  # an argument that was not given
 
 
+class Caught:
+    """Stands for the exception in `except ... as`. It can be put in a log, and nothing else."""
+
+
 class Unrolled(NamedTuple):
     """A loop over this is written out, with a constant in each round."""
 

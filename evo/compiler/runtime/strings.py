@@ -3,12 +3,13 @@
 import operator
 from collections.abc import Iterable, Iterator
 
-from evo.compiler.runtime.primitives import Item, establish, holds, is_text, item, size, text
+from evo.compiler.runtime.primitives import Item, bits_of, establish, holds, is_text, item, like, size, text
 from evo.compiler.runtime.sequences import Ordered, checked, picked, sharing
 
 # Facts about a program. Until the first holds, no formatted string is really made. Until the second does, every string
 # is a constant, so that equal ones are the same one. Until the third does, every character is in `_ASCII`.
 TEXT_IS_READ, STRINGS_ARE_MADE, BEYOND_ASCII = "text is read", "strings are made", "beyond ASCII"
+_SPACES = " \t\n\r\f\v"
 _ASCII = [chr(code) for code in range(128)]
 
 
@@ -42,15 +43,20 @@ def code_point(string: str) -> int:
     return item(string, 0)
 
 
-def digits(number: int) -> str:
+def digits(number: int, width: int, with_zeros: bool) -> str:
     codes, rest = [48 + abs(number) % 10], abs(number) // 10
     while rest:
         codes.append(48 + rest % 10)
         rest //= 10
-    if number < 0:
-        codes.append(45)
+    codes += [48] * (width - len(codes) - (number < 0)) * with_zeros + [45] * (number < 0)
+    codes += [32] * (width - len(codes))
     codes.reverse()
     return from_codes(codes)
+
+
+def binary(number: int) -> str:
+    codes = [48 + (abs(number) >> at & 1) for at in reversed(range(max(1, number.bit_length())))]
+    return from_codes([45] * (number < 0) + [48, 98] + codes)
 
 
 def hash_of_codes(codes: Iterable[int]) -> int:
@@ -78,9 +84,12 @@ class Text:
     """What can be done with a string that was never made: only making more of them."""
 
     def __add__(self, other: Item) -> Item:
-        return text() if isinstance(other, str) else NotImplemented
+        return self if isinstance(other, str) else NotImplemented
 
     __radd__ = __add__
+
+    def __bool__(self: Item) -> bool:
+        return bits_of(self) == 1 or len(self) > 0
 
     def upper(self: Item, *_: Item, **__: Item) -> str:
         return text()
@@ -114,7 +123,9 @@ class Str(Ordered):
     def __add__(self, other: Item) -> Item:
         if not isinstance(other, str):
             return NotImplemented
-        return text() if is_text(other) else from_codes(codes_of(self) + codes_of(other))
+        if is_text(other):
+            return like(other, bits_of(other) | (size(self) > 0))
+        return from_codes(codes_of(self) + codes_of(other))
 
     def __mul__(self, times: int) -> str:
         return from_codes(codes_of(self) * operator.index(times))
@@ -129,7 +140,24 @@ class Str(Ordered):
             number = 10 * number + code - 48
         return -number if self.startswith("-") else number
 
-    __mod__ = format = title = capitalize = ljust = rjust = center = zfill = Text.upper
+    def format(self, *arguments: Item, **named: Item) -> Item:
+        """This and `%` are in `lower/text.py`, as they take their template apart while compiling."""
+
+    def __mod__(self, arguments: Item) -> Item: ...
+
+    ljust = rjust = center = zfill = Text.upper
+
+    def capitalize(self: Item) -> str:
+        return self[:1].upper() + self[1:].lower() if holds(TEXT_IS_READ) else text()
+
+    def title(self: Item) -> str:
+        if not holds(TEXT_IS_READ):
+            return text()
+        return _joined("", [c.lower() if at and self[at - 1].isalpha() else c.upper() for at, c in enumerate(self)])
+
+    def partition(self, sep: str) -> tuple[str, str, str]:
+        at = self.find(sep)
+        return (self[:], "", "") if at < 0 else (self[:at], sep, self[at + len(sep) :])
 
     def _has_at(self, part: str, start: int) -> bool:
         if not isinstance(part, str):
@@ -188,9 +216,19 @@ class Str(Ordered):
             raise NotImplementedError("joins things that are not strings")
         return _joined(self, strings) if holds(TEXT_IS_READ) and not any(map(is_text, strings)) else text()
 
-    def strip(self, chars: str = " \t\n\r\f\v") -> str:
-        kept = [at for at, code in enumerate(_ascii(self)) if character(code) not in chars]
-        return self[kept[0] : kept[-1] + 1] if kept else ""
+    def lstrip(self, chars: str = _SPACES) -> str:
+        return self[next((at for at, code in enumerate(_ascii(self)) if character(code) not in chars), size(self)) :]
+
+    def rstrip(self: Item, chars: str = _SPACES) -> str:
+        return self[::-1].lstrip(chars)[::-1]
+
+    def strip(self, chars: str = _SPACES) -> str:
+        return self.lstrip(chars).rstrip(chars)
+
+    def splitlines(self) -> list[str]:
+        if any(10 < code < 14 for code in _ascii(self)):
+            raise NotImplementedError("splits lines that have unusual ends")
+        return self.removesuffix("\n").split("\n") if self else []
 
     def upper(self) -> str:
         return from_codes([code - 32 if 97 <= code <= 122 else code for code in _ascii(self)])
@@ -215,6 +253,7 @@ MODELS = {
     "builtins.str": Str,
     "builtins.chr": any_character,
     "builtins.ord": code_point,
+    "builtins.bin": binary,
     "evo.compiler.types.Text": Text,
 }
 CONVERTERS = {"builtins.str": lambda real: {"_items": [*map(ord, real)], "_size": len(real), "_interned": True}}
