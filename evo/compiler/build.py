@@ -83,6 +83,7 @@ class Compiled:
             if each.refusal:
                 raise Refused(Obstacle(*each.refusal))
         text = link(program, order, entries)
+        self.watch = program.classes.watch
         self.has_sets = any(each.function.file == sets.__file__ for each in order)
         self._notes = {number: note for note, number in program.notes.items()}
         return text

@@ -13,6 +13,7 @@ from types import FunctionType, MemberDescriptorType
 from evo.compiler import library, runtime
 from evo.compiler.errors import Unsupported
 from evo.compiler.read import Function, generated, is_foreign, read
+from evo.compiler.watch import Watch
 
 MISSING = object()
 CREATE = "_create"  # a model's method that readies a new object, as `__new__` does
@@ -33,6 +34,7 @@ class Classes:
         self._models: dict[object, object] = {}  # by the real class or function
         self.constructors: dict[object, FunctionType] = {}  # for classes whose call is no `__init__`
         self.converters: dict[object, Callable[[object], object]] = {}  # from a real object to its model
+        self.watch = Watch()
         self._reals: dict[type, type] = {}
         self._functions: dict[FunctionType, Function] = {}
         self._generated: dict[tuple[type, str], FunctionType] = {}
@@ -97,6 +99,8 @@ class Classes:
             bases = bases[bases.index(after) + 1 :] if after in bases else []
         for base in bases:
             found = vars(base).get(name, MISSING)
+            if not (is_foreign(base) or base.__module__.startswith("evo.")):
+                self.watch.add((base, name), functools.partial(_member, base, name))
             if found is MISSING or is_foreign(base) or isinstance(found, MemberDescriptorType):
                 continue
             if isinstance(found, FunctionType) and issubclass(base, enum.Enum) and is_foreign(found):
@@ -173,6 +177,10 @@ class Classes:
                         if isinstance(target, ast.Attribute) and getattr(target.value, "id", None) == me:
                             sure.add(target.attr)
         return True
+
+
+def _member(cls: type, name: str) -> list[object]:
+    return [vars(cls).get(name)]
 
 
 def _is_dataclass_method(cls: type, method: FunctionType) -> bool:

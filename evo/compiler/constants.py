@@ -10,6 +10,7 @@ from evo.compiler.classes import Classes
 from evo.compiler.errors import Unsupported
 from evo.compiler.runtime.memory import COUNT_SHIFT, IDENTITY_SHIFT, READ_ONLY
 from evo.compiler.types import BOOL, CONSTANT, ITEM, SCALARS, Atom, Buffer, Shape, Types, members_of
+from evo.compiler.watch import contents
 
 _MAX_SLOTS = 500_000
 _LONGEST_RECORD = 32  # a longer tuple has one type for all its items
@@ -65,6 +66,8 @@ class Constants:
             return Word(self._types.static(value), "0")
         shape = self._types.shape(cls, ("constant", key) if self._classes.is_container(cls) else None)
         fields: dict[str, Word] = {}
+        if cls is not str:
+            self._classes.watch.add(key, lambda: contents(value))
         word = self._add(shape, fields)
         self._known[key] = value, word
         try:

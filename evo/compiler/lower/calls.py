@@ -62,7 +62,9 @@ class Calls(Objects):
 
     def variable(self, name: str) -> Value:
         if not (home := self._home(name, self.frame)):
-            return self.constant(self.frame.function.outside(name))
+            if (function := self.frame.function).is_users:
+                self.classes.watch.add((function.origin, name), lambda: [function.origin.__globals__.get(name)])
+            return self.constant(function.outside(name))
         value, unset = self.variables.get(home[0]), f"uses `{name}` before it has a value"
         if not value:
             self.give_up(unset)

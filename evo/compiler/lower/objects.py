@@ -259,6 +259,8 @@ class Objects(Numbers):
         if isinstance(
             owner, (ModuleType, type, FunctionType, dataclasses.Field, logging.Logger, *self.program.constants.fixed)
         ):
+            if isinstance(owner, ModuleType | FunctionType):
+                self.classes.watch.add((owner, name), lambda: [vars(owner).get(name)])
             found = self.program.tables.setdefault((id(owner), name), getattr(owner, name, MISSING))
             return absent() if found is MISSING else self.constant(found)
         return absent() if owner is None else self.give_up(f"uses {described(self.types.static(owner))}")

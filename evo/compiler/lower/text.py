@@ -22,6 +22,7 @@ from evo.compiler.types import (
     Atom,
     Record,
     Shape,
+    Static,
     is_member,
     members_of,
 )
@@ -60,7 +61,8 @@ def _format(code: Lowering, value: Value, style: Value | None = None) -> Value:
 
 def _formatted(code: Lowering, value: Value, style: str | None) -> Value:
     """`format(value, style)`, or `str(value)` if the style is None."""
-    atom = value.atom
+    if isinstance(atom := value.atom, Static) and atom is not NONE and not style:
+        return Value((TEXT,))
     show = str if style is None else lambda each: format(each, style)
     few: dict[Atom, list[object]] = {BOOL: [False, True], NONE: [None]}
     examples: list[object] = [*members_of(atom.cls)] if is_member(atom) else few.get(atom, [])

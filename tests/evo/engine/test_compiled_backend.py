@@ -9,6 +9,7 @@ import pytest
 from evo.compiler.errors import CompilerError
 from evo.engine.arena import Arena
 from evo.engine.backends.choice import backend_of, obstacle_of
+from evo.engine.backends.compiled.routines import CHECKSUM
 from evo.engine.backends.compiled.trial import compiled_game
 from evo.engine.batch import Batch
 from evo.engine.layout import CONTROLS, SEAT, SEED
@@ -76,6 +77,10 @@ GAME = RealTimeGame(
 """
 
 
+def line_of(text):
+    return f"line {TUG[: TUG.index(text)].count(chr(10)) + 1}"
+
+
 def written(source, folder):
     (path := folder / "tug.py").write_text(source)
     return load_game(path)
@@ -104,7 +109,9 @@ def test_matches_and_bots_that_go_to_cpython_give_its_results(tug):
     assert np.array_equal(results(tug, seeds, workers=2), results(in_python(tug), seeds))
 
 
-@pytest.mark.parametrize(("seed", "error"), [(RAISES, "line 29: IndexError"), (RECURSES, "RecursionError")])
+@pytest.mark.parametrize(
+    ("seed", "error"), [(RAISES, f"{line_of('log[99]')}: IndexError"), (RECURSES, "RecursionError")]
+)
 def test_an_error_is_the_one_that_cpython_gives(tug, seed, error):
     with pytest.raises(UserError, match=f"(?s)seed {seed}.*{error}"):
         results(tug, [seed])
@@ -116,7 +123,7 @@ def test_an_endless_loop_gives_up_by_itself(tug):
     for _ in range(8):
         batch.step(np.zeros(2))
     log = batch.backend.stored(batch._rows[0], 0).log(0)._replace(seed=SPINS)
-    assert "line 35 runs too long" in str(found.obstacle_in(log)).replace("line 34", "line 35")
+    assert f"{line_of('pass')} runs too long" in str(found.obstacle_in(log))
 
 
 def started(game, steps):
@@ -159,21 +166,28 @@ def test_a_stored_match_goes_on_as_the_original_does(tug):
     assert advanced(backend, rows, 15).tobytes() == first.tobytes()
 
 
-def test_a_difference_from_cpython_in_a_run_stops_it(tug, monkeypatch):
-    monkeypatch.setitem(tug.step.__globals__, "SECOND_WINS", 1)
-    compiled_game(tug).due[0] = 0
-    with pytest.raises(CompilerError, match="other results than in CPython"):
-        for seed in range(20):
-            compiled_game(tug).due[0] = 0
-            results(tug, [seed])
+def test_a_difference_from_cpython_in_a_run_stops_it(tug):
+    backend, rows = started(tug, 59)
+    backend._group(rows.ctypes.data).records.words[1, CHECKSUM] += 1
+    compiled_game(tug).due[0] = 60  # The first lane's match uses these steps up, so the second one's is compared.
+    assert backend.advance(rows.ctypes.data, backend.rules, 0) < 0
+    assert isinstance(error := backend.failure(rows, 1), CompilerError)
+    assert "seed 1, tug gave other results than in CPython" in str(error)
+
+
+def test_a_changed_global_is_compiled_again(tug, monkeypatch):
+    before = results(tug, [1, 2])
+    monkeypatch.setitem(tug.step.__globals__, "FIRST_WINS", 3)
+    assert np.array_equal(after := results(tug, [1, 2]), results(in_python(tug), [1, 2]))
+    assert not np.array_equal(after, before)
 
 
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        ("seed, 0, []", "seed, numpy.zeros(2)[0], []", "line 17 calls `numpy.zeros`"),
-        ("seed, 0, []", "seed, 0, LOG", "line 24 changes an object that was made outside the match"),
-        ("    return deep(", "    global LOG; LOG = 1; return deep(", "line 20 assigns to `LOG`"),
+        ("seed, 0, []", "seed, numpy.zeros(2)[0], []", f"{line_of('seed, 0, []')} calls `numpy.zeros`"),
+        ("seed, 0, []", "seed, 0, LOG", f"{line_of('log.append')} changes an object that was made outside"),
+        ("    return deep(", "    global LOG; LOG = 1; return deep(", f"{line_of('return deep')} assigns to `LOG`"),
     ],
 )
 def test_the_first_line_in_the_way_is_named(tmp_path, old, new, reason):

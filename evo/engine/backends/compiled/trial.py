@@ -20,12 +20,13 @@ from evo.players.bots import Bot, built_in_bots
 from sims.controls import Control, Kind
 from sims.errors import UserError
 from sims.game import Game
+from sims.observations import Observation
 from sims.python_match import Lockstep
 from sims.user_code import FAILURES, guard
 
 SIDES = np.zeros((words.TABLE_SIZE, words.ENTRY_WORDS), np.int64)
 _MATCHES, _STEPS, _LONGEST, _BOT_STEPS = 24, 3000, 1000, 600
-_KEPT = 32
+_KEPT, _MOST_VERSIONS = 32, 20
 _FIRST_SAMPLE = 20_000  # steps before the first match of a run is compared
 
 _lock = threading.RLock()
@@ -39,7 +40,10 @@ def compiled_game(game: Game, bots: Sequence[Bot] = ()) -> "CompiledGame":
     members = [getattr(game, each.name) for each in dataclasses.fields(game) if each.name != "source"]
     key = *(id(each) if callable(each) else repr(each) for each in members), *chosen  # The entry keeps these alive.
     with _lock:
-        found = _known[key] = _known.pop(key) if key in _known else CompiledGame(game, tuple(chosen.values())[:255])
+        found = _known.pop(key) if key in _known else None
+        if not found or (found.code and not found.code.watch.is_unchanged()):
+            found = CompiledGame(game, tuple(chosen.values())[:255], found.version + 1 if found else 0)
+        _known[key] = found
         if len(_known) > _KEPT:
             del _known[next(iter(_known))]
         return found
@@ -48,13 +52,19 @@ def compiled_game(game: Game, bots: Sequence[Bot] = ()) -> "CompiledGame":
 class CompiledGame:
     """`code` is None if the game has to run in CPython."""
 
-    def __init__(self, game: Game, bots: tuple[Bot, ...]):
+    def __init__(self, game: Game, bots: tuple[Bot, ...], version: int):
+        """`version` counts the times that it was compiled before, with other values of its globals."""
+        self.version = version
         machine.provide(words.TABLE, SIDES.ctypes.data)
         self.game, self.gap, self.due = game, _FIRST_SAMPLE, np.array([_FIRST_SAMPLE], np.int64)
         self.code: Compiled | None = None
         self._obstacle: Obstacle | None = None
         self.stopped: Log | None = None  # a match that machine code could not play
         self._playable: dict[int, bool] = {}
+        self._bots: tuple[Bot, ...] = ()
+        if version > _MOST_VERSIONS:
+            self._obstacle = Obstacle(None, "reads globals that keep changing")
+            return
         for self._bots in dict.fromkeys((bots, tuple(bot for bot in bots if bot.is_stateless), ())):
             self.deciders = tuple(decider_of(bot, game) for bot in self._bots)
             try:
@@ -66,7 +76,7 @@ class CompiledGame:
                 break
 
     def _compile(self, explains: bool = False) -> Compiled:
-        return Compiled(words.routines_of(self.game, self.deciders), fixed=(Game,), explains=explains)
+        return Compiled(words.routines_of(self.game, self.deciders), fixed=(Game, Observation), explains=explains)
 
     @functools.cached_property
     def obstacle(self) -> Obstacle | None:
@@ -95,6 +105,8 @@ class CompiledGame:
     def disagreement(self, seed: int) -> Exception:
         """Return the error for a match in which machine code and CPython differ."""
         what = f"in the match with seed {max(seed, ~seed)}, {self.game.name} gave other results than in CPython"
+        if self.code and not self.code.watch.is_unchanged():
+            return UserError(f"A global was changed while matches were played, so {what}. Keep it in the state.")
         if self.code and self.code.has_sets:
             return UserError(
                 f"As machine code, {what}. If it depends on the order of a set of strings, Enums or objects, which "
