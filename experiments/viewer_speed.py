@@ -16,7 +16,7 @@ from evo.engine.arena import Arena
 from evo.evaluation.scores import starts
 from evo.viewer.drawing.frame import Frames, Overlay
 from evo.viewer.playlists import timeline_of
-from evo.viewer.timeline import Side
+from evo.viewer.timeline import Occupant
 
 STEPS = 450
 
@@ -38,7 +38,7 @@ def main(player: str = "champion", opponent: str = "champion") -> None:
             print(f"GIF {flag}: {time.perf_counter() - began:.1f} s, {gif.stat().st_size / 1e6:.2f} MB")
 
     duel = evo.duel(*named_players, match=match)
-    timeline = timeline_of(duel.game, [Side.of(named) for named in named_players], duel.seed)
+    timeline = timeline_of(duel.game, [Occupant.of(named) for named in named_players], duel.seed)
     timeline.reach(STEPS)
     frames, surface = Frames(timeline), pygame.Surface((1120, 660), depth=32)
     began = time.perf_counter()

@@ -30,8 +30,8 @@ def random_play(game: Game, first_seed: int = 10_000, longest: int = MAX_PYTHON_
         for seed in itertools.count(first_seed):
             match.begin(seed)
             while True:
-                points = _points(match) if match.outcome else ()
-                yield Sighting(match.steps, match.numbers, (match.outcome, match.mover, *points))
+                final = points(match) if match.outcome else ()
+                yield Sighting(match.steps, match.numbers, (match.outcome, match.mover, *final))
                 if match.outcome or match.steps == longest:
                     break
                 if match.steps == 0 or game.has_mask or draws.random() < 0.2:
@@ -42,7 +42,8 @@ def random_play(game: Game, first_seed: int = 10_000, longest: int = MAX_PYTHON_
             raise
 
 
-def _points(match: PythonMatch) -> tuple[float, ...]:
+def points(match: PythonMatch) -> tuple[float, ...]:
+    """Return the margin, and the reward of each seat."""
     return match.points("margin"), match.points("reward", 0), match.points("reward", 1)
 
 

@@ -1,47 +1,44 @@
-"""What `check` asks of a board game: random games in Python, and then the same in the arena."""
+"""What `check` asks of the members that only a `BoardGame` has."""
 
-import numpy as np
-
-from evo.authoring.findings import Broken, Referee, blamed, place_of, place_of_setting
+from evo.authoring.findings import Broken, blamed, first_line_drawing, place_of, place_of_setting
 from evo.authoring.turns import hidden_turn
-from evo.engine.arena import Arena
-from evo.players.bots import built_in_bots
 from evo.rng import Rng
 from sims.board import BoardGame
-from sims.board_states import State, digest_of
+from sims.board_states import digest_of
 from sims.board_symmetries import symmetry_fault
 from sims.boardmatch import BoardMatch
-from sims.game import PLAYING
+from sims.contract import PLAYING, State
+from sims.user_code import guard
 
 MAX_CALLS = 60_000
-_COMPARED_GAMES, _GAMES_FOR_TURNS = 8, 64
+_MOST_MATCHES, _TRACED_MOVES = 64, 60
 
 
-def play_in_python(game: BoardGame, seed: int) -> np.ndarray:
-    """Raise at the first breach of the contract. Return what networks would see, (positions, features)."""
-    referee, rng = Referee(game, game.rules), Rng(seed, "check")
-    seen: list[list[float]] = []
+def check_board(game: BoardGame, seed: int) -> None:
+    """Play random matches, and raise Broken or a UserError at the first breach of the contract."""
+    rng, calls = Rng(seed, "check"), 0
     keys: dict[tuple[int, ...], State] = {}
     matches: list[BoardMatch] = []
-    with blamed(game.start, "at the start"):
-        start = game.initial_state
-    while len(seen) * (game.moves + game.features) < MAX_CALLS:
-        moves: list[int] = []
-        state, referee.when = start, "at the start"
-        if referee.ask("outcome", int, state) != PLAYING:
+    while calls < MAX_CALLS and len(matches) < _MOST_MATCHES:
+        matches.append(match := BoardMatch(game, len(matches) if game.observe else None))
+        if match.outcome != PLAYING:
             raise Broken("contract", place_of(game.outcome), "The game is over before its first move.")
-        while referee.ask("outcome", int, state) == PLAYING:
-            legal = _legal_moves(referee, game, state, len(moves))
-            seen.append([referee.ask("encode", float, state, feature) for feature in range(game.features)])
-            moves.append(legal[rng.below(len(legal), 1)[0]])
-            _ask_the_rest(referee, game, state, moves[-1], keys)
-            referee.when = f"after the moves {game.spell(moves):.100}"
-            with blamed(game.play, referee.when):
-                state = game.after(state, moves[-1])
-        if len(matches) < _GAMES_FOR_TURNS:
-            matches.append(BoardMatch.after(game, moves))
-    for seat in (0, 1) if game.view else ():
-        matches[0].view(seat)
+        while legal := match.legal_moves():
+            move, when = legal[rng.below(len(legal), 1)[0]], f"after the moves {game.spell(match.moves):.100}"
+            with guard(), blamed(game.play, when):
+                if game.encode and calls < _TRACED_MOVES * game.moves:
+                    _refuse_chance(game, match.state, move)
+                game.evaluation_of(match.state)
+                game.order_of(match.state, move)
+                _check_key(game, match.state, keys)
+                _check_redeal(game, match, when)
+            match.play(move)
+            calls += game.moves + game.features
+    with guard(), blamed(game.text or game.view, "at the start"):
+        for seat in (0, 1):
+            game.text_of(matches[0].states[0], seat)
+            if game.view:
+                matches[0].view(seat)
     if fault := symmetry_fault(game):
         raise Broken("symmetry", place_of_setting(game, "symmetries"), fault)
     if not game.to_move and (found := hidden_turn(game, matches)):
@@ -51,47 +48,45 @@ def play_in_python(game: BoardGame, seed: int) -> np.ndarray:
             "`to_move`, a function of (rules, state) that returns the seat whose turn it is, 0 or 1."
         )
         raise Broken("turns", place_of(game.play), message)
-    return np.array(seen, np.float64)
 
 
-def _legal_moves(referee: Referee, game: BoardGame, state: State, ply: int) -> list[int]:
-    if ply == game.longest:
-        message = f"A game never ends, or outlasts its `longest` of {game.longest} moves. Have `outcome` call a draw."
-        raise Broken("endless", place_of(game.outcome), message)
-    with blamed(game.legal, referee.when):
-        legal = game.legal_moves(state)
-    if not legal:
-        message = f"No move is legal {referee.when}, yet `outcome` is PLAYING. End the game, or add a pass."
-        raise Broken("endless", place_of(game.outcome), message)
-    return legal
+def _refuse_chance(game: BoardGame, state: State, move: int) -> None:
+    def ask_everything() -> None:
+        game.start(game.rules)
+        game.legal_moves(state)
+        game.features_of(state)
+        game.outcome_of(game.after(state, move))
+
+    if place := first_line_drawing(game, ask_everything):
+        message = (
+            "The game draws a random number here, but one that has `encode` must leave nothing to chance. For dice or "
+            "cards, give `observation` and `observe` in its place."
+        )
+        raise Broken("determinism", place, message)
 
 
-def _ask_the_rest(
-    referee: Referee, game: BoardGame, state: State, move: int, keys: dict[tuple[int, ...], State]
-) -> None:
-    if game.evaluate:
-        referee.ask("evaluate", float, state)
-    if game.order:
-        referee.ask("order", float, state, move)
-    if game.key:
-        with blamed(game.key, referee.when):
-            other = keys.setdefault(digest_of(game.key(game.rules, state)), state)
-        if digest_of(other) != digest_of(state):
-            message = f"Two positions have one `key`, so searches would confuse them: {state!r:.80} and {other!r:.80}."
-            raise Broken("contract", place_of_setting(game, "key"), message)
+def _check_key(game: BoardGame, state: State, keys: dict[tuple[int, ...], State]) -> None:
+    other = keys.setdefault(digest_of(game.key(game.rules, state)), state) if game.key else state
+    if other is not state and digest_of(other) != digest_of(state):
+        message = f"Two positions have one `key`, so searches would confuse them: {state!r:.80} and {other!r:.80}."
+        raise Broken("contract", place_of_setting(game, "key"), message)
 
 
-def compare_with_arena(game: BoardGame, arena: Arena, seed: int) -> None:
-    """Seeded openings, and then the lowest legal move, must end alike in both."""
-    idle, seeds = built_in_bots(game)["idle"], Rng(seed, "comparison").seeds(_COMPARED_GAMES)
-    results = arena.play([idle], [idle], seeds)
-    for start, score, steps in zip(seeds, results.scores[0, 0, :, 0], results.steps[0, 0, :, 0], strict=True):
-        match = BoardMatch(game, int(start))
-        while match.outcome == PLAYING:
-            match.play(match.legal_moves()[0])
-        if (match.steps, match.score(0)) != (steps, score):
-            message = (
-                f"The game is not deterministic: in the arena, the moves {game.spell(match.moves):.100} end in another "
-                "way than in Python. Look for a number that outgrows 64 bits on its way."
-            )
-            raise Broken("determinism", place_of(game.play), message)
+def _check_redeal(game: BoardGame, match: BoardMatch, when: str) -> None:
+    """The seat to move must not be able to tell a state from its redeal."""
+    if game.redeal is None:
+        return
+
+    def known(state: State) -> dict[str, object]:
+        seen = dict(zip(map(repr, game.seen.names), game.numbers_of(state, match.seat), strict=True))
+        return {"whose turn it is": game.seat_of(state, match.ply), **seen, "what is legal": game.legal_moves(state)}
+
+    if (dealt := game.redeal(game.rules, game.copy_of(match.state), match.seat)) is None:
+        raise Broken("contract", place_of(game.redeal), "`redeal` returned None. It must return the state.")
+    before, after = known(match.state), known(dealt)
+    if changed := next((name for name in before if before[name] != after[name]), None):
+        message = (
+            f"`redeal` changes {changed} for the seat to move ({when}). Either `observe` or `legal` shows that seat "
+            "a secret, or `redeal` draws again something that it can see."
+        )
+        raise Broken("redeal", place_of(game.redeal), message)

@@ -13,14 +13,14 @@ from evo.authoring.findings import Finding, place_of_setting
 from evo.authoring.sampling import Sample
 from sims.controls import Kind
 from sims.encoding import Mirror
-from sims.game import RealTimeGame
+from sims.game import Game
 
 MAX_OBSERVATIONS = 120  # the test's time grows with the cube of this
 _LEAST_T, _LEAST_GAP, _MOST_REPAIRS = 8.0, 0.02, 4
 
 
-def check_mirror(game: RealTimeGame, sample: Sample) -> list[Finding]:
-    mirror = game.mirror
+def check_mirror(game: Game, sample: Sample) -> list[Finding]:
+    mirror: Mirror | None = getattr(game, "mirror", None)
     if mirror is None:
         return []
 
@@ -31,7 +31,7 @@ def check_mirror(game: RealTimeGame, sample: Sample) -> list[Finding]:
     negated = [seen.names[at] for name in mirror.negate for at in seen.positions(name)]
     if mirror.when_negative not in negated:
         return found("error", f"The mirror is wrong: '{mirror.when_negative}' decides it, so it must be in `negate`.")
-    if not (sample.before[:, sample.seen_rows[:, game.encoding.mirror_on]] < 0).any():
+    if not (sample.before[..., game.encoding.mirror_on] < 0).any():
         return found("warning", f"The mirror is never used, as '{mirror.when_negative}' is never negative.")
     if game.inputs + game.outputs > MAX_OBSERVATIONS:
         return found("warning", f"The mirror is not tested, as there are over {MAX_OBSERVATIONS} inputs and outputs.")
@@ -50,11 +50,11 @@ def check_mirror(game: RealTimeGame, sample: Sample) -> list[Finding]:
     )
 
 
-def _moments(game: RealTimeGame, sample: Sample) -> np.ndarray:
+def _moments(game: Game, sample: Sample) -> np.ndarray:
     """Shape (lanes, features, features)."""
-    seen, pressed = sample.before[:, sample.seen_rows].astype(np.float64), sample.before[:, sample.control_rows]
+    seen, pressed, after = (part.swapaxes(2, 3).astype(np.float64) for part in sample)
     size = np.sqrt(np.square(seen).mean(axis=(0, 1, 3), keepdims=True)) + 1e-30
-    parts = [np.ones_like(seen[:, :, :1]), seen / size, np.sign(sample.after[:, sample.seen_rows] - seen)]
+    parts = [np.ones_like(seen[:, :, :1]), seen / size, np.sign(after - seen)]
     for head in game.encoding.heads:
         numbers = pressed[:, :, head.control, None]
         chosen = numbers == np.arange(head.size)[:, None] if head.kind is Kind.CHOICE else numbers
@@ -64,7 +64,7 @@ def _moments(game: RealTimeGame, sample: Sample) -> np.ndarray:
     return np.stack([rows.T @ rows / len(rows) for rows in lanes])
 
 
-def _gaps(game: RealTimeGame, mirror: Mirror, moments: np.ndarray) -> np.ndarray:
+def _gaps(game: Game, mirror: Mirror, moments: np.ndarray) -> np.ndarray:
     flips, outputs = (
         [-1 if name in mirror.negate else 1 for name in game.observations[0].names],
         game.encoding.output_names,
@@ -75,13 +75,13 @@ def _gaps(game: RealTimeGame, mirror: Mirror, moments: np.ndarray) -> np.ndarray
     return np.asarray(moments - moments[:, order][:, :, order] * np.outer(signs, signs))
 
 
-def _holds(game: RealTimeGame, mirror: Mirror, moments: np.ndarray) -> bool:
+def _holds(game: Game, mirror: Mirror, moments: np.ndarray) -> bool:
     gaps = _gaps(game, mirror, moments)
     error = gaps.std(axis=0, ddof=1) / np.sqrt(len(gaps))
     return bool((np.abs(gaps.mean(axis=0)) < np.maximum(_LEAST_T * error, _LEAST_GAP)).all())
 
 
-def _neighbours(game: RealTimeGame, mirror: Mirror) -> list[Mirror]:
+def _neighbours(game: Game, mirror: Mirror) -> list[Mirror]:
     """Return every mirror with one observation, one axis or one swap more or fewer."""
     names, outputs = (
         [field.name for field in game.observations[0].fields if not field.members],

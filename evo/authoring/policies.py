@@ -1,7 +1,6 @@
 """Any player as a plain callable, for environments that evoduel does not run."""
 
 import copy
-from typing import cast
 
 import numpy as np
 
@@ -17,14 +16,13 @@ from sims.boardmatch import BoardMatch
 from sims.controls import Control, Value
 from sims.errors import UserError
 from sims.float32.scalars import to_int
-from sims.game import RealTimeGame
-from sims.observations import numbers_in
+from sims.game import Game
 
 
 class Policy:
     """Call it with each step's observation, and it returns the buttons that the player presses in the arena."""
 
-    def __init__(self, player: Player, game: RealTimeGame):
+    def __init__(self, player: Player, game: Game):
         self.game, self._agent, self._layout = game, Agent(player, game), layout_of(game)
         self._side = aligned_rows(self._layout.side)
         self._words = self._side.view(np.int32)
@@ -39,7 +37,11 @@ class Policy:
 
     def __call__(self, observation: object) -> tuple[Value, ...]:
         seat, first = int(self._words[SEAT, 0]), self._layout.observations
-        seen, controls, numbers = self.game.observations[seat], self.game.controls[seat], numbers_in(observation)
+        seen, controls, numbers = (
+            self.game.observations[seat],
+            self.game.controls[seat],
+            self.game.observations[seat].numbers(observation),
+        )
         if len(numbers) != len(seen):
             raise UserError(f"An observation of {self.game.name} has {len(seen)} numbers, not {len(numbers)}.")
         self._side[first : first + len(seen)].T[:] = numbers
@@ -73,9 +75,9 @@ class BoardPolicy:
         return self._mover.choose(match)
 
 
-def policy(player: PlayerLike, *, game: GameLike = None, rules: Rules = None) -> Policy | BoardPolicy:
-    """A player as a function from what it sees to what it does. In real time, call its `reset` before each match."""
-    chosen, (named,) = load_players([single(player)], game, rules)
-    if isinstance(chosen, RealTimeGame):
-        return Policy(named.player, chosen)
-    return BoardPolicy(named.player, cast(BoardGame, chosen))
+def policy(
+    player: PlayerLike, *, game: GameLike = None, rules: Rules = None, engine: str | None = None
+) -> Policy | BoardPolicy:
+    """Return a player as a function from what it sees to what it does. Call a Policy's `reset` before each match."""
+    chosen, (named,) = load_players([single(player)], game, rules, engine=engine)
+    return BoardPolicy(named.player, chosen) if isinstance(chosen, BoardGame) else Policy(named.player, chosen)

@@ -12,7 +12,7 @@ from sims.float32.scope import UNKNOWN, Scope
 from sims.float32.syntax import MAX_UNROLLED
 from sims.game import RealTimeGame
 
-_ONE_AT_A_TIME = "so the game fell back from SIMD and plays one match at a time"
+_ONE_AT_A_TIME = "so the game plays one match at a time, and not 16 in SIMD lanes"
 
 
 def runs_in_lanes(backend: LanesBackend) -> bool:

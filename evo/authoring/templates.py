@@ -5,24 +5,24 @@ import re
 from importlib import resources
 from pathlib import Path
 
-from evo.store.files import check_writable, write_atomically
+from evo.store.outputs import Output
 from sims.catalog import built_in_games
 from sims.errors import UserError, import_extra, quoted
 
 
-def new(path: str | Path, *, board: bool = False, pygame: str | Path | None = None) -> Path:
-    """Write a small, complete game that trains as it is: a real-time one, or a `board` game. It never overwrites.
+def new(
+    path: str | Path, *, board: bool = False, cards: bool = False, pygame: str | Path | None = None, force: bool = False
+) -> Path:
+    """Write a small, complete game that trains as it is: in real time, on a `board`, or with hidden `cards`.
 
     With `pygame`, the path of a script, it is a first game file for that script.
     """
-    if board and pygame is not None:
-        raise UserError("Give either --board or --pygame.")
+    if board + cards + (pygame is not None) > 1:
+        raise UserError("Give only one of --board, --cards and --pygame.")
     path = Path(path)
     if path.suffix.lower() != ".py":
         raise UserError(f"A game's file must end in .py. Try: evoduel new {quoted(f'{path}.py')}")
-    check_writable(path)
-    if path.exists():
-        raise UserError(f"'{path}' exists already. Choose another name, or delete it first.")
+    output = Output(path, "new", force=force, inputs=[] if pygame is None else [Path(pygame)])
     name = re.sub(r"[^\w-]+", "_", path.stem)
     name = f"my_{name}" if name.lower() in built_in_games() else name
     if pygame is not None:
@@ -30,11 +30,13 @@ def new(path: str | Path, *, board: bool = False, pygame: str | Path | None = No
         import_extra("pygame", "viewer")
         from sims.outside.scripts.starter import wrapper
 
-        write_atomically(path, wrapper(Path(pygame), path, name).encode())
+        output.write(wrapper(Path(pygame), path, name).encode())
         return path
-    source = resources.files("evo.authoring.starters").joinpath("board.py" if board else "realtime.py")
+    source = resources.files("evo.authoring.starters").joinpath(
+        "board.py" if board else "cards.py" if cards else "realtime.py"
+    )
     text = source.read_text(encoding="utf-8").replace('"mygame"', f'"{name}"')
     if re.fullmatch(r"[\w.-]+", path.name):  # Any other would need quotes, in a shell and in the docstring.
         text = text.replace("mygame.py", path.name)
-    write_atomically(path, text.encode())
+    output.write(text.encode())
     return path

@@ -3,14 +3,11 @@
 import contextlib
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from evo.authoring.findings import Checkup, Difference, Finding, finding_from_error
-from evo.engine.backends.choice import backend_of
-from evo.engine.batch import Batch
 from evo.progress import Progress
 from evo.store.logs import Key, Row, read_log, whole_number
 from sims.errors import UserError, notice
@@ -23,7 +20,7 @@ TOLERANCE = 1e-3
 _SEATS = ("first", "second")
 _FEWEST_DECIMALS = 2  # A column such as 0, 0.5, 1 is taken to be exact, and not coarsely rounded.
 
-Controls = list[list[float]]  # for each seat
+Pressed = list[list[float]]  # each seat's controls
 Play = Iterator[Sequence[Sequence[float]]]  # each seat's observation, at the start and after each step
 
 
@@ -50,16 +47,16 @@ def check_trace(game: Game, path: Path, checkup: Checkup, seed: int, tolerance: 
     if missing := [name for key, name in names if key not in decimals]:
         notice(f"'{path}' has no column for these, so they are not compared: {', '.join(missing[:20])}.")
     slack = {key: tolerance + 0.5 * 10.0**-count for key, count in decimals.items()}
-    checkup.traced_steps, total = 0, sum(map(len, matches))
+    checkup.traced_steps, total, in_doubles = 0, sum(map(len, matches)), replace(game, float32=False)
     try:
         with Progress("Comparing") as progress:
             for start, controls, rows in plays:
                 progress.update(checkup.traced_steps / total)
-                found = _compare(game, rows, _in_arena(game, start, controls), slack, tolerance)
+                found = _compare(game, rows, _played(game, start, controls), slack, tolerance)
                 # An engine that computes in doubles drifts away from float32, so rounding alone is not held against it.
-                if found and not backend_of(game).holds_gil:
+                if found and game.float32:
                     with contextlib.suppress(UserError):
-                        other = _compare(game, rows, _as_written(game, start, controls), slack, tolerance)
+                        other = _compare(game, rows, _played(in_doubles, start, controls), slack, tolerance)
                         found = other and max(found, other, key=lambda each: each.agreed)
                 checkup.traced_steps += found.agreed if found else len(rows)
                 if found:
@@ -82,7 +79,7 @@ def _seed(row: Row, path: Path, default: int) -> int:
     return seed
 
 
-def _controls(game: RealTimeGame, rows: list[Row], path: Path) -> list[Controls]:
+def _controls(game: Game, rows: list[Row], path: Path) -> list[Pressed]:
     """Nothing follows from the last row's controls, so it may have none."""
     names = [_names(own.names, seat) for seat, own in enumerate(game.controls)]
     for row in rows[:-1]:
@@ -91,22 +88,7 @@ def _controls(game: RealTimeGame, rows: list[Row], path: Path) -> list[Controls]
     return [[[row.pressed[key].value for key, _ in own] for own in names] for row in rows[:-1]]
 
 
-def _in_arena(game: RealTimeGame, seed: int, controls: list[Controls]) -> Play:
-    batch, outcome = Batch(game, 1), np.zeros(1, np.int32)
-    seen = [np.zeros((1, len(own)), np.float32) for own in game.observations]
-    batch.reset(seed)
-    for pressed in [*controls, []]:
-        for seat in (0, 1):
-            batch.observe(seat, seen[seat])
-        yield [each[0].tolist() for each in seen]
-        if outcome[0] or not pressed:
-            return
-        for seat in (0, 1):
-            batch.act(seat, np.array([pressed[seat]], np.float32))
-        batch.step(outcome)
-
-
-def _as_written(game: RealTimeGame, seed: int, controls: list[Controls]) -> Play:
+def _played(game: Game, seed: int, controls: list[Pressed]) -> Play:
     match = PythonMatch(game)
     with guard():
         match.begin(seed)
@@ -115,13 +97,11 @@ def _as_written(game: RealTimeGame, seed: int, controls: list[Controls]) -> Play
         if match.outcome:
             return
         with guard():
-            match.step(*pressed)
+            match.step(*(game.allowed(pressed[seat], match.numbers[seat], seat) for seat in (0, 1)))
         yield match.numbers
 
 
-def _compare(
-    game: RealTimeGame, rows: list[Row], play: Play, slack: dict[Key, float], share: float
-) -> _Mismatch | None:
+def _compare(game: Game, rows: list[Row], play: Play, slack: dict[Key, float], share: float) -> _Mismatch | None:
     for index, row in enumerate(rows):
         step = int(row.counters["step"]) if row.counters.get("step", "").isdecimal() else index
         if (seen := next(play, None)) is None:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from evo.engine.backends.base import RAISED, MatchView
 from evo.engine.backends.choice import backend_of
 from evo.engine.controllers.choice import controller_of
-from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP
+from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, SKIPPED, STEP, WAITING
 from evo.jit.compiling import Callback, Routine, aligned_rows
 from evo.jit.lanes import LANES, ROW
 from evo.players import Player
@@ -79,6 +79,10 @@ class Batch:
         """Return a match's observation as `observe` returned it, or None if the back end has only its numbers."""
         group, lane = divmod(match, LANES)
         return self.backend.observed(self._addresses[group] + side * self._layout.side * ROW, lane)
+
+    def mover(self, match: int) -> int:
+        """Return the side that is to move in an unfinished match of turns."""
+        return int(self._read(WAITING, 1).view(np.int32)[match, 0] != 0)
 
     def act(self, side: int, controls: np.ndarray) -> None:
         """Set a side's controls for the next step, as numbers. Shape (size, controls)."""

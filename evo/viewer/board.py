@@ -1,5 +1,6 @@
 """The timeline of a match on a board."""
 
+import inspect
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Self
@@ -9,9 +10,13 @@ import numpy as np
 from evo.engine.board_duel import BoardDuel
 from evo.nets.evaluator import activations
 from evo.search.symmetry import as_played
-from evo.viewer.timeline import Decision, Output, Side, Timeline
+from evo.viewer import decisions
+from evo.viewer.state_fields import observation_text
+from evo.viewer.timeline import DecisionView, Occupant, OutputView, Timeline
 from sims.board import RESIGN, BoardGame
 from sims.board_states import words_of
+from sims.boardmatch import blamed
+from sims.contract import PLAYING
 
 _WAIT = 0.003  # seconds that a frame waits for a move
 
@@ -20,22 +25,45 @@ class BoardTimeline(Timeline[int]):
     """A board match, whose actions are moves. Steps count from the initial position, the opening included."""
 
     game: BoardGame
-    real_time = False
-    seconds_per_step = 0.7
 
-    def __init__(self, game: BoardGame, sides: Sequence[Side], seed: int, script: Sequence[int] = ()):
+    def __init__(self, game: BoardGame, sides: Sequence[Occupant], seed: int, script: Sequence[int] = ()):
         super().__init__(game, sides, seed, script)
         self.duel = BoardDuel(game, sides[0].player, sides[1].player, seed)
         self.states, self.actions, self.opening = self.duel.states, self.duel.moves, self.duel.opening
+        self.movers, self.has_secrets = self.duel.seats, bool(game.hidden)
         self._search: Future[int] | None = None
+        self._decisions = {
+            seat: decisions.Decisions(game, side.player, seed, seat, self._seen[seat], self._turns[seat])
+            for seat, side in enumerate(self.sides)
+            if side.player and side.network and (game.observe or side.network.topology.inputs != game.features)
+        }
 
     @property
     def verdict(self) -> str:
         return super().verdict + " by resignation" * (self.actions[-1:] == [RESIGN])
 
     @property
-    def needs_person(self) -> bool:
-        return self.sides[self.duel.seat].person and self.steps >= len(self.script)
+    def move_count(self) -> int:
+        return self.game.moves
+
+    def legal_moves(self) -> dict[str, int]:
+        return {self.game.name_of(move): move for move in self.duel.legal_moves()}
+
+    def move_named(self, name: str) -> int:
+        return RESIGN if name == "resign" else self.duel.move_named(name)
+
+    def move_name(self, step: int) -> str:
+        return self.game.name_of(self.actions[step])
+
+    def text(self, step: int) -> str:
+        """A `text` that takes no seat may show secrets, so a person who plays gets the observation in its place."""
+        game, seat = self.game, self.viewpoint(step)
+        is_safe = game.text and (not self.hides or len(inspect.signature(game.text).parameters) > 2)
+        with blamed(game, self.seed):
+            if is_safe or not game.hidden:
+                return game.text_of(self.states[step], seat)
+            unfinished = step - (step == self.steps and self.outcome != PLAYING)
+            return observation_text(game.seen, game.numbers_of(self.states[unfinished], seat))
 
     def ready(self) -> bool:
         """Return whether the next move is known. A search runs on another thread, so that the window stays alive."""
@@ -68,10 +96,9 @@ class BoardTimeline(Timeline[int]):
             fork.warning = f"{other.name} is not at hand, so you move for both sides"
         return fork
 
-    def decides(self, step: int, seat: int) -> bool:
-        return step >= self.opening and self.duel.seats[step] == seat
-
-    def decision(self, step: int, seat: int) -> Decision:
+    def decision(self, step: int, seat: int) -> DecisionView:
+        if seat in self._decisions:
+            return self._decisions[seat].at(self._turn_at(step, seat), [self.actions[step]])
         game, names, network = self.game, self.output_names(seat), self.sides[seat].network
         assert network is not None
         played, own = as_played(network, game), list(network.topology.outputs)
@@ -79,11 +106,13 @@ class BoardTimeline(Timeline[int]):
         values = everything[: network.topology.values].copy()
         values[own] = everything[list(played.topology.outputs)]
         chosen = self.actions[step] if len(names) == game.moves else None
-        outputs = {index: Output(name, values[own[index]], int(index == chosen)) for index, name in names.items()}
+        outputs = {index: OutputView(name, values[own[index]], int(index == chosen)) for index, name in names.items()}
         views = f", summed over {len(game.symmetries) + 1} views" * bool(game.symmetries)
-        return Decision(played, values, outputs, f"move {step + 1}{views}")
+        return DecisionView(played, values, outputs, f"move {step + 1}{views}")
 
     def input_names(self, seat: int) -> dict[int, str]:
+        if seat in self._decisions:
+            return decisions.input_names(self.game, self._decisions[seat].network.topology, seat)
         return dict(enumerate(self.game.feature_names))
 
     def output_names(self, seat: int) -> dict[int, str]:
@@ -96,3 +125,14 @@ class BoardTimeline(Timeline[int]):
 
     def final_words(self) -> np.ndarray:
         return np.array(words_of(self.states[-1]), np.int64)
+
+    def _turn_at(self, step: int, seat: int) -> int:
+        """Return which of the seat's turns this step is, once its observations up to there have been worked out."""
+        game, turns = self.game, self._turns[seat]
+        own = [at for at in range(step + 1) if self.decides(at, seat)]
+        with blamed(game, self.seed):
+            for at in own[len(turns) :]:
+                flags = [game.is_legal(self.states[at], move) for move in range(game.moves)]
+                turns.append(at - self.opening)
+                self._seen[seat].append(np.array([*game.numbers_of(self.states[at], seat), *flags, at], np.float32))
+        return len(own) - 1

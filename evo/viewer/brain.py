@@ -9,7 +9,7 @@ import numpy as np
 from evo.nets.evaluator import activations
 from evo.nets.network import Network
 from evo.rng import Rng
-from evo.viewer.timeline import Decision
+from evo.viewer.timeline import DecisionView
 
 MOST_EXPLAINED = 4  # outputs
 _MOST_DRIVERS = 3
@@ -22,7 +22,7 @@ Drivers = dict[int, list[tuple[int, float]]]
 Link = tuple[int, int, float]  # source, target and weight
 
 
-def drivers_of(decision: Decision) -> Drivers:
+def drivers_of(decision: DecisionView) -> Drivers:
     topology = decision.played.topology
     chosen = {index: output.push for index, output in decision.outputs.items() if output.push}
     if not chosen:

@@ -1,4 +1,4 @@
-"""A real-time network's decisions, worked out again from a match's observations with the arena's bits."""
+"""A network's decisions, worked out again from a match's observations with the arena's bits."""
 
 import functools
 import math
@@ -10,12 +10,12 @@ from evo.nets.evaluator import activations
 from evo.nets.network import Network, Node, Topology
 from evo.players import Player
 from evo.players.handicap import handicap_of
-from evo.viewer.timeline import Decision, Output
+from evo.viewer.timeline import DecisionView, OutputView
 from sims import draws
 from sims.contract import in_float32
 from sims.controls import THRESHOLD, Kind
 from sims.encoding import Head
-from sims.game import RealTimeGame
+from sims.game import MAX_MATCH_STEPS, Game
 
 _LOGISTIC_DEVIATION = math.pi / math.sqrt(3)
 _COLDEST = 1e-9  # stands for a temperature of 0
@@ -23,10 +23,17 @@ _AXIS_AT_REST = 0.05
 
 
 class Decisions:
-    """Those of the network in one seat. `observations` has that seat's for each step so far, and may grow."""
+    """Those of the network in one seat. `observations` has what it saw each time that it acted, and may grow.
 
-    def __init__(self, game: RealTimeGame, player: Player, seed: int, seat: int, observations: Sequence[np.ndarray]):
-        self.game, self.seed, self.seat, self._observations = game, seed, seat, observations
+    A `step` below is a position in that list. In a game of turns, `match_steps` says when each of them was.
+    """
+
+    def __init__(
+        self, game: Game, player: Player, seed: int, seat: int, observations: Sequence[np.ndarray],
+        match_steps: Sequence[int] = range(MAX_MATCH_STEPS + 1),
+    ):  # fmt: skip
+        self.game, self.seed, self.seat = game, seed, seat
+        self._observations, self._match_steps = observations, match_steps
         self.handicap = handicap_of(player)
         assert isinstance(self.handicap.player, Network)
         self.network = self.handicap.player
@@ -51,25 +58,25 @@ class Decisions:
             self._inputs += list(fed)
         return self._inputs
 
-    def at(self, step: int, controls: Sequence[float]) -> Decision:
+    def at(self, step: int, controls: Sequence[float]) -> DecisionView:
         """Return the decision that was in force in a step in which the seat had these controls."""
         handicap = self.handicap
         values = activations(self.network, self.inputs(step)[step // handicap.hold][None])[0]
         mirrored = bool(self.game.encoding.mirrored(self.seen(step)[None])[0])
-        outputs = dict(self._outputs(values, self.seen(step), mirrored, controls))
+        outputs = dict(self._outputs(values, self._observations[step - step % handicap.hold], mirrored, controls))
         if handicap.mistakes and self._noise(step - step % handicap.hold) < np.float32(handicap.mistakes):
             unused = {index: output._replace(push=0) for index, output in outputs.items()}
-            return Decision(self.network, values, unused, "a random mistake")
+            return DecisionView(self.network, values, unused, "a random mistake")
         notes = ["mirrored"] * mirrored + [f"{handicap.delay} steps late"] * bool(handicap.delay)
         notes += [f"every {handicap.hold} steps"] * (handicap.hold > 1)
-        return Decision(self.network, values, outputs, " · ".join(notes))
+        return DecisionView(self.network, values, outputs, " · ".join(notes))
 
     def _noise(self, step: int) -> np.float32:
-        return np.float32(in_float32(draws.noise)(self.seed, step, self.seat))
+        return np.float32(in_float32(draws.noise)(self.seed, self._match_steps[step], self.seat))
 
     def _outputs(
         self, values: np.ndarray, seen: np.ndarray, mirrored: bool, controls: Sequence[float]
-    ) -> Iterator[tuple[int, Output]]:
+    ) -> Iterator[tuple[int, OutputView]]:
         topology, encoding = self.network.topology, self.game.encoding
         order = np.array(encoding.mirrored_outputs) if mirrored else np.arange(topology.actions)
         signs = np.array(encoding.mirrored_signs if mirrored else [1] * topology.actions, np.float32)
@@ -83,27 +90,28 @@ class Decisions:
                 if head.kind is Kind.AXIS:
                     push = int(np.sign(answers[at] * signs[at])) if abs(answers[at]) > _AXIS_AT_REST else 0
                     spread = float(temperatures[at]) * _LOGISTIC_DEVIATION
-                    yield int(order[at]), Output(names[at], answers[at], push, spread=spread)
+                    yield int(order[at]), OutputView(names[at], answers[at], push, spread=spread)
                 else:
                     push = int(taken == member if head.kind is Kind.CHOICE else taken)
                     chance = None if chances is None else float(chances[member])
-                    yield int(order[at]), Output(names[at], answers[at], push, chance)
+                    yield int(order[at]), OutputView(names[at], answers[at], push, chance)
 
 
-def heads_of(game: RealTimeGame, seat: int) -> list[Head]:
+def heads_of(game: Game, seat: int) -> list[Head]:
     return [head for head in game.encoding.heads if head.seat in (None, seat)]
 
 
-def input_names(game: RealTimeGame, topology: Topology, seat: int) -> dict[int, str]:
+def input_names(game: Game, topology: Topology, seat: int) -> dict[int, str]:
     """Return the names of the inputs that this seat uses, the memory aside, by their positions."""
     own = {at: each for at, each in enumerate(game.encoding.inputs) if each.seat in (None, seat)}
     names = {at: each.name if each.seat is None else each.name.split(".", 1)[-1] for at, each in own.items()}
     return names | ({game.inputs: "noise"} if topology.takes_noise(game) else {})
 
 
-def output_names(game: RealTimeGame, seat: int) -> dict[int, str]:
+def output_names(game: Game, seat: int) -> dict[int, str]:
     """Return the names of the outputs that this seat uses, by their positions."""
-    return dict(enumerate(game.controls[seat].output_names, heads_of(game, seat)[0].first))
+    names = game.controls[seat].output_names if game.seats_differ else game.encoding.output_names
+    return dict(enumerate(names, heads_of(game, seat)[0].first))
 
 
 def legal_members(head: Head, observations: np.ndarray) -> np.ndarray:

@@ -13,6 +13,11 @@ from sims.errors import UserError
 from sims.game import RealTimeGame
 
 _DIRECTIONS = {"left": (0, -1), "right": (0, 1), "up": (1, -1), "down": (1, 1)}  # a stick's axis, and its sign
+# Some D-pads are buttons, and no hat. These are SDL's numbers, which PlayStation and Switch pads report as they are.
+_D_PAD = {
+    pygame.CONTROLLER_BUTTON_DPAD_UP: "up", pygame.CONTROLLER_BUTTON_DPAD_DOWN: "down",
+    pygame.CONTROLLER_BUTTON_DPAD_LEFT: "left", pygame.CONTROLLER_BUTTON_DPAD_RIGHT: "right",
+}  # fmt: skip
 _DEAD_ZONE = 0.15
 _FULL_TILT = 32767  # in a controller's events
 
@@ -39,6 +44,7 @@ class Devices:
         self._order = itertools.count(1)
         self._pads: list[int] = []  # in the order in which they were first touched
         self._open: list[object] = []  # a gamepad reports only while its object lives
+        self._d_pads: dict[int, dict[int, str]] = {}  # for each gamepad, the buttons that are directions
         self._chosen: dict[tuple[int, int], float] = {}  # by seat and control
 
     def handle(self, event: pygame.event.Event) -> None:
@@ -46,7 +52,12 @@ class Devices:
             case pygame.KEYDOWN | pygame.KEYUP:
                 self._switch(_Source("key", event.key), event.type == pygame.KEYDOWN)
             case pygame.JOYBUTTONDOWN | pygame.JOYBUTTONUP:
-                self._switch(_Source("button", event.button, event.instance_id), event.type == pygame.JOYBUTTONDOWN)
+                way = self._d_pads.get(event.instance_id, _D_PAD).get(event.button)
+                source = _Source("hat" if way else "button", way or event.button, event.instance_id)
+                self._switch(source, event.type == pygame.JOYBUTTONDOWN)
+            case pygame.CONTROLLERBUTTONDOWN | pygame.CONTROLLERBUTTONUP if event.button in _D_PAD:
+                source = _Source("hat", _D_PAD[event.button], event.instance_id)
+                self._switch(source, event.type == pygame.CONTROLLERBUTTONDOWN)
             case pygame.JOYHATMOTION:
                 for way, (axis, sign) in _DIRECTIONS.items():  # A hat's y points up, and a stick's down.
                     self._switch(_Source("hat", way, event.instance_id), event.value[axis] * (1 - 2 * axis) == sign)
@@ -56,10 +67,7 @@ class Devices:
                 axis = event.axis - pygame.CONTROLLER_AXIS_RIGHTX
                 self._tilt("right stick", event.instance_id, axis, event.value / _FULL_TILT)
             case pygame.JOYDEVICEADDED:
-                self._open.append(pygame.joystick.Joystick(event.device_index))
-                controller.init()
-                if controller.is_controller(event.device_index):
-                    self._open.append(controller.Controller(event.device_index))
+                self._plug_in(event.device_index)
             case pygame.JOYDEVICEREMOVED:
                 self._held = {source: press for source, press in self._held.items() if source.pad != event.instance_id}
                 self._pads = [pad for pad in self._pads if pad != event.instance_id]
@@ -79,6 +87,16 @@ class Devices:
                 presses[binding.control][binding.value] = max(down.get(source, _Press(0, 0)) for source in sources)
             numbers[seat] = [self._number(seat, at, control, presses[at]) for at, control in enumerate(fields)]
         return numbers
+
+    def _plug_in(self, index: int) -> None:
+        self._open.append(pad := pygame.joystick.Joystick(index))
+        controller.init()
+        if controller.is_controller(index):
+            self._open.append(known := controller.Controller(index))
+            bound = {way: known.get_mapping().get(f"dp{way}", "") for way in _DIRECTIONS}  # such as "b11" or "h0.1"
+            self._d_pads[pad.get_instance_id()] = {int(to[1:]): way for way, to in bound.items() if to[:1] == "b"}
+        elif pad.get_numhats():
+            self._d_pads[pad.get_instance_id()] = {}
 
     def _number(self, seat: int, at: int, control: Control, presses: dict[float, _Press]) -> float:
         """A choice takes the member pressed last. With none down: the member that has no key, or else no change."""

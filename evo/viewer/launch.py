@@ -8,8 +8,8 @@ from pathlib import Path
 from evo.evaluation.recording import check_folder
 from evo.loading.players import PlayerLike, PlayersLike, Rules, is_run_spelling, listed, load_players, single
 from evo.progress import Progress
-from evo.store.files import check_writable
 from evo.store.games import GameLike
+from evo.store.outputs import Output
 from evo.store.runs import open_run
 from evo.viewer.board import BoardTimeline
 from evo.viewer.playback import SPEEDS, Playback, first_brain
@@ -17,48 +17,48 @@ from evo.viewer.playlists import AnyTimeline, Playlist, Score, Series
 from evo.viewer.realtime import RealTimeTimeline
 from evo.viewer.recordings import Recordings
 from evo.viewer.rivals import Rivals, members_of
-from evo.viewer.table import write_table
+from evo.viewer.table import csv_of
 from evo.viewer.terminal import show_in_terminal
-from evo.viewer.timeline import Side
+from evo.viewer.timeline import Occupant
 from sims.catalog import load_game
 from sims.errors import UserError, import_extra, notice
-from sims.game import MAX_MATCH_STEPS, Game, RealTimeGame, score_of
-from sims.outside.program_game import ProgramGame
+from sims.game import MAX_MATCH_STEPS, Game, score_of
 from sims.outside.scripts.game import PygameGame
 
 _LONG_MATCH = 5000  # steps
 
-Place = str | Path | None
+Target = str | Path | None
 
 
 def watch(
-    first: PlayerLike, second: PlayerLike | None = None, *, seed: int = 0, match: int = 0, out: Place = None,
-    brain: bool | None = None, speed: float = 1.0, record: Place = None, terminal: bool = False, game: GameLike = None,
-    rules: Rules = None, step: int | None = None,
+    first: PlayerLike, second: PlayerLike | None = None, *, seed: int = 0, match: int = 0, out: Target = None,
+    brain: bool | None = None, speed: float = 1.0, record: Target = None, terminal: bool = False, game: GameLike = None,
+    rules: Rules = None, step: int | None = None, engine: str | None = None, force: bool = False,
 ) -> Score:  # fmt: skip
     """Show the matches of `evaluate(first, second, seed=seed)` from number `match` on, or write that one to `out`.
 
     A run alone is followed as it trains, its newest version against the one before. Any other player alone meets
     itself. `out` is a .gif, a .csv, or a .png of one `step` (default: the last). `brain` is on by default in a window
     and off in a file. `record` is a folder for a replay of every match that is seen to its end. `terminal` prints a
-    board game in place of opening a window.
+    game of turns in place of opening a window. `force` replaces a file that this command did not leave as it is.
     """
     destination = _Destination(out, brain, speed, terminal, step)
-    loaded = load_players([single(first), single(first if second is None else second)], _viewable(game), rules)
-    if out is not None:
-        check_writable(Path(out), loaded.files)
-    chosen, sides = loaded.game, [Side.of(named) for named in loaded.players]
+    loaded = load_players(
+        [single(first), single(first if second is None else second)], _viewable(game), rules, engine=engine
+    )
+    output = None if out is None else Output(out, "watch", force=force, inputs=loaded.files)
+    chosen, sides = loaded.game, [Occupant.of(named) for named in loaded.players]
     followed = _run_folder(first, chosen) if second is None else None
     source = _newest_two(followed, chosen) if followed else lambda: sides
     series = Series(chosen, source, seed, match, record)
-    destination.show(series, chosen)
+    destination.show(series, chosen, output)
     return series.score
 
 
 def play(
     player: PlayerLike | None = None, *, second: bool = False, seed: int = 0, brain: bool = False, speed: float = 1.0,
-    record: Place = None, terminal: bool = False, learn: bool = False, game: GameLike = None, rules: Rules = None,
-    adapt: float | None = None,
+    record: Target = None, terminal: bool = False, learn: bool = False, game: GameLike = None, rules: Rules = None,
+    adapt: float | None = None, engine: str | None = None,
 ) -> Score:  # fmt: skip
     """Let a person play against `player`, or two people against each other. `second` takes the second seat.
 
@@ -69,13 +69,13 @@ def play(
     The rest is as in `watch`.
     """
     destination = _Destination(None, brain, speed, terminal)
-    chosen, players = load_players([] if player is None else members_of(player), _viewable(game), rules)
+    chosen, players = load_players([] if player is None else members_of(player), _viewable(game), rules, engine=engine)
     if adapt is not None and (learn or not players):
         raise UserError("--adapt needs a player whose level it can move, and does not go with --learn.")
     rivals = Rivals(players, chosen, adapt) if players else None
-    if not isinstance(chosen, RealTimeGame) and "opening" not in map(str.lower, rules or {}):
+    if getattr(chosen, "encode", None) and "opening" not in map(str.lower, rules or {}):
         chosen = chosen.with_rules({"opening": 0})
-    sides = [Side.of_person(), rivals.side()] if rivals else [Side.of_person(f"player {n}") for n in (1, 2)]
+    sides = [Occupant.of_person(), rivals.side()] if rivals else [Occupant.of_person(f"player {n}") for n in (1, 2)]
 
     def next_rival(timeline: AnyTimeline) -> None:
         if rivals and timeline.people:
@@ -89,8 +89,9 @@ def play(
 
 
 def replay(
-    path: str | Path, *, player: PlayersLike = None, out: Place = None, brain: bool | None = None, speed: float = 1.0,
-    record: Place = None, terminal: bool = False, game: GameLike = None, step: int | None = None,
+    path: str | Path, *, player: PlayersLike = None, out: Target = None, brain: bool | None = None, speed: float = 1.0,
+    record: Target = None, terminal: bool = False, game: GameLike = None, step: int | None = None,
+    engine: str | None = None, force: bool = False,
 ) -> bool:  # fmt: skip
     """Show a replay file, or a folder of them. Returns whether all that was shown still ends as recorded.
 
@@ -101,19 +102,18 @@ def replay(
     players = listed(player)
     if record is not None:
         check_folder(Path(record))
-    recordings = Recordings(Path(path), players, _viewable(game), None if record is None else Path(record))
+    recordings = Recordings(Path(path), players, _viewable(game), None if record is None else Path(record), engine)
     if out is not None and len(recordings.paths) > 1:
         raise UserError(f"--out takes one replay, and '{path}' holds many. Name one, such as '{recordings.paths[0]}'.")
-    if out is not None:
-        check_writable(Path(out), recordings.files())
-    destination.show(recordings, recordings.game())
+    output = None if out is None else Output(out, "replay", force=force, inputs=recordings.files())
+    destination.show(recordings, recordings.game(), output)
     return recordings.as_recorded
 
 
 def _viewable(game: GameLike) -> Game | None:
     """Return the game, loaded. A program is refused here, as fitting a player to it would start it."""
     loaded = None if game is None else load_game(game)
-    if isinstance(loaded, ProgramGame):
+    if loaded and not loaded.seeded:
         raise UserError(
             f"{loaded.name} runs in a program of its own, which evoduel's viewer cannot show. To see or play a "
             "player, put it into your game with `evoduel export`. `evoduel report` shows how it does."
@@ -125,18 +125,18 @@ def _run_folder(player: PlayerLike | None, game: Game) -> Path | None:
     return Path(player) if isinstance(player, str | os.PathLike) and is_run_spelling(player, game) else None
 
 
-def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Side]]:
+def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Occupant]]:
     """Return a function that loads a run's two newest versions. It takes no lock, so the run never waits for it."""
 
-    def sides() -> list[Side]:
+    def sides() -> list[Occupant]:
         newest = open_run(folder).versions - 1
         specs = [f"{folder}@{version}" for version in (newest, max(newest - 1, 0))]
-        return [Side.of(named) for named in load_players(specs, game, game.rule_values).players]
+        return [Occupant.of(named) for named in load_players(specs, game, game.rule_values).players]
 
     return sides
 
 
-def _learner(folder: Path | None, game: Game, sides: list[Side]) -> Callable[[AnyTimeline], None]:
+def _learner(folder: Path | None, game: Game, sides: list[Occupant]) -> Callable[[AnyTimeline], None]:
     if folder is None or open_run(folder).method != "matchbox":
         raise UserError("--learn needs the folder of a matchbox run: evoduel train --method matchbox --game hexapawn")
 
@@ -145,7 +145,7 @@ def _learner(folder: Path | None, game: Game, sides: list[Side]) -> Callable[[An
     def after_game(timeline: AnyTimeline) -> None:
         assert isinstance(timeline, BoardTimeline)
         teach(folder, timeline.duel, 1 - timeline.people[0])
-        sides[1] = Side.of(load_players([folder], game, game.rule_values).players[0])
+        sides[1] = Occupant.of(load_players([folder], game, game.rule_values).players[0])
 
     return after_game
 
@@ -154,7 +154,7 @@ def _learner(folder: Path | None, game: Game, sides: list[Side]) -> Callable[[An
 class _Destination:
     """Where a playlist is shown: a file, the terminal or a window."""
 
-    out: Place
+    out: Target
     brain: bool | None
     speed: float
     terminal: bool
@@ -177,17 +177,17 @@ class _Destination:
     def suffix(self) -> str:
         return Path(self.out or "").suffix.lower()
 
-    def show(self, playlist: Playlist, game: Game, person: bool = False) -> None:
-        if self.out is not None:
-            return self._write(Path(self.out), playlist)
-        on_board = not isinstance(game, RealTimeGame)
-        if self.terminal and not on_board:
-            raise UserError(f"--terminal is for board games, and {game.name} is a real-time game.")
+    def show(self, playlist: Playlist, game: Game, output: Output | None = None, person: bool = False) -> None:
+        if output:
+            return self._write(output, playlist)
+        has_moves = game.takes_turns and all(len(own) == 1 and own.fields[0].members for own in game.controls)
+        if self.terminal and not has_moves:
+            raise UserError(f"--terminal is for games in which a turn is one move, and {game.name} is not one.")
         if not self.terminal:
             try:
-                _check_display(person, on_board)
+                _check_display(person, has_moves)
             except UserError:
-                if not (person and on_board):
+                if not (person and has_moves):
                     raise
                 notice("A window needs a display and evoduel[viewer], so the game is played here.")
             else:
@@ -198,19 +198,19 @@ class _Destination:
                 return window.show(Playback(playlist, self.speed, self.brain is not False))
         show_in_terminal(playlist)
 
-    def _write(self, path: Path, playlist: Playlist) -> None:
+    def _write(self, output: Output, playlist: Playlist) -> None:
         if self.suffix != ".csv":
             _import_pygame()
         timeline = playlist.match()
         if self.suffix == ".csv":
             _play_on(timeline)
-            write_table(path, timeline)
+            output.write(csv_of(timeline))
         else:
-            self._draw(path, timeline, playlist)
+            output.write(self._draw(timeline, playlist))
         if timeline.over:
             playlist.finish(timeline)
 
-    def _draw(self, path: Path, timeline: AnyTimeline, playlist: Playlist) -> None:
+    def _draw(self, timeline: AnyTimeline, playlist: Playlist) -> bytes:
         from evo.viewer.drawing import images
 
         brain = first_brain(timeline, playlist.number % 2) if self.brain else None
@@ -219,11 +219,11 @@ class _Destination:
             raise UserError(f"--brain needs a network, and none is at hand. {hint}")
         if self.suffix == ".gif":
             _play_on(timeline, images.most_gif_steps(timeline, self.speed) + 1)
-            return images.write_gif(path, timeline, brain, self.speed)
+            return images.gif_of(timeline, brain, self.speed)
         _play_on(timeline, self.step)
         if self.step is not None and self.step > timeline.steps:
             raise UserError(f"This match has {timeline.steps:,} steps, so there is no step {self.step:,}.")
-        images.write_png(path, timeline, brain, timeline.steps if self.step is None else self.step)
+        return images.png_of(timeline, brain, timeline.steps if self.step is None else self.step)
 
 
 def _play_on(timeline: AnyTimeline, last_step: int | None = None) -> None:
@@ -235,7 +235,7 @@ def _play_on(timeline: AnyTimeline, last_step: int | None = None) -> None:
             progress.update(timeline.steps / most)
             is_long = timeline.steps == _LONG_MATCH
             # In Python the arena is slow too, and `last_step` comes sooner than its limit.
-            if is_long and isinstance(timeline, RealTimeTimeline) and (last_step is None or not timeline.in_python):
+            if is_long and isinstance(timeline, RealTimeTimeline) and (last_step is None or not timeline.holds_gil):
                 timeline.check_ends(lambda _: progress.update(_LONG_MATCH / most, "a long match: looking for its end"))
 
 
@@ -244,7 +244,7 @@ def _import_pygame() -> None:
     import_extra("pygame", "viewer")
 
 
-def _check_display(person: bool, on_board: bool) -> None:
+def _check_display(person: bool, has_moves: bool) -> None:
     _import_pygame()
     from evo.viewer.window import has_display
 
@@ -252,5 +252,5 @@ def _check_display(person: bool, on_board: bool) -> None:
         return
     if person:
         raise UserError("There is no display to play on. Run this on a desktop, or over `ssh -X`.")
-    other = ", or --terminal to print it" * on_board
+    other = ", or --terminal to print it" * has_moves
     raise UserError(f"There is no display to open a window on. Add --out match.gif to write the match as a GIF{other}.")

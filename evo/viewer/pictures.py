@@ -6,14 +6,13 @@ import math
 import operator
 import sys
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args, get_type_hints
 
 from PIL import ImageColor
 
 from evo.viewer.plain import plain_picture
 from evo.viewer.playlists import AnyTimeline
 from evo.viewer.realtime import RealTimeTimeline
-from sims.board import BoardGame
 from sims.controls import Controls
 from sims.errors import UserError, raised_in, suggestion
 from sims.game import Game
@@ -22,6 +21,7 @@ from sims.shapes import Picture, Shape
 if TYPE_CHECKING:
     from pygame import Surface
 
+Part: TypeAlias = Any  # a shape, or a whole picture
 _LONGEST_GLIDE = 0.25  # of the view, in one real-time step; further than that is a jump, as at a new serve
 _FIELD_TYPES = {kind: tuple(get_type_hints(kind).values()) for kind in get_args(Shape)}
 
@@ -43,12 +43,21 @@ class Pictures:
 
     def __init__(self, timeline: AnyTimeline):
         self.timeline = timeline
-        self.at = functools.lru_cache(maxsize=128)(self._ask)
+        self.of_game = functools.lru_cache(maxsize=128)(self._ask)
+        self._plain = functools.lru_cache(maxsize=8)(lambda step, _: _checked(plain_picture(timeline, step)))
+
+    def at(self, step: int) -> Picture:
+        timeline = self.timeline
+        if shows_own_picture(timeline):
+            return self.of_game(step, timeline.viewpoint(step))
+        return self._plain(step, timeline.steps)  # Its buttons go when the match moves on.
 
     def between(self, step: int, share: float) -> Picture:
         """Return the picture at `step`, with its shapes only `share` of the way there from the step before."""
         after = self.at(step)
         if share >= 1 or step == 0:
+            return after
+        if self.timeline.viewpoint(step) != self.timeline.viewpoint(step - 1) or not shows_own_picture(self.timeline):
             return after
         before = self.at(step - 1)
         longest = _LONGEST_GLIDE * (after.right - after.left) if self.timeline.real_time else math.inf
@@ -62,11 +71,9 @@ class Pictures:
         view: Picture = _mixed(before, after, share)
         return view._replace(shapes=shapes)
 
-    def _ask(self, step: int) -> Picture:
+    def _ask(self, step: int, seat: int) -> Picture:
         game, states = self.timeline.game, self.timeline.states
-        if isinstance(game, BoardGame) and game.picture is None:
-            return _checked(plain_picture(game, states[step]))
-        extras = {"before": states[max(step - 1, 0)]}
+        extras = {"before": states[max(step - 1, 0)], "seat": seat}
         if isinstance(self.timeline, RealTimeTimeline):
             extras["buttons"] = tuple(
                 map(Controls.build, self.timeline.game.controls, self.timeline.action_before(step))
@@ -76,6 +83,12 @@ class Pictures:
         except Exception as error:
             source = getattr(getattr(game.picture, "__code__", None), "co_filename", game.name)
             raise UserError(f"The picture of {game.name} failed at step {step}. {raised_in(error, source)}") from error
+
+
+def shows_own_picture(timeline: AnyTimeline) -> bool:
+    """A `picture` that takes no seat may show secrets, so it is not for a person who plays a hidden game."""
+    picture = timeline.game.picture
+    return picture is not None and (not timeline.hides or "seat" in inspect.signature(picture).parameters)
 
 
 def picture_of(game: Game, state: object, **extras: object) -> Picture:
@@ -123,6 +136,6 @@ def _moved(picture: Picture, other: Picture) -> dict[tuple[type, str], list[int]
     return groups
 
 
-def _mixed(before: Any, after: Any, share: float) -> Any:
+def _mixed(before: Part, after: Part, share: float) -> Part:
     fields = zip(before, after, strict=True)
     return after._make(old + (new - old) * share if isinstance(new, float) else new for old, new in fields)

@@ -1,29 +1,31 @@
-"""What stands in for the picture of a board game that has none."""
+"""What stands in for the picture of a game of turns that has none."""
 
 import itertools
 import math
 
+from evo.viewer.playlists import AnyTimeline
 from evo.viewer.state_fields import state_fields
-from sims.board import BoardGame
-from sims.game import PLAYING
 from sims.shapes import GROUND, Box, Picture, Shape, Spot, Text
 
 _ROWS = 16
 _MOST_NUMBERS = 4 * _ROWS
+_MOST_BUTTONS = 32  # that room is kept for
 
 
-def plain_picture(game: BoardGame, state: object) -> Picture:
-    """Return the board's text, or its numbers, above a button for each legal move."""
-    board = _letters(game.text(game.rules, state)) if game.text else _numbers(state)
-    playing = game.outcome(game.rules, state) == PLAYING
-    legal = map(game.name_of, game.legal_moves(state) if playing else ())
-    across = max(8, math.isqrt(4 * game.moves))
+def plain_picture(timeline: AnyTimeline, step: int) -> Picture:
+    """Return the position's text, or its numbers, above a button for each move that a person may play now."""
+    game = timeline.game
+    has_text = timeline.has_secrets or getattr(game, "text", None)
+    board = _letters(timeline.text(step)) if has_text else _numbers(timeline.states[step])
+    legal = list(timeline.legal_moves()) if step == timeline.steps and timeline.needs_person else []
+    places = max(len(legal), min(timeline.move_count, _MOST_BUTTONS)) if timeline.people else 0
+    across = max(8, math.isqrt(4 * places))
     size, shapes = (board.right - board.left) / across, list(board.shapes)
     for index, name in enumerate(legal):
         x, y = board.left + size * (index % across + 0.5), board.bottom - size * (index // across + 0.5)
         label = Text(x, y, name, size * min(0.4, 1.1 / len(name)))
         shapes += [Box(x, y, 0.9 * size, 0.9 * size, GROUND + "50", 0.1 * size), label, Spot(x, y, size, size, name)]
-    return board._replace(bottom=board.bottom - size * (math.ceil(game.moves / across) + 0.3), shapes=shapes)
+    return board._replace(bottom=board.bottom - size * (math.ceil(places / across) + 0.3), shapes=shapes)
 
 
 def _letters(text: str) -> Picture:

@@ -2,11 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 
-from evo.viewer.board import BoardTimeline
-from evo.viewer.playlists import AnyTimeline, Playlist
-from evo.viewer.realtime import RealTimeTimeline
+from evo.viewer.playlists import AnyTimeline, Move, Playlist
+from evo.viewer.realtime import Action, RealTimeTimeline
 from sims.errors import UserError
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0, 25.0, 100.0)
@@ -23,6 +22,7 @@ class Playback:
     timeline: AnyTimeline
     position: float  # in steps; it runs on past the end while the result is shown
     countdown: float  # seconds for a person to get ready
+    _uncovered_for: int | None  # the seat that has the screen
 
     def __init__(self, playlist: Playlist, speed: float, brain: bool):
         self.playlist, self.speed, self.paused = playlist, speed, False
@@ -40,19 +40,30 @@ class Playback:
 
     @property
     def awaits_move(self) -> bool:
-        """Whether it is a person's turn on the board that is shown."""
+        """Whether it is a person's turn in the position that is shown."""
         timeline = self.timeline
         return not timeline.real_time and not timeline.over and timeline.needs_person and self.step == timeline.steps
 
     @property
+    def covered(self) -> bool:
+        """Whether the scene must wait for the other of two people, who have secrets from each other."""
+        timeline = self.timeline
+        return timeline.hides and len(timeline.people) == 2 and timeline.viewpoint(self.step) != self._uncovered_for
+
+    def uncover(self) -> None:
+        self._uncovered_for = self.timeline.viewpoint(self.step)
+
+    @property
     def brain(self) -> int | None:
+        if self.timeline.hides:  # A network's inputs are its secrets.
+            return None
         return None if self._brain_side is None else first_brain(self.timeline, self._brain_side ^ self._swapped)
 
     @property
     def _swapped(self) -> int:
         return self.playlist.number % 2 if self.playlist.endless else 0
 
-    def tick(self, seconds: float, controls: Callable[[RealTimeTimeline], Mapping[int, Sequence[float]]]) -> None:
+    def tick(self, seconds: float, controls: Callable[[RealTimeTimeline], Action]) -> None:
         """Let time pass. `controls` gives those of the people for one real-time step."""
         self._message_left -= seconds
         self.message = self.message if self._message_left > 0 else ""
@@ -64,8 +75,9 @@ class Playback:
             controls(timeline)  # Taps before the start do not count.
             return
         timeline.reach(math.ceil(wanted), wait=False)
-        while isinstance(timeline, RealTimeTimeline) and timeline.steps < wanted and not timeline.over:
-            timeline.advance(controls(timeline))
+        if isinstance(timeline, RealTimeTimeline) and timeline.real_time:
+            while timeline.steps < wanted and not timeline.over:
+                timeline.advance(controls(timeline))
         self.position = wanted if timeline.over else min(wanted, timeline.steps)
         if self.ended:
             self._finish()
@@ -91,8 +103,7 @@ class Playback:
         others = [speed for speed in SPEEDS[::direction] if (speed - self.speed) * direction > 0]
         self.speed = others[0] if others else self.speed
 
-    def move(self, move: int) -> None:
-        assert isinstance(self.timeline, BoardTimeline)
+    def move(self, move: Move) -> None:
         self.timeline.advance(move)
         self.paused = False
 
@@ -107,6 +118,8 @@ class Playback:
 
     def next_brain(self) -> None:
         """Show the next network's brain, or none after the last."""
+        if self.timeline.hides:
+            return self.say("The brain would show the other side's secrets, so it waits for the end of the match")
         seats = [seat for seat in (self._swapped, 1 - self._swapped) if self.timeline.sides[seat].network]
         if not seats:
             return self.say("No network is at hand to show" + " (see --player)" * (not self.playlist.endless))
@@ -136,6 +149,7 @@ class Playback:
 
     def _show(self, timeline: AnyTimeline) -> None:
         self.timeline, self.position, self._counts = timeline, 0.0, True
+        self._uncovered_for = None
         self.countdown = _GET_READY if timeline.real_time and timeline.people else 0.0
         deadline = time.thread_time() + _SECONDS_AHEAD
         for steps in range(10, _STEPS_AHEAD + 1, 10) if timeline.real_time else ():

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from evo.evaluation.recording import check_folder, title
 from evo.evaluation.scores import MAX_MATCHES, start_of
 from evo.store.replays import write_replay
 from evo.viewer.board import BoardTimeline
 from evo.viewer.realtime import RealTimeTimeline
-from evo.viewer.timeline import Side
+from evo.viewer.timeline import Occupant
 from sims.board import BoardGame
 from sims.errors import notice
 from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game, RealTimeGame
@@ -17,6 +17,7 @@ from sims.game import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Game, RealTimeGame
 DEFAULT_FOLDER = Path("replays")
 
 AnyTimeline = RealTimeTimeline | BoardTimeline
+Move: TypeAlias = Any  # an action of either kind of timeline
 
 
 class Score(NamedTuple):
@@ -43,7 +44,7 @@ class Playlist(Protocol):
     def save(self, timeline: AnyTimeline) -> Path: ...
 
 
-def timeline_of(game: Game, sides: Sequence[Side], seed: int, script: Sequence[Any] = ()) -> AnyTimeline:
+def timeline_of(game: Game, sides: Sequence[Occupant], seed: int, script: Sequence[Move] = ()) -> AnyTimeline:
     if isinstance(game, RealTimeGame):
         return RealTimeTimeline(game, sides, seed, script)
     assert isinstance(game, BoardGame)
@@ -56,7 +57,7 @@ class Series:
     endless = True
 
     def __init__(
-        self, game: Game, sides: Callable[[], Sequence[Side]], seed: int, number: int, record: str | Path | None,
+        self, game: Game, sides: Callable[[], Sequence[Occupant]], seed: int, number: int, record: str | Path | None,
         finished: Callable[[AnyTimeline], None] = lambda timeline: None,
     ):  # fmt: skip
         start_of(seed, number)  # A wrong one is refused before a window opens.

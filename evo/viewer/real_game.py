@@ -69,7 +69,7 @@ class _Stage:
         while not timeline.over:
             self._wait_until(due + frame)
             held, self._tapped, before = self._down | self._tapped, set(), run.time.now
-            timeline.advance({seat: [key in held for key in self._script.keys[seat]] for seat in timeline.people})
+            timeline.advance([[key in held for key in keys] for keys in self._script.keys])
             pressed = (zip(*pair, strict=True) for pair in zip(self._script.keys, timeline.actions[-1], strict=True))
             with guard():
                 self._script.follow(run, tuple(key for seat in pressed for key, is_down in seat if is_down))

@@ -1,6 +1,7 @@
-"""The timeline of a real-time match."""
+"""The timeline of a match whose actions are controls: one in real time, or of an environment's turns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import bisect
+from collections.abc import Callable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,10 @@ from evo.engine.arena import Arena
 from evo.engine.batch import Batch
 from evo.engine.tracing import packed
 from evo.viewer import decisions
-from evo.viewer.timeline import Decision, Side, Timeline
+from evo.viewer.state_fields import observation_text
+from evo.viewer.timeline import DecisionView, Occupant, Timeline
 from sims.controls import THRESHOLD, Kind
-from sims.game import RealTimeGame
+from sims.game import PLAYING, RealTimeGame
 
 Action = Sequence[Sequence[float]]  # the controls of both seats, as numbers
 
@@ -20,16 +22,17 @@ class RealTimeTimeline(Timeline[Action]):
     """A state may be costly to copy, so `states` is filled only for a `picture`."""
 
     game: RealTimeGame
-    real_time = True
 
-    def __init__(self, game: RealTimeGame, sides: Sequence[Side], seed: int, script: Sequence[Action] = ()):
+    def __init__(self, game: RealTimeGame, sides: Sequence[Occupant], seed: int, script: Sequence[Action] = ()):
         super().__init__(game, sides, seed, script)
-        self.seconds_per_step = 1 / game.steps_per_second
+        self.has_secrets = game.takes_turns  # An environment does not say, and it may be a game of cards.
+        if self.real_time:
+            self.seconds_per_step = 1 / game.steps_per_second
         self.observations: tuple[list[np.ndarray], list[np.ndarray]] = [], []  # of each seat, before any delay
         self._batch = Batch(game, 1, (sides[0].player, sides[1].player))
         self._batch.reset(seed)
         self._decisions = {
-            seat: decisions.Decisions(game, side.player, seed, seat, self.observations[seat])
+            seat: decisions.Decisions(game, side.player, seed, seat, self._seen[seat], self._turns[seat])
             for seat, side in enumerate(sides)
             if side.player and side.network
         }
@@ -37,16 +40,31 @@ class RealTimeTimeline(Timeline[Action]):
         self._observe()
 
     @property
-    def needs_person(self) -> bool:
-        return bool(self.people) and self.steps >= len(self.script)
-
-    @property
-    def in_python(self) -> bool:
+    def holds_gil(self) -> bool:
         return self._batch.backend.holds_gil
 
-    def advance(self, given: Mapping[int, Sequence[float]] | None = None) -> None:
-        """Play one step. `given` has the controls of each seat with a person in it."""
-        self.actions.append(tuple(self._act(seat, given or {}) for seat in (0, 1)))
+    @property
+    def move_count(self) -> int:
+        choices = [len(own.fields[0].members) * (len(own) == 1) for own in self.game.controls]
+        return 0 if self.real_time or 0 in choices else max(choices)
+
+    def legal_moves(self) -> dict[str, Action]:
+        if self.outcome != PLAYING or not self.move_count:
+            return {}
+        (head,) = decisions.heads_of(self.game, seat := self.movers[-1])
+        legal = np.flatnonzero(decisions.legal_members(head, self.observations[seat][-1])).tolist()
+        return {self._name(seat, move): ([move], [move]) for move in legal}
+
+    def move_name(self, step: int) -> str:
+        numbers = self.actions[step][seat := self.movers[step]]
+        return self._name(seat, int(numbers[0])) if self.move_count else " ".join(f"{n:g}" for n in numbers)
+
+    def text(self, step: int) -> str:
+        seat = self.viewpoint(step)
+        return observation_text(self.game.observations[seat], self.observations[seat][step].tolist())
+
+    def advance(self, given: Action | None = None) -> None:
+        self.actions.append(tuple(self._act(seat, given) for seat in (0, 1)))
         self._batch.step(outcomes := np.empty(1, np.int32))
         self.outcome = int(outcomes[0])
         self._observe()
@@ -80,8 +98,8 @@ class RealTimeTimeline(Timeline[Action]):
             fork.warning = f"{other.name} is not at hand, and only repeats its recorded controls"
         return fork
 
-    def decision(self, step: int, seat: int) -> Decision:
-        return self._decisions[seat].at(step, self.actions[step][seat])
+    def decision(self, step: int, seat: int) -> DecisionView:
+        return self._decisions[seat].at(bisect.bisect_left(self._turns[seat], step), self.actions[step][seat])
 
     def input_names(self, seat: int) -> dict[int, str]:
         return decisions.input_names(self.game, self._decisions[seat].network.topology, seat)
@@ -98,14 +116,23 @@ class RealTimeTimeline(Timeline[Action]):
     def final_words(self) -> np.ndarray:
         return self._batch.state_words(0)
 
+    def _name(self, seat: int, move: int) -> str:
+        member = self.game.controls[seat].fields[0].members[move]
+        return str(member.value) if isinstance(member, int) else member.name
+
     def _observe(self) -> None:
+        if not self.real_time:
+            self.movers.append(self._batch.mover(0))
         for seat, observation in enumerate(self.game.observations):
             self._batch.observe(seat, numbers := np.empty((1, len(observation)), np.float32))
             self.observations[seat].append(numbers[0])
+            if self.decides(self.steps, seat):
+                self._turns[seat].append(self.steps)
+                self._seen[seat].append(numbers[0])
         if self.game.picture:
             self.states.append(self._batch.state(0))
 
-    def _act(self, seat: int, given: Mapping[int, Sequence[float]]) -> tuple[float, ...]:
+    def _act(self, seat: int, given: Action | None) -> tuple[float, ...]:
         """Set and return a seat's controls. Its player decides even under a script, so that its memory keeps up."""
         controls = self.game.controls[seat]
         self._batch.decide(seat, numbers := np.empty((1, len(controls)), np.float32))
@@ -113,11 +140,9 @@ class RealTimeTimeline(Timeline[Action]):
             numbers[0] = self.script[self.steps][seat][: len(controls)]
         elif self.sides[seat].player is None:
             recorded = self._original[self.steps][seat] if self.steps < len(self._original) else controls.idle
-            numbers[0] = given.get(seat, recorded)
-            for head in decisions.heads_of(self.game, seat):
-                legal = decisions.legal_members(head, self.observations[seat][-1])
-                if head.kind is Kind.CHOICE and not legal[int(numbers[0, head.control])]:
-                    numbers[0, head.control] = legal.argmax()
+            is_given = given is not None and self.sides[seat].person and self.decides(self.steps, seat)
+            wanted = given[seat] if given is not None and is_given else recorded
+            numbers[0] = self.game.allowed(wanted, self.observations[seat][-1].tolist(), seat)
         self._batch.act(seat, numbers)
         taken = zip(controls.fields, numbers[0].tolist(), strict=True)
         return tuple(float(number > THRESHOLD) if control.kind is Kind.BUTTON else number for control, number in taken)

@@ -4,21 +4,20 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from evo.engine.tracing import unpacked
 from evo.loading.named import NamedPlayer
-from evo.loading.players import PlayerLike, load_players, shipped_players
+from evo.loading.players import PlayerLike, load_players, shipped_players, with_engine
 from evo.players.bots import built_in_bots
 from evo.progress import Progress
 from evo.store.documents import DamagedFile, well_formed
 from evo.store.games import GameLike
 from evo.store.players import player_hash, read_player
 from evo.store.replays import SUFFIX, Replay, Seat, read_replay, state_hash
-from evo.viewer.playlists import AnyTimeline, save, timeline_of
-from evo.viewer.timeline import Side
+from evo.viewer.playlists import AnyTimeline, Move, save, timeline_of
+from evo.viewer.timeline import Occupant
 from sims.controls import Control, Kind
 from sims.errors import UserError, notice
 from sims.game import PLAYING, Game, RealTimeGame
@@ -29,12 +28,14 @@ class Recordings:
 
     endless = False
 
-    def __init__(self, path: Path, players: Sequence[PlayerLike], game: GameLike, record: Path | None):
+    def __init__(
+        self, path: Path, players: Sequence[PlayerLike], game: GameLike, record: Path | None, engine: str | None
+    ):
         self.paths = sorted(path.glob(f"*{SUFFIX}")) if path.is_dir() else [path]
         if not self.paths:
             raise UserError(f"'{path}' holds no {SUFFIX} file. `evoduel eval PLAYER --record DIR` writes some.")
         self.number, self.as_recorded = 0, True
-        self._players, self._game, self._record = players, game, record
+        self._players, self._game, self._record, self._engine = players, game, record, engine
         self._checked_players = False
 
     def game(self) -> Game:
@@ -49,7 +50,7 @@ class Recordings:
     def match(self) -> AnyTimeline:
         path = self.paths[self.number]
         replay = read_replay(path)
-        game = _game_of(path, replay, self._game)
+        game = with_engine(_game_of(path, replay, self._game), self._engine)
         if replay.game.edited(game):
             notice(f"The game {game.name} has changed since '{path}' was saved.")
         given = load_players(self._players, game, game.rule_values).players
@@ -88,7 +89,7 @@ def _game_of(path: Path, replay: Replay, given: GameLike) -> Game:
         return game.with_rules({name: value for name, value in replay.game.rules.items() if name in game.rule_values})
 
 
-def _side(seat: Seat, game: Game, given: Sequence[NamedPlayer]) -> Side:
+def _side(seat: Seat, game: Game, given: Sequence[NamedPlayer]) -> Occupant:
     """Return who sat there, among the players given and those that come with evoduel. A replay opens no file."""
     player = next((named.player for named in given if named.identity == seat.identity), None)
     if player is None and seat.identity.startswith("bot:"):
@@ -97,11 +98,11 @@ def _side(seat: Seat, game: Game, given: Sequence[NamedPlayer]) -> Side:
         shipped = (saved for saved in map(read_player, shipped_players().values()) if saved.game.name == game.name)
         player = next((saved.player for saved in shipped if player_hash(saved.player) == seat.identity), None)
     if player is None:
-        return Side(replace(seat, name="a person") if seat.name == "you" else seat)
-    return Side(seat, seat.handicapped(player))
+        return Occupant(replace(seat, name="a person") if seat.name == "you" else seat)
+    return Occupant(seat, seat.handicapped(player))
 
 
-def _script(path: Path, replay: Replay, game: Game) -> list[Any]:
+def _script(path: Path, replay: Replay, game: Game) -> list[Move]:
     if (replay.actions.ndim > 1) != isinstance(game, RealTimeGame):
         raise DamagedFile(path, f"its actions are not those of {game.name}")
     if not isinstance(game, RealTimeGame):

@@ -10,7 +10,7 @@ from evo.loading.players import CAST_FOLDER, PlayerLike, shipped_players, single
 from evo.loading.specs import exists, parse, without_options
 from evo.players.handicap import unhandicapped
 from evo.store.layout import is_run
-from evo.viewer.timeline import Side
+from evo.viewer.timeline import Occupant
 from sims.errors import UserError, notice
 from sims.game import Game
 
@@ -47,7 +47,7 @@ class Rivals:
         if self._share:
             self._level = next_level(self._level, score, self._share)
 
-    def side(self) -> Side:
+    def side(self) -> Occupant:
         named = self._players[self._played % len(self._players)]
         if self._share:
             level, player = int(self._level + 0.5), unhandicapped(named.player)
@@ -55,4 +55,4 @@ class Rivals:
             named = replace(named, name=f"{without_options(named.name)}:level={level}", player=eased)
         if self._share or self._players[1:]:
             notice(f"Your opponent is {named.name}.")
-        return Side.of(named)
+        return Occupant.of(named)

@@ -2,12 +2,11 @@
 
 import enum
 import itertools
-from pathlib import Path
 
 import numpy as np
 
 from evo.progress import Progress
-from evo.store.spreadsheets import write_csv
+from evo.store.spreadsheets import encode_csv
 from evo.viewer.board import BoardTimeline
 from evo.viewer.playlists import AnyTimeline
 from evo.viewer.realtime import RealTimeTimeline
@@ -19,8 +18,8 @@ _MOST_STATE_COLUMNS = 4096
 Cells = dict[str, object]
 
 
-def write_table(path: Path, timeline: AnyTimeline) -> None:
-    """Write a row for each step: the state before it, what the players did, what their networks held, what they saw."""
+def csv_of(timeline: AnyTimeline) -> bytes:
+    """Return a row for each step: the state before it, and what the players saw, thought and did."""
     rows = []
     states = timeline.replayed_states() if isinstance(timeline, RealTimeTimeline) else timeline.states[:-1]
     with Progress("Writing") as progress:
@@ -29,13 +28,13 @@ def write_table(path: Path, timeline: AnyTimeline) -> None:
             row |= _action_cells(timeline, step) | _brain_cells(timeline, step, 0) | _brain_cells(timeline, step, 1)
             rows.append(row | (_observation_cells(timeline, step) if isinstance(timeline, RealTimeTimeline) else {}))
             progress.update(step / timeline.steps)
-    write_csv(path, rows, ["step"])
+    return encode_csv(rows, ["step"])
 
 
 def _action_cells(timeline: AnyTimeline, step: int) -> Cells:
     if isinstance(timeline, BoardTimeline):
-        mover = "opening" if step < timeline.opening else SEAT_NAMES[timeline.duel.seats[step]]
-        return {"mover": mover, "move": timeline.game.name_of(timeline.actions[step])}
+        mover = "opening" if step < timeline.opening else SEAT_NAMES[timeline.movers[step]]
+        return {"mover": mover, "move": timeline.move_name(step)}
     return {
         f"buttons.{seat}.{control.name}": _cell(control.value(number))
         for seat, controls, numbers in zip(SEAT_NAMES, timeline.game.controls, timeline.actions[step], strict=True)

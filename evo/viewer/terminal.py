@@ -1,9 +1,10 @@
-"""Board games in a terminal, with no pygame."""
+"""Games of turns in a terminal, with no pygame."""
 
 from evo.viewer.board import BoardTimeline
-from evo.viewer.playlists import AnyTimeline, Playlist
-from sims.board import RESIGN
+from evo.viewer.playlists import AnyTimeline, Move, Playlist
 from sims.errors import UserError
+
+_BLANK_SCREEN = "\n" * 100
 
 
 def show_in_terminal(playlist: Playlist) -> None:
@@ -27,28 +28,31 @@ def show_in_terminal(playlist: Playlist) -> None:
 
 
 def _print_match(timeline: AnyTimeline) -> None:
-    assert isinstance(timeline, BoardTimeline)
-    game, step = timeline.game, timeline.opening
-    print(f"{game.name}: {timeline.sides[0].name} (first) against {timeline.sides[1].name}, {timeline.title}")
+    sides, step = timeline.sides, timeline.opening
+    print(f"{timeline.game.name}: {sides[0].name} (first) against {sides[1].name}, {timeline.title}")
     if timeline.opening:
-        print(f"Random opening: {' '.join(map(game.name_of, timeline.actions[:step]))}")
+        print(f"Random opening: {' '.join(map(timeline.move_name, range(step)))}")
+    shown_to = -1
     while True:
-        print(f"\n{game.text_of(timeline.states[step], 0)}\n")
+        if timeline.hides and len(timeline.people) == 2 and shown_to != (shown_to := timeline.viewpoint(step)):
+            _ask(f"{_BLANK_SCREEN}Press Enter when only {sides[shown_to].name} can see the screen. ")
+        print(f"\n{timeline.text(step)}\n")
         if step == timeline.steps:
             if timeline.over:
                 return
             timeline.advance(_ask_for_move(timeline) if timeline.needs_person else None)
-        print(f"{step + 1}. {timeline.sides[timeline.duel.seats[step]].name}: {game.name_of(timeline.actions[step])}")
+        mover = sides[timeline.movers[step]]
+        is_secret = timeline.hides and timeline.people != [timeline.movers[step]]  # A card may be played face down.
+        print(f"{step + 1}. {mover.name}" + (" has moved" if is_secret else f": {timeline.move_name(step)}"))
         step += 1
 
 
-def _ask_for_move(timeline: BoardTimeline) -> int:
-    duel = timeline.duel
-    legal = " ".join(map(timeline.game.name_of, duel.legal_moves()))
+def _ask_for_move(timeline: AnyTimeline) -> Move:
+    choices = " ".join(timeline.legal_moves()) + ", resign" * isinstance(timeline, BoardTimeline)
     while True:
-        answer = _ask(f"Move for {timeline.sides[duel.seat].name} [{legal}, resign, quit]: ")
+        answer = _ask(f"Move for {timeline.sides[timeline.movers[-1]].name} [{choices}, quit]: ")
         try:
-            return RESIGN if answer == "resign" else duel.move_named("".join(answer.split()))
+            return timeline.move_named("".join(answer.split()))
         except UserError as error:
             print(error)
 

@@ -13,6 +13,7 @@ from evo.players import Player
 from evo.players.handicap import unhandicapped
 from evo.store.games import GameStamp
 from evo.store.replays import Replay, Seat, state_hash
+from sims.errors import UserError
 from sims.game import DRAW, FIRST_WINS, PLAYING, Game
 
 SEAT_NAMES = ("first", "second")
@@ -21,7 +22,7 @@ Action = TypeVar("Action")
 
 
 @dataclass(frozen=True)
-class Side:
+class Occupant:
     """Who sits in a seat. With no `player` it is a person, or someone known only from a replay."""
 
     seat: Seat
@@ -46,7 +47,7 @@ class Side:
         return player if isinstance(player, Network) else None
 
 
-class Output(NamedTuple):
+class OutputView(NamedTuple):
     """One of a network's outputs, under the name and with the sign that it had for the game."""
 
     name: str
@@ -57,26 +58,30 @@ class Output(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Decision:
+class DecisionView:
     """What a network held for one decision, and what came of it."""
 
     played: Network  # the seat's network, or on a symmetric board a copy for each view, with the outputs summed
     values: np.ndarray  # the seat's network's inputs, then every neuron
-    outputs: dict[int, Output]  # those of this seat, by their positions
+    outputs: dict[int, OutputView]  # those of this seat, by their positions
     note: str = ""
 
 
 class Timeline(ABC, Generic[Action]):
     """A match so far: `actions[i]` leads from step i to the next. `script` is played first, whoever sits there."""
 
-    real_time: bool
-    seconds_per_step: float
+    seconds_per_step = 0.7
+    has_secrets: bool  # whether a seat must not see what the other one sees
     opening = 0  # how many of the first steps were left to chance
 
-    def __init__(self, game: Game, sides: Sequence[Side], seed: int, script: Sequence[Action] = ()):
+    def __init__(self, game: Game, sides: Sequence[Occupant], seed: int, script: Sequence[Action] = ()):
         self.game, self.sides, self.seed, self.script = game, tuple(sides), seed, script
         self.states: list[object] = []
         self.actions: list[Action] = []
+        self.movers: list[int] = []  # in a game of turns, the seat to move at each step
+        # For each seat, the steps after the opening in which it has acted, and what it saw in those.
+        self._turns: tuple[list[int], list[int]] = [], []
+        self._seen: tuple[list[np.ndarray], list[np.ndarray]] = [], []
         self.outcome = PLAYING
         self.cut_short = False  # a replay that stops before the match ends
         self.title = ""  # which match this is
@@ -87,12 +92,31 @@ class Timeline(ABC, Generic[Action]):
         return len(self.actions)
 
     @property
+    def real_time(self) -> bool:
+        return not self.game.takes_turns
+
+    @property
     def over(self) -> bool:
         return self.outcome != PLAYING or self.cut_short
 
     @property
     def people(self) -> list[int]:
         return [seat for seat, side in enumerate(self.sides) if side.person]
+
+    @property
+    def needs_person(self) -> bool:
+        """Whether the next step takes a person's input."""
+        acting = self.people if self.real_time else self.movers[-1] in self.people
+        return bool(acting) and self.steps >= len(self.script)
+
+    @property
+    def hides(self) -> bool:
+        """Whether a person is playing, who may be shown only their own side."""
+        return self.has_secrets and bool(self.people) and not self.over
+
+    def viewpoint(self, step: int) -> int:
+        """Return the seat from which this step is shown: a person's, or else the first."""
+        return self.movers[step] if len(self.people) == 2 and not self.real_time else min(self.people, default=0)
 
     @property
     def verdict(self) -> str:
@@ -120,13 +144,20 @@ class Timeline(ABC, Generic[Action]):
 
     def decides(self, step: int, seat: int) -> bool:
         """Whether `seat` had a say in `actions[step]`."""
-        return True
+        return self.real_time or (step >= self.opening and self.movers[step] == seat)
+
+    def move_named(self, name: str) -> Action:
+        """Return the legal move that a person typed."""
+        moves = {known.lower(): move for known, move in self.legal_moves().items()}
+        if name.lower() not in moves:
+            raise UserError(f"'{name[:20]}' is not legal there. The legal moves are {', '.join(self.legal_moves())}.")
+        return moves[name.lower()]
 
     def taken_over(self, step: int, seat: int) -> Self:
         """Return the same match up to `step`, and from there with a person in `seat`."""
         sides = list(self.sides)
         if not sides[seat].person:
-            sides[seat] = Side.of_person("your friend" if sides[1 - seat].person else "you")
+            sides[seat] = Occupant.of_person("your friend" if sides[1 - seat].person else "you")
         fork = type(self)(self.game, sides, self.seed, self.actions[:step])
         fork.reach(step)
         fork.title = f"taken over at step {step}"
@@ -137,17 +168,28 @@ class Timeline(ABC, Generic[Action]):
         final_hash = state_hash(self.final_words())
         return Replay(GameStamp.of(self.game), self.seed, seats, self.packed_actions(), self.outcome, final_hash)
 
+    @abstractmethod
+    def advance(self, given: Action | None = None) -> None:
+        """Play one step. `given` is what the people do in it."""
+
     @property
     @abstractmethod
-    def needs_person(self) -> bool:
-        """Whether the next step takes a person's input."""
+    def move_count(self) -> int:
+        """How many moves there are to choose from by name. It is 0 in real time, and where a move has several parts."""
 
     @abstractmethod
-    def advance(self) -> None:
-        """Play one step."""
+    def legal_moves(self) -> dict[str, Action]:
+        """Return those of them that may be played now."""
 
     @abstractmethod
-    def decision(self, step: int, seat: int) -> Decision:
+    def move_name(self, step: int) -> str: ...
+
+    @abstractmethod
+    def text(self, step: int) -> str:
+        """Return a position in a game of turns as text, from its viewpoint."""
+
+    @abstractmethod
+    def decision(self, step: int, seat: int) -> DecisionView:
         """Return the decision that the network in `seat` took for this step."""
 
     @abstractmethod

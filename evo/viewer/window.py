@@ -12,7 +12,7 @@ from evo.viewer.devices import Devices
 from evo.viewer.drawing.frame import Frames, Overlay
 from evo.viewer.keys import bindings_of
 from evo.viewer.playback import Playback
-from evo.viewer.realtime import RealTimeTimeline
+from evo.viewer.realtime import Action, RealTimeTimeline
 from sims.shapes import Spot
 
 FRAMES_PER_SECOND = 60
@@ -107,7 +107,7 @@ class Window:
 
     def update(self, seconds: float) -> None:
         playback = self.playback
-        playback.tick(seconds, lambda timeline: self._devices.controls(timeline.game, timeline.people))
+        playback.tick(seconds, self._controls)
         if self.frames.timeline is not playback.timeline:
             self.frames, self._clicks = Frames(playback.timeline), []
         screen = pygame.display.get_surface()
@@ -119,13 +119,20 @@ class Window:
             self.frames.draw(small, playback.position, self._overlay())
             screen.blit(small, (0, 0))
 
+    def _controls(self, timeline: RealTimeTimeline) -> Action:
+        pressed = self._devices.controls(timeline.game, timeline.people)
+        return [pressed.get(seat, ()) for seat in (0, 1)]
+
     def _press(self, key: int) -> None:
         playback, repeated = self.playback, key in self._keys_down
         timeline = playback.timeline
         self._keys_down.add(key)
         people = [] if playback.paused else timeline.people
-        if isinstance(timeline, RealTimeTimeline) and self._devices.uses(key, timeline.game, people):
-            return
+        if isinstance(timeline, RealTimeTimeline) and not timeline.move_count:
+            if key == pygame.K_RETURN and playback.awaits_move and not repeated:
+                return playback.move(self._controls(timeline))
+            if self._devices.uses(key, timeline.game, people):
+                return
         if key in _STEP_KEYS:
             playback.seek(playback.step + _STEP_KEYS[key])
         elif key in self._commands and not repeated:
@@ -133,23 +140,20 @@ class Window:
 
     def _click(self) -> None:
         playback = self.playback
+        if playback.covered:
+            return playback.uncover()
         if playback.ended and playback.timeline.people and self.frames.scene.collidepoint(self._pointer):
             return playback.next_match()
         for spot in self._spots(under_pointer=True)[-1:]:
-            legal = self._legal_moves()
+            legal = playback.timeline.legal_moves()
             self._clicks = _after_click(self._clicks, spot.text, legal)
             if (name := "".join(self._clicks)) in legal:
                 self._clicks = []
                 playback.move(legal[name])
 
-    def _legal_moves(self) -> dict[str, int]:
-        timeline = self.playback.timeline
-        assert isinstance(timeline, BoardTimeline)
-        return {timeline.game.name_of(move): move for move in timeline.duel.legal_moves()}
-
     def _spots(self, under_pointer: bool = False) -> list[Spot]:
         frames = self.frames
-        if not self.playback.awaits_move or frames.timeline is not self.playback.timeline:
+        if not self.playback.awaits_move or self.playback.covered or frames.timeline is not self.playback.timeline:
             return []
         pointer = self._pointer[0] - frames.scene.x, self._pointer[1] - frames.scene.y
         spots = [shape for shape in frames.pictures.at(self.playback.step).shapes if isinstance(shape, Spot)]
@@ -158,29 +162,40 @@ class Window:
     def _overlay(self) -> Overlay:
         playback, timeline = self.playback, self.playback.timeline
         hovered = [
-            s for s in self._spots(under_pointer=True) if _after_click(self._clicks, s.text, self._legal_moves())
+            s
+            for s in self._spots(under_pointer=True)
+            if _after_click(self._clicks, s.text, playback.timeline.legal_moves())
         ]
         marked = [spot for spot in self._spots() if spot.text in self._clicks or spot in hovered]
         pace = "paused" if playback.paused else f"{playback.speed:g}x"
         status = f"{timeline.title}  ·  step {playback.step}/{timeline.steps}  ·  {pace}"
         return Overlay(
-            playback.brain, playback.playlist.score_line(), status, self._key_list(), self._message(), marked
+            playback.brain,
+            playback.playlist.score_line(),
+            status,
+            self._key_list(),
+            self._message(),
+            marked,
+            playback.covered,
         )
 
     def _message(self) -> str:
         playback, timeline = self.playback, self.playback.timeline
-        if playback.message or isinstance(timeline, RealTimeTimeline):
+        if playback.message or timeline.real_time:
             return playback.message or "Get ready" * (playback.countdown > 0)
         if playback.ended:
             return f"{timeline.verdict}. Click for the next match" * bool(timeline.people)
-        mover = timeline.sides[timeline.duel.seat].name
+        if playback.covered:
+            return f"Click when only {timeline.sides[timeline.viewpoint(playback.step)].name} can see the screen"
+        mover = timeline.sides[timeline.movers[-1]].name
         if playback.awaits_move:
-            return "Your move" if mover == "you" else f"{mover} to move"
+            how = ": press your keys, and then Enter" * (not timeline.move_count)
+            return ("Your move" if mover == "you" else f"{mover} to move") + how
         return f"{mover} is thinking" * (playback.position == timeline.steps and not playback.paused)
 
     def _key_list(self) -> list[list[tuple[str, str]]]:
         playback, timeline = self.playback, self.playback.timeline
-        playing = timeline.real_time and timeline.people and not playback.paused
+        playing = not timeline.move_count and timeline.people and not playback.paused
         moving = (
             [("P", "pause"), (", .", "step"), ("- +", "speed")]
             if playing

@@ -12,21 +12,19 @@ from sims.errors import UserError, command
 if TYPE_CHECKING:
     from evo.authoring.findings import Checkup, Finding
 
-_ENGINES = {
-    "lanes": "compiled, in SIMD lanes",
-    "compiled": "compiled, one match at a time",
-    "python": "in plain Python",
-}
+_ENGINES = {"lanes": "as machine code in SIMD lanes", "compiled": "as machine code", "python": "in CPython"}
 
 
 def register(commands: flags.Commands) -> None:
     new = commands.add(
         "new", _new, "write a small game to change into your own", "new mygame.py", "new mine.py --board",
-        "new duel.py --pygame main.py",
+        "new tricks.py --cards", "new duel.py --pygame main.py",
     )  # fmt: skip
-    new.add_argument("file", metavar="FILE.py", help="a file that does not exist yet")
+    new.add_argument("file", metavar="FILE.py", help="the file to write")
     new.add_argument("--board", action="store_true", help="a board game, in place of a real-time one")
+    new.add_argument("--cards", action="store_true", help="a card game, with chance and hidden hands")
     new.add_argument("--pygame", metavar="SCRIPT", help="a first game file for your pygame script, which is not edited")
+    flags.add_force(new)
 
     check = commands.add(
         "check", _check, "play your game, and report what is wrong or slow",
@@ -37,17 +35,19 @@ def register(commands: flags.Commands) -> None:
     check.add_argument("--tolerance", type=float, default=0.001, metavar="X", help="how far it may be off (0.001)")
     flags.add_set(check)
     flags.add_seed(check)
+    flags.add_engine(check)
     flags.add_json(check)
 
 
 def _new(arguments: Namespace) -> None:
-    path = evo.new(arguments.file, board=arguments.board, pygame=arguments.pygame)
+    path = evo.new(arguments.file, **flags.pick(arguments, "board", "cards", "pygame", "force"))
     print(f"Wrote {path}. Next:\n  {command('check', path)}")
-    print(f"  {command('train', '--game', path, '--minutes', 0.5 if arguments.board else 2, '--out', 'runs/mine')}")
+    minutes = 0.5 if arguments.board or arguments.cards else 2
+    print(f"  {command('train', '--game', path, '--minutes', minutes, '--out', 'runs/mine')}")
 
 
 def _check(arguments: Namespace) -> None:
-    options = flags.pick(arguments, "seed", "trace", "tolerance")
+    options = flags.pick(arguments, "seed", "trace", "tolerance", "engine")
     checkup = evo.check(arguments.game, rules=flags.rules_of(arguments), **options)
     if arguments.json:
         print_json(asdict(checkup) | {"ok": checkup.ok})
@@ -61,16 +61,12 @@ def _check(arguments: Namespace) -> None:
 
 def _print_checkup(checkup: "Checkup") -> None:
     warnings = [each for each in checkup.findings if each.severity == "warning"]
-    obstacles = [each for each in warnings if each.kind == "compile"]
-    if obstacles and checkup.ok:
-        print("The game runs as it is. To have it compiled, which is optional and much faster (docs/fast-python.md):")
-        print(*(f"  {_placed(each)}" for each in obstacles), sep="\n")
-    for warning in (each for each in warnings if each not in obstacles):
-        print(f"warning: {_placed(warning)}")
+    for warning in warnings:
+        print(f"{'note' if warning.kind == 'compile' else 'warning'}: {_placed(warning)}")
     if speed := checkup.steps_per_second:
         shown = f"{speed / 1e6:,.1f} million" if speed >= 1e6 else f"{float(f'{speed:.2g}'):,.0f}"
         print(f"{checkup.game} plays {shown} steps/s on one core, {_ENGINES[str(checkup.engine)]}.")
-    if checkup.findings == obstacles:
+    if checkup.ok and all(each.kind == "compile" for each in warnings):
         print("No problems found.")
 
 

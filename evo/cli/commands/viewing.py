@@ -9,7 +9,7 @@ from argparse import Namespace
 import evo
 from evo.cli import parser as flags
 
-_SHARED = ("speed", "record", "terminal", "game")
+_SHARED = ("speed", "record", "terminal", "game", "engine")
 
 
 def register(commands: flags.Commands) -> None:
@@ -48,20 +48,22 @@ def register(commands: flags.Commands) -> None:
     replay.add_argument("--record", metavar="DIR", help="where the R key saves to (default: replays)")
     for parser in (watch, replay):
         parser.add_argument("--out", metavar="FILE", help="write the match as a .gif, .png or .csv, with no window")
+        flags.add_force(parser)
         parser.add_argument("--step", type=flags.count, metavar="N", help="the step that a .png shows (the last)")
         parser.add_argument(
             "--brain", action=argparse.BooleanOptionalAction, help="the brain view (default: on, but off in a file)"
         )
     for parser in (watch, play, replay):
         parser.add_argument("--speed", type=float, default=1.0, metavar="X", help="from 0.1 to 100 (default: 1)")
-        parser.add_argument("--terminal", action="store_true", help="show a board game as text, with no window")
+        parser.add_argument("--terminal", action="store_true", help="show a game of turns as text, with no window")
         flags.add_game(parser)
+        flags.add_engine(parser)
 
 
 def _watch(arguments: Namespace) -> None:
     if arguments.second is None and not (arguments.out or arguments.terminal):
         _lower_priority()
-    chosen = flags.pick(arguments, "first", "second", "seed", "match", "out", "step", "brain", *_SHARED)
+    chosen = flags.pick(arguments, "first", "second", "seed", "match", "out", "force", "step", "brain", *_SHARED)
     score = evo.watch(rules=flags.rules_of(arguments), **chosen)
     _report(arguments.out, arguments.first, score)
 
@@ -72,7 +74,7 @@ def _play(arguments: Namespace) -> None:
 
 
 def _replay(arguments: Namespace) -> None:
-    evo.replay(**flags.pick(arguments, "path", "player", "out", "step", "brain", *_SHARED))
+    evo.replay(**flags.pick(arguments, "path", "player", "out", "force", "step", "brain", *_SHARED))
     _report(arguments.out, "", (0, 0, 0))
 
 

@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Awaitable, Callable, Generator, Sequence
 from concurrent import futures
+from typing import cast
 
 import distributed
 
@@ -28,9 +29,9 @@ _PIECE_BYTES = 4 * 2**20
 class Cluster:
     """An Executor on Dask, which places the tasks and repeats lost ones. A Client that it is given stays open."""
 
-    def __init__(self, cluster: distributed.Client | str):
+    def __init__(self, cluster: object):
         self._owned = not isinstance(cluster, distributed.Client)
-        self._client = _connect(cluster) if self._owned else cluster
+        self._client = _connect(cluster) if self._owned else cast(distributed.Client, cluster)
         if self._client.status != "running" or self._client.asynchronous:
             raise ClusterError("The Dask Client is closed or asynchronous. Pass an open, ordinary one.")
         self.address = self._client.scheduler.address

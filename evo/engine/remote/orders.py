@@ -67,7 +67,8 @@ class OrderWriter:
 
     def __init__(self, game: Game, holds_gil: bool):
         self._game, self._holds_gil = game, holds_gil
-        self._pickled = weakref.WeakKeyDictionary[Game | Bot | Topology, bytes]({game: _pickled_code(game)})
+        self._pickled = weakref.WeakKeyDictionary[Game | Bot | Topology, bytes]()
+        self._pickled[game] = _pickled_code(game)
 
     def order(self, function: Callable[..., object], task: object) -> Order:
         pickled, bots = self._pickled, []

@@ -32,6 +32,7 @@ class Overlay:
     keys: KeyLines = ()  # with none, there is no timeline either
     message: str = ""
     marked: Sequence[Spot] = ()
+    covered: bool = False  # whether the scene is left blank, while two people change places
 
 
 class Frames:
@@ -61,7 +62,10 @@ class Frames:
         head, caption = round(_HEAD * unit), 0 if self._may_cover else round(_CAPTION * unit)
         self.scene = pygame.Rect(0, head, width, height - head - caption)
         stage = surface.subsurface(self.scene)
-        if isinstance(timeline, RealTimeTimeline) and not timeline.game.picture:
+        plays_turns = timeline.people and not timeline.real_time
+        if overlay.covered:
+            stage.fill(paint.PANEL)
+        elif isinstance(timeline, RealTimeTimeline) and not (timeline.game.picture or plays_turns):
             stage.blit(self._readout(timeline, step, self.scene.size, unit), (0, 0))
         else:
             self.camera = draw_scene(stage, self.pictures, position, unit)

@@ -24,7 +24,7 @@ def draw_head(surface: Surface, timeline: AnyTimeline, step: int, score: str, un
     room = min(middle.left - 28 * unit, width / 2 - 76 * unit)
     for seat, (x, align) in enumerate(((16 * unit, "midleft"), (width - 16 * unit, "midright"))):
         text(surface, timeline.sides[seat].name, (x, 20 * unit), 16 * unit, SEAT[seat], align, bold=True, room=room)
-        if isinstance(timeline, RealTimeTimeline):
+        if isinstance(timeline, RealTimeTimeline) and not timeline.hides:
             _controls(surface, timeline.game.controls[seat].fields, timeline.action_before(step)[seat], seat, unit)
 
 

@@ -2,14 +2,12 @@
 
 import io
 import math
-from pathlib import Path
 
 import numpy as np
 import pygame
 from PIL import GifImagePlugin, Image
 
 from evo.progress import Progress
-from evo.store.files import write_atomically
 from evo.viewer.drawing.frame import Frames, Overlay
 from evo.viewer.playlists import AnyTimeline
 from sims.errors import UserError
@@ -23,20 +21,20 @@ _SAMPLES = 12
 _BYTES_A_FRAME, _BYTES_IN_HAND = 6800, 200_000  # a busier match than this allows skips frames
 
 
-def write_png(path: Path, timeline: AnyTimeline, brain: int | None, step: int) -> None:
+def png_of(timeline: AnyTimeline, brain: int | None, step: int) -> bytes:
     size, written = _SIZE if brain is None else _SIZE_WITH_BRAIN, io.BytesIO()
     surface = pygame.Surface((_PNG_ZOOM * size[0], _PNG_ZOOM * size[1]), depth=32)
     Frames(timeline).draw(surface, step, Overlay(brain))
     _image(surface).save(written, "png")
-    write_atomically(path, written.getvalue())
+    return written.getvalue()
 
 
 def most_gif_steps(timeline: AnyTimeline, speed: float) -> int:
     return round(MAX_GIF_SECONDS * speed / timeline.seconds_per_step)
 
 
-def write_gif(path: Path, timeline: AnyTimeline, brain: int | None, speed: float) -> None:
-    """Write a finished match. To keep the file small, all frames share a palette and hold only changed pixels."""
+def gif_of(timeline: AnyTimeline, brain: int | None, speed: float) -> bytes:
+    """Draw a finished match. To keep the file small, all frames share a palette and hold only changed pixels."""
     if timeline.steps > (most := most_gif_steps(timeline, speed)):
         raise UserError(
             f"This match did not end within {most:,} steps, which fill a GIF's limit of {MAX_GIF_SECONDS} s. Raise "
@@ -63,7 +61,7 @@ def write_gif(path: Path, timeline: AnyTimeline, brain: int | None, speed: float
                     patch, milliseconds, shown = _patch(indices, changed), 0, indices
             milliseconds += _FRAME_MS
             progress.update(done / len(positions))
-    write_atomically(path, bytes(data + _frame(patch, milliseconds + _LAST_FRAME_MS) + b";"))
+    return bytes(data + _frame(patch, milliseconds + _LAST_FRAME_MS) + b";")
 
 
 def _image(surface: pygame.Surface) -> Image.Image:

@@ -11,7 +11,7 @@ from evo.viewer.drawing import paint
 from evo.viewer.graph import places, wiring_of
 from evo.viewer.playlists import AnyTimeline
 from evo.viewer.realtime import RealTimeTimeline
-from evo.viewer.timeline import Decision, Output
+from evo.viewer.timeline import DecisionView, OutputView
 from sims.controls import Kind
 from sims.shapes import INK, SEAT
 
@@ -55,11 +55,11 @@ class BrainView:
             paint.disc(self._rings, self._at[value].tolist(), radius, paint.PANEL)
             paint.disc(self._rings, self._at[value].tolist(), radius, paint.FAINT, ring=1)
 
-    def draw(self, decision: Decision | None) -> Surface:
+    def draw(self, decision: DecisionView | None) -> Surface:
         """Return the view of a decision, or of the network at rest."""
         surface, unit = self._wiring.copy(), self.unit
         values = np.nan_to_num(decision.values) if decision else np.zeros(self.network.topology.values)
-        outputs = decision.outputs if decision else {index: Output(name) for index, name in self._outputs.items()}
+        outputs = decision.outputs if decision else {index: OutputView(name) for index, name in self._outputs.items()}
         drivers = drivers_of(decision) if decision else {}
         note, corner = decision.note if decision else "", (self.size[0] - 14 * unit, 18 * unit)
         room = paint.text(surface, note, corner, 11 * unit, paint.MUTED, "midright").left - 22 * unit
@@ -110,7 +110,7 @@ class BrainView:
                 tone, at = paint.WARNING if index in driving else paint.MUTED, (x - 14 * self.unit, y)
                 paint.text(surface, self._inputs[index], at, self._label_size, tone, "midright", room=self._label_room)
 
-    def _draw_output(self, surface: Surface, y: float, output: Output) -> None:
+    def _draw_output(self, surface: Surface, y: float, output: OutputView) -> None:
         """Draw a pill, which is lit if the output was acted on, and is otherwise filled as far as its probability."""
         unit, width, height = self.unit, self._pill, self._pill_height
         left, size, on = self.size[0] - width - 6 * unit, min(11 * unit, 0.8 * height), bool(output.push)
@@ -128,7 +128,7 @@ class BrainView:
             room -= paint.text(surface, figure, (left + width - 5 * unit, y), size, tone, "midright").width + 5 * unit
         paint.text(surface, output.name, (left + 6 * unit, y), size, tone, "midleft", bold=on, room=room)
 
-    def _explain(self, surface: Surface, drivers: Drivers, outputs: Mapping[int, Output]) -> None:
+    def _explain(self, surface: Surface, drivers: Drivers, outputs: Mapping[int, OutputView]) -> None:
         unit, size = self.unit, 12 * self.unit
         room = min(max(_widest(self._outputs, size, bold=True), 50 * unit), 0.25 * self.size[0])
         left, rest = room + 22 * unit, self.size[0] - room - 28 * unit

@@ -1,18 +1,15 @@
 """Each fault is planted in a small game, and must be reported at the line that holds it."""
 
 import json
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import evo
-from evo.engine.backends.lanes import LanesBackend
 from sims import Mirror
 from sims.board_symmetries import symmetry_fault
 from sims.catalog import load_game
-from sims.float32.refusals import NotCompilable
 from sims.shapes import Circle, Picture
 
 # The rule `fault` switches faults on at run time, so that one compile serves them all.
@@ -113,6 +110,7 @@ def test_a_sound_game_has_no_findings(tug):
         (5, ("draws", "warning", "def outcome(rules, state):")),
         (6, ("contract", "error", "return 7")),
         (7, ("nan", "error", "lead = math.sqrt(uniform(seed, 0, -0.1 if rules.fault == 7 else 0, 1))")),
+        (8, ("raises", "error", next(line.strip() for line in TUG.splitlines() if "fault == 8" in line))),
     ],
 )
 def test_faults_in_play(tug, fault, expected):
@@ -159,8 +157,8 @@ def test_a_badly_scaled_observation_comes_with_its_factor(tug, factor):
 
 
 def edited(here, old, new):
-    """TUG with a function that it never calls, as a default: that keeps it in Python, and spares a compile."""
-    source = TUG.replace("def start(rules, seed):", "def start(rules, seed, unused=print):").replace(old, new)
+    """TUG as ordinary Python."""
+    source = TUG.replace("    float32=True,\n", "").replace(old, new)
     (here / "tug.py").write_text(f"import random, time\nDRAWN = random.SystemRandom().random()\nCALLS = []{source}")
     return "tug.py"
 
@@ -168,67 +166,46 @@ def edited(here, old, new):
 @pytest.mark.parametrize(
     ("line", "kind", "blamed"),
     [
-        ("x += time.perf_counter() % 0.01", "determinism", "def step(rules, state, first, second):"),
-        ("x += DRAWN / 99", "determinism", "def step(rules, state, first, second):"),
-        ("CALLS.append(x); x += len(CALLS) * 1e-5", "determinism", "def step(rules, state, first, second):"),
+        ("x += time.perf_counter() % 0.01", "determinism", None),
+        ("x += DRAWN / 99", "determinism", "DRAWN = random.SystemRandom().random()"),
+        ("CALLS.append(x); x += len(CALLS) * 1e-5", "determinism", "CALLS = []"),
         ("x += buttons.up", "raises", None),
         ("x = x * 1e300 * 1e300 if x > 0.9 else x", "nan", None),
     ],
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_faults_of_a_game_in_python(here, line, kind, blamed):
-    checkup = evo.check(edited(here, "    return x\n", f"    {line}\n    return x\n"))
-    checkup.findings = [each for each in checkup.findings if each.kind != "compile"]
+    checkup = evo.check(edited(here, "    return x\n", f"    {line}\n    return x\n"), engine="python")
     assert only(checkup) == (kind, "error", blamed or line) and checkup.engine == "python"
 
 
 def test_a_bool_is_no_outcome_in_python_either(here):
-    checkup = evo.check(edited(here, "return 7", "return state.a > 0"), rules={"fault": 6})
-    del checkup.findings[1:]
+    checkup = evo.check(edited(here, "return 7", "return state.a > 0"), rules={"fault": 6}, engine="python")
     assert only(checkup) == ("contract", "error", "return state.a > 0")
 
 
-def test_all_that_keeps_a_game_from_compiling_is_listed(cli, here):
-    lines = ["x += random.random() * 1e-9", "x += {1: 0}[1]", "x += Wind().force()", "return time.timezone * {0}.pop()"]
-    added = (
-        "".join(f"    {line}\n" for line in lines[:3]) + f"    return x\nclass Wind:\n  def force(self): {lines[3]}\n"
-    )
-    (here / "tug.py").write_text("import random, time" + TUG.replace("    return x\n", added))
-    checkup, source = cli.json("check", "tug.py"), (here / "tug.py").read_text().splitlines()
+def test_all_that_keeps_a_game_out_of_the_lanes_that_it_asks_for_is_listed(here):
+    lines = ["x += random.random() * 1e-9", "x += {1: 0}[1]"]
+    added = "".join(f"    {line}\n" for line in lines) + "    return x\n"
+    (here / "tug.py").write_text(source := "import random" + TUG.replace("    return x\n", added))
+    findings = evo.check("tug.py").findings
+    assert [(each.severity, source.splitlines()[each.line - 1].strip()) for each in findings] == [
+        ("error", line) for line in lines
+    ]
+
+
+def test_a_game_that_does_not_compile_is_sound_and_hears_of_one_line(cli, here):
+    checkup = cli.json("check", edited(here, "    return x\n", "    x += eval('0')\n    return x\n"))
     assert (checkup["engine"], checkup["ok"]) == ("python", True) and checkup["steps_per_second"] > 0
-    named = {source[each["line"] - 1].strip().removeprefix("def force(self): ") for each in checkup["findings"]}
-    assert named == set(lines)
-
-
-def test_each_function_with_a_clash_of_types_is_named_and_only_compiled_once(here, monkeypatch):
-    source = TUG.replace("state.t < 20 or", "'%d' % state.t != '20' or")
-    source = source.replace("    x += 0.02", "    x += 0 * len(buttons._asdict()) + 0.02")
-    (here / "tug.py").write_text(source)
-    lines = [each.line for each in evo.check("tug.py").findings if each.kind == "compile"]
-    assert [source.splitlines()[line - 1].split()[0] for line in lines] == ["x", "if"]
-    monkeypatch.setattr("evo.jit.compiling.Templates.routine", None)
-    with pytest.raises(NotCompilable) as refusal:
-        LanesBackend(load_game("tug.py"))
-    assert [each.line for each in refusal.value.obstacles] == lines
-
-
-def test_a_constant_that_is_drawn_on_loading(here):
-    source = TUG.replace("    return x\n", "    x += DRAWN\n    return x\n")
-    (here / "tug.py").write_text(f"import random\nDRAWN = random.SystemRandom().random()\n{source}")
-    assert only(evo.check("tug.py")) == ("determinism", "error", "x += DRAWN")
-
-
-def test_a_number_that_compiling_changes_is_reported(tug):
-    checkup = evo.check(tug, rules={"fault": 8})
-    assert only(checkup) == ("numbers", "warning", "def step(rules, state, first, second):")
-    assert re.search(r"t = (\d+) when compiled, and \1.5 in plain Python", checkup.findings[0].message)
+    (finding,) = checkup["findings"]
+    assert "eval" in (here / "tug.py").read_text().splitlines()[finding["line"] - 1]
 
 
 def test_the_construct_that_stops_simd_is_named(here):
     slow = "    while x > 0.5:\n        x *= 0.9\n    while x < -0.5:\n        x *= 0.9\n"
     (here / "tug.py").write_text(TUG.replace("    assert rules.fault != 3 or x < 0.9\n", slow))
     checkup = evo.check("tug.py")
-    assert checkup.ok and (checkup.simd, checkup.engine) == (False, "compiled")
+    assert checkup.ok and (checkup.simd, checkup.engine) == (False, "lanes")
     lines = (here / "tug.py").read_text().splitlines()
     assert [(f.kind, lines[f.line - 1].split()[0]) for f in checkup.findings] == [("simd", "while")] * 2
 
@@ -236,16 +213,32 @@ def test_the_construct_that_stops_simd_is_named(here):
 @pytest.mark.parametrize(
     ("old", "new", "kind"),
     [
-        ("DRAW if state.ply == COLUMNS * ROWS else PLAYING", "PLAYING", "endless"),
+        ("DRAW if board.ply == COLUMNS * ROWS else PLAYING", "PLAYING", "endless"),
         ("    text=text,", "    key=evaluate,", "contract"),
-        ("return 1.0 if", "return 1 / state.ply if state.ply == 0 else 1.0 if", "raises"),
+        ("return 1.0 if", "return 1 / board.ply if board.ply == 0 else 1.0 if", "raises"),
+        ("return 1.0 if", "return random.random() if", "determinism"),
+        ("board.ply += 1", "board.ply += 1 + (random.random() > 2)", "determinism"),
     ],
 )
 def test_faults_on_a_board(here, old, new, kind):
     source = evo.new("mine.py", board=True).read_text().replace(old, new)
-    source = source.replace("GAME =", "def evaluate(rules, state):\n    return state.mine\nGAME =")
-    (here / "mine.py").write_text(source.replace("if has_line(state.theirs):", "if False:"))
-    assert only(evo.check("mine.py"))[:2] == (kind, "error")
+    source = source.replace("GAME =", "import random\ndef evaluate(rules, board):\n    return board.ply\nGAME =")
+    (here / "mine.py").write_text(source.replace("if board.won:", "if False:"))
+    found = only(evo.check("mine.py", engine="python"))
+    assert found[:2] == (kind, "error") and (kind != "determinism" or "random" in found[2])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("hand=[card in deal.hands[seat]", "hand=[card in deal.hands[1 - seat]", "'hand."),
+        ("    unseen = [", "    deal.tricks[seat] = 0\n    unseen = [", "'my_tricks'"),
+    ],
+)
+def test_an_observation_that_changes_under_redeal(here, old, new, named):
+    (here / "mine.py").write_text(evo.new("mine.py", cards=True).read_text().replace(old, new))
+    (finding,) = evo.check("mine.py", engine="python").findings
+    assert (finding.kind, finding.severity) == ("redeal", "error") and named in finding.message
 
 
 def test_an_untrue_symmetry_is_an_error_and_training_warns_of_it(cli, here):

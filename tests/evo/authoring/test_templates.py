@@ -13,15 +13,20 @@ def test_the_real_time_template_passes_its_check_and_its_bot_wins(cli, monkeypat
     monkeypatch.setattr("evo.authoring.sampling.MAX_PYTHON_STEPS", 400)
     cli.ok("new", "mygame.py")
     checkup = cli.json("check", "mygame.py")
-    assert checkup["engine"] == "python" and {each["kind"] for each in checkup["findings"]} == {"compile"}
+    assert (checkup["engine"], checkup["findings"]) == ("compiled", [])
     assert evo.evaluate("greedy", "random", game="mygame.py", matches=20, workers=1)[0].score > 0.9
 
 
-def test_a_game_in_python_says_so_once_and_brings_its_own_settings(here, caplog):
+def test_a_game_brings_its_own_settings(here):
     game = replace(load_game(evo.new("mygame.py")), training_defaults={"network.hold": 4, "network.delay": 2})
     config = for_game(resolve_config({"network.delay": 6}), game).to_tree()
     assert (config["method"], config["network"]["hold"], config["network"]["delay"]) == ("ppo", 4, 6)
-    assert caplog.text.count("runs as plain Python") == 1
+
+
+def test_the_card_template_passes_its_check_and_its_bot_wins(cli):
+    cli.ok("new", "mygame.py", "--cards")
+    assert cli.json("check", "mygame.py", "--engine", "python")["findings"] == []
+    assert evo.evaluate("thrifty", "random", game="mygame.py", matches=400, workers=1, engine="python")[0].score > 0.55
 
 
 def test_the_board_template_plays_three_in_a_row(cli):
@@ -46,3 +51,5 @@ def test_nothing_is_overwritten(cli, here):
     assert "exists" in cli.refuses("new", "mine.py")
     assert "mine.py" in cli.refuses("new", "mine")
     assert (here / "mine.py").read_text() == "precious"
+    cli.ok("new", "mine.py", "--force")
+    assert load_game("mine.py").name == "mine"

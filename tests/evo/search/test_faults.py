@@ -12,7 +12,7 @@ import pytest
 from board_games import FOLDER, board_game, edited, moves_of
 
 import evo
-from evo.authoring.boardgames import play_in_python
+from evo.authoring.boardgames import check_board
 from evo.authoring.findings import Broken
 from evo.players.matchbox import Matchbox
 from sims import PLAYING, user_code, zoo
@@ -104,20 +104,20 @@ def test_a_game_or_a_bot_that_hangs_is_stopped_and_named(cli, monkeypatch, culpr
 
 def test_check_tries_each_symmetry():
     boxes, mirror = board_game("boxes"), [4, 5, 6, 3, 0, 1, 2]
-    play_in_python(replace(boxes, symmetries=[(mirror, mirror)]), 0)
+    check_board(replace(boxes, symmetries=[(mirror, mirror)]), 0)
     with pytest.raises(Broken) as broken:
-        play_in_python(replace(boxes, symmetries=[(mirror, mirror), (mirror, range(7))]), 0)
+        check_board(replace(boxes, symmetries=[(mirror, mirror), (mirror, range(7))]), 0)
     assert broken.value.finding.message.startswith("Symmetry 2 does not hold")
 
 
 @pytest.mark.parametrize("name", ["tictactoe", "hexapawn", "connect4"])
 def test_check_finds_no_fault_in_a_built_in_game(name):
-    assert play_in_python(game := load_game(name), 0).shape[1] == game.features
+    check_board(load_game(name), 0)  # It raises at a fault.
 
 
 def test_check_names_the_engine(cli):
     compiled, python = (cli.json("check", FOLDER / f"{name}.py") for name in ("again", "boxes"))
-    assert [(found["ok"], found["engine"]) for found in (compiled, python)] == [(True, "compiled"), (True, "python")]
+    assert [(found["ok"], found["engine"]) for found in (compiled, python)] == [(True, "lanes"), (True, "compiled")]
     assert compiled["findings"] == [] and "Only a state that is" in python["findings"][0]["message"]
 
 

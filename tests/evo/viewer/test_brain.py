@@ -11,7 +11,7 @@ from evo.rng import Rng
 from evo.viewer.brain import drivers_of, shapley_values
 from evo.viewer.graph import MOST_CONNECTIONS, places, wiring_of
 from evo.viewer.playlists import timeline_of
-from evo.viewer.timeline import Side
+from evo.viewer.timeline import Occupant
 from sims.catalog import load_game
 
 
@@ -22,7 +22,7 @@ def irregular(hidden):
 
 
 def played(player, seat=0, steps=40):
-    sides = [Side.of(evo.load(player)), Side.of(evo.load("center"))]
+    sides = [Occupant.of(evo.load(player)), Occupant.of(evo.load("center"))]
     timeline = timeline_of(load_game("pushoff"), sides[:: -1 if seat else 1], 3)
     timeline.reach(steps)
     return timeline

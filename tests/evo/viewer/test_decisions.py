@@ -13,13 +13,13 @@ from evo.nets.network import Network
 from evo.players.handicap import Handicapped
 from evo.viewer.drawing.readout import rows_of
 from evo.viewer.playlists import timeline_of
-from evo.viewer.timeline import Side
+from evo.viewer.timeline import Occupant
 
 MOVES = "STAY", "LEFT", "RIGHT"
 
 
 def played(game, player, seed=5):
-    side = Side.of(evo.load(player, game=game))
+    side = Occupant.of(evo.load(player, game=game))
     timeline = timeline_of(game, [side, side], seed)
     timeline.reach(100)
     return timeline

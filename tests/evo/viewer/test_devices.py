@@ -100,3 +100,13 @@ def test_a_person_plays_the_second_of_two_different_seats_by_its_rules(here, mon
     driving(monkeypatch, script)
     assert evo.play("random", second=True, game=TWO_SEATS, record="mine", speed=4) == (0, 1, 0)
     assert evo.replay("mine", game=TWO_SEATS, out="steps.csv")
+
+
+def test_a_d_pad_of_buttons_steers(send):
+    game = load_game("pushoff")
+    for down, up in (
+        (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP),
+        (pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP),
+    ):
+        assert send(game, down, instance_id=0, button=13) == [(True, False, False, False)]
+        assert send(game, up, instance_id=0, button=13) == [(False,) * 4]

@@ -8,14 +8,14 @@ import evo
 from evo.viewer.drawing.scene import draw_scene
 from evo.viewer.pictures import Pictures
 from evo.viewer.playlists import timeline_of
-from evo.viewer.timeline import Side
+from evo.viewer.timeline import Occupant
 from sims.catalog import load_game
 from sims.shapes import FIRST, SEAT, Bar, Burst, Circle, Flame, Name, Picture
 
 
 def pictures(first="center", second="center", **changes):
     game = replace(load_game("pushoff"), **changes)
-    timeline = timeline_of(game, [Side.of(evo.load(player)) for player in (first, second)], 1)
+    timeline = timeline_of(game, [Occupant.of(evo.load(player)) for player in (first, second)], 1)
     timeline.reach(100)
     return Pictures(timeline)
 

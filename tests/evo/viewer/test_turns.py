@@ -1,0 +1,119 @@
+"""A person in a game of turns is waited for, and sees only their own side."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from viewing import click, driving, network, until
+
+import evo
+from evo.evaluation.scores import start_of
+from evo.nets.network import layered
+from sims.boardmatch import BoardMatch
+from sims.catalog import load_game
+from sims.shapes import Spot, Text
+
+
+@pytest.fixture
+def cards(here, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    return replace(load_game(evo.new("tricks.py", cards=True)), engine="python")
+
+
+def hands(game):
+    return [{game.notation[card] for card in hand} for hand in BoardMatch(game, start_of(0, 0)).state.hands]
+
+
+def click_on(window, spot):
+    x, y = window.frames.camera.pixel(spot.x, spot.y)
+    click((x + window.frames.scene.x, y + window.frames.scene.y))
+
+
+def shown(window, kind):
+    return [shape for shape in window.frames.pictures.at(window.playback.step).shapes if isinstance(shape, kind)]
+
+
+def test_the_window_shows_a_person_their_own_hand_and_no_brain(cards, monkeypatch):
+    def script(window):
+        yield from until(lambda: window.playback.awaits_move)
+        yield
+        (led,) = window.playback.timeline.actions
+        faces = {shape.text for shape in shown(window, Text)} & set(cards.notation)
+        assert faces == hands(cards)[1] | {cards.notation[led]} and window.playback.brain is None
+        click_on(window, shown(window, Spot)[0])
+        yield from until(lambda: window.playback.timeline.steps > 1)
+
+    driving(monkeypatch, script)
+    evo.play(network(layered(cards.inputs, [4], cards.outputs)), game=cards, second=True, brain=True)
+
+
+def test_a_picture_and_a_text_that_take_no_seat_are_kept_from_a_person(cards, monkeypatch):
+    def tell_all(rules, deal):
+        raise AssertionError("this would show both hands")
+
+    def script(window):
+        yield from until(lambda: window.playback.awaits_move)
+        yield
+        assert {spot.text for spot in shown(window, Spot)} == hands(cards)[0]
+
+    driving(monkeypatch, script)
+    evo.play("thrifty", game=replace(cards, picture=tell_all, text=tell_all))
+
+
+def test_two_people_pass_the_screen(cards, monkeypatch):
+    def script(window):
+        for seat in (0, 1):
+            yield from until(lambda: window.playback.covered)
+            click(window.frames.scene.center)
+            yield from until(lambda: not window.playback.covered and window.playback.awaits_move)
+            yield
+            assert {spot.text for spot in shown(window, Spot)} == hands(cards)[seat]
+            click_on(window, shown(window, Spot)[0])
+            yield
+
+    driving(monkeypatch, script)
+    evo.play(game=cards)
+
+
+def test_the_terminal_shows_a_person_their_own_hand(cards, monkeypatch, capsys):
+    monkeypatch.setattr("builtins.input", lambda prompt: "quit")
+    evo.play("thrifty", game=cards, second=True, terminal=True)
+    held = [set(line.split()[2:]) for line in capsys.readouterr().out.splitlines() if line.startswith("Your hand")]
+    assert held == [hands(cards)[1]] * 2
+
+
+def test_a_brain_on_a_hidden_board_shows_the_output_that_was_played(cards):
+    evo.watch(network(layered(cards.inputs, [4], cards.outputs)), "thrifty", game=cards, out="match.csv")
+    rows = [row for row in csv.DictReader(Path("match.csv").read_text().splitlines()) if row["mover"] == "first"]
+    for row in rows:
+        held = [name for at, name in enumerate(cards.notation) if float(row[f"brain.first.input.hand.{at}"])]
+        assert row["move"] == max(held, key=lambda name: float(row[f"brain.first.output.{name}"]))
+    assert len(rows) >= 3
+
+
+def test_an_environment_of_turns_waits_for_a_person(here, monkeypatch):
+    tictactoe = pytest.importorskip("pettingzoo.classic.tictactoe.tictactoe")
+    from sims.outside import from_pettingzoo
+
+    def script(window):
+        for _ in range(40):
+            yield
+        assert window.playback.timeline.steps == 0
+        click_on(window, next(spot for spot in shown(window, Spot) if spot.text == "4"))
+        for _ in range(40):
+            yield
+        assert window.playback.timeline.steps == 2
+        assert {spot.text for spot in shown(window, Spot)} == set("1235678")  # idle has taken the first free cell
+
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    driving(monkeypatch, script)
+    evo.play("idle", game=from_pettingzoo(tictactoe.env, name="noughts"))
+
+
+def test_a_file_that_watch_did_not_write_is_kept(cli, here):
+    Path("engine.csv").write_text("step,mine\n0,1\n")
+    words = "watch", "center", "idle", "--out", "engine.csv"
+    assert "--force" in cli.refuses(*words) and "mine" in Path("engine.csv").read_text()
+    cli.ok(*words, "--force")
+    cli.ok(*words)
