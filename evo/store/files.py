@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from evo.store.layout import owning_run
-from sims.errors import UserError, notice
+from sims.errors import UserError
 
 Result = TypeVar("Result")
 
@@ -70,16 +70,6 @@ def check_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
 def is_read_only(path: Path) -> bool:
     """Whether the file is protected from writing. `os.access` alone would let root through."""
     return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
-
-
-def write_atomically(path: Path, data: bytes) -> None:
-    """Write an output that `check_writable` allows, through a symbolic link, with a notice if it replaces a file."""
-    check_writable(path)
-    with writing(path):
-        replaces = path.exists() and path.stat().st_size > 0
-        replace_file(real_path(path) if path.is_symlink() else path, data)
-    if replaces:
-        notice(f"'{path}' was there already, and was replaced.")
 
 
 def real_path(path: Path) -> Path:

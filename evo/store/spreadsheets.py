@@ -4,16 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-
-from evo.store.files import write_atomically
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?")
-
-
-def write_csv(path: Path, rows: Sequence[Mapping[str, object]], first_columns: Sequence[str] = ()) -> None:
-    write_atomically(path, encode_csv(rows, first_columns))
 
 
 def encode_csv(rows: Sequence[Mapping[str, object]], first_columns: Sequence[str] = ()) -> bytes:

@@ -41,8 +41,14 @@ class Decisions:
         self._memory = np.zeros(self.network.topology.memory, np.float32)
 
     def seen(self, step: int) -> np.ndarray:
-        """Return the observation on which the controls of this step were decided."""
-        return self._observations[max(step - step % self.handicap.hold - self.handicap.delay, 0)]
+        """Return the observation on which the controls of this step were decided. A delay leaves the mask as it is."""
+        decided = step - step % self.handicap.hold
+        seen = self._observations[max(decided - self.handicap.delay, 0)].copy()
+        for head in heads_of(self.game, self.seat):
+            if head.legal is not None:
+                mask = slice(head.legal, head.legal + head.size)
+                seen[mask] = self._observations[decided][mask]
+        return seen
 
     def inputs(self, last_step: int) -> list[np.ndarray]:
         """Return the network's inputs for each decision, at least up to this step."""
@@ -63,7 +69,7 @@ class Decisions:
         handicap = self.handicap
         values = activations(self.network, self.inputs(step)[step // handicap.hold][None])[0]
         mirrored = bool(self.game.encoding.mirrored(self.seen(step)[None])[0])
-        outputs = dict(self._outputs(values, self._observations[step - step % handicap.hold], mirrored, controls))
+        outputs = dict(self._outputs(values, self.seen(step), mirrored, controls))
         if handicap.mistakes and self._noise(step - step % handicap.hold) < np.float32(handicap.mistakes):
             unused = {index: output._replace(push=0) for index, output in outputs.items()}
             return DecisionView(self.network, values, unused, "a random mistake")

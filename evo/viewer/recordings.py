@@ -29,7 +29,7 @@ class Recordings:
     endless = False
 
     def __init__(
-        self, path: Path, players: Sequence[PlayerLike], game: GameLike, record: Path | None, engine: str | None
+        self, path: Path, players: Sequence[PlayerLike], game: GameLike, record: Path | None, engine: str | None = None
     ):
         self.paths = sorted(path.glob(f"*{SUFFIX}")) if path.is_dir() else [path]
         if not self.paths:

@@ -116,9 +116,9 @@ def test_check_finds_no_fault_in_a_built_in_game(name):
 
 
 def test_check_names_the_engine(cli):
-    compiled, python = (cli.json("check", FOLDER / f"{name}.py") for name in ("again", "boxes"))
-    assert [(found["ok"], found["engine"]) for found in (compiled, python)] == [(True, "lanes"), (True, "compiled")]
-    assert compiled["findings"] == [] and "Only a state that is" in python["findings"][0]["message"]
+    lanes, compiled = (cli.json("check", FOLDER / f"{name}.py") for name in ("again", "boxes"))
+    assert [(found["ok"], found["engine"]) for found in (lanes, compiled)] == [(True, "lanes"), (True, "compiled")]
+    assert lanes["findings"] == compiled["findings"] == []
 
 
 class Cell:

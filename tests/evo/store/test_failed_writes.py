@@ -13,6 +13,7 @@ from small_runs import METHODS, contents, reference
 import evo
 from evo.store import files
 from evo.store.layout import is_run
+from evo.store.outputs import Output
 from sims.errors import UserError
 
 
@@ -119,9 +120,9 @@ def test_a_rename_waits_for_a_reader_as_it_must_on_windows(here, monkeypatch):
     monkeypatch.setattr(os, "replace", replace)
     monkeypatch.setattr(files, "PATIENCE_SECONDS", 0.0)
     with pytest.raises(UserError, match="in use"):
-        files.write_atomically(Path("a"), b"new")
+        Output("a", "test").write(b"new")
     monkeypatch.setattr(files, "PATIENCE_SECONDS", 5.0)
-    files.write_atomically(Path("a"), b"new")
+    Output("a", "test").write(b"new")
     assert contents(".") == {Path("a"): b"new"}
 
 
@@ -129,7 +130,7 @@ def test_a_rename_waits_for_a_reader_as_it_must_on_windows(here, monkeypatch):
 def test_a_device_is_not_replaced(here):
     os.mkfifo("pipe")
     with pytest.raises(UserError, match="device or pipe"):
-        files.write_atomically(Path("pipe"), b"")
+        Output("pipe", "test").write(b"")
 
 
 def test_a_save_on_macos_flushes_the_drives_own_cache(here, monkeypatch):

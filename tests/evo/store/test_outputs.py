@@ -10,7 +10,7 @@ from small_runs import contents
 
 import evo
 from evo.store.outputs import Output
-from evo.store.spreadsheets import write_csv
+from evo.store.spreadsheets import encode_csv
 
 RUN = Path(__file__).parents[2] / "data" / "format1" / "league"
 WRITERS = {
@@ -68,12 +68,12 @@ def test_an_input_is_refused_under_any_name(here):
 
 
 @needs_links
-def test_a_link_is_written_through_and_a_replaced_file_is_told_of(cli):
+def test_a_link_is_written_through(cli):
     Path("a.csv").symlink_to("elsewhere/real.csv")
     assert not cli.ok("watch", "idle", "--out", "a.csv").err
     Path("elsewhere/real.csv").write_text("mine")
     Path("elsewhere/real.csv").chmod(0o600)
-    assert "'a.csv' was there already, and was replaced" in cli.ok("watch", "idle", "--out", "a.csv").err
+    cli.ok("watch", "idle", "--out", "a.csv", "--force")
     assert Path("a.csv").is_symlink() and Path("elsewhere/real.csv").read_text().startswith("step,")
     assert Path("elsewhere/real.csv").stat().st_mode & 0o777 == 0o600
     Path("loop.csv").symlink_to("loop.csv")
@@ -114,7 +114,8 @@ def test_a_read_only_run_does_not_go_on(cli, run):
 
 def test_text_never_reaches_a_spreadsheet_as_a_formula(here):
     formulas = ["@SUM(A1)", "=1+1", "+A1", "-A1", " =A1", "\t=A1"]
-    write_csv(Path("a.csv"), [{"=name": value} for value in [*formulas, -1.5, "-2", "e2-e4", "a\r=A1"]], ["step"])
+    rows = [{"=name": value} for value in [*formulas, -1.5, "-2", "e2-e4", "a\r=A1"]]
+    Path("a.csv").write_bytes(encode_csv(rows, ["step"]))
     with Path("a.csv").open(newline="") as file:
         steps, cells = zip(*csv.reader(file), strict=True)
     assert cells == ("'=name", *(f"'{text}" for text in formulas), "-1.5", "-2", "e2-e4", "a\n=A1")

@@ -178,7 +178,7 @@ def test_without_a_display_the_message_says_what_to_do(cli, monkeypatch):
         ("watch center idle --match -1", "match must be"),
         ("watch center idle --seed -1", "seed must be"),
         ("watch center idle --out a.gif --brain", "needs a network"),
-        ("play center --terminal", "for board games"),
+        ("play center --terminal", "a turn is one move"),
         ("play center --learn", "matchbox run"),
         ("replay .", "holds no .replay"),
         ("replay nothing.replay", "There is no replay"),
@@ -197,9 +197,11 @@ def test_recording_and_tables_never_import_pygame(here):
     subprocess.run([sys.executable, "-c", f"import sys; sys.path.insert(0, {root!r}); {code}"], check=True)
 
 
-def test_a_built_in_name_wins_over_a_run_of_that_name(cli):
+def test_a_built_in_player_and_a_run_of_its_name_are_told_apart(cli):
     evo.train(game="hexapawn", method="matchbox", generations=1, out="idle", workers=1)
-    built_in, folder = (cli.ok("watch", name, "--game", "hexapawn", "--terminal").out for name in ("idle", "./idle"))
+    built_in, folder = (
+        cli.ok("watch", name, "--game", "hexapawn", "--terminal").out for name in ("builtin:idle", "./idle")
+    )
     assert "idle (first) against idle," in built_in
     assert "idle@1 (first) against idle@0," in folder
 
@@ -223,15 +225,13 @@ def test_a_game_in_a_program_is_refused_before_that_is_started(cli, command):
     assert "far runs in a program of its own" in cli.refuses(*command.split(), "--game", "far.py")
 
 
-def test_a_png_shows_the_step_asked_for_and_says_when_it_replaces_a_file(cli):
+def test_a_png_shows_the_step_asked_for(cli):
     def picture(*flags):
-        err = cli.ok("watch", "center", "idle", *SHORT, "--out", "a.png", *flags).err
+        cli.ok("watch", "center", "idle", *SHORT, "--out", "a.png", *flags)
         with Image.open("a.png") as image:
-            return image.tobytes(), "was replaced" in err
+            return image.tobytes()
 
-    (start, replaced_at_first), (last, replaced) = picture("--step", 0), picture()
-    assert (replaced_at_first, replaced) == (False, True)
-    assert start != last == picture("--step", 30)[0]
+    assert picture("--step", 0) != picture() == picture("--step", 30)
     assert "has 30 steps" in cli.refuses("watch", "center", "idle", *SHORT, "--out", "b.png", "--step", 31)
 
 

@@ -52,7 +52,7 @@ def test_pushoff_shows_boosts_energy_and_hits():
     ("picture", "words"),
     [
         (lambda rules, state: state.nothing, r"test_pictures.py, line \d+: AttributeError"),
-        (lambda rules, state: [Circle(0, 0, 1)], "must return Picture"),
+        (lambda rules, state: [Circle(0, 0, 1)], "or a Picture"),
         (lambda rules, state: Picture(0, 0, 0, 1, []), "left < right"),
         (lambda rules, state: Picture(0, 0, 1, 1, [(0, 0)]), "not one of the shapes"),
         (lambda rules, state: Picture(0, 0, 1, 1, [Circle(0, 0, 1, "#12")]), "#12"),
