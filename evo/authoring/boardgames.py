@@ -8,6 +8,7 @@ from sims.board_states import digest_of
 from sims.board_symmetries import symmetry_fault
 from sims.boardmatch import BoardMatch
 from sims.contract import PLAYING, State
+from sims.draws import seed_global_random
 from sims.user_code import guard
 
 MAX_CALLS = 60_000
@@ -31,7 +32,6 @@ def check_board(game: BoardGame, seed: int) -> None:
                 game.evaluation_of(match.state)
                 game.order_of(match.state, move)
                 _check_key(game, match.state, keys)
-                _check_redeal(game, match, when)
             match.play(move)
             calls += game.moves + game.features
     with guard(), blamed(game.text or game.view, "at the start"):
@@ -48,6 +48,12 @@ def check_board(game: BoardGame, seed: int) -> None:
             "`to_move`, a function of (rules, state) that returns the seat whose turn it is, 0 or 1."
         )
         raise Broken("turns", place_of(game.play), message)
+    for match in matches if game.redeal else ():
+        for ply in range(match.ply):
+            when = f"with seed {match.seed}, after the moves {game.spell(match.moves[:ply]) or '(none)':.100}"
+            with guard(), blamed(game.redeal, when):
+                seed_global_random(seed, ply)
+                _check_redeal(game, match.states[ply], match.seats[ply], ply, when)
 
 
 def _refuse_chance(game: BoardGame, state: State, move: int) -> None:
@@ -72,21 +78,21 @@ def _check_key(game: BoardGame, state: State, keys: dict[tuple[int, ...], State]
         raise Broken("contract", place_of_setting(game, "key"), message)
 
 
-def _check_redeal(game: BoardGame, match: BoardMatch, when: str) -> None:
+def _check_redeal(game: BoardGame, original: State, seat: int, ply: int, when: str) -> None:
     """The seat to move must not be able to tell a state from its redeal."""
-    if game.redeal is None:
-        return
+    assert game.redeal is not None
 
     def known(state: State) -> dict[str, object]:
-        seen = dict(zip(map(repr, game.seen.names), game.numbers_of(state, match.seat), strict=True))
-        return {"whose turn it is": game.seat_of(state, match.ply), **seen, "what is legal": game.legal_moves(state)}
+        seen = dict(zip(map(repr, game.seen.names), game.numbers_of(state, seat), strict=True))
+        return {"whose turn it is": game.seat_of(state, ply), **seen, "what is legal": game.legal_moves(state)}
 
-    if (dealt := game.redeal(game.rules, game.copy_of(match.state), match.seat)) is None:
+    if (dealt := game.redeal(game.rules, game.copy_of(original), seat)) is None:
         raise Broken("contract", place_of(game.redeal), "`redeal` returned None. It must return the state.")
-    before, after = known(match.state), known(dealt)
+    before, after = known(original), known(dealt)
     if changed := next((name for name in before if before[name] != after[name]), None):
         message = (
             f"`redeal` changes {changed} for the seat to move ({when}). Either `observe` or `legal` shows that seat "
             "a secret, or `redeal` draws again something that it can see."
         )
+        message += " Or the seats do not alternate, and the game needs `to_move`." * (game.to_move is None)
         raise Broken("redeal", place_of(game.redeal), message)

@@ -114,8 +114,8 @@ def place_of_setting(game: Game, keyword: str) -> SourceLine:
 
 def finding_from_error(error: UserError, game: Game) -> Finding:
     """Return what an engine has raised as a finding, with its place apart from its text."""
-    text = str(error).partition(" `evoduel check`")[0].partition("\n")[0]
-    kind = next((kind for pattern, kind in _KINDS if re.search(pattern, text)), "raises")
+    text = str(error).partition(" `evoduel check`")[0]
+    kind = next((kind for pattern, kind in _KINDS if re.search(pattern, text.partition("\n")[0])), "raises")
     role = "outcome" if kind == "endless" else next(iter(re.findall(r"(?:from|in) `(\w+)`", text)), "name")
     place = (place_of_error(error.__cause__) if kind == "raises" else None) or place_of_role(game, role)
     for file in dict.fromkeys((place.file, *map(str, game.files))):

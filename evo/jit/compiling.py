@@ -35,7 +35,7 @@ from evo.progress import Progress
 from sims.float32.records import Constructor
 from sims.float32.refusals import NotCompilable
 from sims.float32.rewrite import Rewriter, described
-from sims.float32.tables import Table
+from sims.float32.tables import LookupTable
 
 ROUTINE_TYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 _MACHINERY = (
@@ -73,7 +73,7 @@ class MachineRewriter(Rewriter):
     def constant(self, value: object) -> object:
         if isinstance(value, Constructor):
             return constructor(value.record, self.enums, value.checked)
-        return tables.reader(value, self.enums) if isinstance(value, Table) else machine_value(value, self.enums)
+        return tables.reader(value, self.enums) if isinstance(value, LookupTable) else machine_value(value, self.enums)
 
 
 rewriter = MachineRewriter

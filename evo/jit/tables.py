@@ -17,7 +17,7 @@ from evo.jit.aliases import Compiled, Context, Overload, Signature, Typer, Typin
 from evo.jit.internals import raise_unless
 from evo.jit.records import NUMBERS, WHOLE, Enums, assembled, chosen, enum_of, leaf_types, leaves, machine_value
 from sims.float32 import records, scalars
-from sims.float32.tables import Axis, Table
+from sims.float32.tables import Axis, LookupTable
 
 _MOST_CHOSEN = 8  # words; up to here, choosing among constants is quicker than gathering from memory
 
@@ -75,7 +75,7 @@ def _keys(axis: Axis, kind: types.Type, enums: Enums) -> list[int] | None:
     return [int(key[0] if isinstance(key, tuple) else key) for key in keys] if fits else None
 
 
-def reader(table: Table, enums: Enums) -> Compiled:
+def reader(table: LookupTable, enums: Enums) -> Compiled:
     """Return the machine version of a table."""
     items = machine_value(table.items, enums)
     columns = [_column(column) for column in zip(*(records.flatten(item).values() for item in items), strict=True)]

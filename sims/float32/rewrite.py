@@ -26,7 +26,7 @@ from sims.float32.scalars import Operator, Value
 from sims.float32.scope import Scope, definition
 from sims.float32.standins import KEPT, stand_in_for
 from sims.float32.syntax import Transformer
-from sims.float32.tables import Table
+from sims.float32.tables import LookupTable
 from sims.float32.variants import Variant
 
 __all__ = ["NotCompilable", "Rewriter", "definition", "portable"]
@@ -90,7 +90,7 @@ class Rewriter:
         return copy
 
     def constant(self, value: object) -> object:
-        """Return what the copies get for an Enum member, a record, a Constructor or a Table."""
+        """Return what the copies get for an Enum member, a record, a Constructor or a LookupTable."""
         return value
 
     def _copy(self, given: object) -> Operator:
@@ -139,11 +139,11 @@ class Rewriter:
         if isinstance(value, bool | int | float | str | np.number | np.bool_ | None):
             with np.errstate(over="ignore"):
                 return np.float32(value) if self.narrow and isinstance(value, float) else value
-        if isinstance(value, Table):
+        if isinstance(value, LookupTable):
             cells = records.flatten(value.items).values() if self.checked else ()
             if any(isinstance(cell, int) and cell != scalars.to_int(cell) for cell in cells):
                 return NotImplemented
-            return Table(value.axes, self._stand_in(value.items, scope))
+            return LookupTable(value.axes, self._stand_in(value.items, scope))
         kind: Annotation = value if isinstance(value, type) else type(value)
         if records.is_record(kind := value.record if isinstance(value, records.Constructor) else kind):
             return self._record(kind, value, scope)
@@ -210,7 +210,7 @@ class Rewriter:
 
 def described(value: Value) -> str:
     """Return the type and the exact value, whatever NumPy's print options, and whichever module holds its class."""
-    if isinstance(value, Table):
+    if isinstance(value, LookupTable):
         return f"table {described((value.axes, value.items))}"
     if isinstance(value, records.Constructor):
         return "checked " * value.checked + " ".join(map(_described_type, records.parts(value.record)))

@@ -13,7 +13,7 @@ from sims.errors import suggestion
 from sims.float32.parsing import parse
 from sims.float32.refusals import DRAW_IT, KEEP_IT_IN_STATE, SOURCES_OF_CHANCE, USE_A_RECORD, NotCompilable, Obstacle
 from sims.float32.scalars import Operator, Value
-from sims.float32.tables import Table
+from sims.float32.tables import LookupTable
 
 UNKNOWN = object()  # the value of something that is only known at run time
 
@@ -86,7 +86,7 @@ class Scope:
         if isinstance(owner, list | dict | set):
             reads = value.__name__ in ("get", "items", "keys", "values", "index", "count")
             return self.refuse(node, f"'{source}'", "read a table as TABLE[key]" if reads else KEEP_IT_IN_STATE)
-        if isinstance(value, int | Table):
+        if isinstance(value, int | LookupTable):
             return self.refuse(node, f"'{source}'", "it has an int that is too large for machine code")
         if isinstance(value, type) and value.__module__ != "builtins":
             return self.refuse(node, f"the class '{source}'", USE_A_RECORD)

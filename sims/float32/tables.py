@@ -14,7 +14,7 @@ Axis = int | tuple[Value, ...]  # the length of a sequence, or the keys of a dic
 
 
 @dataclasses.dataclass(frozen=True)
-class Table:
+class LookupTable:
     """A function from an index for each axis to an item. As in Python, a negative index counts from the end."""
 
     axes: tuple[Axis, ...]
@@ -35,7 +35,7 @@ class Table:
         return self.items[at]
 
 
-def table_of(root: Value, steps: Sequence[Step]) -> Table | None:
+def table_of(root: Value, steps: Sequence[Step]) -> LookupTable | None:
     """Return the table of all that these steps can reach, if its rows are of one length and hold only numbers."""
     axes: list[Axis] = []
     values = [root]
@@ -54,7 +54,11 @@ def table_of(root: Value, steps: Sequence[Step]) -> Table | None:
     items = tuple(map(_plain, values))
     leaves = records.flatten(items).values()
     numbers = all(isinstance(leaf, int | float | np.number | np.bool_ | enum.Enum) for leaf in leaves)
-    return Table(tuple(axes), items) if numbers and len({tuple(records.flatten(item)) for item in items}) == 1 else None
+    return (
+        LookupTable(tuple(axes), items)
+        if numbers and len({tuple(records.flatten(item)) for item in items}) == 1
+        else None
+    )
 
 
 def _row(value: Value) -> tuple[Axis, list[Value]]:

@@ -194,6 +194,7 @@ def test_all_that_keeps_a_game_out_of_the_lanes_that_it_asks_for_is_listed(here)
     ]
 
 
+@pytest.mark.compiled
 def test_a_game_that_does_not_compile_is_sound_and_hears_of_one_line(cli, here):
     checkup = cli.json("check", edited(here, "    return x\n", "    x += eval('0')\n    return x\n"))
     assert (checkup["engine"], checkup["ok"]) == ("python", True) and checkup["steps_per_second"] > 0

@@ -9,6 +9,7 @@ from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
 
 
+@pytest.mark.compiled
 def test_the_real_time_template_passes_its_check_and_its_bot_wins(cli, monkeypatch):
     monkeypatch.setattr("evo.authoring.sampling.MAX_PYTHON_STEPS", 400)
     cli.ok("new", "mygame.py")

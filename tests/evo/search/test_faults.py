@@ -115,6 +115,7 @@ def test_check_finds_no_fault_in_a_built_in_game(name):
     check_board(load_game(name), 0)  # It raises at a fault.
 
 
+@pytest.mark.compiled
 def test_check_names_the_engine(cli):
     lanes, compiled = (cli.json("check", FOLDER / f"{name}.py") for name in ("again", "boxes"))
     assert [(found["ok"], found["engine"]) for found in (lanes, compiled)] == [(True, "lanes"), (True, "compiled")]
