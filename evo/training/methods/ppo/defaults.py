@@ -40,9 +40,8 @@ def defaults_for(game: Game) -> dict[str, object]:
     }
     # An action is repeated, and noise lasts, only while little changes and a match still has many decisions.
     change = max(play.change, 1e-9)
-    own["repeat"] = max(
-        1, min(long["repeat"], int(_CHANGE_BETWEEN_DECISIONS / change), play.longest // _LEAST_DECISIONS)
-    )
+    repeats = long["repeat"], int(_CHANGE_BETWEEN_DECISIONS / change), play.longest // _LEAST_DECISIONS
+    own["repeat"] = max(1, min(repeats))
     own["persistence"] = max(1, min(own["persistence"], int(_CHANGE_UNDER_ONE_NOISE / change / own["repeat"])))
     if game.takes_turns:
         own |= _FOR_TURNS

@@ -174,7 +174,9 @@ class Learner:
         scale = float(np.sqrt(matches / squares)) if squares else 1.0
         rewards = Rewards(1 + self.urgency * settings.win_bonus, -self.urgency * settings.draw_cost, scale)
         may_move = may_be_last or self.arena.cluster is not None
-        common = self._serial, may_move, self._plan, rewards, self.optimizer.parameters, self.normalization
+        # Noise that lasts finds the first wins. It also biases the gradient, so it fades as the learner matures.
+        persistent = min(self._annealed(2, 0), 1)
+        common = self._serial, may_move, self._plan, persistent, rewards, self.optimizer.parameters, self.normalization
         count = min(self.arena.workers, self.groups)
         cuts = [slice(*ends) for ends in itertools.pairwise(self.groups * n // count for n in range(count + 1))]
         tasks = [

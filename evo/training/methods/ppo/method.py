@@ -25,7 +25,7 @@ from sims.game import Game
 
 _FIRST_UPDATES = 4  # in a generation, at first, so that a slow game can stop in time
 _USERS_SHARE = 0.25  # of the matches, at the least, go to the pool when the user has named opponents
-_URGENT_SHORTFALL = 0.2  # of the score against weak partners, at which the urgency is 1
+_URGENT_SHORTFALL = 0.12  # of the score against weak partners. The urgency is the square of the share of this
 _URGENCY_MATCHES = 400  # about, that it is averaged over
 _ATTACKER_SUCCESS = 0.75
 
@@ -135,11 +135,9 @@ class Ppo(Method[Network, PpoSettings]):
         A learner that is always urgent never takes a draw from a stronger seat. One that never is will only wait.
         """
         if matches:
-            learner, shortfall = self.learner, 1 - points / matches
-            moved = learner.urgency + matches / (matches + _URGENCY_MATCHES) * (
-                shortfall / _URGENT_SHORTFALL - learner.urgency
-            )
-            learner.urgency = float(np.clip(moved, self.settings.least_urgency, 1))
+            old, new = np.sqrt(self.learner.urgency), (1 - points / matches) / _URGENT_SHORTFALL
+            moved = old + matches / (matches + _URGENCY_MATCHES) * (new - old)
+            self.learner.urgency = float(np.clip(moved * moved, self.settings.least_urgency, 1))
 
     def _attack_if_due(self, rng: Rng) -> None:
         """Train an attacker against the learner and put it in the pool, as AlphaStar does (Vinyals et al., 2019).

@@ -62,6 +62,7 @@ class Task(NamedTuple):
     serial: int  # counts the owner's rollouts
     may_move: bool  # whether its matches may be saved, or go on in another process
     plan: Plan
+    persistent: float  # the share of the matches in which noise lasts
     rewards: Rewards
     parameters: np.ndarray
     normalization: Normalization
@@ -115,7 +116,7 @@ class Actor:
             0, self.parameters.ctypes.data, *(row.ctypes.data for row in self.normalization), tables.table,
             tables.encode, codec.routine(codec.perturb).address, scales.ctypes.data, tables.decode,
             products.ctypes.data, len(products), work.ctypes.data, mlp.line, mlp.values[-2], plan.hold,
-            plan.persistence, *self.rows,
+            plan.persistence, 0, *self.rows,
         )  # fmt: skip
         self.words, self._owns = np.array([words], kernel.ACTOR), (tables, scales, products, work)
         acting = Controller(kernel.kernels()[0].address, self.words.ctypes.data, plan.memory)
@@ -124,6 +125,7 @@ class Actor:
     def load(self, task: Task) -> None:
         self.parameters[:], self.normalization[:] = task.parameters, task.normalization
         self.temperatures[:] = self.policy.temperatures(task.parameters)
+        self.words["persistent"] = int(task.persistent * kernel.SHARE_STEPS)
 
 
 def is_bot(opponent: Player | None) -> bool:

@@ -30,7 +30,7 @@ def _fields(kind: str, names: str) -> list[tuple[str, str]]:
 # The policy as a controller. It decides only while `slice` is set, and records there.
 ACTOR = np.dtype(
     _fields("i8", "slice parameters mean scale table encode perturb scales decode forward layers work line")
-    + _fields("i8", "first_output hold persistence")
+    + _fields("i8", "first_output hold persistence persistent")
     + _fields("i8", " ".join(f"{name}_row" for name in SliceRows._fields))
 )
 # Offsets are in bytes from a group's memory. `totals` is a row for each side with the game's reward so far.
@@ -45,6 +45,7 @@ GROUP = np.dtype(
     _fields("i8", "memory seeds tracks opponent argument scratch restart watched")
     + _fields("f8", "steps matches score draws squared_rewards")
 )
+SHARE_STEPS = 1024  # `persistent` is a share of the matches, in this many parts
 FINISHED, GAME_RAISED, OPPONENT_RAISED = range(3)
 
 Play = Callable[[np.ndarray, np.ndarray], tuple[int, int, int]]
@@ -74,7 +75,7 @@ def _strike_out(table: int, side: int, drawn: int) -> None:
 
 
 def _perturb(own: np.record, side: int, drawn: int) -> None:
-    """The same noise lasts for 1, 2, 4 or up to `persistence` decisions, which each match picks by its seed.
+    """In a share of the matches, picked by seed, a noise lasts for 1, 2, 4 or up to `persistence` decisions.
 
     Noise that changes at every decision only makes a player tremble on the spot, and it never finds a distant reward.
     """
@@ -83,7 +84,8 @@ def _perturb(own: np.record, side: int, drawn: int) -> None:
     while 1 << choices <= own.persistence:
         choices += 1
     for lane in range(LANES if choices > 1 else 0):
-        pick = np.uint32(words[SEED * LANES + lane] >> 10) % np.uint32(choices)
+        bits = (words[SEED * LANES + lane] >> 10) & 0xFFFFF  # The low ones pick practice starts.
+        pick = bits // SHARE_STEPS % choices if bits % SHARE_STEPS < own.persistent else 0
         words[STEP * LANES + lane] = np.uint32(words[STEP * LANES + lane]) // np.uint32(own.hold << pick)
     call(own.perturb, own.scales, side, drawn)
     store_row(side + STEP * ROW, steps)

@@ -24,15 +24,15 @@ class LearnerSettings(Section):
     minibatch: Annotated[Count, Field(ge=64, le=2**20, multiple_of=64)] = 1024
     learning_rate: Rate = 0.01
     final_learning_rate: Rate = 0.0003
-    entropy: Weight = 0.03
-    final_entropy: Weight = 0.01
+    entropy: Weight = 0.04
+    final_entropy: Weight = 0.014
     barrier: Weight = 0.004
     least_noise: Share = 0.2
     annealing: Updates = 300
     temperature: Annotated[float, Field(ge=0.01, le=1)] = 0.5  # of the saved player
     magnet: Weight = 0.0
     anchor: Weight = 0.0
-    averaging: Updates = 60
+    averaging: Updates = 200
     decay: Share = 0.01
     discount: Share = 0.99
     gae_lambda: Share = 0.85
