@@ -6,7 +6,8 @@ not depend on the CPU or on the tiling, as a BLAS's would.
 
 import enum
 import functools
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 from llvmlite import ir
 
@@ -18,6 +19,8 @@ from evo.jit.rows import IR_ROW, constant_row
 
 # Rows of C by vectors of C that are summed together. They must fit in the registers.
 _WIDE_TILE, _NARROW_TILE = ((4, 4), (8, 1)) if HAS_AVX512 else ((4, 1), (4, 1))
+
+Values = list[ir.Value]
 
 
 class Start(enum.Enum):
@@ -58,7 +61,7 @@ def matmul(product: Product) -> int:
     return machine_code(function)
 
 
-def _loop(builder: Any, count: int, carried: list[Any], body: Any) -> list[Any]:
+def _loop(builder: ir.IRBuilder, count: int, carried: Values, body: Callable[[ir.Value, Values], Values]) -> Values:
     """Emit `carried = body(index, carried)` for each index below `count`, which is 1 or more."""
     before, inside = builder.block, builder.append_basic_block()
     builder.branch(inside)
@@ -74,17 +77,17 @@ def _loop(builder: Any, count: int, carried: list[Any], body: Any) -> list[Any]:
     return following[1:]
 
 
-def _tiles(builder: Any, product: Product, down: tuple[int, int, int], across: tuple[int, int, int]) -> None:
+def _tiles(builder: ir.IRBuilder, product: Product, down: tuple[int, int, int], across: tuple[int, int, int]) -> None:
     """`down` and `across` are each where the first tile begins, a tile's size, and how many there are."""
     c, a, b = builder.function.args
 
-    def moved(address: Any, index: Any, first: int, size: int, stride: int) -> Any:
+    def moved(address: ir.Value, index: ir.Value, first: int, size: int, stride: int) -> ir.Value:
         return builder.add(
             address, builder.add(builder.mul(index, IR_LONG(4 * size * stride)), IR_LONG(4 * first * stride))
         )
 
-    def column(j: Any, _: Any) -> list[Any]:
-        def tile(i: Any, _: Any) -> list[Any]:
+    def column(j: ir.Value, _: Values) -> Values:
+        def tile(i: ir.Value, _: Values) -> Values:
             corner = moved(moved(c, j, *across[:2], LANES), i, *down[:2], product.c_stride)
             operands = moved(a, i, *down[:2], product.a_strides[0]), moved(b, j, *across[:2], LANES)
             _tile(builder, product, down[1], across[1], corner, *operands)
@@ -95,20 +98,22 @@ def _tiles(builder: Any, product: Product, down: tuple[int, int, int], across: t
     _loop(builder, across[2], [], column)
 
 
-def _tile(builder: Any, product: Product, height: int, width: int, c: Any, a: Any, b: Any) -> None:
+def _tile(
+    builder: ir.IRBuilder, product: Product, height: int, width: int, c: ir.Value, a: ir.Value, b: ir.Value
+) -> None:
     name, cells = f"llvm.fma.v{LANES}f32", [(i, j) for i in range(height) for j in range(width)]
     fma = builder.module.globals.get(name) or ir.Function(builder.module, ir.FunctionType(IR_ROW, [IR_ROW] * 3), name)
 
-    def at(address: Any, floats: int) -> Any:
+    def at(address: ir.Value, floats: int) -> ir.Value:
         return pointer_at(builder, address, IR_ROW, floats // LANES)
 
-    def start(i: int, j: int) -> Any:
+    def start(i: int, j: int) -> ir.Value:
         if product.start is Start.ZERO:
             return constant_row(0)
         where = at(c, i * product.c_stride + j * LANES)
         return builder.load(at(b, product.k * product.b_stride + j * LANES) if product.start is Start.BIAS else where)
 
-    def accumulate(k: Any, sums: list[Any]) -> list[Any]:
+    def accumulate(k: ir.Value, sums: Values) -> Values:
         a_k = builder.add(a, builder.mul(k, IR_LONG(4 * product.a_strides[1])))
         b_k = builder.add(b, builder.mul(k, IR_LONG(4 * product.b_stride)))
         vectors, added = [builder.load(at(b_k, j * LANES), align=ROW) for j in range(width)], []

@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 
@@ -134,7 +134,11 @@ class Offspring(Sequence[Network]):
     def __len__(self) -> int:
         return len(self.parameters)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Network: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Offspring": ...
+    def __getitem__(self, index: int | slice) -> "Network | Offspring":
         return (Offspring if isinstance(index, slice) else Network)(self.topology, self.parameters[index])
 
 
