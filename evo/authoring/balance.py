@@ -29,7 +29,7 @@ class Balance:
         at_random = Baseline(random=True)
         self.arena, self.game, self._at_random = arena, arena.game, at_random
         self._rng, self._networks = Rng(seed, "balance"), random_networks(arena.game, 6, seed=seed)
-        self._fewest_pairs = 1 if engine == "python" else 8
+        self._fewest_pairs = 8 if engine == "lanes" else 1
         arena.play([at_random, self._networks[0]], [at_random, self._networks[1]], self._rng.seeds(self._fewest_pairs))
         self._matches = STEPS_A_TEST * _SHARES[engine] / max(1.0, arena.steps / arena.matches)
 
