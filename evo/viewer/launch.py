@@ -1,5 +1,6 @@
 """The viewer's three entry points."""
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -50,7 +51,7 @@ def watch(
     chosen, sides = loaded.game, [Occupant.of(named) for named in loaded.players]
     followed = _run_folder(first, chosen) if second is None else None
     source = _newest_two(followed, chosen) if followed else lambda: sides
-    series = Series(chosen, source, seed, match, record)
+    series = Series(chosen, source, seed, match, record, caption=lambda: _strength(followed) if followed else "")
     destination.show(series, chosen, output)
     return series.score
 
@@ -134,6 +135,13 @@ def _newest_two(folder: Path, game: Game) -> Callable[[], Sequence[Occupant]]:
         return [Occupant.of(named) for named in load_players(specs, game, game.rule_values).players]
 
     return sides
+
+
+def _strength(folder: Path) -> str:
+    """Return the newest version's scores against the baselines, if the run has measured them."""
+    last = json.loads(b"".join(open_run(folder).metrics_log().splitlines()[-1:]) or "{}")
+    scores = {name: last.get(f"against_{name}") for name in ("idle", "random")}
+    return ", ".join(f"{score:.2f} against {name}" for name, score in scores.items() if isinstance(score, int | float))
 
 
 def _learner(folder: Path | None, game: Game, sides: list[Occupant]) -> Callable[[AnyTimeline], None]:

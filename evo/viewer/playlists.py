@@ -58,11 +58,12 @@ class Series:
 
     def __init__(
         self, game: Game, sides: Callable[[], Sequence[Occupant]], seed: int, number: int, record: str | Path | None,
-        finished: Callable[[AnyTimeline], None] = lambda timeline: None,
+        finished: Callable[[AnyTimeline], None] = lambda timeline: None, caption: Callable[[], str] = str,
     ):  # fmt: skip
         start_of(seed, number)  # A wrong one is refused before a window opens.
         self.game, self.sides, self.seed, self.number, self._finished = game, sides, seed, number, finished
         self._record = None if record is None else Path(record)
+        self._caption = caption
         self._names: list[str] = []
         self._outcomes: dict[int, int] = {}
         self._keeps_seats = False
@@ -75,7 +76,7 @@ class Series:
         if (names := [side.name for side in sides]) != self._names and not self._keeps_seats:
             self._names, self._outcomes = names, {}
         timeline = timeline_of(self.game, sides[:: -1 if self.number % 2 else 1], start_of(self.seed, self.number))
-        timeline.title = f"seed {self.seed}, match {self.number}"
+        timeline.title = "  ·  ".join(filter(None, (self._caption(), f"seed {self.seed}, match {self.number}")))
         return timeline
 
     def go_on(self) -> None:

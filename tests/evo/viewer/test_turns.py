@@ -117,3 +117,10 @@ def test_a_file_that_watch_did_not_write_is_kept(cli, here):
     assert "--force" in cli.refuses(*words) and "mine" in Path("engine.csv").read_text()
     cli.ok(*words, "--force")
     cli.ok(*words)
+
+
+def test_a_run_that_is_followed_shows_its_newest_scores(cli, monkeypatch):
+    evo.train(game="hexapawn", method="matchbox", generations=1, out="run", workers=1)
+    rows = b'{"against_idle": 0.1}\n{"against_idle": 0.93, "against_random": 0.875}\n'
+    monkeypatch.setattr("evo.store.runs.Run.metrics_log", lambda run: rows)
+    assert "0.93 against idle, 0.88 against random" in cli.ok("watch", "run", "--terminal").out
