@@ -23,7 +23,7 @@ class Field(NamedTuple):
 
     name: str  # such as 'x', 'foe.x' or 'rays.3'
     type: type  # float, int, bool, an Enum, or str for a Literal
-    values: tuple[Any, ...] = ()  # what each position stands for, in a Literal or where None is a member
+    values: tuple[object, ...] = ()  # what each position stands for, in a Literal or where None is a member
     is_presence: bool = False  # whether it is the flag of something that may be missing
 
     @property
@@ -79,7 +79,7 @@ def _key(item: Node) -> str:
 
 
 @functools.lru_cache(maxsize=64)
-def builder(root: Branch) -> Callable[[Sequence[float]], Any]:
+def builder(root: Branch) -> Callable[[Sequence[float]], object]:
     """Return the function from numbers to the game's record."""
     namespace: dict[str, object] = {}
     positions = itertools.count()
@@ -104,7 +104,7 @@ def builder(root: Branch) -> Callable[[Sequence[float]], Any]:
                 terms = [f"{_key(item)}={own}" for item, own in zip(node.items, terms, strict=True)]
         return f"{named(node.type)}({', '.join(terms)})"
 
-    build: Callable[[Sequence[float]], Any] = eval(f"lambda numbers: {term(root)}", namespace)
+    build: Callable[[Sequence[float]], object] = eval(f"lambda numbers: {term(root)}", namespace)
     return build
 
 
@@ -188,12 +188,12 @@ def standalone_source(root: Branch) -> str:
 
 
 @functools.lru_cache(maxsize=64)
-def flattener(root: Branch, by_name: bool = False) -> Callable[[Any], list[float]]:
+def flattener(root: Branch, by_name: bool = False) -> Callable[[object], list[float]]:
     """Return the function from the game's record to its numbers. It is written out, as it runs in every step."""
     writer = _Writer(by_name, checked=True)
     source, file = writer.source(root), f"<flatten {next(_serials)}>"
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     namespace: dict[str, Any] = {"__name__": __name__, "sized": sized, **writer.constants}
     exec(compile(source, file, "exec"), namespace)
-    flatten: Callable[[Any], list[float]] = namespace["flatten"]
+    flatten: Callable[[object], list[float]] = namespace["flatten"]
     return flatten

@@ -1,6 +1,5 @@
 """What a seat sees: the game's own record, and the flat list of numbers that engines and exports hold."""
 
-import dataclasses
 import enum
 import functools
 import re
@@ -9,15 +8,18 @@ import typing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from sims import fields, flattening
+from sims.contract import Seen
 from sims.errors import UserError
 from sims.flattening import SEQUENCES, Branch, Field, Node, Shape, leaves
 
 __all__ = ["MAX_OBSERVATIONS", "AtMost", "Branch", "Field", "Observation"]
+
+Annotation: TypeAlias = Any  # a class, or a form from `typing`
 
 MAX_OBSERVATIONS = 4000  # that a network sees; see `Encoding.of`
 _MAX_NUMBERS = 2 * MAX_OBSERVATIONS  # with those that it does not see, such as a mask
@@ -84,31 +86,34 @@ class Observation:
     def with_enums(self, enums: Sequence[type[enum.Enum]]) -> "Observation":
         """Return the same observation, with one of these Enums in the place of each of its twins."""
 
-        def changed(node: Any) -> Any:
+        def changed(node: Node) -> Node:
             if isinstance(node, Branch):
                 return node._replace(items=tuple(map(changed, node.items)))
             for twin in enums if fields.is_enum(node.type) else ():
                 if fields.is_twin(twin, node.type):
-                    values = tuple(None if value is None else twin[value.name] for value in node.values)
+                    values = tuple(
+                        None if value is None else twin[value.name]
+                        for value in typing.cast(Sequence[enum.Enum | None], node.values)
+                    )
                     return node._replace(type=twin, values=values)
             return node
 
-        return Observation(changed(self.root))
+        return Observation(self.root._replace(items=tuple(map(changed, self.root.items))))
 
     def __getstate__(self) -> dict[str, object]:
         return {"root": self.root}  # Generated functions do not pickle.
 
     @functools.cached_property
-    def flatten(self) -> Callable[[Any], list[float]]:
+    def flatten(self) -> Callable[[object], list[float]]:
         """The function from the game's record to its numbers: plain Python, whose source `inspect` finds."""
         return flattening.flattener(self.root)
 
     @functools.cached_property
-    def build(self) -> Callable[[Sequence[float]], Any]:
+    def build(self) -> Callable[[Sequence[float]], Seen]:
         """The function from numbers to the game's record. Numbers past this seat's fields are ignored."""
         return flattening.builder(self.root)
 
-    def numbers(self, seen: Any) -> list[float]:
+    def numbers(self, seen: Seen) -> list[float]:
         """Return the numbers of an observation that may be flat already, or of another import's classes."""
         plain = seen.tolist() if hasattr(seen, "tolist") else seen  # an array or a tensor
         if isinstance(plain, Sequence) and all(_is_number(item) for item in plain):
@@ -119,19 +124,6 @@ class Observation:
             raise UserError(f"{seen!r:.200} does not fit {self.root.type.__name__}.") from None
 
 
-def numbers_in(seen: Any) -> list[Any]:
-    """Return the numbers of an observation that is flat already, or is of another import's classes."""
-    if isinstance(seen, enum.Enum):
-        return [list(type(seen)).index(seen)]
-    if hasattr(seen, "tolist"):  # an array or a tensor
-        seen = seen.tolist()
-    elif dataclasses.is_dataclass(seen):
-        seen = [getattr(seen, name) for name in fields.annotations(type(seen))]
-    if isinstance(seen, str) or not isinstance(seen, Sequence):
-        return [seen]
-    return [number for item in seen for number in numbers_in(item)]
-
-
 def _is_number(value: object) -> bool:
     return isinstance(value, Real | np.bool_) and not isinstance(value, enum.Enum)
 
@@ -140,7 +132,7 @@ class _NeedsExample(Exception):
     """Its argument is the name of the field that the annotations leave open."""
 
 
-def _node(name: str, annotation: Any, example: Any) -> Node:
+def _node(name: str, annotation: Annotation, example: Seen) -> Node:
     """The annotation decides where it can, as a float field may well hold the int 0 at the start."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
@@ -170,7 +162,7 @@ def _node(name: str, annotation: Any, example: Any) -> Node:
     return _from_example(name, annotation, example)
 
 
-def _from_example(name: str, annotation: Any, example: Any) -> Node:
+def _from_example(name: str, annotation: Annotation, example: Seen) -> Node:
     if example is _UNSEEN:
         raise _NeedsExample(name)
     if isinstance(example, SEQUENCES):
@@ -192,7 +184,7 @@ def _from_example(name: str, annotation: Any, example: Any) -> Node:
     raise UserError(f"The observation '{name}' is {example!r:.60}. {advice}")
 
 
-def _record(name: str, kind: type, example: Any) -> Branch:
+def _record(name: str, kind: type, example: Seen) -> Branch:
     hints = fields.annotations(kind, extras=True)
     if example is _UNSEEN:
         values: Sequence[object] = [_UNSEEN] * len(hints)
@@ -204,7 +196,7 @@ def _record(name: str, kind: type, example: Any) -> Branch:
     return _branch(name, kind, items, Shape.RECORD)
 
 
-def _padded(name: str, annotation: Any, example: Any, count: int) -> Branch:
+def _padded(name: str, annotation: Annotation, example: Seen, count: int) -> Branch:
     """A list of any length is `count` places, each of which may be empty."""
     origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
     try:
@@ -219,7 +211,7 @@ def _padded(name: str, annotation: Any, example: Any, count: int) -> Branch:
     return Branch(name, tuple if origin is tuple else list, tuple(places), Shape.PADDED)
 
 
-def _with_example(name: str, annotation: Any, example: object, holder: object) -> Node:
+def _with_example(name: str, annotation: Annotation, example: object, holder: object) -> Node:
     """Return the node for what may be missing at the start, when its annotation has to say it all."""
     try:
         return _node(name, annotation, example)

@@ -5,7 +5,7 @@ import socket
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sims.errors import UserError, notice
 from sims.outside import protocol
@@ -78,7 +78,7 @@ class Connection:
                 raise self._gone() from None
         raise BadMessage(f"hangs: it did not read a message {self._too_late()}")
 
-    def receive(self, kind: str) -> dict[str, Any]:
+    def receive(self, kind: str) -> protocol.Message:
         """Return the next message, which must be of this type."""
         for _ in self._patience():
             if (message := protocol.take_message(self._received)) is not None:

@@ -100,7 +100,7 @@ def win_bonus(outcome: int) -> tuple[float, float]:
     return first, -first
 
 
-def record(title: str, fields: Iterable[tuple[object, object]]) -> Any:
+def record(title: str, fields: Iterable[tuple[object, object]]) -> type[NamedTuple]:
     """Return a NamedTuple class. Each name becomes the nearest identifier that is still free."""
     named: dict[str, object] = {}
     for given, annotation in fields:
@@ -109,21 +109,19 @@ def record(title: str, fields: Iterable[tuple[object, object]]) -> Any:
         while name in named or keyword.iskeyword(name):
             name += "_"
         named[name] = annotation
-    make: Any = NamedTuple
-    return make(title, named.items())
+    return NamedTuple(title, named.items())  # type: ignore
 
 
-def numbers(count: int) -> Any:
+def numbers(count: int) -> object:
     """Return the annotation for so many floats."""
     return tuple.__class_getitem__((float,) * count)
 
 
-def choice(name: str, size: int, start: int = 0) -> Any:
+def choice(name: str, size: int, start: int = 0) -> type[enum.IntEnum]:
     """Return an IntEnum whose values are those of a discrete space."""
     if size > MAX_MEMBERS:
         raise UserError(f"The discrete space '{name}' has {size:,} values, and the limit is {MAX_MEMBERS:,}.")
-    make: Any = enum.IntEnum
-    return make("Choice", [(f"N{at}", start + at) for at in range(size)])
+    return enum.IntEnum("Choice", [(f"N{at}", start + at) for at in range(size)])  # type: ignore[return-value]
 
 
 def refuse_pixels(name: str, shape: Iterable[int]) -> UserError:

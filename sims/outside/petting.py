@@ -2,10 +2,11 @@
 
 import math
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
+from sims.contract import Seen
 from sims.errors import UserError
 from sims.game import PLAYING
 from sims.outside.game import (
@@ -22,6 +23,9 @@ from sims.outside.game import (
 )
 from sims.outside.spaces import ActionSpace, ObservationSpace
 
+Environment: TypeAlias = Any  # a ParallelEnv or an AECEnv, which may not be installed
+ByAgent: TypeAlias = Mapping[object, object]
+
 # A step takes many times as long as learning from it does, so updates are very small.
 _DEFAULTS = {
     "ppo.dense": True, "ppo.repeat": 1, "ppo.discount": 0.99, "ppo.matches": 64, "ppo.decisions": 16,
@@ -33,15 +37,17 @@ _DEFAULTS = {
 class Episode:
     """A match's state."""
 
-    env: Any  # None once the match is over
-    seen: list[Any] = field(default_factory=lambda: [None, None])
+    env: Environment  # None once the match is over
+    seen: list[Seen] = field(default_factory=lambda: [None, None])
     totals: list[float] = field(default_factory=lambda: [0.0, 0.0])
     last_rewards: tuple[float, float] = (0.0, 0.0)
-    infos: list[Any] = field(default_factory=lambda: [{}, {}])
+    infos: list[object] = field(default_factory=lambda: [{}, {}])
     mover: int = 0  # the seat to move, where agents take turns
     truncated: bool = False  # whether a limit ended it, and not the game
     outcome: int = PLAYING
-    closing: Any = None  # closes the environment of a match that is dropped before its end
+    closing: "weakref.finalize[..., Episode] | None" = (
+        None  # closes the environment of a match that is dropped before its end
+    )
 
     def __deepcopy__(self, _: object) -> "Episode":
         """A copy is only looked at. Most environments would copy themselves by starting anew, and slowly."""
@@ -51,7 +57,9 @@ class Episode:
 class _Seat:
     """One agent's records. After the environment's own fields come the mask, whose turn it is, and the seat."""
 
-    def __init__(self, env: Any, agent: object, first_mask: Any, *, masked: bool, in_turns: bool, with_seat: bool):
+    def __init__(
+        self, env: Environment, agent: object, first_mask: object, *, masked: bool, in_turns: bool, with_seat: bool
+    ):
         self._observation, self.action = (
             ObservationSpace(env.observation_space(agent)),
             ActionSpace(env.action_space(agent), first_mask),
@@ -63,23 +71,23 @@ class _Seat:
         self.buttons = record("Action", self.action.fields)
         self.remark = ", and ".join(self._observation.remarks + self.action.remarks)
 
-    def see(self, observation: Any, info: Any, seat: int, to_move: bool) -> Any:
+    def see(self, observation: object, info: object, seat: int, to_move: bool) -> Seen:
         """A seat that waits has one legal member in each choice, so it learns nothing from choosing it."""
         values = self._observation.blank() if observation is None else self._observation.read(observation)
         if self.masked:
             values.append(self.action.legal(_mask(observation, info)) if to_move else self.action.first_legal)
         return self.observation._make(values + [to_move] * self._in_turns + [seat] * self._with_seat)
 
-    def act(self, controls: Any, seen: Any) -> Any:
+    def act(self, controls: Sequence[object], seen: Seen) -> object:
         return self.action.build(controls, getattr(seen, MASK) if self.masked else ())
 
 
-def _close(envs: list[Any]) -> None:
+def _close(envs: list[Environment]) -> None:
     while envs:
         getattr(envs.pop(), "close", lambda: None)()
 
 
-def _mask(observation: Any, info: Any) -> Any:
+def _mask(observation: object, info: object) -> object:
     for holder in (observation, info):
         if isinstance(holder, Mapping) and holder.get(MASK) is not None:
             return holder[MASK]
@@ -89,7 +97,7 @@ def _mask(observation: Any, info: Any) -> Any:
 class _Rules:
     """The game's functions. An environment is used again once its match is over, as making one can be slow."""
 
-    def __init__(self, make: Callable[[], Any], winner: Winner | None):
+    def __init__(self, make: Callable[[], Environment], winner: Winner | None):
         self._make, self._winner, env = make, winner, make()
         self._begin_spares()
         if not hasattr(env, "possible_agents"):
@@ -99,7 +107,7 @@ class _Rules:
         self.agents, self.in_turns = list(env.possible_agents), hasattr(env, "agent_iter")
         self._spare += [env, other := make()]
         rules = getattr(env, "unwrapped", env)
-        self.rules_file = getattr(getattr(type(rules).step, "__code__", None), "co_filename", None)
+        self.rules_file = getattr(getattr(getattr(rules, "step", None), "__code__", None), "co_filename", None)
         if rules is getattr(other, "unwrapped", other):
             raise UserError("from_pettingzoo's function must make a new environment each time, as many play at once.")
         if len(self.agents) != 2:
@@ -129,7 +137,7 @@ class _Rules:
         self._begin_spares()
 
     def _begin_spares(self) -> None:
-        self._spare: list[Any] = []
+        self._spare: list[Environment] = []
         weakref.finalize(self, _close, self._spare)
 
     def start(self, _: object, seed: int) -> Episode:
@@ -142,7 +150,7 @@ class _Rules:
             self._look(episode, *started)
         return episode
 
-    def step(self, _: object, episode: Episode, *controls: Any) -> Episode:
+    def step(self, _: object, episode: Episode, *controls: Sequence[object]) -> Episode:
         if episode.outcome:  # A resumed match is played again, and may end sooner if the environment ignores its seed.
             return episode
         if episode.env is None:
@@ -153,6 +161,7 @@ class _Rules:
             episode.outcome = outcome_of(ending, self._winner)
             self._spare.append(episode.env)
             episode.env = None
+            assert episode.closing
             episode.closing.detach()
         return episode
 
@@ -160,7 +169,7 @@ class _Rules:
         has_bonus = episode.outcome and not follows_totals(self._winner)
         return episode.totals[seat] + (win_bonus(episode.outcome)[seat] if has_bonus else 0)
 
-    def _act_together(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
+    def _act_together(self, episode: Episode, controls: tuple[Sequence[object], ...]) -> bool:
         """Play a step of a Parallel environment, and return whether the match is over."""
         env, live = episode.env, episode.env.agents
         seats = zip(self.agents, self.seats, controls, episode.seen, strict=True)
@@ -171,7 +180,7 @@ class _Rules:
         self._look(episode, observations, infos)
         return over
 
-    def _take_turn(self, episode: Episode, controls: tuple[Any, ...]) -> bool:
+    def _take_turn(self, episode: Episode, controls: tuple[Sequence[object], ...]) -> bool:
         """Play a move of an AEC environment, and return whether the match is over."""
         env, seat = episode.env, episode.mover
         env.step(self.seats[seat].act(controls[seat], episode.seen[seat]))
@@ -187,7 +196,9 @@ class _Rules:
         self._look_in_turns(episode, live, over)
         return over
 
-    def _count(self, episode: Episode, rewards: Any, terminations: Any, truncations: Any) -> None:
+    def _count(
+        self, episode: Episode, rewards: Mapping[object, float], terminations: ByAgent, truncations: ByAgent
+    ) -> None:
         episode.last_rewards = float(rewards.get(self.agents[0], 0)), float(rewards.get(self.agents[1], 0))
         for seat, agent in enumerate(self.agents):
             if not math.isfinite(reward := episode.last_rewards[seat]):
@@ -195,14 +206,14 @@ class _Rules:
             episode.totals[seat] += reward
             episode.truncated |= bool(truncations.get(agent) and not terminations.get(agent))
 
-    def _look(self, episode: Episode, observations: Any, infos: Any, mover: object = None) -> None:
+    def _look(self, episode: Episode, observations: ByAgent, infos: ByAgent, mover: object = None) -> None:
         """An agent that is absent keeps what it saw last."""
         for seat, (agent, own) in enumerate(zip(self.agents, self.seats, strict=True)):
             episode.infos[seat] = info = infos.get(agent, episode.infos[seat])
             if agent in observations or episode.seen[seat] is None:
                 episode.seen[seat] = own.see(observations.get(agent), info, seat, agent == mover or not self.in_turns)
 
-    def _look_in_turns(self, episode: Episode, live: list[Any], over: bool = False) -> None:
+    def _look_in_turns(self, episode: Episode, live: list[object], over: bool = False) -> None:
         env = episode.env
         mover = None if over else env.agent_selection
         episode.mover = 0 if over else self.agents.index(mover)
@@ -215,7 +226,7 @@ def _remark(by_seat: list[str]) -> str:
 
 
 def from_pettingzoo(
-    make: Callable[[], Any], *, name: str, winner: Winner | None = None, version: int = 1
+    make: Callable[[], Environment], *, name: str, winner: Winner | None = None, version: int = 1
 ) -> OutsideGame:
     """Return the game for a two-agent PettingZoo environment, Parallel or AEC. Each call of `make` gives a new one.
 

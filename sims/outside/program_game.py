@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -52,13 +52,13 @@ class ProgramGame(OutsideGame):
     seeded: ClassVar[bool] = False
 
     program: Program
-    observation: Any = field(init=False, repr=False)
-    buttons: Any = field(init=False, repr=False)
+    observation: object = field(init=False, repr=False)
+    buttons: object = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         self._check_members()
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         if name not in ("observation", "buttons"):
             raise AttributeError(name)
         return self._records[name == "buttons"]
@@ -75,7 +75,7 @@ class ProgramGame(OutsideGame):
         return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, legal, unseen)
 
     @functools.cached_property
-    def _records(self) -> tuple[Any, Any]:
+    def _records(self) -> tuple[object, object]:
         """Seats differ if their spaces do, or the names of their policies."""
         first, second = self.program.seats
         if first == second:
@@ -95,10 +95,10 @@ class _Rules:
         match.seen = self._program.observations[:2].tolist()
         return match
 
-    def observe(self, _: object, match: FirstArena, seat: int) -> Any:
+    def observe(self, _: object, match: FirstArena, seat: int) -> object:
         return self._observations[seat].build(match.seen[seat])
 
-    def step(self, _: object, match: FirstArena, *buttons: Any) -> FirstArena:
+    def step(self, _: object, match: FirstArena, *buttons: Sequence[float]) -> FirstArena:
         program = self._program
         if program.user != match.token:
             raise UserError(

@@ -9,7 +9,7 @@ import operator
 import re
 import struct
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -26,6 +26,9 @@ from sims.outside.game import (
     record,
     refuse_pixels,
 )
+
+Json: TypeAlias = Any  # as the program sent it, and not yet checked
+Message: TypeAlias = dict[str, Json]
 
 MAX_MESSAGE_BYTES = 32 * 2**20
 MAX_AGENTS = 8192
@@ -63,7 +66,7 @@ def take_message(received: bytearray) -> bytes | None:
     return message
 
 
-def parsed(message: bytes, kind: str) -> dict[str, Any]:
+def parsed(message: bytes, kind: str) -> Message:
     """Return a message, which must be of this type."""
     try:
         tree = from_json(message)
@@ -150,18 +153,18 @@ class Seat(NamedTuple):
     def controls(self) -> int:
         return sum(part.count for part in self.actions.values())
 
-    def observation_type(self) -> Any:
+    def observation_type(self) -> type[NamedTuple]:
         fields = []
         for key, part in self.seen.items():
             box = record("Numbers", [(name, float) for name in part.names]) if part.names else numbers(part.count)
             fields.append((key, box if part.space == "box" else choice(key, part.shape[0])))
         return record("Observation", fields + [(MASK, numbers(self.flags))] * self.adds_mask)
 
-    def sending(self, answer: dict[str, Any]) -> "Seat":
+    def sending(self, answer: Message) -> "Seat":
         """Return the seat of a program that answers a reset so."""
         return self._replace(adds_mask=bool(self.flags) and MASK not in self.seen and any(_masks(answer)))
 
-    def buttons_type(self) -> Any:
+    def buttons_type(self) -> type[NamedTuple]:
         fields = []
         for key, part in self.actions.items():
             kind = float if part.action_type == "continuous" else choice(key, part.size)
@@ -169,7 +172,7 @@ class Seat(NamedTuple):
         return record("Action", fields)
 
 
-def read_env_info(tree: dict[str, Any]) -> tuple[int, tuple[Seat, Seat]]:
+def read_env_info(tree: Message) -> tuple[int, tuple[Seat, Seat]]:
     """Return the number of agents, and the two seats."""
     # Older versions of the plugin send one space for all agents.
     shared = {key: [tree[key]] for key in ("observation_space", "action_space") if isinstance(tree.get(key), dict)}
@@ -186,7 +189,7 @@ def read_env_info(tree: dict[str, Any]) -> tuple[int, tuple[Seat, Seat]]:
             f"has {agents:,} agent{'s' * (agents != 1)}. evoduel plays two-player games, with agents 0 and 1 in one "
             f"match, 2 and 3 in the next, and so on: it needs an even number of agents, from 2 to {MAX_AGENTS:,}"
         )
-    lists: list[Sequence[Any]] = [info.observation_space, info.action_space, info.agent_policy_names or [""]]
+    lists: list[Sequence[Json]] = [info.observation_space, info.action_space, info.agent_policy_names or [""]]
     if any(len(each) not in (1, agents) for each in lists):
         raise BadMessage(f"sent a malformed env_info: it needs spaces and a policy name for each of {agents} agents")
     if len(policies := sorted(set(info.agent_policy_names or ()))) > 2:
@@ -238,7 +241,7 @@ class Codec:
         self._pieces[1::2] = _control_texts().take(places, mode="clip").tolist()
         return "".join(self._pieces).encode()
 
-    def read_observations(self, tree: dict[str, Any], out: np.ndarray) -> None:
+    def read_observations(self, tree: Message, out: np.ndarray) -> None:
         given = self._for_each_agent(tree, "obs")
         for agents, parts in self._observers:
             rows, first = slice(agents.start, None, agents.step), 0
@@ -257,7 +260,7 @@ class Codec:
         elif self._seats[0].flags and self._seats[0].mask_at is None and any(_masks(tree, 2)):
             raise BadMessage(f"sent an {MASK} with a step, and none with its reset. It must send one with both")
 
-    def _read_masks(self, tree: dict[str, Any], out: np.ndarray) -> None:
+    def _read_masks(self, tree: Message, out: np.ndarray) -> None:
         """An agent that sends none may do anything."""
         masks = _masks(tree)
         for number, seat in enumerate(self._seats):
@@ -275,14 +278,14 @@ class Codec:
                 table = _table(own, seat.flags, f"the {MASK}", range(number, self.agents, 2))
                 out[number::2, seat.mask_at : seat.observations] = table
 
-    def read_step(self, tree: dict[str, Any], rewards: np.ndarray, done: np.ndarray) -> list[Any]:
+    def read_step(self, tree: Message, rewards: np.ndarray, done: np.ndarray) -> list[Json]:
         """Return each agent's info."""
         for key, out in (("reward", rewards), ("done", done)):
             out[:, None] = _table(self._for_each_agent(tree, key), 1, f"'{key}'", range(self.agents))
         infos = tree.get("info")
         return infos if isinstance(infos, list) and len(infos) == self.agents else [{}] * self.agents
 
-    def _for_each_agent(self, tree: dict[str, Any], key: str) -> list[Any]:
+    def _for_each_agent(self, tree: Message, key: str) -> list[Json]:
         if not isinstance(given := tree.get(key), list) or len(given) != self.agents:
             found = f"{len(given)} entries" if isinstance(given, list) else f"{given!r:.60}" if key in tree else "none"
             raise BadMessage(
@@ -291,7 +294,7 @@ class Codec:
         return given
 
 
-def _masks(answer: dict[str, Any], most: int = MAX_AGENTS) -> list[Any]:
+def _masks(answer: Message, most: int = MAX_AGENTS) -> list[Json]:
     """Return each agent's mask or None, from its observation or else its info."""
     lists = (given[:most] for key in ("obs", "info") if isinstance(given := answer.get(key), list))
     return [
@@ -311,12 +314,12 @@ def _control_texts() -> np.ndarray:
     return np.array([*map(str, range(MAX_MEMBERS)), *map(str, axis)], object)
 
 
-def _table(values: list[Any], count: int, what: str, agents: range) -> np.ndarray:
+def _table(values: list[Json], count: int, what: str, agents: range) -> np.ndarray:
     """Return `count` finite numbers from each agent's value, as float64. Flat lists and bare numbers are quick."""
     with contextlib.suppress(TypeError, OverflowError, struct.error):
         nested = type(values[0]) is list
         if set(map(len, values)) == {count} if nested else count == 1:
-            flat: list[Any] = functools.reduce(operator.iadd, values, []) if nested else values
+            flat: list[Json] = functools.reduce(operator.iadd, values, []) if nested else values
             table = np.frombuffer(struct.pack(f"{len(flat)}d", *flat))
             if np.abs(table).max() <= _LARGEST:
                 return table.reshape(-1, count)
@@ -333,5 +336,5 @@ def _table(values: list[Any], count: int, what: str, agents: range) -> np.ndarra
     return np.array(rows, float)
 
 
-def _leaves(value: Any) -> list[Any]:
+def _leaves(value: Json) -> list[Json]:
     return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list) else [value]

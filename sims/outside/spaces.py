@@ -1,15 +1,19 @@
 """Gymnasium's spaces as the fields of an observation or of a seat's controls."""
 
+import enum
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from sims.errors import UserError, import_extra
 from sims.fields import is_enum
 from sims.outside.game import MASK, check_controls, check_observations, choice, numbers, refuse_pixels
+
+Space: TypeAlias = Any  # one of Gymnasium's, which may not be installed
+Sample: TypeAlias = Any  # a value in a space, or a mask for one: a number, an array, or a dict or tuple of these
 
 _FREE = 2  # In Gymnasium's masks of a MultiBinary, this leaves a button free, and 1 holds it down.
 _SMALLEST_IMAGE = 64  # bytes; anything smaller is taken for a board
@@ -20,15 +24,15 @@ class Part(NamedTuple):
 
     name: str
     path: tuple[str | int, ...]  # the keys that lead to it
-    space: Any
+    space: Space
 
-    def within(self, value: Any) -> Any:
+    def within(self, value: Sample) -> Sample:
         for key in self.path:
             value = value[key]
         return value
 
 
-def parts_of(space: Any, name: str, path: tuple[str | int, ...] = ()) -> Iterator[Part]:
+def parts_of(space: Space, name: str, path: tuple[str | int, ...] = ()) -> Iterator[Part]:
     spaces = import_extra("gymnasium.spaces", "zoo")
     if isinstance(space, spaces.Dict | spaces.Tuple):
         for key, inner in space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces):
@@ -42,7 +46,7 @@ def parts_of(space: Any, name: str, path: tuple[str | int, ...] = ()) -> Iterato
         )
 
 
-def _choices(part: Part) -> list[Any]:
+def _choices(part: Part) -> list[type[enum.IntEnum]]:
     """Return an IntEnum for each number of a Discrete or a MultiDiscrete, and none for the other spaces."""
     space = part.space
     if not hasattr(space, "start"):
@@ -58,7 +62,7 @@ def _size(part: Part) -> int:
 class ObservationSpace:
     """An agent's observation, without its action mask."""
 
-    def __init__(self, space: Any):
+    def __init__(self, space: Space):
         self._parts = [part for part in parts_of(space, "observation") if part.path[:1] != (MASK,)]
         for name, _, own in self._parts:
             is_bytes = own.dtype == np.uint8 and np.max(getattr(own, "high", 0)) == 255
@@ -78,9 +82,9 @@ class ObservationSpace:
             for part, own in zip(self._parts, self._choices, strict=True)
         ]
 
-    def read(self, observation: Any) -> list[Any]:
+    def read(self, observation: Sample) -> list[Sample]:
         """Return a value for each field."""
-        values: list[Any] = []
+        values: list[Sample] = []
         for part, choices in zip(self._parts, self._choices, strict=True):
             flat = np.asarray(part.within(observation)).ravel().tolist()
             if choices:
@@ -94,7 +98,7 @@ class ObservationSpace:
         shifted = [part for part in self._parts if np.any(getattr(part.space, "start", 0))]
         return [f"for {part.name}, give the value minus {part.space.start}" for part in shifted]
 
-    def blank(self) -> list[Any]:
+    def blank(self) -> list[Sample]:
         """Return what an agent sees before it has joined."""
         firsts = ([next(iter(kind)) for kind in choices] for choices in self._choices)
         return [
@@ -106,13 +110,13 @@ class ObservationSpace:
 class ActionSpace:
     """An agent's action: a choice for each discrete number, a button for each binary one, an axis for each of a Box."""
 
-    def __init__(self, space: Any, first_mask: Any = None):
+    def __init__(self, space: Space, first_mask: Sample = None):
         self._parts = list(parts_of(space, "action"))
         check_controls(sum(map(_size, self._parts)))
         self.fields: list[tuple[str, object]] = []
         for part in self._parts:
             choices = _choices(part)
-            kinds = choices or [float if hasattr(part.space, "low") else bool] * _size(part)
+            kinds: list[type] = [*choices] or [float if hasattr(part.space, "low") else bool] * _size(part)
             self.fields += [(f"{part.name}_{at}" if len(kinds) > 1 else part.name, k) for at, k in enumerate(kinds)]
         self._build = _builder(space)
         self._masked = [part for part in self._parts if not hasattr(part.space, "low")]
@@ -124,7 +128,7 @@ class ActionSpace:
         self.masks_buttons = bool(buttons) and len(first_flags) == members + buttons
         self._forces = _FREE in first_flags
         self._masked = [part for part in self._masked if self.masks_buttons or _choices(part)]
-        self._cuts: list[tuple[int, list[Any], int]] = []  # a control, its members, and its first flag
+        self._cuts: list[tuple[int, list[enum.Enum], int]] = []  # a control, its members, and its first flag
         self.first_legal: list[int] = []
         for at, (_, kind) in enumerate(self.fields):
             if is_enum(kind) or (kind is bool and self.masks_buttons):
@@ -132,7 +136,7 @@ class ActionSpace:
                 self.first_legal += [1, *[0] * (len(kind) - 1)] if is_enum(kind) else [0]
         self.all_legal = [_FREE if self._forces else 1] * len(self.first_legal)
 
-    def build(self, controls: Sequence[Any], flags: Sequence[int] = ()) -> Any:
+    def build(self, controls: Sequence[Sample], flags: Sequence[int] = ()) -> Sample:
         """Return the environment's action. A member that `flags` forbids becomes the first legal one."""
         controls = list(controls)
         for at, members, first in self._cuts if flags else ():
@@ -143,7 +147,7 @@ class ActionSpace:
                 controls[at] = next(itertools.compress(members, flags[first:]))
         return self._build(iter(controls))
 
-    def legal(self, mask: Any) -> list[int]:
+    def legal(self, mask: Sample) -> list[int]:
         """Return a flag for each member of each choice, and each masked button. A choice keeps a legal member."""
         if mask is None:
             return self.all_legal
@@ -156,7 +160,7 @@ class ActionSpace:
             flags[first] = flags[first] or (bool(members) and not any(flags[first : first + len(members)]))
         return flags
 
-    def _flags(self, mask: Any) -> list[Any]:
+    def _flags(self, mask: Sample) -> list[Sample]:
         by_part = isinstance(mask, Mapping) or (isinstance(mask, tuple) and len(mask) == len(self._parts) > 1)
         return _flat([part.within(mask) for part in self._masked] if by_part else mask)
 
@@ -181,20 +185,20 @@ class ActionSpace:
         return told + ["a button whose flag in the mask is 1, and not 2, must be down"] * self._forces
 
 
-def _flat(mask: Any) -> list[Any]:
+def _flat(mask: Sample) -> list[Sample]:
     if isinstance(mask, tuple | list):
         return [flag for inner in mask for flag in _flat(inner)]
     return list(np.asarray(mask).ravel().tolist())
 
 
-def _bounds(box: Any) -> tuple[np.ndarray, np.ndarray]:
+def _bounds(box: Space) -> tuple[np.ndarray, np.ndarray]:
     """An end without a bound is put at 2 from the other one, or at -1 and 1 if both are missing."""
     low, high = box.low.astype(float), box.high.astype(float)
     low = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high - 2, -1))
     return low, np.where(np.isfinite(high), high, low + 2)
 
 
-def _builder(space: Any) -> Callable[[Iterator[Any]], Any]:
+def _builder(space: Space) -> Callable[[Iterator[Sample]], Sample]:
     """Return the function that takes this space's controls from an iterator, and makes its action."""
     if isinstance(inner := getattr(space, "spaces", None), Mapping):
         by_key = {key: _builder(each) for key, each in inner.items()}
@@ -210,7 +214,7 @@ def _builder(space: Any) -> Callable[[Iterator[Any]], Any]:
     low, high = _bounds(space)
     centre, reach, whole = (low + high) / 2, (high - low) / 2, space.dtype.kind != "f"
 
-    def scaled(controls: Iterator[Any]) -> np.ndarray:
+    def scaled(controls: Iterator[Sample]) -> np.ndarray:
         axes = np.fromiter(controls, float, size).reshape(shape)
         # Half a step more at each end gives every whole number the same share of the axis.
         values = np.rint(centre + (reach + 0.5) * axes) if whole else centre + reach * axes

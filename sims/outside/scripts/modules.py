@@ -114,7 +114,7 @@ class DirtySprite(Sprite, pygame.sprite.DirtySprite):
 
 
 class Group(pygame.sprite.Group):
-    def draw(self, surface: Any, *args: Any, **kwargs: Any) -> Any:
+    def draw(self, surface: pygame.Surface, *args: Any, **kwargs: Any) -> list[pygame.FRect | pygame.Rect]:
         return [] if surfaces.is_unknown(surface) else super().draw(surface, *args, **kwargs)
 
 

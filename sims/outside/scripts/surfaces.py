@@ -169,11 +169,11 @@ def _frozen(value: Any) -> Any:
     raise TypeError("not a plain value")
 
 
-def _recipe_of(function: Function, changes: bool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Recipe:
+def _recipe_of(function: Function, changes: bool, args: tuple[object, ...], kwargs: dict[str, object]) -> Recipe:
     return recipe(function, changes, *map(_frozen, args), **{key: _frozen(value) for key, value in kwargs.items()})
 
 
-def made(function: Function, *args: Any, **kwargs: Any) -> "Surface":
+def made(function: Function, *args: object, **kwargs: object) -> "Surface":
     """Return the stand-in for the surface that this call would make."""
     surface = object.__new__(Surface)
     try:
@@ -193,7 +193,7 @@ def unknown(size: Sequence[float]) -> "Surface":
 def _maker(function: Function) -> Function:
     """Return the stand-in for a function that makes a new surface from another."""
 
-    def make(surface: "Surface", *args: Any, **kwargs: Any) -> "Surface":
+    def make(surface: "Surface", *args: object, **kwargs: object) -> "Surface":
         result = object.__new__(Surface)
         try:
             result._recipe = recipe(function, False, surface._recipe, *args, **kwargs)
@@ -213,7 +213,7 @@ def _maker(function: Function) -> Function:
 def unread(function: Function) -> Function:
     """Return the stand-in for a function that draws on a surface, where nothing reads its result."""
 
-    def draw(surface: "Surface", *args: Any, **kwargs: Any) -> None:
+    def draw(surface: "Surface", *args: object, **kwargs: object) -> None:
         if surface._recipe.exact:
             surface._change(function, args, kwargs)
 
@@ -223,7 +223,7 @@ def unread(function: Function) -> Function:
 def drawing(function: Function) -> Function:
     """Return the stand-in for a function that draws on a surface, and returns the rectangle that it covered."""
 
-    def draw(surface: "Surface", *args: Any, **kwargs: Any) -> Any:
+    def draw(surface: "Surface", *args: object, **kwargs: object) -> object:
         if surface._recipe.exact:
             surface._change(function, args, kwargs)
         (scratch := _scratch(surface.get_size())).set_clip(surface._clip)
@@ -240,12 +240,12 @@ class Surface:
     _clip: Rect | None = None
     _sharers: "weakref.WeakSet[Surface] | None" = None  # all that have the same pixels, through `subsurface`
 
-    def __init__(self, size: Sequence[float], *args: Any, **kwargs: Any):
+    def __init__(self, size: Sequence[float], *args: object, **kwargs: object):
         if min(size := _whole(size)) < 0:
             raise pygame.error("Invalid resolution for Surface")
         self._recipe = made(_Real, size, *args, **kwargs)._recipe
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         if name in ("size", "width", "height"):  # A subclass may assign these, which a property would refuse.
             return getattr(self, f"get_{name}")()
         if name in _READERS:
@@ -273,13 +273,13 @@ class Surface:
     def get_height(self) -> int:
         return self._recipe.size[1]
 
-    def get_rect(self, **places: Any) -> Rect:
+    def get_rect(self, **places: object) -> Rect:
         rect = Rect((0, 0), self._recipe.size)
         for name, value in places.items():
             setattr(rect, name, value)
         return rect
 
-    def get_frect(self, **places: Any) -> pygame.FRect:
+    def get_frect(self, **places: object) -> pygame.FRect:
         return _scratch(self.get_size()).get_frect(**places)
 
     def get_clip(self) -> Rect:
@@ -321,7 +321,7 @@ class Surface:
             self._sharers.add(part)
         return part
 
-    def _change(self, function: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def _change(self, function: Function, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
         before = self._recipe
         if function in _SETTINGS:
             before = before.args[0] if before.function is function else before  # A fade sets it in every frame.
@@ -414,8 +414,8 @@ def _font(maker: Function, args: tuple[Any, ...], settings: tuple[tuple[str, obj
     return font
 
 
-def _render(font: tuple[Any, ...], *args: Any, **kwargs: Any) -> pygame.Surface:
-    return _font(*font).render(*args, **kwargs)
+def _render(font: tuple[Any, ...], *args: object, **kwargs: object) -> pygame.Surface:
+    return _font(*font).render(*args, **kwargs)  # type: ignore[arg-type]
 
 
 class Font:
@@ -435,10 +435,10 @@ class Font:
         _font(*self._key)
         return self
 
-    def render(self, *args: Any, **kwargs: Any) -> Surface:
+    def render(self, *args: object, **kwargs: object) -> Surface:
         return made(_render, self._key, *args, **kwargs)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         if name.startswith("set_"):
             return functools.partial(setattr, self, name[4:])
         return getattr(_font(*self._key), name) if not name.startswith("_") else object.__getattribute__(self, name)
