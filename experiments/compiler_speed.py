@@ -2,7 +2,7 @@
 
     python experiments/compiler_speed.py [GAME ...]
 
-A step is `step`, `outcome`, and `observe` for both seats, with random controls that change in every step. Machine code
+A step is `step`, `outcome`, and `observe` for both seats, with random controls that change every 4 steps. Machine code
 also turns each observation into checked numbers, and logs the controls. Times are CPU time, the best of three runs.
 """
 
@@ -19,7 +19,7 @@ import numpy as np
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 GAMES = ("tanks", "hockey", "footsies", "shooter")
-SECONDS, RUNS, ROWS = 0.5, 3, 4096
+SECONDS, RUNS, ROWS = 0.4, 3, 1024
 
 # It runs in either interpreter. PyPy has no NumPy or pygame here, so the game gets a stand-in for `sims`.
 INTERPRETED = """
@@ -46,7 +46,7 @@ for _ in range(runs):
         seed += 1
         state = start(rules, seed)
         while not outcome(rules, state):
-            first, second = moves[steps % len(moves)]
+            first, second = moves[steps // 4 % len(moves)]
             state = step(rules, state, first, second)
             seen[0], seen[1] = observe(rules, state, 0), observe(rules, state, 1)
             steps += 1
@@ -98,7 +98,8 @@ def compiled(game):
                     lane, over, seed = (over & -over).bit_length() - 1, over & (over - 1), seed + 1
                     rows.view(np.int32)[SEED, lane] = seed
                     backend.begin(group, backend.rules, lane)
-                sides[0][:], sides[1][:] = first[rounds % ROWS], second[rounds % ROWS]
+                if rounds % 4 == 0:
+                    sides[0][:], sides[1][:] = first[rounds // 4 % ROWS], second[rounds // 4 % ROWS]
                 over, rounds = backend.advance(group, backend.rules, 0), rounds + 1
                 assert over >= 0
         best = max(best, LANES * rounds / (time.process_time() - began))

@@ -114,6 +114,8 @@ def _functions(program: Program, order: list[Specialisation], names: dict[str, s
     for each in order:
         code = _FUNCTION.sub(lambda found: names[found[0]], each.code)
         size = code.count("\n") + sum(sizes.get(callee, 0) for callee in _FUNCTION.findall(each.code))
+        if "@c.free(" in code or "@c.realloc(" in code:  # These run seldom.
+            size += _LARGEST_INLINED
         if size > _LARGEST_INLINED:
             code = code.replace("nounwind {", "nounwind noinline {", 1)
         sizes[each.name] = size if size <= _LARGEST_INLINED else 0

@@ -36,7 +36,7 @@ class Specialisation:
         self.stale, self.under_way = True, False
         self.code = ""
         self.callees: dict[Specialisation, None] = {}
-        self.loops: dict[Hashable, dict[Hashable, Type]] = {}  # the variables that each loop changes
+        self.loops: dict[Hashable, dict[tuple[int, str], Type]] = {}  # the variables that each loop changes
         self.refusal: tuple[Place, str] | None = None  # why the whole program must stay in CPython
 
 

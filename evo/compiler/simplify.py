@@ -57,6 +57,14 @@ def _bind(name: str, value: ast.expr) -> ast.expr:
     return ast.Tuple([ast.NamedExpr(ast.Name(name, ast.Store()), value)], ast.Load())
 
 
+def _only_read(node: ast.expr) -> ast.expr:
+    """A dict that is written out only to look something up, as in `{UP: 1, DOWN: -1}[key]`, may be a constant."""
+    if not isinstance(node, ast.Dict) or None in node.keys:
+        return node
+    parts = [part for pair in zip(node.keys, node.values, strict=True) for part in pair if part]
+    return ast.copy_location(_call(primitives.table, *parts), node)
+
+
 class _Simplifier(ast.NodeTransformer):
     def __init__(self, class_name: str):
         self._prefix, self._numbers = class_name.lstrip("_"), itertools.count()
@@ -88,8 +96,14 @@ class _Simplifier(ast.NodeTransformer):
         return _assign(node.name, value)
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        node.value = _only_read(node.value) if node.attr == "get" else node.value
         if self._prefix and node.attr.startswith("__") and not node.attr.endswith("__"):
             node.attr = f"_{self._prefix}{node.attr}"
+        return self.generic_visit(node)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        is_one_item = isinstance(node.ctx, ast.Load) and not isinstance(node.slice, ast.Slice)
+        node.value = _only_read(node.value) if is_one_item else node.value
         return self.generic_visit(node)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:

@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import enum
 import functools
 import importlib
 import inspect
@@ -15,7 +16,7 @@ from evo.compiler.lower.numbers import OPERATORS, is_number
 from evo.compiler.lower.objects import described
 from evo.compiler.lower.primitives import primitive
 from evo.compiler.lower.statements import Statements as Lowering
-from evo.compiler.lower.values import Keywords, Value
+from evo.compiler.lower.values import UNKNOWN, Keywords, Parts, Value
 from evo.compiler.runtime import arithmetic, memory
 from evo.compiler.runtime import primitives as stubs
 from evo.compiler.types import (
@@ -113,6 +114,25 @@ def _range(code: Lowering, first: Value, stop: Value | None = None, step: Value 
     parts = [code.run(operator.index, part) for part in parts]
     code.require(code.nonzero(parts[2]), "makes a range with a step of 0", ValueError)
     return code.record(range, parts)
+
+
+@primitive(stubs.table)
+def _table(code: Lowering, *parts: Value) -> Value:
+    known = [
+        tuple(each.known for each in part.parts) if code.is_tuple(part) and isinstance(part, Parts) else part.known
+        for part in parts
+    ]
+    leaves = [leaf for each in known for leaf in (each if type(each) is tuple else (each,))]
+    is_constant = all(
+        type(leaf) in (int, float, str, bool, type(None)) or isinstance(leaf, enum.Enum) for leaf in leaves
+    )
+    if is_constant and all(part.type[0].cls is tuple or part.known is not UNKNOWN for part in parts):
+        key = tuple((part.type[0].cls, repr(each)) for part, each in zip(parts, known, strict=True)), *map(type, leaves)
+        return code.table(dict, key, lambda: dict(zip(known[::2], known[1::2], strict=True)))
+    made = code.run(dict)
+    for key_part, value in zip(parts[::2], parts[1::2], strict=True):
+        code.call_special(made, "__setitem__", key_part, value)
+    return made
 
 
 @primitive(slice)

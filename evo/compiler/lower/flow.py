@@ -6,14 +6,14 @@ exception that a handler may take, or with 0 for "only CPython knows".
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NoReturn
 
 from evo.compiler.errors import Unsupported
-from evo.compiler.lower.values import UNKNOWN, Arguments, Block, Edge, Frame, Named, Value, Variables, Virtual
+from evo.compiler.lower.values import UNKNOWN, Arguments, Block, Edge, Frame, Named, Value, Variable, Variables, Virtual
 from evo.compiler.program import Place, Program, Specialisation
 from evo.compiler.runtime import memory
-from evo.compiler.types import BOOL, INT, NUMBERS, UNSET, Atom, Static, Type
+from evo.compiler.types import BOOL, FLOAT, INT, NUMBERS, UNSET, Atom, Static, Type
 
 Test = str | bool  # an i1, or its value if that is known
 _UNSET = Value((UNSET,))
@@ -30,6 +30,7 @@ class Flow(ABC):
         self.variables: Variables = {}
         self.frame = Frame(own.function, 0, None, None, own.function.node)
         self.exits: dict[str, int | None] = {}  # the blocks that fail, and the ERROR that each sets
+        self.results: list[tuple[Value, Block]] = []  # what is returned, and from where
         self._names = 0
         self._tests: dict[str, str] = {}  # the i1 behind a bool's bits
         self.block = self.new_block()
@@ -203,14 +204,24 @@ class Flow(ABC):
             return self.narrow(first.source, type)
         if all(value.known is not UNKNOWN and (value.tag, value.bits) == (first.tag, first.bits) for value in values):
             return first
+        joined = Value(type, self.name(), self.name())
+        self.define(joined, self.block, [(value, edge.block) for value, edge in zip(values, edges, strict=True)])
+        return self.typed(type, joined.bits, joined.tag)
 
-        def phi(operands: list[str]) -> str:
-            if len(set(operands)) == 1:
-                return operands[0]
-            pairs = (f"[{operand}, {edge.block.label}]" for operand, edge in zip(operands, edges, strict=True))
-            return self.let(f"phi i64 {', '.join(pairs)}")
-
-        return self.typed(type, phi([value.bits for value in values]), phi([value.tag for value in values]))
+    def define(self, value: Value, block: Block, incoming: list[tuple[Value, Block]]) -> None:
+        """Give a value its phi nodes. The blocks that lead here have been ended. A float stays in its own registers."""
+        if len(value.type) > 1:
+            block.lines.insert(0, f"{value.tag} = phi i64 " + ", ".join(f"[{v.tag}, {b.label}]" for v, b in incoming))
+        if value.type != (FLOAT,):
+            block.lines.insert(0, f"{value.bits} = phi i64 " + ", ".join(f"[{v.bits}, {b.label}]" for v, b in incoming))
+            return
+        pairs = []
+        for each, before in incoming:
+            before.lines.insert(-1, f"{(double := self.name())} = bitcast i64 {each.bits} to double")
+            pairs.append(f"[{double}, {before.label}]")
+        block.lines.insert(0, f"{(double := self.name())} = phi double {', '.join(pairs)}")
+        phis = sum(" = phi " in line for line in block.lines)
+        block.lines.insert(phis, f"{value.bits} = bitcast double {double} to i64")
 
     def repeat(self, node: ast.AST, body: Callable[[], list[Edge]]) -> None:
         """Lower a loop, whose `body` returns the paths that go round again.
@@ -223,12 +234,12 @@ class Flow(ABC):
             self.block = self.new_block()
             entry.block.lines.append(f"br label {self.block.label}")
             self.variables = dict(entry.variables)
-            first = {name: self.stored(self.variables.get(name, _UNSET)) for name in changed}  # type: ignore[call-overload]
+            first = {name: self.stored(self.variables.get(name, _UNSET)) for name in changed}
             last, head = self.block, self.new_block()
             self.do(f"br label {head.label}")
             for name, value in first.items():
                 changed[name] = self.types.join(changed[name], value.type)
-                self.variables[name] = Value(changed[name], self.name(), self.name())  # type: ignore[index]
+                self.variables[name] = Value(changed[name], self.name(), self.name())
             at_head, self.block = dict(self.variables), head
             again: list[Edge] = []
             self.along([self.leave()], lambda: again.extend(body()))  # noqa: B023
@@ -239,16 +250,12 @@ class Flow(ABC):
             for block in self.blocks[start:]:
                 block.discarded = True
             del self.blocks[start:], entry.block.lines[-1]
-        for name, value in first.items():
-            incoming = [(value, last), *((end.variables.get(name, _UNSET), end.block) for end in ends)]  # type: ignore[call-overload]
-            phi = at_head[name]  # type: ignore[index]
-            head.lines.insert(0, f"{phi.bits} = phi i64 " + ", ".join(f"[{v.bits}, {b.label}]" for v, b in incoming))
-            if len(phi.type) > 1:
-                head.lines.insert(0, f"{phi.tag} = phi i64 " + ", ".join(f"[{v.tag}, {b.label}]" for v, b in incoming))
         for end in ends:
             end.block.lines.append(f"br label {head.label}")
+        for name, value in first.items():
+            self.define(at_head[name], head, [(value, last), *((e.variables.get(name, _UNSET), e.block) for e in ends)])
 
-    def _end_of_round(self, at_head: Variables, changed: dict[Hashable, Type]) -> None:
+    def _end_of_round(self, at_head: Variables, changed: dict[Variable, Type]) -> None:
         for name, value in self.variables.items():
             if name in changed or value.source is not at_head.get(name, _UNSET).source:
                 self.variables[name] = self.stored(value)
@@ -258,7 +265,7 @@ class Flow(ABC):
             self.do(f"store i64 {left}, ptr {fuel}")
             self.require(self.let(f"icmp sgt i64 {left}, 0"), "runs too long, or takes too much memory, in one step")
 
-    def _is_stable(self, at_head: Variables, changed: dict[Hashable, Type]) -> bool:
+    def _is_stable(self, at_head: Variables, changed: dict[Variable, Type]) -> bool:
         stable = True
         for name in self.variables | at_head:
             value = self.variables.get(name, _UNSET)

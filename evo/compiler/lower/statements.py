@@ -13,7 +13,7 @@ from evo.compiler.lower.numbers import OPERATORS
 from evo.compiler.lower.objects import PART
 from evo.compiler.lower.values import UNKNOWN, Block, Call, Edge, Handler, Keywords, Loop, Value, Virtual
 from evo.compiler.runtime import iterators, memory, primitives
-from evo.compiler.types import Record, Type
+from evo.compiler.types import FLOAT, INT, Record, Type
 
 _KEYWORDS = {ast.ClassDef: "class", ast.TryStar: "except*"}
 
@@ -30,13 +30,8 @@ class Statements(Expressions):
             self.along([self.leave()], lambda: self._begin_with(arguments))
             for edge in self.frame.returns:
                 self.along([edge], lambda: self._give_back(edge.value))  # noqa: B023
+        self._return()
         lines = [line for block in self.blocks for line in (f"{block.label[1:]}:", *block.lines)]
-        for label, error in self.exits.items():
-            lines.append(f"{label[1:]}:")
-            if error is not None:
-                lines.append(f"{label}.at = getelementptr i64, ptr %arena, i64 {memory.ERROR}")
-                lines.append(f"store i64 {error}, ptr {label}.at")
-            lines.append("ret {i64, i64} {i64 -1, i64 0}")
         return (
             f"({', i64 '.join(['ptr noalias nocapture %arena', *parameters])}) nounwind {{\n" + "\n".join(lines) + "\n}"
         )
@@ -48,8 +43,29 @@ class Statements(Expressions):
     def _give_back(self, value: Value | None) -> None:
         value = self.stored(value or self.constant(None))
         self.types.widen(self.own.result, value.type)
-        pair = self.let(f"insertvalue {{i64, i64}} poison, i64 {value.tag}, 0")
-        self.do(f"ret {{i64, i64}} {self.let(f'insertvalue {{i64, i64}} {pair}, i64 {value.bits}, 1')}")
+        self.results.append((value, self.block))
+        self.do("br label %return")
+
+    def _return(self) -> None:
+        """All paths return in one place, from a phi for each word. Once it is inlined, LLVM can see through that."""
+        incoming = [(value, block) for value, block in self.results if not block.discarded]
+        for label, error in self.exits.items():
+            self.blocks.append(block := Block(label))
+            self.block = block
+            if error is not None:
+                self.do(f"store i64 {error}, ptr {self.arena_word(memory.ERROR)}")
+            self.do("br label %return")
+            incoming.append((Value((), "0", "-1"), block))
+        self.blocks.append(block := Block("%return"))
+        self.block = block
+        if not incoming:
+            self.do("unreachable")
+            return
+        bits = Value(self.own.result.type if self.own.result.type == (FLOAT,) else (INT,), self.name())
+        self.define(bits, block, incoming)
+        self.define(tag := self.integer(self.name()), block, [(self.integer(v.tag), b) for v, b in incoming])
+        pair = self.let(f"insertvalue {{i64, i64}} poison, i64 {tag.bits}, 0")
+        self.do(f"ret {{i64, i64}} {self.let(f'insertvalue {{i64, i64}} {pair}, i64 {bits.bits}, 1')}")
 
     def _generator(self, generator: Value) -> None:
         """Lower a function that goes on from the last `yield`. Between calls, the generator holds the variables."""

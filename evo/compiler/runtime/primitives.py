@@ -117,6 +117,10 @@ def holds(fact: str) -> bool:
 def establish(fact: str) -> None: ...
 
 
+def table(*keys_and_values: Item) -> dict[Item, Item]:
+    """A dict that nothing will change."""
+
+
 def concatenated(*strings: str) -> str: ...
 
 

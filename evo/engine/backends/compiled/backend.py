@@ -57,7 +57,6 @@ class CompiledBackend(Backend):
             compiled.code,
         )
         self.begin, self.advance, self.settle = (Entry(self._code, name) for name in ("begin", "advance", "settle"))  # type: ignore[assignment]
-        self.matches_in_cpython = 0
         self._groups: dict[int, _Group] = {}  # by address
         self._sides: dict[int, tuple[_Group, int]] = {}  # likewise: the group, and which of its sides that is
         serve = weakref.WeakMethod(self._serve)  # A cycle would keep every arena until the next collection.
@@ -167,7 +166,6 @@ class CompiledBackend(Backend):
         if not shadow or serial != record[words.SERIAL]:
             shadow = Shadow(self.game, self._compiled.deciders, int(record[words.OWN_SEED]))
             group.shadows[lane] = int(record[words.SERIAL]), shadow
-            self.matches_in_cpython += 1
         shadow.follow(group.records.log(lane), int(record[words.ASKED]))
         return shadow
 
@@ -198,7 +196,7 @@ class CompiledBackend(Backend):
         compiled, log = self._compiled, group.records.log(lane)
         if compiled.due[0] < 0:  # Another thread may have taken this turn.
             compiled.gap = min(2 * compiled.gap, _SAMPLE * max(len(log.flags), 20))
-            compiled.due[0] = compiled.gap
+            compiled.due[0], compiled.compared = compiled.gap, compiled.compared + 1
             if not self._replayed(log).agrees_with(group.records.words[lane]):
                 raise compiled.disagreement(log.seed)
         return 0

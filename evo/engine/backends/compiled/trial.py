@@ -54,7 +54,7 @@ class CompiledGame:
 
     def __init__(self, game: Game, bots: tuple[Bot, ...], version: int):
         """`version` counts the times that it was compiled before, with other values of its globals."""
-        self.version = version
+        self.version, self.compared = version, 0  # and the matches of runs that CPython has played too
         machine.provide(words.TABLE, SIDES.ctypes.data)
         self.game, self.gap, self.due = game, _FIRST_SAMPLE, np.array([_FIRST_SAMPLE], np.int64)
         self.code: Compiled | None = None
