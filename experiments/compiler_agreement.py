@@ -27,7 +27,7 @@ def games(names, matches, player):
     for name in names:
         game = load_game(ROOT / "examples" / f"{name}.py")
         players = [bot for key, bot in built_in_bots(game).items() if key != "idle"]
-        players += [load_players([player], game).players[0]] if player else []
+        players += [load_players([player], game).players[0].player] if player else []
         compiled = compiled_game(game)
         assert compiled.code, compiled.obstacle
         compiled.gap = compiled.due[0] = 0  # The engine then compares every match, and raises if one differs.

@@ -134,7 +134,8 @@ class Classes:
         """Return the fields that every object has before any code can read them. Reading another needs a test."""
         if cls not in self._sure:
             sure = self._sure[cls] = set(getattr(self.model(self.modelled_base(cls)), "_FIELDS", ()))
-            if self.lookup(cls, "__setattr__") is MISSING or dataclasses.is_dataclass(cls):
+            is_frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
+            if is_frozen or self.lookup(cls, "__setattr__") is MISSING:
                 self._follow(cls, self.lookup(cls, "__init__"), sure)
         return self._sure[cls]
 
@@ -150,11 +151,12 @@ class Classes:
 
         def keeps_hold(*nodes: ast.AST) -> bool:
             inside = [each for node in nodes for each in ast.walk(node)]
+            updated = {each.target for each in inside if isinstance(each, ast.AugAssign)}
             harmless = {
                 each.value
                 for each in inside
                 if isinstance(each, ast.Attribute)
-                and (each.attr in sure or isinstance(each.ctx, ast.Store))
+                and (each.attr in sure or (isinstance(each.ctx, ast.Store) and each not in updated))
                 and not hasattr(self.lookup(cls, each.attr), "__set__")
             }
             names = [each.id for each in inside if isinstance(each, ast.Name) and each not in harmless]

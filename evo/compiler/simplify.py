@@ -65,6 +65,15 @@ def _only_read(node: ast.expr) -> ast.expr:
     return ast.copy_location(_call(primitives.table, *parts), node)
 
 
+def _frozen(node: ast.expr) -> ast.expr:
+    """CPython makes a frozenset of a set of constants, which decides the order of a loop over it."""
+    if not isinstance(node, ast.Set) or any(isinstance(each, ast.Name | ast.Starred) for each in ast.walk(node)):
+        return node
+    test = ast.fix_missing_locations(ast.Expression(ast.Compare(_load("x"), [ast.In()], [node])))
+    ready = [each for each in compile(test, "", "eval").co_consts if isinstance(each, frozenset)]
+    return ast.copy_location(_constant(ready[0]), node) if ready else node
+
+
 class _Simplifier(ast.NodeTransformer):
     def __init__(self, class_name: str):
         self._prefix, self._numbers = class_name.lstrip("_"), itertools.count()
@@ -168,15 +177,13 @@ class _Simplifier(ast.NodeTransformer):
         return made
 
     def visit_Set(self, node: ast.Set) -> ast.AST:
-        """CPython makes a display of three or more constants from a frozenset, which decides its order."""
-        if len(node.elts) > 2:
-            try:
-                code = compile(ast.Expression(node), "", "eval")
-            except (SyntaxError, TypeError, ValueError):
-                code = compile("0", "", "eval")
-            if not code.co_names and (ready := [each for each in code.co_consts if isinstance(each, frozenset)]):
-                return _call(set, _constant(ready[0]))
+        if len(node.elts) > 2 and (ready := _frozen(node)) is not node:
+            return _call(set, ready)
         return self.generic_visit(_call(set, ast.List(node.elts, ast.Load())))
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        node.iter = _frozen(node.iter)
+        return self.generic_visit(node)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
         return self.generic_visit(_call(primitives.concatenated, *node.values))
@@ -209,7 +216,7 @@ class _Simplifier(ast.NodeTransformer):
         function = Nested(ast.arguments([], [ast.arg(".items")], None, [], [], None, []), statements)
         function.is_comprehension = True
         ast.fix_missing_locations(ast.copy_location(function, node))
-        return self.generic_visit(_call(function, first.iter))
+        return self.generic_visit(_call(function, _frozen(first.iter)))
 
     def visit_Match(self, node: ast.Match) -> list[ast.AST]:
         subject = self._temporary()

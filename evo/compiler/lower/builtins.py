@@ -116,19 +116,18 @@ def _range(code: Lowering, first: Value, stop: Value | None = None, step: Value 
     return code.record(range, parts)
 
 
+def _plain_constant(value: Value) -> object:
+    """Return the value if it is a number, a string, an Enum's member or a tuple of these, and otherwise UNKNOWN."""
+    if isinstance(value, Parts) and value.atom.cls is tuple:
+        parts = tuple(map(_plain_constant, value.parts))
+        return UNKNOWN if UNKNOWN in parts else parts
+    return value.known if isinstance(value.known, int | float | str | enum.Enum | None) else UNKNOWN
+
+
 @primitive(stubs.table)
 def _table(code: Lowering, *parts: Value) -> Value:
-    known = [
-        tuple(each.known for each in part.parts) if code.is_tuple(part) and isinstance(part, Parts) else part.known
-        for part in parts
-    ]
-    leaves = [leaf for each in known for leaf in (each if type(each) is tuple else (each,))]
-    is_constant = all(
-        type(leaf) in (int, float, str, bool, type(None)) or isinstance(leaf, enum.Enum) for leaf in leaves
-    )
-    if is_constant and all(part.type[0].cls is tuple or part.known is not UNKNOWN for part in parts):
-        key = tuple((part.type[0].cls, repr(each)) for part, each in zip(parts, known, strict=True)), *map(type, leaves)
-        return code.table(dict, key, lambda: dict(zip(known[::2], known[1::2], strict=True)))
+    if UNKNOWN not in (known := tuple(map(_plain_constant, parts))):
+        return code.table(dict, (known, repr(known)), lambda: dict(zip(known[::2], known[1::2], strict=True)))
     made = code.run(dict)
     for key_part, value in zip(parts[::2], parts[1::2], strict=True):
         code.call_special(made, "__setitem__", key_part, value)

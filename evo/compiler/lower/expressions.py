@@ -6,10 +6,11 @@ from collections.abc import Callable
 from types import FunctionType
 
 from evo.compiler.lower.calls import OTHER_ITEMS, OTHER_NAMES
+from evo.compiler.lower.flow import Test
 from evo.compiler.lower.numbers import OPERATORS
 from evo.compiler.lower.operators import Operators
 from evo.compiler.lower.values import Arguments, Bound, Edge, Keywords, Lambda, Named, Super, Value
-from evo.compiler.runtime import iterators, primitives
+from evo.compiler.runtime import iterators, primitives, sequences
 from evo.compiler.simplify import Nested
 from evo.compiler.types import BOOL, INT, NONE, TEXT, Atom, Record, Static
 
@@ -165,8 +166,14 @@ class Expressions(Operators):
     def _link(self, operator: ast.cmpop, left: Value, right: Value) -> Value:
         if type(operator) in OPERATORS:
             return self.compare(OPERATORS[type(operator)], left, right)
-        test = self.identical(left, right) if isinstance(operator, ast.Is | ast.IsNot) else self.contains(right, left)
+        test = self._is(left, right) if isinstance(operator, ast.Is | ast.IsNot) else self.contains(right, left)
         return self.boolean(self.negated(test) if isinstance(operator, ast.IsNot | ast.NotIn) else test)
+
+    def _is(self, left: Value, right: Value) -> Test:
+        tuples = [{atom.cls for atom in side.type if issubclass(atom.cls, tuple)} for side in (left, right)]
+        if tuples[0] & tuples[1] and not self.frame.function.is_model:
+            return self.truth(self.run(sequences.is_same_object, self.stored(left), self.stored(right)))
+        return self.identical(left, right)
 
     # Tests
 
@@ -188,7 +195,7 @@ class Expressions(Operators):
         match node:
             case ast.Compare(subject, [ast.Is() | ast.IsNot() as operator], [other]):
                 left, right = self.evaluate(subject), self.evaluate(other)
-                paths = self.fork(self.identical(left, right))
+                paths = self.fork(self._is(left, right))
                 if len(right.type) == 1 and isinstance(only := right.atom, Static):
                     paths = self._narrowed(paths, subject, lambda atom: atom is only, lambda atom: atom is not only)
                 return paths if isinstance(operator, ast.Is) else paths[::-1]

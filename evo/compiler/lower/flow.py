@@ -260,10 +260,15 @@ class Flow(ABC):
             if name in changed or value.source is not at_head.get(name, _UNSET).source:
                 self.variables[name] = self.stored(value)
         if self.own.function.file != memory.__file__:
-            fuel = self.arena_word(memory.FUEL)
-            left = self.let(f"sub i64 {self.let(f'load i64, ptr {fuel}')}, 1")
-            self.do(f"store i64 {left}, ptr {fuel}")
+            left = self.burn("1")
             self.require(self.let(f"icmp sgt i64 {left}, 0"), "runs too long, or takes too much memory, in one step")
+
+    def burn(self, amount: str) -> str:
+        """Take fuel from the arena's tank, and return what is left."""
+        fuel = self.arena_word(memory.FUEL)
+        left = self.let(f"sub i64 {self.let(f'load i64, ptr {fuel}')}, {amount}")
+        self.do(f"store i64 {left}, ptr {fuel}")
+        return left
 
     def _is_stable(self, at_head: Variables, changed: dict[Variable, Type]) -> bool:
         stable = True

@@ -14,7 +14,7 @@ from evo.compiler.lower.flow import Test
 from evo.compiler.lower.numbers import Numbers
 from evo.compiler.lower.values import UNKNOWN, Bound, Keywords, Parts, Super, Value, Virtual
 from evo.compiler.read import is_foreign
-from evo.compiler.runtime import mappings, memory
+from evo.compiler.runtime import builtins, mappings, memory
 from evo.compiler.runtime.strings import BEYOND_ASCII, TEXT_IS_READ
 from evo.compiler.types import (
     CONSTANT,
@@ -92,6 +92,8 @@ class Objects(Numbers):
         return Value((shape,), self.let(f"call i64 @new{shape.tag}(ptr %arena)"))
 
     def new_object(self, cls: type) -> Value:
+        if hasattr(cls, "__deepcopy__") and self.classes.lookup(cls, "__deepcopy__") is not MISSING:
+            self.program.establish(builtins.COPIES_ITSELF)
         return self.new(self.types.shape(cls, self.here() if self.classes.is_container(cls) else None))
 
     def new_buffer(self, count: str) -> Value:

@@ -101,6 +101,7 @@ def _move(code: Lowering, target: Value, to: Value, source: Value, start: Value,
     code.require_writable(target)
     code.types.widen(target.atom.cell(ITEM), source.atom.cell(ITEM).read(code.own))
     a, b = code.words(target.bits, to.bits)[0], code.words(source.bits, start.bits)[0]
+    code.burn(code.let(f"lshr i64 {count.bits}, 4"))
     function = code.declared("llvm.memmove.p0.p0.i64", "void", "ptr, ptr, i64, i1")
     code.do(f"call {function}(ptr {a}, ptr {b}, i64 {code.let(f'shl i64 {count.bits}, 4')}, i1 false)")
 

@@ -6,8 +6,9 @@ import random
 from collections.abc import Callable, Iterable
 
 from evo.compiler.runtime.memory import READ_ONLY, slots_of
-from evo.compiler.runtime.primitives import Address, Item, bits_of, call_c, like, new_buffer, peek, poke, tag_of
+from evo.compiler.runtime.primitives import Address, Item, bits_of, call_c, holds, like, new_buffer, peek, poke, tag_of
 
+COPIES_ITSELF = "a class has __deepcopy__"  # a fact about a program
 LOG_LEVELS = ("debug", "info", "warning", "error", "critical", "exception", "log")
 
 
@@ -41,6 +42,8 @@ def shallow_copy(value: Item) -> Item:
 
 def deep_copy(value: Item) -> Item:
     """Every slot has its tag, so this needs no types. A copy keeps its original's hash, as the tables hold that."""
+    if holds(COPIES_ITSELF):
+        raise NotImplementedError("takes a deep copy, and a class has `__deepcopy__`")
     holder: Item = [value]
     pending, twins = [bits_of(holder._items)], {0: 0}
     while pending:

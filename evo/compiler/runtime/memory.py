@@ -16,7 +16,7 @@ READ_ONLY, MOVED, COUNT_SHIFT, IDENTITY_SHIFT = 1, 2, 2, 32
 COUNT_MASK = 2**30 - 1
 
 # Past one of these, a match goes to CPython, which knows what to do about a game that never ends or always grows.
-FULL_TANK = 2**26  # rounds of loops in one call: a fraction of a second, so that Ctrl-C is never kept waiting
+FULL_TANK = 2**24  # rounds of loops in one call: a fraction of a second, so that Ctrl-C is never kept waiting
 MAX_DEPTH = 250
 MAX_BYTES = 2**25
 ROOM = 2**14

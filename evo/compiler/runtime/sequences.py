@@ -36,6 +36,13 @@ def same(a: Item, b: Item) -> Item:
     return a == b if isinstance(a, (int, float, str, tuple)) else a is b or a == b
 
 
+def is_same_object(a: Item, b: Item) -> bool:
+    """`a is b`. A tuple may have been made in memory more than once, so of two equal ones only CPython can tell."""
+    if a is not b and isinstance(a, tuple) and type(a) is type(b) and a == b:
+        raise NotImplementedError("uses `is` on two tuples that are equal")
+    return a is b
+
+
 def sharing(cls: type, items: Item) -> Item:
     """Return a tuple or a string that takes over a list's buffer."""
     made = blank(cls)

@@ -142,6 +142,11 @@ class CompiledBackend(Backend):
             return self._group(side).records.address(0)
         group, number = self._sides[side]
         try:
+            if (
+                request == words.CATCH_UP
+                and group.shadows.get(lane, (0,))[0] != group.records.words[lane, words.SERIAL]
+            ):
+                self._compiled.count_handed_over(group.records.log(lane))
             with guard():
                 if request == words.COMPARE:
                     return self._compare(group, lane)

@@ -18,15 +18,15 @@ from evo.engine.layout import layout_of
 from evo.jit.compiling import aligned_rows
 from evo.players.bots import Bot, built_in_bots
 from sims.controls import Control, Kind
-from sims.errors import UserError
+from sims.errors import UserError, notice
 from sims.game import Game
 from sims.observations import Observation
 from sims.python_match import Lockstep
-from sims.user_code import FAILURES, guard
+from sims.user_code import FAILURES, Hung, guard
 
 SIDES = np.zeros((words.TABLE_SIZE, words.ENTRY_WORDS), np.int64)
 _MATCHES, _STEPS, _LONGEST, _BOT_STEPS = 24, 3000, 1000, 600
-_KEPT, _MOST_VERSIONS = 32, 20
+_KEPT, _MOST_VERSIONS, _OFTEN = 32, 20, 200
 _FIRST_SAMPLE = 20_000  # steps before the first match of a run is compared
 
 _lock = threading.RLock()
@@ -60,6 +60,7 @@ class CompiledGame:
         self.code: Compiled | None = None
         self._obstacle: Obstacle | None = None
         self.stopped: Log | None = None  # a match that machine code could not play
+        self._handed_over = 0
         self._playable: dict[int, bool] = {}
         self._bots: tuple[Bot, ...] = ()
         if version > _MOST_VERSIONS:
@@ -83,11 +84,16 @@ class CompiledGame:
         """What keeps the game in CPython."""
         return None if self.code else self.obstacle_in(self.stopped) if self.stopped else self._obstacle
 
-    def obstacle_in(self, log: Log) -> Obstacle:
-        """Return why machine code could not play this match."""
+    def obstacle_in(self, log: Log) -> Obstacle | None:
+        """Return why machine code cannot play this match."""
         with _lock:
-            self._play(code := self._compile(explains=True), log)
-            return code.obstacle()
+            return None if self._play(code := self._compile(explains=True), log) else code.obstacle()
+
+    def count_handed_over(self, log: Log) -> None:
+        """Say once, when it has happened often, what sends matches to CPython."""
+        self._handed_over += 1
+        if self._handed_over == _OFTEN and (obstacle := self.obstacle_in(log)):
+            notice(f"Some matches are played in CPython, which is slower: {obstacle}.")
 
     @functools.cached_property
     def skips_unseen(self) -> bool:
@@ -132,7 +138,9 @@ class CompiledGame:
             if found := self._play(code, log):  # CPython is spared a game that cannot even start.
                 try:
                     log, shadow, points = self._in_cpython(played, bot)
-                except FAILURES:
+                except FAILURES as error:
+                    if isinstance(error.__cause__, Hung):  # To find that out again would take as long again.
+                        raise
                     self._obstacle = Obstacle(None, "raises an error in a random match")
                     return False
                 found = self._play(code, log)
