@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
     from evo.evaluation.scores import evaluate as evaluate
     from evo.evaluation.tournaments import tournament as tournament
     from evo.exporting.launch import export as export
+    from evo.reporting.cast.launch import roster as roster
     from evo.reporting.figures import figures as figures
     from evo.reporting.page import report as report
     from evo.store.runs import open_run
@@ -36,6 +37,7 @@ if TYPE_CHECKING:  # the same names, for editors and type checkers
 _HOMES = {
     "train": "evo.training.launch:train",
     "resume": "evo.training.launch:resume",
+    "roster": "evo.reporting.cast.launch:roster",
     "info": "evo.store.runs:open_run",
     "evaluate": "evo.evaluation.scores:evaluate",
     "tournament": "evo.evaluation.tournaments:tournament",

@@ -51,6 +51,7 @@ class Game:
     scale: Mapping[str, float] = field(default_factory=dict)  # what networks multiply an observation by
     margin: Callable[..., float] | None = None  # (rules, final state) -> the first player's lead in points
     reward: Callable[..., float] | None = None  # (rules, final state, seat) -> what training climbs
+    traits: Mapping[str, Callable[..., float]] = field(default_factory=dict)  # (obs, controls) -> a style, for `roster`
     symmetric: bool = True  # whether the two seats have equal chances
     training_defaults: Mapping[str, object] = field(default_factory=dict)  # dotted settings that suit the game
     float32: bool = False  # the author accepts 32-bit arithmetic, so that matches can run in SIMD lanes

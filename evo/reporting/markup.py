@@ -4,6 +4,7 @@ import html
 import io
 import warnings
 from collections.abc import Iterable, Sequence
+from importlib import resources
 from xml.etree import ElementTree
 
 import matplotlib
@@ -14,11 +15,25 @@ class Markup(str):
     """Text that is HTML already. Any other string is escaped where it is put in."""
 
 
+_NOTHING_FROM_OUTSIDE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_HEAD = Markup(
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    f'<meta http-equiv="Content-Security-Policy" content="{_NOTHING_FROM_OUTSIDE}"><link rel="icon" href="data:,">'
+)
+
+
 def tag(name: str, *children: object, **attributes: str) -> Markup:
     """Return an element. A trailing underscore is dropped from an attribute's name, as in `class_`."""
     listed = "".join(f' {key.rstrip("_")}="{html.escape(value)}"' for key, value in attributes.items())
     inside = "".join(child if isinstance(child, Markup) else html.escape(str(child)) for child in children)
     return Markup(f"<{name}{listed}>{inside}</{name}>")
+
+
+def document(title: str, *parts: Markup) -> str:
+    """Return a whole page, which loads nothing from outside."""
+    style = Markup(resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8"))
+    head = tag("head", _HEAD, tag("title", title), tag("style", style))
+    return "<!doctype html>\n" + tag("html", head, tag("body", tag("main", *parts)), lang="en") + "\n"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:

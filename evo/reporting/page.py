@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 
 from evo.loading.players import PlayersLike, Rules
@@ -11,19 +10,13 @@ from evo.reporting.diagnosis import diagnose
 from evo.reporting.drawing import Chart
 from evo.reporting.figures import comparison_charts, run_charts
 from evo.reporting.findings import Finding, champion_score, counted, without_repeated_advice
-from evo.reporting.markup import Markup, svg, table, tag
+from evo.reporting.markup import Markup, document, svg, table, tag
 from evo.reporting.measures import Survey
 from evo.reporting.survey import RunsLike, Study, study
 from evo.store.games import GameLike
 from evo.store.outputs import Output
 from evo.version import VERSION
 from sims.errors import UserError
-
-_NOTHING_FROM_OUTSIDE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_HEAD = Markup(
-    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-    f'<meta http-equiv="Content-Security-Policy" content="{_NOTHING_FROM_OUTSIDE}"><link rel="icon" href="data:,">'
-)
 
 
 @dataclass(frozen=True)
@@ -69,9 +62,7 @@ def _document(measured: Study, findings: dict[str, list[Finding]], seed: int) ->
             parts.append(tag("article", *_run(survey, findings[survey.name], f"run{index}"), id=f"run{index}"))
     played = f"Each pairing played {first.matches:,} matches, half from each side, with seed {seed}"
     footer = tag("footer", f"Made by evoduel {VERSION}. {played}.")
-    style = Markup(resources.files(__package__).joinpath("style.css").read_text(encoding="utf-8"))
-    head = tag("head", _HEAD, tag("title", f"{title} · evoduel report"), tag("style", style))
-    return "<!doctype html>\n" + tag("html", head, tag("body", tag("main", *parts, footer)), lang="en") + "\n"
+    return document(f"{title} · evoduel report", *parts, footer)
 
 
 def _comparison(measured: Study, title: str, findings: dict[str, list[Finding]]) -> Iterator[Markup]:

@@ -30,6 +30,7 @@ class Basics(Section):
     method: str = DEFAULT_METHOD
     seed: Annotated[Count, Field(ge=0, le=MAX_SEED)] = 0
     start: Name | None = None
+    imitate: Name | None = None
     opponents: list[str] = Field([], max_length=4096)
     out: Name | None = None
     workers: Annotated[Count, Field(ge=1, le=MAX_WORKERS)] | None = None
@@ -104,9 +105,9 @@ def _refuse_code(file: ConfigFile, basics: Basics, keys: Collection[str]) -> Non
             )
 
 
-def for_game(config: Config, game: Game) -> Config:
-    """Return the config with the defaults that depend on the game, the method among them."""
-    own = flatten(game.training_defaults)
+def for_game(config: Config, game: Game, defaults: Mapping[str, object] | None = None) -> Config:
+    """Return the config with the defaults that depend on the game, the method among them, and `defaults` over those."""
+    own = {**flatten(game.training_defaults), **(defaults or {})}
     default = str(own.get("method", DEFAULT_METHOD))
     method = config.method if "method" in config.given else _choose("method", "method", default, method_names())
     for other in sorted({key.partition(".")[0] for key in config.given} & set(method_names()) - {method}):

@@ -50,7 +50,7 @@ class ConfigFile:
                     raise BadSetting(key, f"{key} is {value!r:.80}, as a backslash starts an escape. {_WINDOWS_PATH}")
                 if any(UNDECODED in str(item) for item in items):
                     raise BadSetting(key, f"{key} has a character that is not UTF-8. Save the file as UTF-8.")
-                if key in ("game", "start", "opponents") or key.endswith("file"):
+                if key in ("game", "start", "imitate", "opponents") or key.endswith("file"):
                     flat[key] = list(map(self._beside, value)) if isinstance(value, list) else self._beside(value)
         except BadSetting as error:
             raise self.located(error) from None

@@ -25,6 +25,7 @@ from evo.store.runs import Run, check_is_run
 from evo.store.writer import RunWriter
 from evo.training.budget import Budget
 from evo.training.config import Config, checked, for_game, resolve_config, stored_config
+from evo.training.imitation.launch import imitating, recorded_game
 from evo.training.loop import Callback, run_generations
 from evo.training.method import AnyMethod, Context
 from evo.training.methods import method_type
@@ -35,7 +36,7 @@ from evo.training.signals import interruptible
 from evo.training.tensorboard import check_installed
 from sims.board import BoardGame
 from sims.board_symmetries import symmetry_fault
-from sims.errors import notice
+from sims.errors import UserError, notice
 from sims.game import Game
 
 
@@ -49,6 +50,7 @@ def train(
     out: str | Path | None = None,
     settings: Mapping[str, object] | None = None,
     start: PlayerLike | None = None,
+    imitate: str | Path | None = None,
     opponents: PlayersLike = None,
     generations: int | None = None,
     steps: float | None = None,
@@ -63,17 +65,22 @@ def train(
 
     `config` is a TOML file or a dict. `settings` overrides it with dotted keys, such as `{"rules.kick": 3}`, and the
     other arguments override both. `start` is a player to begin from, and `opponents` are players to train against
-    besides the run's own. `tensorboard` writes event files into the run's folder. Ctrl-C and SIGTERM save the run and
-    raise KeyboardInterrupt.
+    besides the run's own. `imitate` is a folder of replays or a CSV file, whose play the run clones and then stays
+    near. `tensorboard` writes event files into the run's folder. Ctrl-C and SIGTERM save the run and raise
+    KeyboardInterrupt.
     """
     if tensorboard:
         check_installed()
     flags = {"method": method, "seed": seed, "generations": generations, "steps": steps, "minutes": minutes}
+    flags["imitate"] = None if imitate is None else os.fspath(imitate)
     opponents = listed(opponents)
     replaced = [key for key, value in {"game": game, "start": start, "opponents": opponents}.items() if value]
     resolved = resolve_config(config, settings or {}, flags | {"workers": workers}, replaced=replaced)
     basics = resolved.basics
     start, game, out = basics.start if start is None else start, game or basics.game, out or basics.out
+    if basics.imitate and start is not None:
+        raise UserError("A run begins from a player or from a recording. Give --from or --imitate, not both.")
+    game = game or (recorded_game(Path(basics.imitate)) if basics.imitate else None)
     starts = [] if start is None else [single(start)]
     specs = [*starts, *(opponents or basics.opponents)]
     chosen, players = load_players(specs, game, resolved.rules, edits=True, workers=basics.workers, engine=engine)
@@ -81,8 +88,12 @@ def train(
     folder = Path(os.path.expanduser(out)) if out else None  # noqa: PTH111  (Path's raises for an unknown user)
     if folder:
         check_unused(folder)
-    typed, resolved = set(resolved.given), for_game(resolved, chosen)
-    if first and first.origin.method not in ("", resolved.method):
+    typed = set(resolved.given)
+    if basics.imitate:
+        resolved, first = imitating(Path(basics.imitate), resolved, chosen)
+    else:
+        resolved = for_game(resolved, chosen)
+    if first and first.origin.method not in ("", resolved.method) and resolved.method != "roster":
         notice(
             f"'{first.name}' was trained with {first.origin.method}, and this run uses {resolved.method}. "
             f"To keep the method, give --method {first.origin.method}."
@@ -97,7 +108,7 @@ def train(
         with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
             stored = _with_names(
                 replace(resolved, rules=chosen.rule_values), game=_game_name(game, chosen),
-                start=first and _pinned(first), opponents=list(map(_pinned, outsiders)),
+                start=_pinned(players[0]) if starts else None, opponents=list(map(_pinned, outsiders)),
             )  # fmt: skip
             inherited = first.stamp.set_rules if first and first.stamp else None
             stamp = GameStamp.of(chosen, [*resolved.rules, *(inherited or ())])

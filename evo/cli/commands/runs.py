@@ -26,12 +26,13 @@ def register(commands: flags.Commands) -> None:
     train.add_argument("config", nargs="?", metavar="CONFIG.toml", help="flags override what it says")
     train.add_argument(
         "--method",
-        help="ppo, hillclimb, league, classic, neat or matchbox (default: ppo, unless the game names another)",
+        help="ppo, hillclimb, league, classic, neat, matchbox or roster (default: ppo, unless the game names another)",
     )
     flags.add_seed(train, None)
     train.add_argument("--out", metavar="DIR", help="a new folder for the run (default: a free name under runs/)")
     flags.add_set(train, "change a setting, as network.hidden=32 or rules.kick=3")
     train.add_argument("--from", dest="start", metavar="PLAYER", help="begin with this trained player")
+    train.add_argument("--imitate", metavar="PATH", help="play like this folder of replays, or this CSV log")
     train.add_argument("--neat-config", metavar="FILE", help="a neat-python config file, for --method neat")
 
     resume = commands.add("resume", _resume, "go on from a run's last save", "resume runs/first --minutes 10")
@@ -60,7 +61,7 @@ def _train(arguments: Namespace) -> None:
     settings = flags.settings_of(arguments)
     if arguments.neat_config:
         settings["neat.config_file"] = arguments.neat_config
-    chosen = flags.pick(arguments, "method", "seed", "out", "start", *_SHARED)
+    chosen = flags.pick(arguments, "method", "seed", "out", "start", "imitate", *_SHARED)
     if arguments.neat_config:
         if (arguments.method or "neat").lower() != "neat":
             raise UserError(f"--neat-config is for --method neat, not {arguments.method}.")

@@ -5,6 +5,7 @@ from sims.game import MAX_MATCH_STEPS, RealTimeGame
 from sims.games.pushoff import bots, rules
 from sims.games.pushoff.defeats import defeat
 from sims.games.pushoff.picture import picture
+from sims.games.pushoff.traits import TRAITS
 
 _WIDE_RANGING = ("x", "y", "vx", "vy", "foe_x", "foe_y", "foe_vx", "foe_vy", "half_width")
 # A step costs little here, and practice starts do the exploring, so `ppo` takes large batches and plain rewards.
@@ -40,5 +41,6 @@ GAME = RealTimeGame(
     defeat=defeat,
     picture=picture,
     bots=bots.BOTS,
+    traits=TRAITS,
     training_defaults={"method": "hillclimb", "ppo": _PPO},
 )

@@ -79,8 +79,7 @@ class Learner:
         self.began_trained = False
         self.urgency = 1.0  # multiplies the win bonus and the draw cost
         self._anchor: np.ndarray | None = None  # parameters, for inputs that are not normalised
-        # A reward for each decision, (..., LANES), from its inputs and its drawn outputs, both (..., rows, LANES).
-        self.bonus: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
+        self.adjust: Callable[[list[np.ndarray]], None] | None = None  # may change the advantages in these tracks
         self.updates = self.earlier_updates = 0  # its own, and those of the player that it goes on from
 
     def start_from(
@@ -144,9 +143,10 @@ class Learner:
         while made < updates or (made < _LONGEST_WAIT * updates and counts[0, bots].sum() < LANES * len(bots)):
             made += 1
             tracks, groups = self._roll_out(opponents, rng, may_be_last=made >= updates)
-            self._add_bonus(tracks)
             potential = self.potential / self.normalization.scale
             estimate_advantages(tracks, rows, potential, settings.discount, settings.gae_lambda)
+            if self.adjust:
+                self.adjust(tracks)
             if settings.shaping and not settings.dense:
                 self.endings = shaping.with_endings(self.endings, tracks, rows, self.normalization)
             # With memory, a lane's decisions stay together and in order.
@@ -189,14 +189,6 @@ class Learner:
         ended = groups["matches"].sum(), groups["squared_rewards"].sum()
         self.reward_statistics = 0.99 * self.reward_statistics + ended
         return [_aligned(rollout.tracks) for rollout in rollouts], groups
-
-    def _add_bonus(self, tracks: list[np.ndarray]) -> None:
-        rows, (mean, scale) = self._rows, self.normalization
-        for own in tracks:
-            if self.bonus:
-                inputs = own[:, :, : rows.memory] / scale[:, None] + mean[:, None]
-                bonus = self.bonus(inputs, own[:, :, rows.drawn : rows.spare])
-                own[:, :, rows.reward] += np.where(own[:, :, rows.decided] != 0, bonus, 0)
 
     def _measure(self, tracks: list[np.ndarray]) -> None:
         # An odd stride, as a seat that takes turns decides in every other slice.

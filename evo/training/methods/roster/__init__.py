@@ -1,0 +1,5 @@
+"""A cast of players that are good and different."""
+
+from evo.training.methods.roster.method import METHOD
+
+__all__ = ["METHOD"]

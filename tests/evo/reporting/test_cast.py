@@ -1,0 +1,104 @@
+"""`evoduel roster`."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from small_runs import SHORT_MATCHES
+
+import evo
+from evo.engine.arena import Arena
+from evo.players.bots import Baseline
+from evo.reporting.cast import members, page
+from evo.rng import Rng
+from evo.training.demonstrations import watch
+from evo.training.methods.roster.archive import Elite, cast_of, with_elite
+from evo.training.methods.roster.traits import Traits
+from evo.viewer.rivals import members_of
+from sims.catalog import load_game
+from sims.games.pushoff.bots import center
+
+GAME = load_game("pushoff")
+SHORT = GAME.with_rules({key.removeprefix("rules."): value for key, value in SHORT_MATCHES.items()})
+SMALL = {"roster.matches": 32, "roster.decisions": 16, "roster.minibatch": 256, "roster.pairs": 4}
+
+
+def test_a_cast_is_saved_players_with_a_page_and_goes_on_exactly(cli, monkeypatch):
+    monkeypatch.setattr(page, "_GIF_SECONDS", 0.2)
+    settings = SMALL | SHORT_MATCHES | {"roster.updates": 2}
+    given = [f"--set={key}={value}" for key, value in settings.items()]
+    common = "roster", "--from", "champion", "--size", 2, *given
+    cast = cli.json(*common, "--out", "a", "--generations", 3, "--workers", 2)
+    assert [member["name"] for member in cast["players"]] == ["ada", "bruno"]
+    for member in cast["players"]:
+        assert evo.evaluate(member["path"], "a@0", matches=400, workers=1)[0].score == member["score"]
+    assert Path(cast["page"]).read_text(encoding="utf-8").count("data:image/gif") == 2
+    assert members_of("a:level=2") == [f"{member['path']}:level=2" for member in cast["players"]]
+    monkeypatch.setattr(page, "_gif", lambda *_: "")
+    cli.ok(*common, "--out", "b", "--generations", 1, "--workers", 1)
+    assert cli.json("roster", "--out", "b", "--generations", 3, "--workers", 1)["digest"] == cast["digest"]
+    assert "a roster already" in cli.refuses(*common, "--out", "b")
+
+
+def test_members_move_apart_along_an_authors_trait(here, monkeypatch):
+    monkeypatch.setattr(page, "_gif", lambda *_: "")
+    game = replace(SHORT, traits={"diving": lambda obs, buttons: buttons.dive})
+    cast = evo.roster(game=game, size=2, generations=4, out="a", settings=SMALL | {"roster.score": 0}, workers=1)
+    dives = [
+        np.mean([moment.buttons[0].dive for moment in evo.duel(member.path, "idle", game=game).trace()])
+        for member in cast.players
+    ]
+    assert max(dives) - min(dives) > 0.5
+    assert "has more diving" in cast.players[np.argmax(dives)].description
+
+
+def test_without_traits_only_what_a_player_affects_counts():
+    with Arena(game := replace(SHORT, traits={}), 1) as arena:
+        traits = Traits.of(arena, evo.load("champion").player, Rng(0))
+    counted = {trait.name for trait, unit in zip(traits.traits, traits.units, strict=True) if unit < np.inf}
+    assert counted == {"x", "y", "vx", "vy", "energy", "dx", "dy"} < set(game.observations[0].names)
+
+
+def test_a_sentence_gives_the_true_averages():
+    def hopper(obs):
+        return obs.x > 0, obs.x < 0, obs.y < 2, False
+
+    players = [evo.load(bot).player for bot in (hopper, center, center)]
+    with Arena(game := replace(SHORT, traits={}), 1) as arena:
+        traits = Traits.of(arena, players[0], Rng(0))
+        watched = [watch(arena, player, Baseline(random=False), np.arange(16)) for player in players]
+    by_match = np.array(list(map(traits.by_match, watched)))
+    own, others = re.search(
+        r"keeps energy lower \((.+?) against (.+?)\)", members.description(traits, by_match, 0)
+    ).groups()
+    energy = game.observations[0].names.index("energy")
+    assert float(own) == pytest.approx(watched[0].observations[:, energy].mean(), abs=0.05) and others == "1"
+    assert members.description(traits, by_match[1:], 0) == "Plays much as the others do."
+    assert members.recognised(by_match[:2]) > 0.95 and members.recognised(by_match[1:]) == 0.5
+
+
+def test_the_cast_is_the_good_elites_that_are_furthest_apart():
+    elites = []
+    for place, quality in [(0, 0.5), (0.1, 0.2), (1, 0.9), (4, 0.4), (9, 0.4), (20, 0.1)]:
+        elites = with_elite(elites, Elite(None, np.array([place]), quality), capacity=5, good=0.35)
+    assert [elite.place[0] for elite in elites] == [0, 1, 4, 9, 20]
+    assert sorted(elite.place[0] for elite in cast_of(elites, 3, 0.35)) == [0, 4, 9]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--size 1", "roster.size cannot be 1"),
+        ("--from center", "needs a trained network"),
+        ("--from classic", "layered"),
+    ],
+)
+def test_a_wrong_roster_gets_one_message(cli, arguments, message):
+    assert message in cli.refuses("roster", *arguments.split(), "--generations", 1)
+
+
+def test_a_trait_that_fails_is_named(here):
+    with pytest.raises(evo.UserError, match=r"The trait 'reach' must take \(obs, controls\)"):
+        evo.roster("champion", game=replace(GAME, traits={"reach": lambda obs: obs.dx}), generations=1, workers=1)
