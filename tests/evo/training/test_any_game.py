@@ -123,6 +123,7 @@ def test_ppo_learns_a_board_game_from_its_own_turns_alone(here):
     assert result.score > 0.8 and 0.85 * played < sum(row["samples"] for row in rows) < played
 
 
+@pytest.mark.compiled
 def test_training_against_a_bot_with_memory_gives_one_digest_on_every_engine_and_after_a_resume(here):
     Path("bot.py").write_text(
         "import random\ndef act(obs, memory):\n    memory[0] += random.random()\n    return (memory[0] % 2 - 1, 0.0)\n"

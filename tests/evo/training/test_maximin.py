@@ -61,8 +61,8 @@ class SeatArena:
         return Results(table, 0 * table, 0 * table, table)
 
 
-def verdicts(*candidates):
-    gauntlet = MaximinGauntlet(SeatArena(), [(0.5, 0.5)], Pool(4, []), GauntletSettings(), 256)
+def verdicts(*candidates, pairs=256):
+    gauntlet = MaximinGauntlet(SeatArena(), [(0.5, 0.5)], Pool(4, []), GauntletSettings(), pairs)
     return [gauntlet.judge([candidate], Rng(0)) for candidate in candidates]
 
 
@@ -71,6 +71,10 @@ def test_a_candidate_that_gives_up_a_seat_against_idle_is_refused_and_idle_joins
     assert all(verdict.promoted for verdict in passed) and refused == Verdict(forgotten=("idle",))
     (pool := Pool(4, [])).hear(refused, [])
     assert [member.player for member in pool.draw(1, Rng(0))] == [BASELINES["idle"]]
+
+
+def test_the_smallest_trials_together_are_enough_to_notice_a_lost_seat():
+    assert verdicts((1, 1), (1, 1), (1, 1), (1, 0.5), pairs=4)[-1].forgotten == ("idle",)
 
 
 def test_small_losses_against_idle_cannot_add_up():

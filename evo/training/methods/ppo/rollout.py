@@ -203,13 +203,16 @@ class _GroupPlayer:
             if opponent is None:
                 continue
             if matches.opponent_rows is None or number not in self.opponents:
+                # A compiled bot's memory is in no snapshot, so where matches may move, the bot runs in Python.
+                has_own_state = is_bot(opponent) and not self.game.float32
                 if id(opponent) not in made:
-                    made[id(opponent)] = controller_of(opponent, self.game, self.backend)
+                    plain = has_own_state and task.may_move
+                    made[id(opponent)] = controller_of(opponent, self.game, self.backend, plain=plain)
                 controller = made[id(opponent)]
                 self.opponents[number] = controller, aligned_rows(controller.scratch_rows)
                 self.opponents[number][1][:] = 0 if matches.opponent_rows is None else matches.opponent_rows
                 # What a bot keeps outside the rows is not saved, so it must not outlast a generation.
-                keeps = bool(controller.plain) or (is_bot(opponent) and not self.game.float32)
+                keeps = bool(controller.plain) or has_own_state
                 groups["restart"][number] |= keeps and matches.opponent_rows is None
                 if controller.plain and matches.bot:
                     controller.plain.restore(self._far_side(number), matches.bot)

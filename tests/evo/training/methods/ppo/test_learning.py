@@ -25,7 +25,7 @@ from sims.catalog import load_game
 from sims.games.pushoff import GAME
 
 # Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
-GOLDEN_DIGEST = "bf4fa8d65647f77518c672da42504fa010b892f8408728c69495e155dbc87b8d"
+GOLDEN_DIGEST = "0db6556f18a361782b97edd6ce8f2969593ddcd80a6f223e8764d27762e3b8b2"
 GOLDEN_RUN = ["train", "--method", "ppo", "--seed", "1", "--generations", "3", "--json", "--set", "ppo.updates=3"]
 GOLDEN_RUN += ["--set", "ppo.temperature=1"]
 Hand = enum.Enum("Hand", "ROCK PAPER SCISSORS")
