@@ -4,6 +4,7 @@ import ast
 import builtins
 import importlib.util
 import linecache
+import marshal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -22,7 +23,7 @@ class Project:
     def __init__(self, main: Path):
         self.main, self.folder = main, main.parent
         self.needs_pixels = False  # whether the script has read pixels that stand-ins do not keep
-        self._code: dict[str, tuple[CodeType, CodeType]] = {}
+        self._code: dict[str, tuple[bytes, bytes]] = {}
         self._specs: dict[tuple[str, tuple[str, ...]], ModuleSpec | None] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -34,13 +35,15 @@ class Project:
         return list(map(Path, self._code))
 
     def code(self, file: str, draws: bool) -> CodeType:
+        """Return a new copy. Python tunes code to the classes that it meets, and each match has its own."""
         if file not in self._code:
             source = importlib.util.decode_source(Path(file).read_bytes())
             linecache.cache[file] = (len(source), None, [f"{line}\n" for line in source.split("\n")], file)
             whole = compile(source, file, "exec", dont_inherit=True)
             quick = compile(undrawn.without_drawing(ast.parse(source)), file, "exec", dont_inherit=True)
-            self._code[file] = quick, whole
-        return self._code[file][draws]
+            self._code[file] = marshal.dumps(quick), marshal.dumps(whole)
+        code: CodeType = marshal.loads(self._code[file][draws])
+        return code
 
     def spec(self, name: str, folders: tuple[str, ...]) -> ModuleSpec | None:
         """Return how to load a module, if it is the script's own."""

@@ -9,9 +9,6 @@ from collections.abc import Iterator, Mapping
 from types import CodeType, FrameType
 from typing import Any
 
-# By a code object's id, which is quicker than its hash, and an instruction. The code is kept, to keep its id.
-_in_loop: dict[tuple[int, int], tuple[bool, CodeType]] = {}
-
 
 class NoSuchVariable(AttributeError):
     """Its message is slow to make, and `hasattr` needs none."""
@@ -28,18 +25,20 @@ class Variables:
     Failing those, a name may be a local of a loop that has ended, or an attribute of a loop's `self`.
     """
 
-    __slots__ = ("__dict__", "__folder", "__frames", "__loops", "__past")
+    __slots__ = ("__dict__", "__folder", "__frames", "__in_loop", "__loops", "__past")
 
     def __init__(self, folder: str):
         self.__folder = folder
         self.__frames: list[FrameType] = []  # from the innermost loop outwards
         self.__loops: list[FrameType] = []  # those of them that are functions which hold a loop
+        # By a code object's id, which is quicker than its hash, and an instruction. The code is kept, to keep its id.
+        self.__in_loop: dict[tuple[int, int], tuple[bool, CodeType]] = {}
         self.__past: dict[int, FrameType] = {}
 
     def __call__(self, frame: FrameType | None = None) -> None:
         """Look at the script as it stands in this frame. Without one, look again at the frames that it has left."""
         inner = frame
-        while inner and not (_in_loop.get((id(inner.f_code), inner.f_lasti)) or _find_loop(inner, self.__folder))[0]:
+        while inner and not (self.__in_loop.get((id(inner.f_code), inner.f_lasti)) or self.__find(inner))[0]:
             inner = inner.f_back
         if (inner := inner or frame) and not (self.__frames and self.__frames[0] is inner):
             self.__enter(inner)
@@ -53,7 +52,7 @@ class Variables:
         stack = (each for each, _ in traceback.walk_stack(frame))
         self.__frames = [each for each in stack if each.f_code.co_filename.startswith(self.__folder)]
         functions = (each for each in self.__frames if each.f_code.co_name != "<module>")
-        self.__loops = [each for each in functions if each is frame or _find_loop(each, self.__folder)[0]]
+        self.__loops = [each for each in functions if each is frame or self.__find(each)[0]]
         self.__dict__ = frame.f_globals
 
     def __getattr__(self, name: str) -> Any:
@@ -75,13 +74,12 @@ class Variables:
         for frame in frames:
             yield getattr(frame.f_locals.get("self"), "__dict__", {})
 
-
-def _find_loop(frame: FrameType, folder: str) -> tuple[bool, CodeType]:
-    code = frame.f_code
-    loops = _loops("".join(linecache.getlines(code.co_filename))) if code.co_filename.startswith(folder) else []
-    inside = any(code.co_firstlineno <= first <= frame.f_lineno <= last for first, last in loops)
-    _in_loop[id(code), frame.f_lasti] = inside, code
-    return inside, code
+    def __find(self, frame: FrameType) -> tuple[bool, CodeType]:
+        code, is_own = frame.f_code, frame.f_code.co_filename.startswith(self.__folder)
+        loops = _loops("".join(linecache.getlines(code.co_filename))) if is_own else []
+        inside = any(code.co_firstlineno <= first <= frame.f_lineno <= last for first, last in loops)
+        self.__in_loop[id(code), frame.f_lasti] = inside, code
+        return inside, code
 
 
 @functools.lru_cache(maxsize=64)
