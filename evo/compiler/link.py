@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from evo.compiler.lower.objects import HEADER, KINDS
+from evo.compiler.lower.primitives import ADDS_TO_STATE
 from evo.compiler.program import Program, Specialisation
 from evo.compiler.runtime import memory
 
@@ -114,6 +115,9 @@ def _functions(program: Program, order: list[Specialisation], names: dict[str, s
     for each in order:
         code = _FUNCTION.sub(lambda found: names[found[0]], each.code)
         size = code.count("\n") + sum(sizes.get(callee, 0) for callee in _FUNCTION.findall(each.code))
+        if ADDS_TO_STATE in code:  # Inlined, its loads might be moved past the point where its objects are wiped.
+            code = code.replace(ADDS_TO_STATE, str(int(program.adds_to(each, (memory.STATE, memory.RANDOM)))))
+            size += _LARGEST_INLINED
         if "@c.free(" in code or "@c.realloc(" in code:  # These run seldom.
             size += _LARGEST_INLINED
         if size > _LARGEST_INLINED:

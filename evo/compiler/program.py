@@ -5,13 +5,14 @@ with the types known so far. Whatever turns out to have relied on too narrow a t
 """
 
 from collections.abc import Callable, Hashable
+from types import GeneratorType
 from typing import NamedTuple
 
 from evo.compiler.classes import Classes
 from evo.compiler.constants import Constants
 from evo.compiler.errors import TooComplex
 from evo.compiler.read import Function
-from evo.compiler.types import BOOL, Cell, Type, Types
+from evo.compiler.types import BOOL, Cell, Record, Shape, Type, Types
 
 _MAX_BLOCKS = 150_000  # counting those that are lowered again; the largest example takes a tenth of it
 
@@ -36,6 +37,7 @@ class Specialisation:
         self.stale, self.under_way = True, False
         self.code = ""
         self.callees: dict[Specialisation, None] = {}
+        self.stores: set[Shape | None] = set()  # where it stores an address; None stands for a root
         self.loops: dict[Hashable, dict[tuple[int, str], Type]] = {}  # the variables that each loop changes
         self.refusal: tuple[Place, str] | None = None  # why the whole program must stay in CPython
 
@@ -86,9 +88,24 @@ class Program:
         if specialisation.stale and not specialisation.under_way:
             self._lowerings += 1
             specialisation.stale, specialisation.under_way = False, True
-            specialisation.callees, specialisation.refusal = {}, None
+            specialisation.callees, specialisation.stores, specialisation.refusal = {}, set(), None
             self._lower(self, specialisation)
             specialisation.under_way = False
+
+    def adds_to(self, start: Specialisation, roots: tuple[int, ...]) -> bool:
+        """Whether a call may leave an address where these roots can reach it. Ask once the types have settled."""
+        atoms, reached = [atom for root in roots for atom in self.cell(("root", root)).type], set[Shape | None]([None])
+        while atoms:
+            if isinstance(atom := atoms.pop(), Record):
+                atoms += [each for part in atom.parts for each in part]
+            elif isinstance(atom, Shape) and atom.find() not in reached:
+                if atom.cls is GeneratorType:  # Its variables have no cells.
+                    return True
+                reached.add(atom.find())
+                atoms += [each for cell in atom.find().cells.values() for each in cell.type]
+        called: list[Specialisation] = []
+        self._visit(start, set(), called)
+        return any((shape and shape.find()) in reached for each in called for shape in each.stores)
 
     def settle(self, entries: list[Specialisation]) -> list[Specialisation]:
         """Lower until nothing changes. Return all that the entries reach, callees first."""

@@ -84,6 +84,10 @@ class Objects(Numbers):
             flag = self.let(f"and i64 {self.header(owner)}, {memory.READ_ONLY}")
             self.require(self.let(f"icmp eq i64 {flag}, 0"), CHANGES_CONSTANT)
 
+    def note_store(self, owner: Shape | None, type: Type) -> None:
+        if any(atom.tag & 1 for atom in type):
+            self.own.stores.add(owner)
+
     def here(self) -> Hashable:
         """Return what tells this place in the program from others."""
         return self.own, self.frame.number, self.frame.node
@@ -103,6 +107,7 @@ class Objects(Numbers):
         value = self.stored(value)
         shape = buffer.shape
         self.types.widen(shape.cell(ITEM), value.type)
+        self.note_store(shape, value.type)
         self.store(buffer.bits, index, value, BUFFER)
 
     def new_list(self, items: list[Value]) -> Value:
@@ -163,6 +168,7 @@ class Objects(Numbers):
         value = self.stored(value)
         shape = owner.shape
         self.types.widen(shape.cell(name), value.type)
+        self.note_store(shape, value.type)
         if name not in self.types.layouts[shape.tag]:
             self.program.cell(("fields", shape.tag)).changed()
         self.store_field(owner, name, value)

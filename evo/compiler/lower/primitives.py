@@ -24,6 +24,7 @@ from evo.compiler.types import (
 )
 
 Handler = TypeVar("Handler", bound=Callable[..., Value | None])
+ADDS_TO_STATE = "ADDS_TO_STATE"  # `link` puts 0 or 1 in its place
 _MAX_UNROLLED, _MAX_BUFFER = 12, memory.MAX_BYTES // 16
 
 
@@ -100,6 +101,7 @@ def _move(code: Lowering, target: Value, to: Value, source: Value, start: Value,
     assert isinstance(target.atom, Shape) and isinstance(source.atom, Shape)
     code.require_writable(target)
     code.types.widen(target.atom.cell(ITEM), source.atom.cell(ITEM).read(code.own))
+    code.note_store(target.atom, source.atom.cell(ITEM).type)
     a, b = code.words(target.bits, to.bits)[0], code.words(source.bits, start.bits)[0]
     code.burn(code.let(f"lshr i64 {count.bits}, 4"))
     function = code.declared("llvm.memmove.p0.p0.i64", "void", "ptr, ptr, i64, i1")
@@ -133,12 +135,16 @@ def _root(code: Lowering, index: Value) -> Value:
 def _set_root(code: Lowering, index: Value, value: Value) -> None:
     value = code.stored(value)
     code.types.widen(code.program.cell(("root", index.known)), value.type)
+    code.note_store(None, value.type)
     for word, operand in zip(_root_words(code, index), (value.tag, value.bits), strict=True):
         code.do(f"store i64 {operand}, ptr {word}")
 
 
 def _root_words(code: Lowering, index: Value) -> list[str]:
     return [code.arena_word(memory.ROOTS + 2 * int(index.bits) + at) for at in (0, 1)]
+
+
+primitive(stubs.adds_to_state)(lambda code: code.boolean(code.let(f"icmp ne i64 {ADDS_TO_STATE}, 0")))
 
 
 @primitive(stubs.call_in)

@@ -30,6 +30,13 @@ def ready(own: Address) -> None:
     poke(own, DEPTH, 0)
 
 
+def take_back(own: Address, chunk: Address, mark: Address) -> None:
+    """Free what was made since CHUNK and NEXT had these values. The next objects then lie in memory that is cached."""
+    if peek(own, CHUNK) == chunk:
+        call_c("memset", mark, 0, peek(own, NEXT) - mark)
+        poke(own, NEXT, mark)
+
+
 def clear(own: Address) -> None:
     """Free all that an arena holds."""
     _free(peek(own, CHUNK))

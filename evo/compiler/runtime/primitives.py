@@ -58,6 +58,13 @@ def set_root(index: int, value: Item) -> None: ...
 def arena() -> Address: ...
 
 
+def adds_to_state() -> bool:
+    """Whether the function that asks may make an object that the roots STATE or RANDOM then reach.
+
+    If not, whoever has called it with `call_in` may `memory.take_back` all that it took.
+    """
+
+
 def call_in(arena: Address, function: Callable[..., object], *arguments: Item) -> bool:
     """Call a function with another arena, and return whether it got to its end."""
 

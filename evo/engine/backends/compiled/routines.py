@@ -18,6 +18,7 @@ from evo.compiler.runtime.primitives import (
     Address,
     Item,
     address_of,
+    adds_to_state,
     bits_of,
     call_address,
     call_c,
@@ -43,9 +44,12 @@ from sims.game import Game
 from sims.python_match import MAX_PYTHON_STEPS
 
 # A record's words, after its arena. CHECKSUM covers all that the match has shown. SERIAL counts the lane's matches.
+# KEEPS_SEEN says that the latest observations are still needed. ASKED has the flags of the step to come.
 # The log is an int32 of flags for each step, at FLAGS, and both seats' controls for each CHANGED step, at CHANGES.
-IN_CPYTHON, OWN_SEED, OWN_SEAT, STEPS, OUTCOME, MOVER, CHECKSUM, ASKED, CHANGE_COUNT = range(16, 25)
-FLAGS, CHANGES, CAPACITY, SERIAL = range(25, 29)
+IN_CPYTHON, OWN_SEED, OWN_SEAT, STEPS, OUTCOME, MOVER, CHECKSUM, ASKED, CHANGE_COUNT, KEEPS_SEEN, HAS_BOT = range(
+    16, 27
+)
+FLAGS, CHANGES, CAPACITY, SERIAL = range(27, 31)
 RECORD_WORDS = 32
 # A step's flags. For each seat, a byte above these has the number of the bot that was asked before it, from 1.
 CHANGED, NOT_SEEN = 1, 2
@@ -158,6 +162,10 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
     def side_of(record: Address, cell: Address, seat: int) -> Address:
         return cell + side_bytes * (seat ^ peek(record, OWN_SEAT))
 
+    def may_be_asked(record: Address) -> bool:
+        """A bot's routine is called in every step, so after the first it is known whether the match has one."""
+        return has_bots and (peek(record, STEPS) == 0 or peek(record, HAS_BOT) == 1)
+
     # These run in the match's arena.
 
     def show(record: Address, cell: Address, seat: int, flatten: Callable[[Seen, Column], object], count: int) -> None:
@@ -167,34 +175,40 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
             raise NotImplementedError("gives an observation of the wrong length")
         _add_to_checksum(record, numbers.total)
         if has_bots:
-            root(SPARE)[seat].seen = seen
+            root(SPARE)[seat].seen = seen if may_be_asked(record) else None
 
-    def take(record: Address, cell: Address, state: Item, flags: int) -> None:
+    def show_both(record: Address, cell: Address) -> None:
+        show(record, cell, 0, flatten_first, first_seen)
+        show(record, cell, 1, flatten_second, second_seen)
+        poke(record, KEEPS_SEEN, adds_to_state() or may_be_asked(record))
+
+    def take(state: Item) -> None:
         if state is None:
             raise NotImplementedError("returns None for the state")
         set_root(STATE, state)
-        if not flags & NOT_SEEN:
-            show(record, cell, 0, flatten_first, first_seen)
-            show(record, cell, 1, flatten_second, second_seen)
-        if to_move is not None:
-            poke(record, MOVER, operator.index(to_move(rules, state)))
 
-    def open_match(record: Address, cell: Address) -> None:
+    def open_match(record: Address) -> None:
         signed = peek(record, OWN_SEED)
         seed = max(signed, ~signed)
         set_root(RANDOM, 2 * seed + GAME_STREAM)
         if has_bots:
             set_root(SPARE, [Seat(bot_seed(signed, seat)) for seat in range(2)])
-        take(record, cell, practice(rules, seed) if practice is not None and signed < 0 else start(rules, seed), 0)
+        take(practice(rules, seed) if practice is not None and signed < 0 else start(rules, seed))
 
-    def play_step(record: Address, cell: Address, flags: int) -> None:
+    def play_step(record: Address) -> None:
         controls = peek(record, CHANGES) + 4 * width * (peek(record, CHANGE_COUNT) - 1)
-        first, second = build_first(Numbers(controls)), build_second(Numbers(controls + 4 * first_width))  # type: ignore[arg-type]
-        take(record, cell, step(rules, root(STATE), first, second), flags)
-        ending = outcome(rules, root(STATE))
-        if isinstance(ending, bool) or not isinstance(ending, int) or not PLAYING <= ending <= DRAW:
-            raise NotImplementedError("gives an outcome that is none of the four")
-        poke(record, OUTCOME, operator.index(ending))
+        first: Item = Numbers(controls)
+        second: Item = Numbers(controls + 4 * first_width)
+        take(step(rules, root(STATE), build_first(first), build_second(second)))
+
+    def judge(record: Address) -> None:
+        if to_move is not None:
+            poke(record, MOVER, operator.index(to_move(rules, root(STATE))))
+        if peek(record, STEPS):
+            ending = outcome(rules, root(STATE))
+            if isinstance(ending, bool) or not isinstance(ending, int) or not PLAYING <= ending <= DRAW:
+                raise NotImplementedError("gives an outcome that is none of the four")
+            poke(record, OUTCOME, operator.index(ending))
 
     def give_points(record: Address, cell: Address) -> None:
         """These must leave the generator as it is, so they have none: one that draws is left to CPython."""
@@ -210,8 +224,10 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
 
     def ask(record: Address, cell: Address, seat: int, decide: Decider) -> None:
         own, generator = root(SPARE)[seat], root(RANDOM)
+        if (seen := own.seen) is None:
+            raise NotImplementedError("is asked in a match that began without a bot")
         set_root(RANDOM, own.generator)
-        numbers = decide(root(STATE), own.seen, peek(record, OWN_SEED), peek(record, STEPS), seat, own.memory)
+        numbers = decide(root(STATE), seen, peek(record, OWN_SEED), peek(record, STEPS), seat, own.memory)
         own.generator, total = root(RANDOM), 0
         set_root(RANDOM, generator)
         for at, number in enumerate(numbers):
@@ -230,6 +246,17 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
             memory.clear(record)
             poke(record, IN_CPYTHON, 1)
         return False
+
+    def play(record: Address, cell: Address, flags: int) -> bool:
+        """Begin the match, or play its latest logged step. What observing makes is freed at once, if it can be."""
+        if not (attempt(record, play_step) if peek(record, STEPS) else attempt(record, open_match)):
+            return False
+        if not flags & NOT_SEEN:
+            memory.ready(record)
+            chunk, mark = peek(record, memory.CHUNK), peek(record, memory.NEXT)
+            if attempt(record, show_both, cell) and not peek(record, KEEPS_SEEN):
+                memory.take_back(record, chunk, mark)
+        return attempt(record, judge)
 
     def reset(record: Address, seed: int, seat: int) -> None:
         memory.clear(record)
@@ -302,7 +329,7 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
         reset(record, seed, seat)
         if skipped:
             poke(record, MOVER, -1)
-        elif not attempt(record, open_match, cell) and in_cpython(owner, group, lane, CATCH_UP) < 0:
+        elif not play(record, cell, 0) and in_cpython(owner, group, lane, CATCH_UP) < 0:
             return RAISED - lane
         publish(record, cell)
         return 0
@@ -322,7 +349,7 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
             log(record, cell, own_flags)
             if peek(record, STEPS) > MAX_PYTHON_STEPS:
                 poke(record, IN_CPYTHON, 1)
-            if not attempt(record, play_step, cell, own_flags) and in_cpython(owner, group, lane, CATCH_UP) < 0:
+            if not play(record, cell, own_flags) and in_cpython(owner, group, lane, CATCH_UP) < 0:
                 return RAISED - lane
             publish(record, cell)
             if peek(record, OUTCOME):
@@ -344,6 +371,7 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
         def routine(_: int, side: Address, __: int) -> int:
             entry = _entry_of(side)
             for lane in range(LANES):
+                poke(peek(entry, RECORDS) + 8 * RECORD_WORDS * lane, HAS_BOT, 1)
                 if peek_int32(side, SKIPPED * LANES + lane) or peek_int32(side, WAITING * LANES + lane):
                     continue
                 record, seat = peek(entry, RECORDS) + 8 * RECORD_WORDS * lane, peek_int32(side, SEAT * LANES + lane)
@@ -362,7 +390,10 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
         """Play a match from its start, as far as its log goes. Return whether machine code got there."""
         changes = peek(record, CHANGE_COUNT)
         reset(record, peek(record, OWN_SEED), peek(record, OWN_SEAT))
-        attempt(record, open_match, cell)
+        play(record, cell, 0)
+        for at in range(steps):
+            if peek_int32(peek(record, FLAGS), at) >> 8:
+                poke(record, HAS_BOT, 1)
         for at in range(steps):
             flags = peek_int32(peek(record, FLAGS), at)
             for seat in range(2):
@@ -370,7 +401,7 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
                     attempt(record, ask, cell, seat, deciders[number - 1])
             poke(record, CHANGE_COUNT, min(changes, peek(record, CHANGE_COUNT) + (flags & CHANGED)))
             poke(record, STEPS, at + 1)
-            attempt(record, play_step, cell, flags)
+            play(record, cell, flags)
         return int(not peek(record, IN_CPYTHON))
 
     def copy(target: Address, source: Address) -> int:
