@@ -1,4 +1,4 @@
-"""MCTS on Connect Four against OpenSpiel's C++ MCTS: simulations a second, then matches at equal settings.
+"""MCTS against OpenSpiel's C++ MCTS: simulations a second on Connect Four and Pig, then matches at equal settings.
 
     pip install open_spiel
     python experiments/mcts_peer.py [MATCHES]
@@ -9,10 +9,12 @@ our range, so the same exploration is twice our `c`.
 
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pyspiel
 
+from evo.engine.movers import Mover
 from evo.players.search import Mcts
 from evo.search.searcher import Searcher
 from evo.statistics import score_interval
@@ -20,6 +22,7 @@ from sims import PLAYING
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 OURS, THEIRS = load_game("connect4"), pyspiel.load_game("connect_four")
 
 
@@ -50,6 +53,19 @@ def speeds(simulations):
     return counts / seconds
 
 
+def general_speeds(name, theirs):
+    """The same for the search that is compiled with a game in ordinary Python, from the first position."""
+    game, peer = load_game(EXAMPLES / f"{name}.py"), pyspiel.load_game(theirs)
+    mover, evaluator = Mover(Mcts(10_000), game), pyspiel.RandomRolloutEvaluator(1, 0)
+    bot = pyspiel.MCTSBot(peer, evaluator, 2 * Mcts.c, 10_000, 1000, False, 0, False)
+    mover.choose(BoardMatch(game))  # This compiles it.
+    began = time.process_time()
+    mover.choose(BoardMatch(game))
+    between = time.process_time()
+    bot.step(peer.new_initial_state())
+    return 10_000 / (between - began), 10_000 / (time.process_time() - between)
+
+
 def score(seed, seat, searcher):
     match, bot = BoardMatch(OURS, seed), their_bot(searcher.player.simulations, seed)
     while match.outcome == PLAYING:
@@ -61,6 +77,7 @@ def main(matches=600):
     for simulations in (1000, 10_000, 100_000):
         ours, theirs = speeds(simulations)
         print(f"{simulations:>7} a move: {ours:,.0f} simulations/s against {theirs:,.0f}, {ours / theirs:.1f} times")
+    print("Pig: {:,.0f} simulations/s against {:,.0f}".format(*general_speeds("pig", "pig(winscore=100)")))
     searcher = Searcher(Mcts(1000), OURS)
     pairs = np.array([(score(seed, 0, searcher) + score(seed, 1, searcher)) / 2 for seed in range(int(matches) // 2)])
     if len(pairs):

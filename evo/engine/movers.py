@@ -29,7 +29,11 @@ class Mover(MatchView):
     """Gives the move that a player makes in the arena. It may be asked about any position, in any order."""
 
     def __init__(self, player: Player, game: BoardGame):
-        self.player, self.game = player, game
+        self.player = player
+        self._set_up(game)
+
+    def _set_up(self, game: BoardGame) -> None:
+        self.game, player = game, self.player
         search = search_of(player, game)
         uses_tree = search is not None and needs_tree(search, game)
         self.searcher = Searcher(search, game) if search and not uses_tree else None  # It holds what it last found.
@@ -43,7 +47,7 @@ class Mover(MatchView):
         self._followed: tuple[int, ...] = ()  # the seed, the opening, the seat and the moves that it has last seen
 
     def __reduce__(self) -> tuple[type[Self], tuple[Player, BoardGame]]:
-        """Make a copy afresh. All else here is addresses, and no move depends on an earlier question."""
+        """A copy is built anew, as addresses cannot be copied and no move depends on an earlier question."""
         return type(self), (self.player, self.game)
 
     def choose(self, match: BoardMatch, waiting: Callable[[], None] = lambda: None) -> int:
@@ -52,12 +56,15 @@ class Mover(MatchView):
             raise UserError("The game is over, so there is no move to choose.")
         if (self.game.name, self.game.state_size) != (match.game.name, match.game.state_size):
             raise UserError(f"This player is for {self.game.name}, and the match is one of {match.game.name}.")
+        if match.game.state is not self.game.state or match.game.members != self.game.members:
+            # The game's file was loaded twice, and one load's functions do not know the other's classes and Enums.
+            self._set_up(match.game.with_rules(self.game.rule_values))
         if self.searcher:
             return self.searcher.choose(match, waiting)
         if self._tree_searcher:
             return self._search(self._tree_searcher, match, waiting)
         line, followed, first = (match.seed, match.opening, match.seat, *match.moves), self._followed, match.ply
-        if self._remembers:  # It is first brought to what this match would have left in it.
+        if self._remembers:  # Replay the plies that it has not seen, to bring its memory up to date.
             goes_on = followed and len(followed) < len(line) and line[: len(followed)] == followed
             first = match.ply - (len(line) - len(followed)) + 1 if goes_on else match.opening
         self._followed = ()

@@ -13,9 +13,9 @@ from evo.players.handicap import unhandicapped
 from evo.players.matchbox import Matchbox
 from evo.players.search import Minimax
 from evo.search import layout, tree
-from evo.search.mcts import WON
 from evo.search.searcher import Searcher
 from evo.search.symmetry import as_played
+from evo.search.tree import WON
 from evo.search.workspace import NO_LIMIT, Workspace
 from sims.board import BoardGame
 from sims.board_states import State

@@ -1,1 +1,1 @@
-"""Minimax, alpha-beta and Monte Carlo tree search, in machine code."""
+"""Minimax, alpha-beta and Monte Carlo tree search."""

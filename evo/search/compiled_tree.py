@@ -25,6 +25,7 @@ from sims.board import BoardGame
 from sims.board_contract import Position
 from sims.contract import GAME_STREAM, PLAYING, State
 from sims.game import Game
+from sims.observations import Observation
 
 # GIVEN points to the words of a state that is tuples of ints. For any other it points to the moves from the start.
 TREE, ROWS, OUTPUTS, MATCH_SEED, SEARCH_SEED, SEAT, PLY, GIVEN, STATUS, RECORD_WORDS = range(
@@ -84,7 +85,6 @@ def _state_reader(game: BoardGame) -> Callable[[Address], State]:
 
 def _routines(game: BoardGame) -> dict[str, Callable[..., int]]:
     """Return the entry points. None of this runs in CPython."""
-    _ = game.seen.flatten  # It is generated when first asked for, which machine code cannot do.
     read_state = _state_reader(game) if game.state_compiles else None
 
     def copy(state: State) -> State:
@@ -150,13 +150,18 @@ class CompiledTree:
         self.code: Compiled | None = None
         self.obstacle: str | None = None  # why it stays in CPython
 
+    def forget_if_stale(self) -> None:
+        """Machine code holds the values that the game's globals had when it was compiled."""
+        if (code := self.code) and not code.watch.is_unchanged():
+            self.code, self.simulations = None, 0
+
     def compile(self, agrees: Callable[[Compiled], bool]) -> None:
         """`agrees` tells whether machine code grows the trees that CPython grows."""
         with _lock:
             if self.code or self.obstacle:
                 return
             try:
-                code = Compiled(_routines(self.game), fixed=(Game,))
+                code = Compiled(_routines(self.game), fixed=(Game, Observation))
             except Refused as refusal:
                 self.obstacle = str(refusal.obstacle)
             else:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from evo.jit.addresses import floats, longs
+from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, attempt, each_lane
 from evo.jit.rows import lanes_set, lowest_bit
 from evo.search import layout
 from evo.search.intrinsics import (
     child_at,
     draw_below,
-    injected,
     load,
     load_from,
     scramble,
@@ -42,7 +42,7 @@ def playout(address: int, state: int, ply: int) -> int:
 
 
 def _answer(address: int, raised: bool) -> int:
-    """Return what a body left in the workspace. `attempt` cannot pass on what it returned."""
+    """Return the answer that a routine left in the workspace, since `attempt` drops return values."""
     work = workspace_at(address)
     if raised:
         work.fault = layout.GAME_FAILED

@@ -4,10 +4,9 @@ import hashlib
 import inspect
 import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
-from typing import Any
 
 import numba
 import numpy as np
@@ -17,15 +16,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload_method
 
 from evo.jit.addresses import IR_LONG, longs, pointer_at
+from evo.jit.aliases import Context, Overload, Signature, Typing, Values
 from evo.jit.compiling import Templates, inlined
 from evo.search import layout
+from sims.contract import State
 
 _SOURCES = hashlib.sha256(Path(__file__).read_bytes() + Path(layout.__file__).read_bytes()).hexdigest()
-
-
-def injected(*_: object) -> Any:
-    """Stands for a function that is put in a template's globals before it is compiled."""
-    raise NotImplementedError
 
 
 def functions_of(module: str) -> list[FunctionType]:
@@ -48,7 +44,7 @@ def _view(record: type[layout.Record]) -> Callable[[int], layout.Record]:
     kind = numba.from_dtype(np.dtype(record))
 
     @intrinsic
-    def at(typing: Any, address: Any) -> Any:
+    def at(typing: Typing, address: types.Type) -> Overload:
         return kind(types.int64), lambda context, builder, _, values: builder.inttoptr(
             values[0], context.get_value_type(kind)
         )
@@ -61,22 +57,22 @@ turn_at, child_at, node_at = _view(layout.Turn), _view(layout.Child), _view(layo
 frame_at, entry_at = _view(layout.Frame), _view(layout.Entry)
 
 
-def _words(builder: Any, address: Any, skipped: Any = 0) -> Any:
+def _words(builder: ir.IRBuilder, address: ir.Value, skipped: ir.Value | int = 0) -> Iterator[ir.Value]:
     first = pointer_at(builder, address, IR_LONG, skipped)
     return (builder.gep(first, [IR_LONG(index)], inbounds=True) for index in itertools.count())
 
 
 @intrinsic
-def load_from(typing: Any, like: Any, address: Any, skipped: Any) -> Any:
+def load_from(typing: Typing, like: types.Type, address: types.Type, skipped: types.Type) -> Overload:
     """Return a record of the type of `like`, from a 64-bit word for each of its numbers, after `skipped` words.
 
     LLVM vectorises a loop over `skipped`, but not one over `address`.
     """
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         words = _words(builder, values[1], values[2])
 
-        def read(kind: Any) -> Any:
+        def read(kind: types.Type) -> ir.Value:
             if isinstance(kind, types.BaseTuple):
                 return context.make_tuple(builder, kind, [read(item) for item in kind])
             word = builder.load(next(words))
@@ -90,24 +86,24 @@ def load_from(typing: Any, like: Any, address: Any, skipped: Any) -> Any:
 
 
 @inlined
-def load(like: Any, address: int) -> Any:
+def load(like: State, address: int) -> State:
     return load_from(like, address, 0)
 
 
-def _fits(value: Any, like: Any) -> bool:
+def _fits(value: types.Type, like: types.Type) -> bool:
     if isinstance(like, types.BaseTuple):
         return isinstance(value, types.BaseTuple) and len(value) == len(like) and all(map(_fits, value, like))
     return isinstance(value, types.Integer | types.Boolean)
 
 
 @intrinsic
-def store(typing: Any, like: Any, address: Any, state: Any) -> Any:
+def store(typing: Typing, like: types.Type, address: types.Type, state: types.Type) -> Overload:
     """Write a state where `load` will find it."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         words = _words(builder, values[1])
 
-        def write(value: Any, kind: Any) -> None:
+        def write(value: ir.Value, kind: types.Type) -> None:
             if not isinstance(kind, types.BaseTuple):
                 builder.store(context.cast(builder, value, kind, types.int64), next(words))
                 return
@@ -121,11 +117,13 @@ def store(typing: Any, like: Any, address: Any, state: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def unrolled(typing: Any, body: Any, count: Any, arguments: Any) -> Any:
+def unrolled(
+    typing: Typing, body: types.Dispatcher, count: types.IntegerLiteral, arguments: types.BaseTuple
+) -> Overload:
     """Run `body(0, *arguments)` to `body(count - 1, *arguments)`, written out so that each folds to its own case."""
     body_signature = typing.resolve_function_type(body, (types.int64, *arguments), {})
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         compiled = body.dispatcher.get_compile_result(body_signature)
         context.add_linking_libs([compiled.library])
         passed = cgutils.unpack_tuple(builder, values[2])
@@ -137,7 +135,7 @@ def unrolled(typing: Any, body: Any, count: Any, arguments: Any) -> Any:
 
 
 @intrinsic
-def _ones(typing: Any, bits: Any) -> Any:
+def _ones(typing: Typing, bits: types.Type) -> Overload:
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 

@@ -20,7 +20,6 @@ Record = TypeVar("Record", bound=ctypes.Structure)
 # Why a thread stopped working.
 STOPPED, OUT_OF_NODES, GAME_FAILED, NO_MOVE, ENDLESS = range(1, 6)
 
-UNPROVEN = -1
 # A win in n moves is worth WIN - n, and no evaluation reaches that. All are exact in float32.
 WIN = 4_000_000.0
 MAX_EVALUATION = 1_000_000.0

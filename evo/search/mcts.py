@@ -1,4 +1,6 @@
-"""Monte Carlo tree search: UCT with random playouts, and MCTS-Solver.
+"""Monte Carlo tree search for states that are tuples of ints: UCT with random playouts, and MCTS-Solver.
+
+Each node keeps its state, which makes this several times as fast as the general search in `tree.py`.
 
 Results that are certain are also passed up the tree, so a move that is known to lose is never tried again, and the
 search ends as soon as the root is proven.
@@ -10,18 +12,18 @@ import numpy as np
 
 from evo.jit.addresses import call, ints, peek
 from evo.jit.compiling import rewriter
+from evo.jit.injection import injected
 from evo.search import intrinsics, layout
 from evo.search.intrinsics import child_at, copy_state, draw_below, node_at, policy_at, turn_at, workspace_at
-from evo.search.layout import CHILD_BYTES, NODE_BYTES, UNPROVEN, Node, PolicyRecord, WorkspaceRecord
+from evo.search.layout import CHILD_BYTES, NODE_BYTES, Node, PolicyRecord, WorkspaceRecord
+from evo.search.tree import DRAWN, LOST, MAX, MAX_ROBUST, SECURE, UNPROVEN, WON
 from sims import math
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
 
-MAX, ROBUST, MAX_ROBUST, SECURE = range(4)  # in the order of `evo.players.search.FINAL_MOVES`
-LOST, DRAWN, WON = range(3)  # points
 _UNTRIED, _NEVER = np.float32(1e9), np.float32(-1e9)
 _SIMULATIONS_BETWEEN_CLOCK_READS = 256
 
-log = intrinsics.injected
+log = injected
 
 
 @functools.cache

@@ -93,7 +93,7 @@ def _constants(game: BoardGame, state_words: int) -> dict[str, int]:
 def templates_for(game: BoardGame, module: str, roles: tuple[str, ...], **constants: object) -> Templates:
     """Return a module's templates, with these functions of the game. Raises NotCompilable if it cannot have them."""
     if not game.state_compiles:
-        raise NotCompilable("Only a state that is tuples of fixed length, of ints of 64 bits with the sign, compiles.")
+        raise NotCompilable("Only a state that is tuples of fixed length, of signed 64-bit ints, compiles for it.")
     if not isinstance(game.rules, tuple) or len(game.rule_values) < len(game.rules):
         raise NotCompilable("Only rules that are a NamedTuple of numbers compile.")
     copies, functions = rewriter(narrow=False, checked=True), _checked_functions(game)

@@ -92,6 +92,7 @@ class TreeSearcher:
         if self.game.engine == "python" or any(generators_in(each.position.state) for each in questions):
             return None
         shared = compiled.compiled_tree(self.game)
+        shared.forget_if_stale()
         shared.simulations += self._budget * len(questions)
         if shared.simulations >= _SIMULATIONS_BEFORE_COMPILING and not (shared.code or shared.obstacle):
             shared.compile(self._trial(questions[0]))

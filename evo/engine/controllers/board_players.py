@@ -41,6 +41,8 @@ class _BoardController(PythonController):
 class MatchboxController(_BoardController):
     def __init__(self, player: Matchbox, game: BoardGame, view: MatchView):
         super().__init__(game, view)
+        if game.hidden:
+            raise UserError(f"Matchboxes would see both seats' secrets in {game.name}, as a box stands for a state.")
         player.check(game)
         self.player = player
 

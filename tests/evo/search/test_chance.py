@@ -14,6 +14,7 @@ from evo.engine.movers import Mover, _position_at
 from evo.evaluation.solved import solution
 from evo.nets.network import Network, layered
 from evo.players.bots import Baseline
+from evo.players.matchbox import Matchbox
 from evo.players.search import Mcts, Minimax, with_value
 from evo.search import tree_searcher
 from evo.search.tree_searcher import Question, TreeSearcher
@@ -124,6 +125,17 @@ def test_a_search_leaves_the_match_its_dice_and_plays_as_in_the_arena():
         assert BoardMatch.after(TAVERN, moves, seed).state.players == duel.state.players
 
 
+@pytest.mark.parametrize("player", ["regular", "random", "mcts:sims=4"])
+def test_a_policy_plays_a_match_from_another_load_of_its_file(player):
+    policy, lines = evo.policy(player, game=TAVERN), []
+    for game in (TAVERN, load_game(EXAMPLES / "tavern.py")):
+        match = BoardMatch(game, 1)
+        while match.outcome == PLAYING:
+            match.play(policy(match))
+        lines.append(match.moves)
+    assert lines[0] == lines[1]
+
+
 def test_in_poker_the_search_does_not_know_the_other_card():
     """Calling with a queen wins against a jack and loses against a king."""
     kuhn, seen = POKER.with_rules({"kuhn": True}), set()
@@ -140,6 +152,7 @@ def test_in_poker_the_search_does_not_know_the_other_card():
     [
         ("mcts", replace(POKER, redeal=None), "secrets in poker. Give the game `redeal"),
         ("alphabeta:depth=2", POKER, "secrets in poker. Use mcts"),
+        (Matchbox(), POKER, "Matchboxes would see"),
         ("minimax:depth=2", PIG, "cannot weigh chances"),
         ("mcts", replace(POKER, redeal=lambda rules, table, seat: None), "`redeal` of poker returned None"),
         ("mcts", replace(POKER, redeal=lambda rules, table, seat: POKER.start(rules)), "changed what the seat"),

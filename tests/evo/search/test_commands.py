@@ -73,9 +73,19 @@ def test_each_method_learns_on_a_board(here, method):
     assert evo.evaluate(run, "run@0", matches=2000, workers=1)[0].interval[0] > 0.5
 
 
+def test_the_value_that_ppo_learns_serves_both_searches(here):
+    evo.train(game="hexapawn", out="run", generations=2, workers=1)
+    evo.save("mcts:sims=3,prior=run", "saved.safetensors")
+    (guided,), (saved,) = evo.analyze("mcts:sims=3,prior=run", "74"), evo.analyze("saved.safetensors", "74")
+    assert guided == saved and sum(option.prior for option in guided.options) == pytest.approx(1)
+    values = {option.move: option.value for option in evo.analyze("minimax:depth=1,eval=run")[0].options}
+    assert values["74"] == pytest.approx(-guided.value, abs=1e-6)
+
+
 def test_a_trained_network_serves_a_search(cli):
     for out, lookahead in (("moves", 0), ("values", 2)):
-        evo.train(game="tictactoe", out=out, generations=1, workers=1, settings={"rules.lookahead": lookahead})
+        settings = {"rules.lookahead": lookahead}
+        evo.train(game="tictactoe", method="hillclimb", out=out, generations=1, workers=1, settings=settings)
     assert "rules.lookahead" in cli.refuses("eval", "alphabeta:depth=2,eval=moves")
     evo.save("alphabeta:depth=2,eval=values", "saved.safetensors")
     results = [

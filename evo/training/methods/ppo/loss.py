@@ -21,11 +21,11 @@ import numpy as np
 from evo.engine.controllers.codec import AXIS, CHOICE, HEAD, TABLE
 from evo.jit.addresses import floats, untyped
 from evo.jit.compiling import rewriter
+from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
 from evo.jit.rows import prefetch_row, splat, store_row
 from evo.nets import functions
 from evo.nets.mlp import BLOCK, add_weight_gradients, kernel_templates, run_pass, transpose
-from evo.search.intrinsics import injected
 from evo.training.methods.ppo import distributions
 from evo.training.methods.ppo.samples import SliceRows
 

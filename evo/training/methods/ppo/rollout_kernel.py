@@ -14,11 +14,11 @@ from evo.engine.controllers.codec import HEAD, NONE, TABLE
 from evo.engine.layout import SEAT, SEED, SKIPPED, STEP, WAITING
 from evo.jit.addresses import call, floats, ints, untyped
 from evo.jit.compiling import Routine, rewriter
+from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW
 from evo.jit.rows import load_row, lowest_bit, splat, store_row
 from evo.nets import functions
 from evo.nets.mlp import kernel_templates, run_pass, transpose
-from evo.search.intrinsics import injected
 from evo.training.methods.ppo.samples import CUT_SHORT, ENDED, SliceRows
 from sims.game import DRAW
 
