@@ -87,6 +87,16 @@ def test_the_cast_is_the_good_elites_that_are_furthest_apart():
     assert sorted(elite.place[0] for elite in cast_of(elites, 3, 0.35)) == [0, 4, 9]
 
 
+def test_the_shipped_cast_is_strong_and_can_be_told_apart():
+    names = members_of("cast")
+    with Arena(GAME, 1) as arena:
+        cast, bot = [evo.load(name).player for name in names], evo.load("center").player
+        traits = Traits.of(arena, cast[0], Rng(0))
+        by_match = np.array([traits.by_match(watch(arena, member, cast[0], np.arange(8))) for member in cast])
+        assert len(cast) == 6 and (arena.play(cast, [bot], np.arange(50)).mean_scores > 0.9).all()
+    assert members.recognised(by_match) > 0.5
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
