@@ -11,7 +11,9 @@ from sims.errors import UserError, suggestion
 
 Handler = Callable[[argparse.Namespace], None]
 
-PLAYER_HELP = "a bot, a shipped player (master, champion, classic), a run, run@VERSION, a saved player or a .py file"
+PLAYER_HELP = (
+    "a bot, a shipped player (master, champion, classic, cast/ada), a run, run@VERSION, a saved player or a .py file"
+)
 
 
 class Parser(argparse.ArgumentParser):

@@ -20,7 +20,9 @@ COMMANDS = list(build_parser().parse_args(["completion", "bash"]).commands.parse
 
 def test_the_help_names_every_method_and_shipped_player(cli):
     assert set(method_names()) <= set(re.findall(r"\w+", cli.ok("train", "--help").out))
-    assert set(shipped_players()) <= set(re.findall(r"\w+", cli.ok("eval", "--help").out))
+    assert {name.partition("/")[0] for name in shipped_players()} <= set(
+        re.findall(r"\w+", cli.ok("eval", "--help").out)
+    )
 
 
 def test_help_imports_nothing_heavy():
