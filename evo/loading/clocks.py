@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -50,12 +51,15 @@ def readings_noted() -> Iterator[list[Reading]]:
             reading = Reading(frame.f_code.co_filename, frame.f_lineno, name)
             found.extend([] if reading in found else [reading])
 
-    before = sys.getprofile()
+    before, collects = sys.getprofile(), gc.isenabled()
+    gc.disable()  # A library may time each collection, and that is not the game reading the clock.
     sys.setprofile(profile)
     try:
         yield found
     finally:
         sys.setprofile(before)
+        if collects:
+            gc.enable()
 
 
 class WarpedClock:

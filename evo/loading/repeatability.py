@@ -21,6 +21,7 @@ from sims.errors import UserError
 from sims.float32.parsing import parse
 from sims.game import Game
 from sims.outside.game import OutsideGame
+from sims.outside.petting import Episode
 from sims.random_play import Sighting, random_play
 from sims.user_code import guard
 
@@ -58,6 +59,8 @@ def check_repeatable(game: Game) -> list[Reading]:
             if reading.is_clock and not reading.can_be_warped:
                 raise _blame_reading(reading)
         if _difference(again, recorded, shared=True, warped=True):
+            if getattr(game, "state", None) is Episode and _difference(game, recorded):
+                return []  # A PettingZoo environment may ignore its seed. Its starts are then not paired.
             raise _cause(game, again, recorded)
     return [reading for reading in readings if reading.is_clock]
 

@@ -108,8 +108,11 @@ def _refuse_code(file: ConfigFile, basics: Basics, keys: Collection[str]) -> Non
 def for_game(config: Config, game: Game, defaults: Mapping[str, object] | None = None) -> Config:
     """Return the config with the defaults that depend on the game, the method among them, and `defaults` over those."""
     own = {**flatten(game.training_defaults), **(defaults or {})}
-    default = str(own.get("method", DEFAULT_METHOD))
+    rates_positions = game.outputs < len(game.encoding.output_names)  # Only evolution trains such networks.
+    default = str(own.get("method", "hillclimb" if rates_positions else DEFAULT_METHOD))
     method = config.method if "method" in config.given else _choose("method", "method", default, method_names())
+    if rates_positions and method == "ppo":
+        raise UserError("ppo learns a value of its own. Leave out rules.lookahead, and search with mcts:prior=RUN.")
     for other in sorted({key.partition(".")[0] for key in config.given} & set(method_names()) - {method}):
         notice(f"The [{other}] settings have no effect, as the method is {method}.")
     return _from_flat({**method_type(method).defaults_for(game), **own, **config.given, "method": method})

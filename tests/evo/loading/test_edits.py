@@ -61,7 +61,8 @@ def edit(*changes):
 
 
 def run_hint(cli, message):
-    return cli.json(*shlex.split(message.rpartition("evoduel ")[2]), "--generations", 1, "--out", "new", "--workers", 1)
+    flags = "--method", "hillclimb", "--generations", 1, "--out", "new", "--workers", 1
+    return cli.json(*shlex.split(message.rpartition("evoduel ")[2]), *flags)
 
 
 def test_a_comment_is_a_notice_but_resume_stays_exact(cli, before):
@@ -80,7 +81,7 @@ def test_added_and_reordered_names_keep_the_champion(cli, before):
         ('name="race"', 'name="race", scale={"me": 4.0}'),
     )
     assert score(cli, "r") == before
-    arguments = "--set", "rules.stride=0.04", "--generations", 1, "--out", "new", "--json"
+    arguments = "--method", "hillclimb", "--set", "rules.stride=0.04", "--generations", 1, "--out", "new", "--json"
     assert "New, and unused so far: clock, wave." in cli.ok("train", "--from", "r", *GAME, *arguments).err
     assert score(cli, "new@0") == before
     once = evo.load("r", game=GAME[1])
