@@ -63,13 +63,14 @@ def watch(arena: Arena, player: Player, opponent: Player, seeds: np.ndarray) -> 
     batch, outcomes = Batch(game, size, (player, opponent)), np.zeros(size, np.int32)
     batch.reset(np.repeat(seeds, 2), np.arange(size) % 2)
     seen, done, acting = [], [], []
+    shown = game.encoding.heads[0].legal  # In a game of turns, who waits sees zeros up to the mask.
     for step in range(_MOST_STEPS):
         is_kept = game.takes_turns or step % _STRIDE == 0
         if is_kept:
             seen.append(np.empty((size, max(map(len, game.observations))), np.float32))
             done.append(np.empty((size, max(map(len, game.controls))), np.float32))
             batch.observe(0, seen[-1])
-            acting.append((outcomes == 0) & (seen[-1].any(axis=1) | (not game.takes_turns)))  # Who waits sees zeros.
+            acting.append((outcomes == 0) & (seen[-1][:, :shown].any(axis=1) | (not game.takes_turns)))
         batch.decide(0, done[-1] if is_kept else None)
         batch.decide(1)
         arena.steps += int((outcomes == 0).sum())

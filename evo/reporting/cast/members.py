@@ -97,6 +97,9 @@ def _clause(trait: Trait, own: float, usual: float, in_turns: bool) -> str:
     match trait.kind:
         case "named":
             return f"has {('less', 'more')[more]} {name} ({first} against {second})"
+        case "count":
+            what = " in ".join(name.split("=", 1)[::-1]) if "=" in name else name.removesuffix(".present")
+            return f"has {('fewer', 'more')[more]} {what} ({first} against {second})"
         case "value":
             return f"keeps {name} {('lower', 'higher')[more]} ({first} against {second})"
         case "size":

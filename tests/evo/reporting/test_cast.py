@@ -79,6 +79,16 @@ def test_a_sentence_gives_the_true_averages():
     assert members.recognised(by_match[:2]) > 0.95 and members.recognised(by_match[1:]) == 0.5
 
 
+@pytest.mark.parametrize("name", ["tictactoe", str(Path(evo.__file__).parents[1] / "examples" / "tavern.py")])
+def test_in_a_game_of_turns_only_a_players_own_turns_are_watched(name):
+    game, player = load_game(name), Baseline(random=True)
+    with Arena(game, 1) as arena:
+        watched = watch(arena, player, player, np.arange(8))
+    flags = watched.observations[:, game.encoding.heads[0].legal :][:, : game.outputs]
+    assert flags[watched.outputs == 1].all()
+    assert 0.4 < len(flags) / arena.steps <= 0.5  # Each match is played from both seats.
+
+
 def test_the_cast_is_the_good_elites_that_are_furthest_apart():
     elites = []
     for place, quality in [(0, 0.5), (0.1, 0.2), (1, 0.9), (4, 0.4), (9, 0.4), (20, 0.1)]:

@@ -27,8 +27,9 @@ _PROBES, _PROBE_STEPS, _LEAST_RESPONSE = 96, 6, 0.12
 
 class Trait(NamedTuple):
     name: str
-    # An author's function; an observation's value, its size, or the share of the time that it holds; a control's use.
-    kind: Literal["named", "value", "size", "share", "control"]
+    # An author's function; an observation's value or its size; how often it holds, or for how many items of a list;
+    # or a control's use.
+    kind: Literal["named", "value", "size", "share", "count", "control"]
     seat: int | None = None  # if only one has it
     counts: bool = True  # whether it makes a player different, or only helps to describe one
 
@@ -143,7 +144,13 @@ def _observed(game: Game, sample: Decisions) -> dict[Trait, np.ndarray]:
         if not is_flipped:
             kind: Literal["share", "value"] = "share" if np.isin(values, (0, 1)).all() else "value"
             members[Trait(name, kind, each.seat)].append(value / each.scale)
-    return {trait: np.mean(rows, axis=0) for trait, rows in members.items()}
+    found = {}
+    for trait, rows in members.items():
+        is_count = trait.kind == "share" and len(rows) > 1
+        found[trait._replace(kind="count") if is_count else trait] = np.sum(rows, axis=0) / (
+            1 if is_count else len(rows)
+        )
+    return found
 
 
 def _affected(game: Game) -> np.ndarray:
