@@ -13,6 +13,7 @@ from evo.compiler.errors import CompilerError, TooComplex
 from evo.compiler.library import sets
 from evo.compiler.link import link
 from evo.compiler.lower import lower
+from evo.compiler.lower.builtins import SEES_HASHES
 from evo.compiler.program import Place, Program
 from evo.compiler.types import INT
 
@@ -59,6 +60,8 @@ class Compiled:
                 self._engine = machine.load(self._text(functions, Program(lower, fixed, explains)), not explains)
             except TooComplex as error:
                 raise Refused(Obstacle(None, str(error))) from None
+            except RecursionError:
+                raise Refused(Obstacle(None, "nests its calls or its constants too deeply")) from None
             except (Refused, MemoryError):
                 raise
             except Exception as error:
@@ -84,7 +87,9 @@ class Compiled:
                 raise Refused(Obstacle(*each.refusal))
         text = link(program, order, entries)
         self.watch = program.classes.watch
-        self.has_sets = any(each.function.file == sets.__file__ for each in order)
+        # Strings and objects hash otherwise than in CPython, where that differs from process to process too.
+        has_sets = any(each.function.file == sets.__file__ for each in order)
+        self.may_see_hashes = has_sets or bool(program.cell(SEES_HASHES).type)
         self._notes = {number: note for note, number in program.notes.items()}
         return text
 

@@ -34,6 +34,7 @@ from evo.compiler.types import (
     is_member,
 )
 
+SEES_HASHES = "the game calls `hash` or `id`"  # a fact about a program
 _NONE_HASH = 0xFCA86420  # as in Python 3.12, before which it was an address
 _Example = collections.namedtuple("_Example", "")  # All NamedTuples share the code of their methods.
 
@@ -75,6 +76,8 @@ def _index(code: Lowering, x: Value) -> Value:
 
 @primitive(hash, split=True)
 def _hash(code: Lowering, value: Value) -> Value:
+    if code.frame.function.is_users:
+        code.program.establish(SEES_HASHES)
     atom, own = value.atom, code.classes.lookup(value.atom.cls, "__hash__")
     if (plain := code.unmixed(value, "__hash__")) is not value:
         return code.run(hash, plain)
@@ -91,6 +94,8 @@ def _hash(code: Lowering, value: Value) -> Value:
 
 @primitive(id, split=True)
 def _id(code: Lowering, value: Value) -> Value:
+    if code.frame.function.is_users:
+        code.program.establish(SEES_HASHES)
     if not isinstance(value.atom, Shape):
         code.give_up(f"takes the `id` of {described(value.atom)}")
     return code.run(memory.identity, code.integer(value.bits))

@@ -3,6 +3,7 @@
 import enum
 import functools
 import logging
+import operator
 import random
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterator
@@ -218,10 +219,8 @@ class Calls(Objects):
         if not fits or None in values:
             self.give_up(f"gives `{function.node.name}` arguments that the compiler does not take")
         if function.rest:
-            rest = self.record(tuple, extra)
-            values.append(
-                self.binary("add", rest, more) if (more := named.get(OTHER_ITEMS)) and extra else more or rest
-            )
+            rest, more = self.record(tuple, extra), named.get(OTHER_ITEMS)
+            values.append(self.run(operator.add, rest, more) if more and extra else more or rest)
         if function.keywords and OTHER_NAMES in others:
             for name in [name for name in others if name != OTHER_NAMES]:
                 self.run(mappings.Dict.__setitem__, others[OTHER_NAMES], self.constant(name), others[name])
@@ -232,7 +231,7 @@ class Calls(Objects):
 
     def _begin(self, call: Call) -> Value:
         function = call.function
-        if not function.is_model and function.node.is_comprehension is False and isinstance(call.around, list):
+        if not function.is_model and isinstance(call.around, list):
             call.arguments = [self.lasting(argument) for argument in call.arguments]
         if function.is_generator:
             return call

@@ -77,7 +77,7 @@ def call_address(function: Address, *words: int) -> int: ...
 def call_c(name: str, *words: int) -> int: ...
 
 
-def call_math(name: str, *numbers: float) -> float:
+def call_math(name: str, *numbers: Item) -> float:
     """Call the C library's function that CPython calls, or one of LLVM's if the name begins with `llvm.`."""
 
 

@@ -176,10 +176,11 @@ class CompiledBackend(Backend):
 
     def _catch_up(self, group: _Group, lane: int) -> Shadow:
         """Play in CPython what machine code could not, and write what the match shows."""
-        record, steps = group.records.words[lane], group.shadows.get(lane, (0, None))[1]
-        before = steps and (steps, steps.match.steps)
+        record, last = group.records.words[lane], group.shadows.get(lane, (0, None))[1]
+        before = last and (last, last.match.steps)
         match = (shadow := self._shadow(group, lane)).match
         record[[words.OUTCOME, words.MOVER]] = match.outcome, match.mover
+        # Only a step that is new to it is shown, as a player's `delay` may have changed the rows since.
         for seat, numbers in enumerate(match.numbers) if before != (shadow, match.steps) else ():
             first = (seat ^ record[words.OWN_SEAT]) * self.layout.side + self.layout.observations
             group.rows[first : first + len(numbers), lane] = numbers

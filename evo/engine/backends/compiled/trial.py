@@ -113,7 +113,7 @@ class CompiledGame:
         what = f"in the match with seed {max(seed, ~seed)}, {self.game.name} gave other results than in CPython"
         if self.code and not self.code.watch.is_unchanged():
             return UserError(f"A global was changed while matches were played, so {what}. Keep it in the state.")
-        if self.code and self.code.has_sets:
+        if self.code and self.code.may_see_hashes:
             return UserError(
                 f"As machine code, {what}. If it depends on the order of a set of strings, Enums or objects, which "
                 "differs from run to run in Python too, loop over `sorted(...)` or a list. Or use `--engine python`."
@@ -124,7 +124,7 @@ class CompiledGame:
         """Return the match's record and its points, or None if machine code gave up."""
         layout, records = layout_of(self.game), Records(code, self.game, 1)
         rows = aligned_rows(layout.rows)
-        if not (records.replay(0, log, 0, rows.ctypes.data)):
+        if not records.replay(0, log, 0, rows.ctypes.data):
             return None
         if records.words[0, words.OUTCOME] and code.function("points")(records.address(0), rows.ctypes.data) < 1:
             return None
@@ -147,7 +147,7 @@ class CompiledGame:
             if not found:
                 stopped, self.stopped = stopped + 1, self.stopped or log
             elif not shadow.agrees_with(found[0]) or found[1] != points:
-                if not code.has_sets and self._in_cpython(played, bot)[1].checksum == shadow.checksum:
+                if not code.may_see_hashes and self._in_cpython(played, bot)[1].checksum == shadow.checksum:
                     raise self.disagreement(played)
                 self.stopped = None
                 self._obstacle = Obstacle(None, "depends on the order of a set, or on something outside the match")
@@ -174,11 +174,8 @@ class CompiledGame:
                 flags.append(words.CHANGED | asked)
                 changes.append(np.array(row, np.float32).tolist())
                 shadow.step(changes[-1], 0)
-            points = (
-                [match.points("margin"), match.points("reward", 0), match.points("reward", 1)]
-                if match.outcome
-                else [0.0] * 3
-            )
+            roles = ("margin",), ("reward", 0), ("reward", 1)
+            points = [match.points(*role) if match.outcome else 0.0 for role in roles]
         log = Log(seed, np.array(flags, np.int32), np.array(changes, np.float32))
         return log, shadow, np.array(points, np.float32).tolist()
 
