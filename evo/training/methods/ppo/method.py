@@ -27,6 +27,7 @@ _FIRST_UPDATES = 4  # in a generation, at first, so that a slow game can stop in
 _USERS_SHARE = 0.25  # of the matches, at the least, go to the pool when the user has named opponents
 _URGENT_SHORTFALL = 0.12  # of the score against weak partners. The urgency is the square of the share of this
 _URGENCY_MATCHES = 400  # about, that it is averaged over
+_LEAST_IDLE = 0.7  # of its share. The learner's noise hides that the saved player would wait for ever against it
 _ATTACKER_SUCCESS = 0.75
 
 
@@ -119,7 +120,7 @@ class Ppo(Method[Network, PpoSettings]):
         shares = [
             settings.pool_share,
             settings.mutant_share,
-            urgency * settings.idle_share,
+            max(urgency, _LEAST_IDLE) * settings.idle_share,
             urgency * settings.random_share,
         ]
         kinds = rng.draw(np.array([*shares, max(0, 1 - sum(shares))]), learner.groups)
