@@ -43,6 +43,8 @@ class Matchboxes(Method[Matchbox, MatchboxSettings]):
         super().__init__(context)
         if not isinstance(game := self.arena.game, BoardGame):
             raise UserError(f"matchbox learns board games, and {game.name} is not one. Try --game hexapawn.")
+        if game.hidden:  # A box stands for a whole state.
+            raise UserError(f"Matchboxes would see both seats' secrets in {game.name}. Use --method ppo.")
         self.game = game
         self.opponents = [Mover(opponent, game) for opponent in context.opponents]
         self.boxes: dict[tuple[int, ...], tuple[int, ...]] = {}

@@ -151,7 +151,7 @@ def test_seen_is_true_for_just_those_that_took_part(cli):
     trained("b", start="a@1", seed=1)
     trained("c", seed=2)
     evo.save("a@0", "first.safetensors")
-    met = ["CENTER", "center:delay=3", "copy.py", "a@0", "first.safetensors", "a@1"]
-    assert seen("a", "idle", "tactician", *met, "a", "c@0", "b") == met
-    assert seen("b", "idle", *met, "b@1", "a@2", "c") == [*met, "b@1"]
+    met = ["idle", "CENTER", "center:delay=3", "copy.py", "a@0", "first.safetensors", "a@1"]
+    assert seen("a", "tactician", *met, "a", "c@0", "b") == met
+    assert seen("b", "tactician", *met, "b@1", "a@2", "c") == [*met, "b@1"]
     assert seen("a@0", "center", "a@1") == seen("c", "center", "a") == seen("center", "a") == []

@@ -14,7 +14,7 @@ from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
 from evo.nets.mlp import aligned_zeros, forward_pass, work_memory
 from evo.players import Player
-from evo.players.bots import Bot
+from evo.players.bots import Baseline, Bot
 from evo.players.handicap import handicap_of, unhandicapped
 from evo.training.methods.ppo import rollout_kernel as kernel
 from evo.training.methods.ppo.policy import ActorCritic
@@ -133,8 +133,10 @@ def is_bot(opponent: Player | None) -> bool:
 
 
 def _watches(opponent: Player | None, hold: int) -> bool:
-    """Whether it needs observations between the learner's decisions."""
-    return opponent is not None and (handicap_of(opponent).delay > 0 or handicap_of(opponent).hold % hold > 0)
+    """Return whether it needs observations between the learner's decisions."""
+    if opponent is None or isinstance(opponent, Baseline):
+        return False
+    return handicap_of(opponent).delay > 0 or handicap_of(opponent).hold % hold > 0
 
 
 class _GroupPlayer:

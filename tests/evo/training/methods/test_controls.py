@@ -109,9 +109,8 @@ def test_memory_delay_and_hold_are_kept_through_a_resume_and_a_new_run(train):
 
 
 @pytest.mark.parametrize("name", ["memory", "delay", "hold"])
-def test_a_board_refuses_what_is_for_real_time(train, name):
-    with pytest.raises(evo.UserError, match=rf"network\.{name} is for real-time games"):
-        train("tictactoe", 1, {name: 2})
+def test_a_board_takes_memory_delay_and_hold_too(train, name):
+    assert getattr(train("tictactoe", 1, {name: 2}).version(0).player.topology, name) == 2
 
 
 def test_only_a_button_starts_at_its_threshold():

@@ -173,6 +173,7 @@ def test_states_between_decisions_go_unobserved_unless_observing_changes_them(he
         outcome=lambda rules, state: leader(sum(state["events"])) if state["steps"] == 90 else PLAYING,
     )  # fmt: skip
     settings = {"ppo.repeat": 4, "ppo.matches": 32, "ppo.decisions": 16, "ppo.updates": 2, "ppo.pairs": 1}
+    settings["gauntlet.baselines"] = False
     straight = trained(game, 6, **settings)
     assert (calls["observe"] >= calls["step"]) if empties_queue else (calls["observe"] < calls["step"] / 2)
     assert evo.resume(trained(game, 1, **settings), game=game, generations=6, workers=1).digest == straight.digest
