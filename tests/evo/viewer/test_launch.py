@@ -202,7 +202,7 @@ def test_a_built_in_player_and_a_run_of_its_name_are_told_apart(cli):
     built_in, folder = (
         cli.ok("watch", name, "--game", "hexapawn", "--terminal").out for name in ("builtin:idle", "./idle")
     )
-    assert "idle (first) against idle," in built_in
+    assert "builtin:idle (first) against builtin:idle," in built_in
     assert "idle@1 (first) against idle@0," in folder
 
 
