@@ -224,6 +224,7 @@ class RealTimeGame(Game):
     practice: Callable[[Rules, int], State] | None = None  # a state from the thick of a match, for training
     mirror: Mirror | None = None
     legal: str | None = None  # the observation that has a flag for each member of each choice: may it be taken?
+    never_none: bool = False  # for a stored run from before an observation could be None: it has no presence flags
     steps_per_second: float = 30.0
     keys: tuple[tuple[str, ...], ...] = ()  # for each of two people, a key name for each button
     position: tuple[str, str] | None = None  # the observations that say where a player is
@@ -263,7 +264,8 @@ class RealTimeGame(Game):
     def observations(self) -> tuple[Observation, Observation]:
         kinds = _for_each_seat(self.observation)
         first = Observation.of(kinds[0], lambda: self._seen_first(0))
-        return first, Observation.of(kinds[1], lambda: self._seen_first(1)) if self.seats_differ else first
+        second = Observation.of(kinds[1], lambda: self._seen_first(1)) if self.seats_differ else first
+        return (first.never_none(), second.never_none()) if self.never_none else (first, second)
 
     @functools.cached_property
     def encoding(self) -> Encoding:

@@ -100,6 +100,18 @@ class Observation:
 
         return Observation(self.root._replace(items=tuple(map(changed, self.root.items))))
 
+    def never_none(self) -> "Observation":
+        """Return the same observation, with `X` in the place of each `X | None`."""
+
+        def changed(node: Node) -> Node:
+            if isinstance(node, Field):
+                return node._replace(values=tuple(value for value in node.values if value is not None))
+            if node.shape is Shape.OPTIONAL:
+                return changed(node.items[1])
+            return node._replace(items=tuple(map(changed, node.items)))
+
+        return Observation(self.root._replace(items=tuple(map(changed, self.root.items))))
+
     def __getstate__(self) -> dict[str, object]:
         return {"root": self.root}  # Generated functions do not pickle.
 

@@ -14,7 +14,7 @@ from sims.catalog import built_in_games, load_game
 from sims.controls import Kind
 from sims.encoding import Encoding
 from sims.errors import UserError
-from sims.game import Game
+from sims.game import Game, RealTimeGame
 
 GameLike = str | Path | Game | None
 
@@ -123,6 +123,9 @@ class GameStamp:
         game = self._with_recorded_arithmetic(self.find(owner, given))
         changed = self.change_in(game)
         game = game if changed else game.with_rules(self.rules)
+        if not changed and isinstance(game, RealTimeGame) and self.signature not in (None, self.of(game).signature):
+            without_flags = replace(game, never_none=True)  # Formats 1 and 2 read `X | None` as `X`.
+            game = without_flags if self.signature == self.of(without_flags).signature else game
         if not edits and (changed or self.signature not in (None, self.of(game).signature)):
             raise UserError(
                 f"{changed or f'The game {game.name}'} has changed since '{owner}' was saved, and a run goes on only "

@@ -50,13 +50,15 @@ def _method_state(config: Tree, state: Tree) -> Tree:
         return state | {"normalization": np.array([[0], [1]], np.float32)}
     if config["method"] == "ppo":
         began_trained, endings = not state["learner"]["normalizes"], np.zeros(0, np.float32)
-        added = {
+        added: Tree = {
             "began_trained": began_trained,
             "earlier_updates": 0,
             "endings": endings,
             "potential": 0.0,
             "urgency": 1,
         }
+        if config["network"].get("delay"):  # A delay's rows are laid out otherwise now, so these matches begin anew.
+            added["matches"] = [[None, None] for _ in state["learner"]["matches"]]
         return state | {"learner": state["learner"] | added, "attacks": [*state["attacks"], 0][:3]}
     return state
 

@@ -70,3 +70,12 @@ def test_a_game_that_was_compiled_unasked_resumes_and_replays_in_32_bits(here):
     assert run.steps % (2 * 10) == 0 and run.stamp.float32 and run.stamp.wraps
     (result,) = evo.evaluate(run, "idle", game=game, matches=2, workers=1)
     assert result.steps == 2 * 11
+
+
+def test_a_run_with_a_delay_and_an_optional_field_resumes(here):
+    shutil.copytree(FIXTURES / "late", "run")
+    game, before = FIXTURES / "late.py", evo.info("run").version().player.topology
+    for generations in (2, 3):  # The second time, the run is in today's format.
+        run = evo.resume("run", game=game, generations=generations, workers=1)
+    after = run.version().player.topology
+    assert (run.generation, after.delay, after.inputs) == (3, 2, before.inputs)
