@@ -30,7 +30,12 @@ class MaximinGauntlet(Gauntlet):
         super().__init__(arena, archive, SignificanceRule(settings), settings.baselines)
         self.pool, self._least_pairs, self._most_pairs = pool, pairs, max(pairs, settings.max_pairs)
         self._pair_steps = 0.0  # that the last trial took, for each of its pairs
-        self._passed_at = 0  # the run's steps at the last promotion, or 0 after a refusal
+        self._passed_at = self._refused_at = 0  # the run's steps at the last verdict. The other of the two is 0
+
+    @property
+    def is_open(self) -> bool:
+        """A refusal may be bad luck. In a slow game the share alone could leave it standing for the whole run."""
+        return super().is_open or 0 < 2 * self._refused_at <= self.arena.steps
 
     def run(self, candidates: Sequence[Player], rng: Rng) -> Verdict:
         """A young run learns faster than its share can pay for trials, so between them it is taken on trust."""
@@ -42,7 +47,7 @@ class MaximinGauntlet(Gauntlet):
             verdict = Verdict(candidates[0])
         else:
             return Verdict()
-        self._passed_at = 0 if verdict.promoted is None else steps
+        self._passed_at, self._refused_at = (0, self.arena.steps) if verdict.promoted is None else (steps, 0)
         return verdict
 
     def judge(self, candidates: Sequence[Player], rng: Rng) -> Verdict:
@@ -58,11 +63,14 @@ class MaximinGauntlet(Gauntlet):
         return self._face_baselines(candidate, pairs, rng, _LEAD_ALLOWED * float(np.clip(duel.mean(), 0, 0.5)))
 
     def state(self) -> Tree:
-        return super().state() | {"pair_steps": self._pair_steps, "passed_at": self._passed_at}
+        return super().state() | {"pair_steps": self._pair_steps, "verdict_at": [self._passed_at, self._refused_at]}
 
     def restore(self, state: Tree) -> None:
         super().restore(state)
-        self._pair_steps, self._passed_at = float(state["pair_steps"]), int(state["passed_at"])
+        self._pair_steps, (self._passed_at, self._refused_at) = (
+            float(state["pair_steps"]),
+            map(int, state["verdict_at"]),
+        )
 
     @property
     def _affordable_pairs(self) -> int:

@@ -103,6 +103,13 @@ def test_a_run_from_a_saved_player_has_its_weights_value_normalisation_and_sched
         assert after.learner[name] == pytest.approx(before.learner[name], abs=1e-6)
 
 
+def test_a_run_from_an_untrained_version_learns_as_a_new_one_does(here):
+    common = {"game": threshold_game(200, 800), "settings": SMALL, "workers": 1}
+    first = evo.train(generations=1, **common)
+    second = evo.train(start=f"{first.path}@0", generations=1, **common)
+    assert second.metrics()[0]["entropy"] == pytest.approx(first.metrics()[0]["entropy"], abs=0.02)
+
+
 def test_a_network_with_no_learner_state_gets_normalised_inputs_and_plays_as_it_did():
     game, rng, heights = threshold_game(200, 800), Rng(1), np.linspace(200, 1000, 9, dtype=np.float32)[:, None]
     policy = ActorCritic(game, (8,))

@@ -24,7 +24,7 @@ _PER_CONTROL = ("entropy", "final_entropy", "barrier")  # These terms add up ove
 # Where a seat must move in its turn, nobody can wait for a draw, and no action lasts.
 _FOR_TURNS = {"repeat": 1, "persistence": 1, "draw_cost": 0.0, "win_bonus": 0.0, "shaping": 0.0}
 _NOTHING_TO_HIDE = 0.1  # the temperature where the position is open and the seats take turns, so no bluff can pay
-_CHANGE_BETWEEN_DECISIONS, _CHANGE_UNDER_ONE_NOISE, _LEAST_DECISIONS = 0.4, 2.8, 50
+_CHANGE_BETWEEN_DECISIONS, _CHANGE_UNDER_ONE_NOISE, _LEAST_DECISIONS = 0.4, 2.8, 15
 
 
 def defaults_for(game: Game) -> dict[str, object]:

@@ -95,6 +95,8 @@ class Learner:
         if network is None or not learnt:
             return
         try:
+            # A run's version 0 still has random weights, which were drawn for inputs that are normalised.
+            self.began_trained = bool(learnt["began_trained"] or learnt["updates"])
             self.policy.set_value(self.average, learnt["value"])
             self.optimizer.load(self.average)
             self._set_statistics(learnt["statistics"].reshape(self.statistics.shape))
@@ -118,7 +120,7 @@ class Learner:
         return {
             "value": self.policy.value(self.average, self.normalization), "potential": self.potential.copy(),
             "statistics": self.statistics, "rewards": self.reward_statistics.copy(), "updates": self._age,
-            "urgency": self.urgency,
+            "urgency": self.urgency, "began_trained": self.began_trained,
         }  # fmt: skip
 
     def on_equal_terms(self, player: Player) -> Player:

@@ -25,7 +25,7 @@ from sims.catalog import load_game
 from sims.games.pushoff import GAME
 
 # Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
-GOLDEN_DIGEST = "0db6556f18a361782b97edd6ce8f2969593ddcd80a6f223e8764d27762e3b8b2"
+GOLDEN_DIGEST = "43ce06f0a25199f04f138a4999de1e8386da8e918960fe07a8f1369cece5e8b6"
 GOLDEN_RUN = ["train", "--method", "ppo", "--seed", "1", "--generations", "3", "--json", "--set", "ppo.updates=3"]
 GOLDEN_RUN += ["--set", "ppo.temperature=1"]
 Hand = enum.Enum("Hand", "ROCK PAPER SCISSORS")
@@ -174,7 +174,12 @@ def test_states_between_decisions_go_unobserved_unless_observing_changes_them(he
     )  # fmt: skip
     settings = {"ppo.repeat": 4, "ppo.matches": 32, "ppo.decisions": 16, "ppo.updates": 2, "ppo.pairs": 1}
     settings["gauntlet.baselines"] = False
-    straight = trained(game, 6, **settings)
+
+    def forget_the_start(now):  # Checks of the game observe every step.
+        if now.generation == 3:
+            calls.clear()
+
+    straight = evo.train(game=game, seed=1, generations=6, workers=1, settings=settings, callback=forget_the_start)
     assert (calls["observe"] >= calls["step"]) if empties_queue else (calls["observe"] < calls["step"] / 2)
     assert evo.resume(trained(game, 1, **settings), game=game, generations=6, workers=1).digest == straight.digest
 
