@@ -15,7 +15,7 @@ import numpy as np
 
 from sims import fields
 from sims.board_contract import RESIGN as RESIGN
-from sims.board_contract import Referee, board_contract
+from sims.board_contract import BoardFunctions, board_contract
 from sims.board_states import Nesting, digest_of, numbers_in, shape_of
 from sims.contract import DRAW, PLAYING, Contract, Rules, Seen, State
 from sims.controls import Control, Controls, Kind
@@ -153,11 +153,11 @@ class BoardGame(Game):
 
     @functools.cached_property
     def contract(self) -> Contract:
-        referee = Referee(
+        functions = BoardFunctions(
             self._own_start, self.opening_move, self._play_on, self.outcome_of, self.seat_of, self._flags_of,
             self.numbers_of, self.margin, self.reward,
         )  # fmt: skip
-        return board_contract(self.rules, referee, len(self.seen), self.moves)
+        return board_contract(self.rules, functions, len(self.seen), self.moves)
 
     @functools.cached_property
     def controls(self) -> tuple[Controls, Controls]:

@@ -20,7 +20,7 @@ class Position:
         self.moves: list[int] = []  # that led here, the opening's too
 
 
-class Referee(NamedTuple):
+class BoardFunctions(NamedTuple):
     """A board game's functions, with moves as numbers and every answer checked."""
 
     start: Callable[[], State]
@@ -39,9 +39,9 @@ def waiting_view(seen: int, moves: int) -> list[float]:
     return [0.0] * seen + [1.0] + [0.0] * moves
 
 
-def board_contract(rules: Rules, referee: Referee, seen: int, moves: int) -> Contract:
-    """`seen` counts the numbers that `referee.numbers` returns."""
-    first_state, opening_move, play, outcome_of, seat_of, flags_of, numbers_of, margin_of, reward_of = referee
+def board_contract(rules: Rules, functions: BoardFunctions, seen: int, moves: int) -> Contract:
+    """`seen` counts the numbers that `functions.numbers` returns."""
+    first_state, opening_move, play, outcome_of, seat_of, flags_of, numbers_of, margin_of, reward_of = functions
     waiting = waiting_view(seen, moves)
 
     def advance(position: Position, move: int) -> None:

@@ -18,7 +18,7 @@ from evo.loading.players import with_engine
 from evo.loading.repeatability import NotRepeatable, check_repeatable
 from evo.progress import Progress
 from evo.rng import Rng
-from evo.store.replays import Seat
+from evo.store.replays import RecordedSeat
 from evo.viewer.pictures import Pictures
 from evo.viewer.playlists import timeline_of
 from evo.viewer.timeline import Occupant
@@ -123,6 +123,6 @@ def _play_many(game: Game, checkup: Checkup, seed: int) -> None:
 def _draw(game: Game) -> None:
     """Ask for the first picture as the viewer does."""
     if game.picture:
-        nobody = Occupant(Seat("nobody", "nobody"))
+        nobody = Occupant(RecordedSeat("nobody", "nobody"))
         with blamed(game.picture, "in the picture of the start"):
             Pictures(timeline_of(game, [nobody, nobody], 0)).of_game(0, 0)

@@ -135,9 +135,9 @@ def _with_values(
 
 
 def _with_tree(bare: Analysis, work: Workspace, match: BoardMatch, levels: int) -> Analysis:
-    def below(node: layout.Node, levels: int) -> list[MoveAnalysis]:
+    def below(node: layout.TreeNode, levels: int) -> list[MoveAnalysis]:
         stride, count = layout.NODE_BYTES + work.state_bytes, node.count if levels else 0
-        children = [layout.Node.from_address(node.children + index * stride) for index in range(count)]
+        children = [layout.TreeNode.from_address(node.children + index * stride) for index in range(count)]
         return [
             MoveAnalysis(
                 match.game.name_of(child.move),
@@ -149,7 +149,7 @@ def _with_tree(bare: Analysis, work: Workspace, match: BoardMatch, levels: int) 
             for child in sorted(children, key=lambda child: child.move)
         ]
 
-    root = layout.Node.from_address(work.tree)
+    root = layout.TreeNode.from_address(work.tree)
     return _proven(replace(bare, options=below(root, levels), simulations=work.nodes), match, WON - root.proof)
 
 

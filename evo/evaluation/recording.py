@@ -9,7 +9,7 @@ from evo.engine.tracing import Trace, traces
 from evo.loading.named import NamedPlayer
 from evo.store.files import check_writable
 from evo.store.games import GameStamp
-from evo.store.replays import Replay, Seat, state_hash, write_replay
+from evo.store.replays import RecordedSeat, Replay, state_hash, write_replay
 from sims.board import BoardGame
 from sims.board_states import words_of
 from sims.errors import UserError
@@ -25,8 +25,8 @@ def check_folder(folder: Path) -> None:
     check_writable(folder / "match")
 
 
-def seat_of(named: NamedPlayer) -> Seat:
-    return Seat.of(named.name, named.identity, named.player)
+def seat_of(named: NamedPlayer) -> RecordedSeat:
+    return RecordedSeat.of(named.name, named.identity, named.player)
 
 
 def title(player: str, opponent: str, seed: int, match: int) -> str:

@@ -22,7 +22,7 @@ class _Key(NamedTuple):
     seat: int
 
 
-class Position(NamedTuple):
+class SolvedPosition(NamedTuple):
     line: Line  # one way to get there
     scores: dict[int, float]  # what each legal move leads to with best play: 1, 0.5 or 0 for the side that makes it
 
@@ -41,14 +41,14 @@ class BestMoves(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4)
-def solution(game: BoardGame) -> list[Position] | None:
+def solution(game: BoardGame) -> list[SolvedPosition] | None:
     """Return every unfinished position, latest first; or None if there are too many, or there may be chance."""
     if game.observe:
         return None
     levels, moves = _enumerate(game)
     if len(moves) > MAX_POSITIONS:
         return None
-    positions: dict[_Key, Position] = {}
+    positions: dict[_Key, SolvedPosition] = {}
     for key, line in (item for level in reversed(levels) for item in level.items()):
         scores = {}
         for move, after in moves[key].items():
@@ -57,7 +57,7 @@ def solution(game: BoardGame) -> list[Position] | None:
             else:
                 best = max(positions[after].scores.values())
                 scores[move] = best if after.seat == key.seat else 1 - best
-        positions[key] = Position(line, scores)
+        positions[key] = SolvedPosition(line, scores)
     return list(positions.values())
 
 

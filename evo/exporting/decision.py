@@ -12,17 +12,17 @@ import numpy as np
 from evo.exporting import arithmetic
 from evo.exporting.expressions import (
     Assignment,
+    ConstantTable,
     Expression,
     Gathered,
     Item,
-    Table,
     Variable,
     apply,
     leaves,
     select,
 )
 from evo.exporting.formulas import call
-from evo.exporting.plan import Plan
+from evo.exporting.plan import ExportPlan
 from evo.nets import functions
 from evo.players.handicap import lapse_steps
 from sims.controls import THRESHOLD, Kind
@@ -41,13 +41,13 @@ class Decision(NamedTuple):
     results: Gathered
 
 
-def decision_of(plan: Plan, *, doubles: bool = False) -> Decision:
+def decision_of(plan: ExportPlan, *, doubles: bool = False) -> Decision:
     """With `doubles`, it has the further steps that a language without float32 needs."""
     builder = _Builder(plan, doubles)
     return _pruned(builder.decide(), builder.steps)
 
 
-def legality_of(plan: Plan) -> Decision:
+def legality_of(plan: ExportPlan) -> Decision:
     """Return the steps from `last`, a decision that may have been held, to controls that the mask of `now` allows."""
     builder = _Builder(plan, doubles=False)
     return _pruned(builder.keep_legal(), builder.steps)
@@ -64,7 +64,7 @@ def _pruned(results: list[Variable], all_steps: list[Assignment]) -> Decision:
 
 
 class _Builder:
-    def __init__(self, plan: Plan, doubles: bool):
+    def __init__(self, plan: ExportPlan, doubles: bool):
         self.plan, self.doubles = plan, doubles
         self.steps: list[Assignment] = []
 
@@ -110,7 +110,7 @@ class _Builder:
             return float(plan.hold) if name == "hold" else apply("read", plan.settings[name.upper()])
         level = apply("+", Item("last", plan.controls + plan.cells - 1), float(plan.level))
         values = tuple(float(np.float32(getattr(each, name))) for each in plan.levels)
-        return self.let(f"level_{name}", call(arithmetic.at_level, level, Table(values), len(values)))
+        return self.let(f"level_{name}", call(arithmetic.at_level, level, ConstantTable(values), len(values)))
 
     def keep_legal(self) -> list[Variable]:
         return self.controls("allowed", self.allowed)
@@ -150,7 +150,7 @@ class _Builder:
         node, bias, count = network.topology.nodes[index], float(network.bias(index)), len(sources.operands)
         if not count:
             return float(np.float32(bias) + np.float32(node.gain) * (node.aggregation == "product"))
-        terms = sources, Table(tuple(network.weights(index).tolist())), count
+        terms = sources, ConstantTable(tuple(network.weights(index).tolist())), count
         combined: Expression
         if node.aggregation == "sum":
             return call(arithmetic.weighted_sum, bias, *terms)
@@ -197,7 +197,7 @@ class _Builder:
             return select(apply(">", own[0], THRESHOLD), 1.0, 0.0)
         if head.kind is Kind.AXIS:
             return call(functions.axis, own[0])
-        legal = Table((1.0,) * head.size) if head.legal is None else self.flags("legal", head, head.legal)
+        legal = ConstantTable((1.0,) * head.size) if head.legal is None else self.flags("legal", head, head.legal)
         return call(arithmetic.larger, 0.0, call(arithmetic.best_legal, Gathered(tuple(own)), legal, head.size))
 
     def allowed(self, head: Head) -> Expression:

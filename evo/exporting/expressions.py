@@ -32,7 +32,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Table:
+class ConstantTable:
     """A list of constants."""
 
     numbers: tuple[float, ...]
@@ -63,7 +63,7 @@ class Call:
 
 
 # A string is the name of a parameter, or of a formula's own variable.
-Expression = float | int | str | Variable | Setting | Item | Table | Gathered | Operation | Call
+Expression = float | int | str | Variable | Setting | Item | ConstantTable | Gathered | Operation | Call
 
 ARITHMETIC = ("+", "-", "*", "/")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")

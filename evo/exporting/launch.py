@@ -9,7 +9,7 @@ import numpy as np
 
 import evo.exporting.formats
 from evo.exporting import launcher, plain_onnx
-from evo.exporting.plan import Plan
+from evo.exporting.plan import ExportPlan
 from evo.loading.levels import levels_of
 from evo.loading.players import GameLike, NamedPlayer, PlayerLike, Rules, load_players, single
 from evo.nets.network import Network
@@ -67,7 +67,7 @@ def _format(name: str | None, out: str | Path | None) -> ModuleType:
     raise UserError(f"The name '{out}' does not tell the format. Add --format with one of: {', '.join(known)}.")
 
 
-def _plan(named: NamedPlayer, game: Game, path: Path, level: int | None) -> Plan:
+def _plan(named: NamedPlayer, game: Game, path: Path, level: int | None) -> ExportPlan:
     handicap = handicap_of(named.player)
     network = handicap.player
     if not isinstance(network, Network):
@@ -86,4 +86,4 @@ def _plan(named: NamedPlayer, game: Game, path: Path, level: int | None) -> Plan
         raise UserError(f"'{named.name}' does not fit {game.name}. Name its game with --game.")
     levels = levels_of(network, game, None) if level else ()
     handicaps = handicap.delay, handicap.hold, handicap.mistakes, handicap.temperature, handicap.lapses
-    return Plan(named.name, path.stem, game, as_played(network, game), *handicaps, level or 0, levels)
+    return ExportPlan(named.name, path.stem, game, as_played(network, game), *handicaps, level or 0, levels)

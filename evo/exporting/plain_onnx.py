@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evo.exporting.graph import Graph, Port
-from evo.exporting.plan import Plan
+from evo.exporting.plan import ExportPlan
 from evo.nets.network import Network
 from sims.controls import THRESHOLD, Kind
 from sims.draws import DRAW_INCREMENT, DRAW_MULTIPLIER
@@ -38,7 +38,7 @@ class _Linear(NamedTuple):
     constant: float = 0.0
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     network, layers = plan.network, _Layers()
     is_retimed = (plan.delay, plan.hold) not in ((0, 1), (network.topology.delay, network.topology.hold))
     if plan.mistakes or plan.lapses or is_retimed:
@@ -117,7 +117,7 @@ def _total(network: Network, index: int, known: dict[int, _Linear]) -> _Linear:
     return _combined([(known[s], w) for s, w in zip(node.sources, weights, strict=True)], float(network.bias(index)))
 
 
-def _inputs(plan: Plan, layers: _Layers) -> tuple[list[str], list[_Linear]]:
+def _inputs(plan: ExportPlan, layers: _Layers) -> tuple[list[str], list[_Linear]]:
     """Return the names of the model's input columns, and the network's inputs in terms of those."""
     game, topology = plan.game, plan.network.topology
     prefixes = ("first.", "second.") if game.seats_differ else ("",)
@@ -152,7 +152,7 @@ def _inputs(plan: Plan, layers: _Layers) -> tuple[list[str], list[_Linear]]:
     return names, values + columns[extras:]
 
 
-def _instructions(plan: Plan, names: list[str]) -> dict[str, str]:
+def _instructions(plan: ExportPlan, names: list[str]) -> dict[str, str]:
     """Return what the caller must do, in order."""
     game, memory = plan.game, plan.network.topology.memory
     outputs = [*game.encoding.output_names, *(f"{part}.{i}" for part in ("candidate", "gate") for i in range(memory))]
@@ -173,7 +173,7 @@ def _instructions(plan: Plan, names: list[str]) -> dict[str, str]:
     return {name: text for name, text in terms.items() if text}
 
 
-def _draws(plan: Plan) -> str:
+def _draws(plan: ExportPlan) -> str:
     scales = [temperature * plan.temperature for temperature in plan.network.topology.temperatures]
     return any(scales) * (
         "For each output in turn, draw u between 0 and 1. Add its scale times -log(-log(u)) if it belongs to a choice, "

@@ -22,7 +22,7 @@ _HARMLESS = " .,:;=@+-_/()[]'"
 
 
 @dataclass(frozen=True)
-class Plan:
+class ExportPlan:
     name: str  # the player, as typed
     stem: str  # the name of the file, without its suffix
     game: Game

@@ -13,6 +13,7 @@ from evo.exporting.decision import Decision, decision_of, legality_of
 from evo.exporting.expressions import (
     Assignment,
     Call,
+    ConstantTable,
     Expression,
     Formula,
     Gathered,
@@ -20,13 +21,12 @@ from evo.exporting.expressions import (
     Loop,
     Operation,
     Setting,
-    Table,
     Type,
     Variable,
     is_condition,
 )
 from evo.exporting.formulas import formula_of
-from evo.exporting.plan import Plan, harmless
+from evo.exporting.plan import ExportPlan, harmless
 from sims.controls import Controls, Kind
 from sims.float32 import elementary
 
@@ -52,7 +52,7 @@ class BoardCall(NamedTuple):
     remark: str  # for the header: what `legal` is
 
 
-class Source:
+class SourceWriter:
     """Writes one file. The defaults suit a language with C's syntax."""
 
     DOUBLES = False  # whether it has no way to round to float32
@@ -97,7 +97,7 @@ class Source:
 
     _OPERATORS: ClassVar = {"select": "($a ? $b : $c)", "negate": "(-$a)", "read": "$a"}
 
-    def __init__(self, plan: Plan):
+    def __init__(self, plan: ExportPlan):
         self.plan = plan
         self.functions: dict[str, str] = {}  # by name, callees first
         self.lines: list[str] = []  # of the function that is being written
@@ -187,7 +187,7 @@ class Source:
             case Item(source, index):
                 position = index + self.FIRST if isinstance(index, int) else index
                 return f"{self.expression(source)}[{self.expression(position)}]"
-            case Table(numbers):
+            case ConstantTable(numbers):
                 return self.table(map(self.literal, numbers))
             case Gathered(variables):
                 return self.gather(map(self.expression, variables))

@@ -101,7 +101,8 @@ def _loaded_again(game: Game) -> Game:
         return game
     changed = {name: value for name, value in game.rule_values.items() if value != defined.rule_values.get(name)}
     is_same = again.source_hash == game.source_hash and type(game.rules) is type(defined.rules)
-    return dataclasses.replace(again.with_rules(changed), float32=game.float32, wraps=game.wraps) if is_same else game
+    as_stored = {name: getattr(game, name) for name in ("float32", "wraps", "never_none") if hasattr(game, name)}
+    return dataclasses.replace(again.with_rules(changed), **as_stored) if is_same else game
 
 
 def _difference(game: Game, recorded: list[Sighting], *, shared: bool = False, warped: bool = False) -> str:

@@ -14,7 +14,7 @@ from evo.nets.network import Network
 from evo.players import Player
 from evo.reporting.measures import Behaviour, Matchup
 from evo.rng import Rng
-from evo.viewer.decisions import Decisions, heads_of, legal_members
+from evo.viewer.decisions import NetworkDecisions, heads_of, legal_members
 from evo.viewer.timeline import SEAT_NAMES
 from sims.controls import THRESHOLD, Controls, Kind
 from sims.errors import UserError, raised_in
@@ -70,7 +70,7 @@ def importance(game: RealTimeGame, network: Network, episodes: Sequence[WatchedM
     topology, seat = network.topology, episodes[0].seat
     rows, observations = list[np.ndarray](), list[np.ndarray]()
     for episode in episodes:
-        decisions = Decisions(game, network, episode.seed, episode.seat, list(episode.observations))
+        decisions = NetworkDecisions(game, network, episode.seed, episode.seat, list(episode.observations))
         rows += decisions.inputs(len(episode.observations) - 1)
         observations += map(decisions.seen, range(0, len(episode.observations), topology.hold))
     # Every input costs a pass over the sample, so a large network gets a smaller one.

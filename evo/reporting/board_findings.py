@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from evo.reporting import advice
-from evo.reporting.findings import Finding, champion_score, listing
+from evo.reporting.findings import ReportFinding, champion_score, listing
 from evo.reporting.measures import Survey
 
 _RESULTS = {0.0: "a loss", 0.5: "a draw", 1.0: "a win"}
 
 
-def ladder(survey: Survey) -> Iterator[Finding]:
+def ladder(survey: Survey) -> Iterator[ReportFinding]:
     sentences: list[str] = []
     held = []
     for rungs in survey.ladders.values():
@@ -19,13 +19,13 @@ def ladder(survey: Survey) -> Iterator[Finding]:
         sentences.append(f"{'It' if sentences else 'The champion'} {', and '.join(parts)}.")
         held += rungs[:lost][-1:]
     if held:
-        yield Finding("ladder", f"Holds its own up to {held[0].opponent}", " ".join(sentences))
+        yield ReportFinding("ladder", f"Holds its own up to {held[0].opponent}", " ".join(sentences))
     elif sentences:
         watch = advice.watch(survey, next(iter(survey.ladders.values()))[0])
-        yield Finding("beaten", "Beaten by the weakest search", " ".join(sentences), "Watch how it loses.", watch)
+        yield ReportFinding("beaten", "Beaten by the weakest search", " ".join(sentences), "Watch how it loses.", watch)
 
 
-def best_moves(survey: Survey) -> Iterator[Finding]:
+def best_moves(survey: Survey) -> Iterator[ReportFinding]:
     if accuracy := survey.accuracy:
         right = round(accuracy.shares[-1] * accuracy.positions)
         assured, possible = ([_RESULTS[score] for score in both] for both in (accuracy.assured, accuracy.possible))
@@ -36,4 +36,4 @@ def best_moves(survey: Survey) -> Iterator[Finding]:
         )
         evidence += "Nobody can do better." if assured == possible else f"Perfect play gets {listing(possible)}."
         percent = right * 100 // accuracy.positions  # rounded down, so that 100 % means every one
-        yield Finding("accuracy", f"A best move in {percent}% of positions", evidence)
+        yield ReportFinding("accuracy", f"A best move in {percent}% of positions", evidence)

@@ -10,7 +10,7 @@ from evo.evaluation.tournaments import Cycle
 from evo.reporting import advice
 from evo.reporting.advice import command, wider_training
 from evo.reporting.board_findings import best_moves, ladder
-from evo.reporting.findings import Finding, champion_score, counted, listing
+from evo.reporting.findings import ReportFinding, champion_score, counted, listing
 from evo.reporting.measures import Matchup, Survey
 from evo.reporting.ppo_findings import attacks, exploration, step_size
 from evo.reporting.trend import clear_gain, trend
@@ -24,7 +24,7 @@ _DRAWISH, _STALEMATE = 0.5, 0.75  # shares of draws
 _WEAK_SEAT, _SEAT_GAP = 0.55, 0.25  # a seat's score against a bot, and how much more the other seat's is
 
 
-def diagnose(survey: Survey) -> list[Finding]:
+def diagnose(survey: Survey) -> list[ReportFinding]:
     """Return the findings: the symptom first, then its causes, then where training is heading."""
     if survey.no_winner:  # No other finding's advice could help.
         return list(_passive(survey))
@@ -45,7 +45,7 @@ def _is_stalemate(matchup: Matchup) -> bool:
     return bool(drawn and losses < _SHAKY and matchup.intervals[-1, 1] >= 0.5)
 
 
-def _passive(survey: Survey) -> Iterator[Finding]:
+def _passive(survey: Survey) -> Iterator[ReportFinding]:
     if drawn := list(filter(_is_stalemate, _ranked(survey))):
         evidence = " ".join(
             "Against {} the champion wins {:,}, draws {:,} and loses {:,}.".format(matchup.opponent, *matchup.results)
@@ -55,10 +55,10 @@ def _passive(survey: Survey) -> Iterator[Finding]:
         passive = "idle" in names or not any(bot.results[0] for bot in survey.bots)
         title = f"{'Passive: mostly' if passive else 'Mostly'} draws against {listing(names)}"
         text, commands = advice.costlier_draws(survey)
-        yield Finding("passive", title, evidence, text, (*advice.watch(survey, drawn[0]), *commands))
+        yield ReportFinding("passive", title, evidence, text, (*advice.watch(survey, drawn[0]), *commands))
 
 
-def _losing(survey: Survey) -> Iterator[Finding]:
+def _losing(survey: Survey) -> Iterator[ReportFinding]:
     ranked = [matchup for matchup in _ranked(survey) if not _is_stalemate(matchup)]
     beating = [matchup for matchup in ranked if matchup.intervals[-1, 1] < 0.5]
     # On a board, a random opening can be lost for anyone, so losses alone prove nothing.
@@ -74,10 +74,10 @@ def _losing(survey: Survey) -> Iterator[Finding]:
         if unseen := [matchup.opponent for matchup in shaky if not matchup.seen]:
             evidence += f" It never met {listing(unseen, 'or')} in training."
         title = f"Beaten by {names}" if beating else f"No sure win against {names}"
-        yield Finding("beaten" if beating else "shaky", title, evidence, text, commands)
+        yield ReportFinding("beaten" if beating else "shaky", title, evidence, text, commands)
 
 
-def _weak_seat(survey: Survey) -> Iterator[Finding]:
+def _weak_seat(survey: Survey) -> Iterator[ReportFinding]:
     z = NormalDist().inv_cdf(1 - 0.025 / max(1, 2 * len(survey.bots)))
     for seat, name in enumerate(() if survey.board else SEAT_NAMES):  # On a board, a seat may be lost for anyone.
         weak = [
@@ -97,16 +97,18 @@ def _weak_seat(survey: Survey) -> Iterator[Finding]:
         never = not (weak[0].scores[-1, :, seat] == 1).any()
         title = f"Never beats {weak[0].opponent} in the {name} seat" if never else f"Weak in the {name} seat"
         text = "Watch it in that seat. If the rules favour the other seat, balance them; if not, train it further."
-        yield Finding("seat", title, evidence, text, (*advice.watch(survey, weak[0], seat), *advice.train_on(survey)))
+        yield ReportFinding(
+            "seat", title, evidence, text, (*advice.watch(survey, weak[0], seat), *advice.train_on(survey))
+        )
 
 
-def _solid(survey: Survey) -> Iterator[Finding]:
+def _solid(survey: Survey) -> Iterator[ReportFinding]:
     if (ranked := _ranked(survey)) and not survey.ladders:  # On a board, the ladder of searches says more.
         evidence = f"The champion's lowest score is {champion_score(ranked[0])}, against {ranked[0].opponent}."
         if seen := [matchup.opponent for matchup in ranked if matchup.seen]:
             evidence += f" It trained against {listing(seen)}, so that is no outside test."
         text = "Bots are a narrow test. See how it does against an attacker trained to beat it."
-        yield Finding("solid", "Beats every bot", evidence, text, (command(survey, "exploit", survey.spec),))
+        yield ReportFinding("solid", "Beats every bot", evidence, text, (command(survey, "exploit", survey.spec),))
 
 
 def _losses(survey: Survey, matchup: Matchup) -> str:
@@ -118,7 +120,7 @@ def _losses(survey: Survey, matchup: Matchup) -> str:
     return text + "."
 
 
-def _one_start(survey: Survey) -> Iterator[Finding]:
+def _one_start(survey: Survey) -> Iterator[ReportFinding]:
     if survey.on_training_start is None or survey.table is None:
         return
     there, elsewhere = survey.on_training_start.mean(), survey.table.scores[-1, :-1].mean()
@@ -134,7 +136,7 @@ def _one_start(survey: Survey) -> Iterator[Finding]:
     if there - elsewhere >= _OVERFITTED and _drop_is_clear(survey, there):
         title = "Tuned to one start"
         evidence += " So beating every earlier version says little about other starts, and less about other opponents."
-    yield Finding("one start", title, evidence, *wider_training(survey))
+    yield ReportFinding("one start", title, evidence, *wider_training(survey))
 
 
 def _drop_is_clear(survey: Survey, there: float) -> bool:
@@ -148,7 +150,7 @@ def _earlier(survey: Survey) -> str:
     return f"{f'{sampled} of ' * (sampled < total)}its {counted(total, 'earlier version')}"
 
 
-def _forgetting(survey: Survey) -> Iterator[Finding]:
+def _forgetting(survey: Survey) -> Iterator[ReportFinding]:
     # The best of many versions is partly lucky, so the test allows for every comparison that could have been picked.
     z = NormalDist().inv_cdf(1 - 0.025 / max(1, len(survey.bots) * (len(survey.versions) - 1)))
     falls = []
@@ -165,10 +167,10 @@ def _forgetting(survey: Survey) -> Iterator[Finding]:
         )
         check = command(survey, "eval", f"{survey.spec}@{number}", "--seed", "1000")
         text = "An earlier version may serve you better. Measure it again on new starts."
-        yield Finding("forgot", f"It was once better against {matchup.opponent}", evidence, text, (check,))
+        yield ReportFinding("forgot", f"It was once better against {matchup.opponent}", evidence, text, (check,))
 
 
-def _cycling(survey: Survey) -> Iterator[Finding]:
+def _cycling(survey: Survey) -> Iterator[ReportFinding]:
     if (table := survey.table) is None:
         return
     numbers, sentences = [origin.version for origin in survey.versions], []
@@ -183,12 +185,12 @@ def _cycling(survey: Survey) -> Iterator[Finding]:
         cycle = Cycle([f"version {numbers[place]}" for place in ring], scores_around(table, ring))
         sentences.append(f"{str(cycle).capitalize()}. So newer does not always mean better.")
     if sentences:
-        yield Finding("cycling", "Cycling", " ".join(sentences), *wider_training(survey))
+        yield ReportFinding("cycling", "Cycling", " ".join(sentences), *wider_training(survey))
 
 
-def _draws(survey: Survey) -> Iterator[Finding]:
+def _draws(survey: Survey) -> Iterator[ReportFinding]:
     if not survey.board and (share := survey.itself.shares(0.5)[-1]) >= _DRAWISH:
         evidence = (
             f"The champion draws {share:.0%} of its matches against itself, and self-play learns little from a draw."
         )
-        yield Finding("draws", "Mostly draws", evidence, *advice.costlier_draws(survey))
+        yield ReportFinding("draws", "Mostly draws", evidence, *advice.costlier_draws(survey))

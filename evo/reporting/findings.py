@@ -18,7 +18,7 @@ _TONES = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class ReportFinding:
     kind: Kind
     title: str
     evidence: str
@@ -30,7 +30,7 @@ class Finding:
         return next((tone for tone, kinds in _TONES.items() if self.kind in kinds), "plain")
 
 
-def without_repeated_advice(findings: Sequence[Finding]) -> list[Finding]:
+def without_repeated_advice(findings: Sequence[ReportFinding]) -> list[ReportFinding]:
     """Return the findings with each piece of advice given only the first time."""
     earlier = [finding.advice for finding in findings]
     return [replace(f, advice="", commands=()) if f.advice in earlier[:i] else f for i, f in enumerate(findings)]

@@ -9,7 +9,7 @@ from evo.progress import Progress, short_count
 from evo.reporting.diagnosis import diagnose
 from evo.reporting.drawing import Chart
 from evo.reporting.figures import comparison_charts, run_charts
-from evo.reporting.findings import Finding, champion_score, counted, without_repeated_advice
+from evo.reporting.findings import ReportFinding, champion_score, counted, without_repeated_advice
 from evo.reporting.markup import Markup, document, svg, table, tag
 from evo.reporting.measures import Survey
 from evo.reporting.survey import RunsLike, Study, study
@@ -22,7 +22,7 @@ from sims.errors import UserError
 @dataclass(frozen=True)
 class Report:
     path: Path
-    findings: dict[str, list[Finding]]  # each run's diagnosis
+    findings: dict[str, list[ReportFinding]]  # each run's diagnosis
 
 
 def report(
@@ -52,7 +52,7 @@ def report(
     return Report(path, findings)
 
 
-def _document(measured: Study, findings: dict[str, list[Finding]], seed: int) -> str:
+def _document(measured: Study, findings: dict[str, list[ReportFinding]], seed: int) -> str:
     surveys, first = measured.surveys, measured.surveys[0]
     title = f"{len(surveys)} runs of {first.game}" if measured.champions else first.name
     parts = list(_comparison(measured, title, findings)) if measured.champions else []
@@ -65,7 +65,7 @@ def _document(measured: Study, findings: dict[str, list[Finding]], seed: int) ->
     return document(f"{title} · evoduel report", *parts, footer)
 
 
-def _comparison(measured: Study, title: str, findings: dict[str, list[Finding]]) -> Iterator[Markup]:
+def _comparison(measured: Study, title: str, findings: dict[str, list[ReportFinding]]) -> Iterator[Markup]:
     yield tag("header", tag("p", "evoduel report", class_="eyebrow"), tag("h1", title))
     rows = (
         (
@@ -79,7 +79,7 @@ def _comparison(measured: Study, title: str, findings: dict[str, list[Finding]])
     yield _grid(comparison_charts(measured), "comparison")
 
 
-def _run(survey: Survey, findings: list[Finding], key: str) -> Iterator[Markup]:
+def _run(survey: Survey, findings: list[ReportFinding], key: str) -> Iterator[Markup]:
     versions = survey.champion.version + 1
     facts = (
         survey.game, survey.method, counted(survey.generation, "generation"), counted(versions, "version"),
@@ -100,7 +100,7 @@ def _run(survey: Survey, findings: list[Finding], key: str) -> Iterator[Markup]:
         yield _grid(charts, key)
 
 
-def _finding(finding: Finding) -> Markup:
+def _finding(finding: ReportFinding) -> Markup:
     text = [tag("p", finding.evidence)]
     if finding.advice:
         text.append(tag("p", tag("strong", "What to try. "), finding.advice, class_="advice"))

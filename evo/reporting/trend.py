@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evo.reporting.advice import train_on, wider_training
-from evo.reporting.findings import Finding, counted
+from evo.reporting.findings import ReportFinding, counted
 from evo.reporting.measures import Survey
 from evo.statistics import Z_95, estimate
 
@@ -13,7 +13,7 @@ _WORTH_NAMING = 0.02  # a gain in a mean score
 _DRIFT = 0.08  # a fall in the mean score against the bots
 
 
-def trend(survey: Survey) -> Iterator[Finding]:
+def trend(survey: Survey) -> Iterator[ReportFinding]:
     """Compare the champion with the version that was champion when the last third began."""
     resume = train_on(survey)
     if survey.reference == len(survey.versions) - 1:
@@ -26,20 +26,20 @@ def trend(survey: Survey) -> Iterator[Finding]:
     else:
         evidence, gained, bots = _compare(survey)
     if survey.accuracy and survey.accuracy.flawless:
-        yield Finding(
+        yield ReportFinding(
             "perfect", "Nothing left to learn", "No line of play gets more from it than from a perfect player."
         )
     elif gained and bots <= -_DRIFT:
-        yield Finding("drifting", "Better only against itself", evidence, *wider_training(survey))
+        yield ReportFinding("drifting", "Better only against itself", evidence, *wider_training(survey))
     elif gained and survey.method == "classic":
-        yield Finding("improving", "Still improving", evidence, "More training will not cure the single start.")
+        yield ReportFinding("improving", "Still improving", evidence, "More training will not cure the single start.")
     elif gained:
-        yield Finding("improving", "Still improving", evidence, "Train it further.", resume)
+        yield ReportFinding("improving", "Still improving", evidence, "Train it further.", resume)
     elif survey.is_young:
         evidence = f"The run has had {counted(survey.generation, 'generation')}."
-        yield Finding("early", "Too early to tell", evidence, "Train it further.", resume)
+        yield ReportFinding("early", "Too early to tell", evidence, "Train it further.", resume)
     else:
-        yield Finding("stalled", "Stalled", evidence, *wider_training(survey))
+        yield ReportFinding("stalled", "Stalled", evidence, *wider_training(survey))
 
 
 def clear_gain(before: np.ndarray, after: np.ndarray, z: float = Z_95) -> float:

@@ -53,8 +53,8 @@ def _view(record: type[layout.Record]) -> Callable[[int], layout.Record]:
 
 
 workspace_at, policy_at = _view(layout.WorkspaceRecord), _view(layout.PolicyRecord)
-turn_at, child_at, node_at = _view(layout.Turn), _view(layout.Child), _view(layout.Node)
-frame_at, entry_at = _view(layout.Frame), _view(layout.Entry)
+turn_at, child_at, node_at = _view(layout.Turn), _view(layout.Child), _view(layout.TreeNode)
+frame_at, entry_at = _view(layout.SearchFrame), _view(layout.TableEntry)
 
 
 def _words(builder: ir.IRBuilder, address: ir.Value, skipped: ir.Value | int = 0) -> Iterator[ir.Value]:

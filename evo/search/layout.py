@@ -129,7 +129,7 @@ class Child(ctypes.Structure):
 
 
 @_record
-class Node(ctypes.Structure):
+class TreeNode(ctypes.Structure):
     """A position in a Monte Carlo tree. Its state follows in memory."""
 
     parent: Address
@@ -146,7 +146,7 @@ class Node(ctypes.Structure):
 
 
 @_record
-class Frame(ctypes.Structure):
+class SearchFrame(ctypes.Structure):
     """A level of a depth-first search. Its children follow in memory."""
 
     key: int
@@ -161,7 +161,7 @@ class Frame(ctypes.Structure):
 
 
 @_record
-class Entry(ctypes.Structure):
+class TableEntry(ctypes.Structure):
     """A slot of the transposition table."""
 
     check: int
@@ -172,4 +172,6 @@ class Entry(ctypes.Structure):
     proven: Int8
 
 
-TURN_BYTES, CHILD_BYTES, NODE_BYTES, FRAME_BYTES, ENTRY_BYTES = map(ctypes.sizeof, (Turn, Child, Node, Frame, Entry))
+TURN_BYTES, CHILD_BYTES, NODE_BYTES, FRAME_BYTES, ENTRY_BYTES = map(
+    ctypes.sizeof, (Turn, Child, TreeNode, SearchFrame, TableEntry)
+)

@@ -15,7 +15,7 @@ from evo.jit.compiling import rewriter
 from evo.jit.injection import injected
 from evo.search import intrinsics, layout
 from evo.search.intrinsics import child_at, copy_state, draw_below, node_at, policy_at, turn_at, workspace_at
-from evo.search.layout import CHILD_BYTES, NODE_BYTES, Node, PolicyRecord, WorkspaceRecord
+from evo.search.layout import CHILD_BYTES, NODE_BYTES, PolicyRecord, TreeNode, WorkspaceRecord
 from evo.search.tree import DRAWN, LOST, MAX, MAX_ROBUST, SECURE, UNPROVEN, WON
 from sims import math
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
@@ -88,7 +88,7 @@ def _simulate(address: int, ply: int, seat: int) -> None:
         _back_up(work, at, _across(node_at(at), node_at(at).proof))
 
 
-def _across(node: Node, points: int) -> int:
+def _across(node: TreeNode, points: int) -> int:
     """Return the points of the side that moved to a node from those of the side to move there, or the reverse."""
     return points if node.again else WON - points
 
@@ -143,11 +143,11 @@ def _expand(address: int, at: int, seat: int) -> bool:
     return True
 
 
-def _bonus(policy: PolicyRecord, node: Node) -> np.float32:
+def _bonus(policy: PolicyRecord, node: TreeNode) -> np.float32:
     return np.float32(policy.exploration) * np.sqrt(log(np.float32(max(node.visits, 1))))
 
 
-def _select(work: WorkspaceRecord, policy: PolicyRecord, node: Node) -> int:
+def _select(work: WorkspaceRecord, policy: PolicyRecord, node: TreeNode) -> int:
     bonus, best, highest = _bonus(policy, node), node.children, _NEVER
     for index in range(node.count):
         at = node.children + index * (NODE_BYTES + work.state_bytes)
@@ -156,7 +156,7 @@ def _select(work: WorkspaceRecord, policy: PolicyRecord, node: Node) -> int:
     return int(best)
 
 
-def _prove(work: WorkspaceRecord, node: Node) -> None:
+def _prove(work: WorkspaceRecord, node: TreeNode) -> None:
     """Prove a node if it has one winning reply, or if all its replies are proven."""
     best, all_proven = LOST, True
     for index in range(node.count):

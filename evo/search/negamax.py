@@ -11,7 +11,7 @@ import numpy as np
 from evo.jit.addresses import call, ints, peek
 from evo.search import intrinsics, layout
 from evo.search.intrinsics import child_at, entry_at, frame_at, policy_at, scramble, turn_at, workspace_at
-from evo.search.layout import CHILD_BYTES, FRAME_BYTES, MAX_EVALUATION, WIN, Frame, PolicyRecord, WorkspaceRecord
+from evo.search.layout import CHILD_BYTES, FRAME_BYTES, MAX_EVALUATION, WIN, PolicyRecord, SearchFrame, WorkspaceRecord
 from sims.game import FIRST_WINS, PLAYING, SECOND_WINS
 
 EXACT, AT_LEAST, AT_MOST = range(3)
@@ -114,13 +114,13 @@ def _try_children(address: int, frame_address: int, count: int) -> None:
             break
 
 
-def _ending(child: layout.Child, frame: Frame) -> int:
+def _ending(child: layout.Child, frame: SearchFrame) -> int:
     """Return 1 if this move wins the game, -1 if it loses it, and otherwise 0."""
     first = 1 if child.outcome == FIRST_WINS else -1 if child.outcome == SECOND_WINS else 0
     return -first if frame.seat else first
 
 
-def _rank(frame: Frame, children: int, count: int, stride: int) -> None:
+def _rank(frame: SearchFrame, children: int, count: int, stride: int) -> None:
     """Rank a win first, then the best move of the last visit, then the game's order."""
     for index in range(count):
         child = child_at(children + index * stride)
@@ -138,14 +138,14 @@ def _next_child(children: int, count: int, stride: int) -> int:
     return best
 
 
-def _entry(work: WorkspaceRecord, policy: PolicyRecord, frame: Frame) -> tuple[int, int]:
+def _entry(work: WorkspaceRecord, policy: PolicyRecord, frame: SearchFrame) -> tuple[int, int]:
     """Return the position's slot, and a mark that no other search uses, so that the table needs no clearing."""
     bits = scramble(frame.key)
     slot = (bits ^ frame.seat) & policy.table_mask
     return work.entries + slot * layout.ENTRY_BYTES, bits ^ scramble(2 * work.search_number + frame.seat)
 
 
-def _probe(work: WorkspaceRecord, policy: PolicyRecord, frame: Frame) -> bool:
+def _probe(work: WorkspaceRecord, policy: PolicyRecord, frame: SearchFrame) -> bool:
     slot, check = _entry(work, policy, frame)
     entry = entry_at(slot)
     if entry.check != check:
@@ -159,7 +159,7 @@ def _probe(work: WorkspaceRecord, policy: PolicyRecord, frame: Frame) -> bool:
     return bool(entry.bound == EXACT or (value >= frame.beta if entry.bound == AT_LEAST else value <= frame.alpha))
 
 
-def _store(work: WorkspaceRecord, policy: PolicyRecord, frame: Frame, bound: int) -> None:
+def _store(work: WorkspaceRecord, policy: PolicyRecord, frame: SearchFrame, bound: int) -> None:
     """Store the frame, with a win's distance counted from here: the position may come up at another height."""
     slot, check = _entry(work, policy, frame)
     entry = entry_at(slot)

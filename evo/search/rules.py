@@ -29,7 +29,7 @@ _ROLES: dict[Template, tuple[str, ...]] = {
 _notice_once = functools.cache(notice)  # A command may load one game several times.
 
 
-class Rules:
+class GameRoutines:
     """One game's routines. Each is made when it is first used: machine code if it compiles, and Python if not."""
 
     def __init__(self, game: BoardGame):
@@ -74,9 +74,9 @@ class Rules:
 
 
 @functools.lru_cache(maxsize=64)
-def rules_of(game: BoardGame) -> Rules:
+def rules_of(game: BoardGame) -> GameRoutines:
     """Return a game's routines. Keep the answer for as long as you use their addresses."""
-    return Rules(game)
+    return GameRoutines(game)
 
 
 def rule_words(game: BoardGame) -> np.ndarray:

@@ -25,7 +25,7 @@ _ACTIONS = {("uint16", (2,)), ("int32", ()), *(("float32", (2, count + 1)) for c
 
 
 @dataclass(frozen=True)
-class Seat:
+class RecordedSeat:
     """Who played: a name, an identity to recognise the player by, and its handicaps."""
 
     name: str
@@ -62,7 +62,7 @@ class Seat:
 class Replay:
     game: GameStamp
     seed: int  # of the match's start
-    seats: tuple[Seat, Seat]
+    seats: tuple[RecordedSeat, RecordedSeat]
     actions: np.ndarray  # uint16 (steps, 2) with bit i for button i, float32 (steps, 2, controls), or int32 (moves,)
     outcome: int  # PLAYING if it was saved before the end
     final_hash: str
@@ -101,7 +101,7 @@ def read_replay(path: Path) -> Replay:
         raise UserError(f"'{path}' is larger than the limit of {MAX_REPLAY_BYTES >> 20} MiB for a replay.")
     tree = read_migrated(path, "replay")
     with well_formed(path):
-        first, second = (Seat(**seat) for seat in tree["seats"])
+        first, second = (RecordedSeat(**seat) for seat in tree["seats"])
         stamp = GameStamp.from_tree(tree["game"])
         return Replay(stamp, tree["seed"], (first, second), tree["actions"], tree["outcome"], tree["final_hash"])
 

@@ -33,7 +33,7 @@ class BoardTimeline(Timeline[int]):
         self.movers, self.has_secrets = self.duel.seats, bool(game.hidden)
         self._search: Future[int] | None = None
         self._decisions = {
-            seat: decisions.Decisions(game, side.player, seed, seat, self._seen[seat], self._turns[seat])
+            seat: decisions.NetworkDecisions(game, side.player, seed, seat, self._seen[seat], self._turns[seat])
             for seat, side in enumerate(self.sides)
             if side.player and side.network and (game.observe or side.network.topology.inputs != game.features)
         }

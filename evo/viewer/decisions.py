@@ -22,7 +22,7 @@ _COLDEST = 1e-9  # stands for a temperature of 0
 _AXIS_AT_REST = 0.05
 
 
-class Decisions:
+class NetworkDecisions:
     """Those of the network in one seat. `observations` has what it saw each time that it acted, and may grow.
 
     A `step` below is a position in that list. In a game of turns, `match_steps` says when each of them was.

@@ -11,7 +11,7 @@ from evo.viewer.realtime import RealTimeTimeline
 from sims.outside.scripts.clock import SECOND
 from sims.outside.scripts.game import PygameGame
 from sims.outside.scripts.matches import Match
-from sims.outside.scripts.run import Run
+from sims.outside.scripts.run import ScriptRun
 from sims.shapes import INK
 from sims.user_code import guard
 
@@ -57,7 +57,7 @@ class _Stage:
         if has_sound := bool(pygame.mixer.get_init()):
             pygame.mixer.stop()
         self._match = Match(timeline.seed, [], 0)  # It ends the run when it is dropped.
-        self._run: Run = self._script.played(self._match, draws=True, sounds=has_sound)
+        self._run: ScriptRun = self._script.played(self._match, draws=True, sounds=has_sound)
         self._match.__run__ = self._run
         pygame.display.set_caption(f"{game.name}: {' against '.join(side.name for side in timeline.sides)}")
 

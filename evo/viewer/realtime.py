@@ -32,7 +32,7 @@ class RealTimeTimeline(Timeline[Action]):
         self._batch = Batch(game, 1, (sides[0].player, sides[1].player))
         self._batch.reset(seed)
         self._decisions = {
-            seat: decisions.Decisions(game, side.player, seed, seat, self._seen[seat], self._turns[seat])
+            seat: decisions.NetworkDecisions(game, side.player, seed, seat, self._seen[seat], self._turns[seat])
             for seat, side in enumerate(sides)
             if side.player and side.network
         }

@@ -15,7 +15,7 @@ from evo.progress import Progress
 from evo.store.documents import DamagedFile, well_formed
 from evo.store.games import GameLike
 from evo.store.players import player_hash, read_player
-from evo.store.replays import SUFFIX, Replay, Seat, read_replay, state_hash
+from evo.store.replays import SUFFIX, RecordedSeat, Replay, read_replay, state_hash
 from evo.viewer.playlists import AnyTimeline, Move, save, timeline_of
 from evo.viewer.timeline import Occupant
 from sims.controls import Control, Kind
@@ -89,7 +89,7 @@ def _game_of(path: Path, replay: Replay, given: GameLike) -> Game:
         return game.with_rules({name: value for name, value in replay.game.rules.items() if name in game.rule_values})
 
 
-def _side(seat: Seat, game: Game, given: Sequence[NamedPlayer]) -> Occupant:
+def _side(seat: RecordedSeat, game: Game, given: Sequence[NamedPlayer]) -> Occupant:
     """Return who sat there, among the players given and those that come with evoduel. A replay opens no file."""
     player = next((named.player for named in given if named.identity == seat.identity), None)
     if player is None and seat.identity.startswith("bot:"):

@@ -12,7 +12,7 @@ from evo.nets.network import Network
 from evo.players import Player
 from evo.players.handicap import unhandicapped
 from evo.store.games import GameStamp
-from evo.store.replays import Replay, Seat, state_hash
+from evo.store.replays import RecordedSeat, Replay, state_hash
 from sims.errors import UserError
 from sims.game import DRAW, FIRST_WINS, PLAYING, Game
 
@@ -25,17 +25,17 @@ Action = TypeVar("Action")
 class Occupant:
     """Who sits in a seat. With no `player` it is a person, or someone known only from a replay."""
 
-    seat: Seat
+    seat: RecordedSeat
     player: Player | None = None
     person: bool = False
 
     @classmethod
     def of(cls, named: NamedPlayer) -> Self:
-        return cls(Seat.of(named.name, named.identity, named.player), named.player)
+        return cls(RecordedSeat.of(named.name, named.identity, named.player), named.player)
 
     @classmethod
     def of_person(cls, name: str = "you") -> Self:
-        return cls(Seat(name, "person"), person=True)
+        return cls(RecordedSeat(name, "person"), person=True)
 
     @property
     def name(self) -> str:

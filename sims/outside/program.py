@@ -11,7 +11,7 @@ from sims.errors import UserError
 from sims.outside import protocol
 from sims.outside.connection import Connection, Launch
 from sims.outside.game import Ending
-from sims.outside.protocol import BadMessage, Codec, Seat
+from sims.outside.protocol import AgentSpaces, BadMessage, MessageCodec
 from sims.outside.referee import Referee
 
 MAX_STEPS = 100_000
@@ -41,14 +41,14 @@ class Program:
         self.launch, self.referee, self.longest, self.given_rate = launch, referee, longest, rate
         self.user: object = None  # whoever began the matches in flight
         self._connections: list[Connection] = []
-        self._copies: list[tuple[Connection, Codec, slice]] = []
-        self._seats: tuple[Seat, Seat] | None = None
+        self._copies: list[tuple[Connection, MessageCodec, slice]] = []
+        self._seats: tuple[AgentSpaces, AgentSpaces] | None = None
         self._just_reset = self._has_ended = False
         self._is_fresh = False  # whether nobody has used the matches that began when it started
         weakref.finalize(self, _close, self._connections)
 
     @property
-    def seats(self) -> tuple[Seat, Seat]:
+    def seats(self) -> tuple[AgentSpaces, AgentSpaces]:
         """Only the program knows them, so the first use runs one copy for a moment."""
         if self._seats is None:
             self._start(0, 1)
@@ -165,7 +165,7 @@ class Program:
                 self._seats = self._seats or seats
                 if seats != self._seats:
                     raise BadMessage("has other spaces than it had when it was first started")
-                codecs.append(codec := Codec(agents, seats))
+                codecs.append(codec := MessageCodec(agents, seats))
                 seen.append(np.zeros((agents, max(seat.observations for seat in seats)), np.float32))
                 codec.read_observations(answer, seen[-1])
         except BaseException as error:

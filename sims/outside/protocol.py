@@ -118,7 +118,7 @@ class _EnvInfo(BaseModel):
     steps_per_second: Annotated[float, Field(gt=0, le=10_000)] | None = None
 
 
-class Seat(NamedTuple):
+class AgentSpaces(NamedTuple):
     """What one agent of each match sees and does."""
 
     seen: dict[str, _Seen]
@@ -160,7 +160,7 @@ class Seat(NamedTuple):
             fields.append((key, box if part.space == "box" else choice(key, part.shape[0])))
         return record("Observation", fields + [(MASK, numbers(self.flags))] * self.adds_mask)
 
-    def sending(self, answer: Message) -> "Seat":
+    def sending(self, answer: Message) -> "AgentSpaces":
         """Return the seat of a program that answers a reset so."""
         return self._replace(adds_mask=bool(self.flags) and MASK not in self.seen and any(_masks(answer)))
 
@@ -172,7 +172,7 @@ class Seat(NamedTuple):
         return record("Action", fields)
 
 
-def read_env_info(tree: Message) -> tuple[int, tuple[Seat, Seat]]:
+def read_env_info(tree: Message) -> tuple[int, tuple[AgentSpaces, AgentSpaces]]:
     """Return the number of agents, and the two seats."""
     # Older versions of the plugin send one space for all agents.
     shared = {key: [tree[key]] for key in ("observation_space", "action_space") if isinstance(tree.get(key), dict)}
@@ -198,7 +198,7 @@ def read_env_info(tree: Message) -> tuple[int, tuple[Seat, Seat]]:
             "Put two agents into each arena, and let the game's own code play any others"
         )
     seats = [
-        Seat(*(each[agent % len(each)] for each in lists))._replace(rate=info.steps_per_second)
+        AgentSpaces(*(each[agent % len(each)] for each in lists))._replace(rate=info.steps_per_second)
         for agent in range(agents)
     ]
     for agent, seat in enumerate(seats):
@@ -219,10 +219,10 @@ def read_env_info(tree: Message) -> tuple[int, tuple[Seat, Seat]]:
     return agents, (seats[0], seats[1])
 
 
-class Codec:
+class MessageCodec:
     """Writes the actions and reads the answers of one program. Every array has a row for each agent."""
 
-    def __init__(self, agents: int, seats: tuple[Seat, Seat]):
+    def __init__(self, agents: int, seats: tuple[AgentSpaces, AgentSpaces]):
         self._seats = seats
         self.agents, width = agents, max(seat.controls for seat in seats)
         arena = ",".join("{" + ",".join(itertools.starmap(_action_form, seat.actions.items())) + "}" for seat in seats)

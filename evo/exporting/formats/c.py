@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from evo.exporting.plan import Plan
-from evo.exporting.source import BoardCall, Source
+from evo.exporting.plan import ExportPlan
+from evo.exporting.source import BoardCall, SourceWriter
 
 SUFFIXES = (".c", ".h")
 
@@ -121,7 +121,7 @@ int act(const float *obs, const bool *legal) {
 #endif"""
 
 
-class C(Source):
+class C(SourceWriter):
     FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     FUNCTION_NAME, TABLE_NAME, SETTING_NAME = "evo_$name", "EVO_$name", "EVO_$name"
     TYPES: ClassVar = {"float": "float ", "bool": "bool ", "int": "int ", "list": "const float *"}
@@ -166,5 +166,5 @@ $body    const float results[] = $result;
         return super().literal(value) + "f"
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     return C(plan).render()

@@ -5,8 +5,8 @@ import textwrap
 from typing import ClassVar
 
 from evo.exporting.expressions import ARITHMETIC, Setting
-from evo.exporting.plan import Plan
-from evo.exporting.source import BoardCall, Source
+from evo.exporting.plan import ExportPlan
+from evo.exporting.source import BoardCall, SourceWriter
 
 SUFFIXES = (".cs",)
 _TAKEN = (
@@ -91,9 +91,9 @@ for (int move = 0; move < Moves; move++) obs[Observations + move] = legal[move] 
 )
 
 
-class CSharp(Source):
+class CSharp(SourceWriter):
     FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
-    LEVELS_USAGE = Source.LEVELS_USAGE.replace("agent_at", "AgentAt").replace("next_level", "NextLevel")
+    LEVELS_USAGE = SourceWriter.LEVELS_USAGE.replace("agent_at", "AgentAt").replace("next_level", "NextLevel")
     INDENT = "    "
     SETTING_NAME = "$Name"
     TYPES: ClassVar = {"float": "float", "bool": "bool", "int": "int", "list": "float[]"}
@@ -136,5 +136,5 @@ def class_name(stem: str) -> str:
     return name if name[:1].isalpha() and name not in _TAKEN else f"Player{name}"
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     return CSharp(plan).render()

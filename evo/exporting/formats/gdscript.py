@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from evo.exporting import arithmetic
-from evo.exporting.expressions import Call, Expression, Gathered, Table
-from evo.exporting.plan import Plan
-from evo.exporting.source import BoardCall, Source
+from evo.exporting.expressions import Call, ConstantTable, Expression, Gathered
+from evo.exporting.plan import ExportPlan
+from evo.exporting.source import BoardCall, SourceWriter
 from sims.controls import Kind
 
 SUFFIXES = (".gd",)
@@ -96,7 +96,7 @@ static func evo_quick_sum(total, values, weights):
 _FEWEST_QUICK_TERMS = 8
 
 
-class GDScript(Source):
+class GDScript(SourceWriter):
     FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     DOUBLES, COMMENT, INDENT = True, "# ", "    "
     FUNCTION_NAME = "evo_$name"  # clamp and tanh are taken
@@ -113,7 +113,7 @@ class GDScript(Source):
 
     def expression(self, expression: Expression) -> str:
         match expression:
-            case Call(formula, (total, Gathered() as values, Table() as weights, int(count))) if (
+            case Call(formula, (total, Gathered() as values, ConstantTable() as weights, int(count))) if (
                 formula.function is arithmetic.weighted_sum and count >= _FEWEST_QUICK_TERMS
             ):
                 self.functions["quick_sum"] = _QUICK_SUM
@@ -128,6 +128,6 @@ def _colors(numbers: Iterable[str]) -> list[str]:
     return [f"Color({', '.join(four)})" for four in fours]
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     # Godot's editor indents with tabs, and its parser refuses a mixture.
     return re.sub(rb"(?m)^(?:    )+", lambda spaces: b"\t" * (len(spaces[0]) // 4), GDScript(plan).render())

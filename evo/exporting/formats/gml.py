@@ -9,8 +9,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from evo.exporting.plan import Plan
-from evo.exporting.source import BoardCall, Source
+from evo.exporting.plan import ExportPlan
+from evo.exporting.source import BoardCall, SourceWriter
 from sims.controls import Kind
 
 SUFFIXES = (".gml",)
@@ -93,7 +93,7 @@ for (var _i = 0; _i < array_length(_legal); _i++) _obs[global.${prefix}_OBSERVAT
 )
 
 
-class GML(Source):
+class GML(SourceWriter):
     FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     DOUBLES = True
     FUNCTION_NAME = "${prefix}_$name"
@@ -127,5 +127,5 @@ $body    math_set_epsilon(_epsilon);
         return np.format_float_positional(float(super().literal(value)), trim="0")
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     return GML(plan).render()

@@ -3,8 +3,8 @@
 from typing import ClassVar
 
 from evo.exporting.expressions import ARITHMETIC
-from evo.exporting.plan import Plan
-from evo.exporting.source import BoardCall, Source
+from evo.exporting.plan import ExportPlan
+from evo.exporting.source import BoardCall, SourceWriter
 from sims.controls import Kind
 
 SUFFIXES = (".mjs", ".js")
@@ -71,7 +71,7 @@ for (const move of Array.from(legal)) obs[OBSERVATIONS + move] = 1;
 )
 
 
-class JavaScript(Source):
+class JavaScript(SourceWriter):
     FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     OPERATORS: ClassVar = {"floor": "Math.floor($a)", "read": "f32($a)", "==": "($a === $b)", "!=": "($a !== $b)"} | {
         operator: f"f32($a {operator} $b)" for operator in ARITHMETIC
@@ -87,5 +87,5 @@ class JavaScript(Source):
     FUNCTION = "function $name($parameters) {\n$body    return $result;\n}"
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     return JavaScript(plan).render()

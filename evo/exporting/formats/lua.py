@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from evo.exporting.plan import Plan
-from evo.exporting.source import BoardCall, Source
+from evo.exporting.plan import ExportPlan
+from evo.exporting.source import BoardCall, SourceWriter
 from sims.controls import Kind
 
 SUFFIXES = (".lua",)
@@ -92,7 +92,7 @@ for _, move in ipairs(legal) do obs[player.OBSERVATIONS + move + 1] = 1 end
 )
 
 
-class Lua(Source):
+class Lua(SourceWriter):
     FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     DOUBLES, FIRST, COMMENT = True, 1, "-- "
     TABLE_NAME, SETTING_NAME, VARIABLE = "tables.$name", "player.$name", "v.$name"
@@ -112,5 +112,5 @@ class Lua(Source):
     DECIDE = "local function $name($parameters)\n    local v = {}\n$body    return $result\nend"
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     return Lua(plan).render()

@@ -14,6 +14,7 @@ from evo.exporting.decision import Decision, decision_of, legality_of
 from evo.exporting.expressions import (
     Assignment,
     Call,
+    ConstantTable,
     Expression,
     Formula,
     Gathered,
@@ -21,12 +22,11 @@ from evo.exporting.expressions import (
     Loop,
     Operation,
     Setting,
-    Table,
     Variable,
     leaves,
 )
 from evo.exporting.graph import Graph, Port
-from evo.exporting.plan import Plan
+from evo.exporting.plan import ExportPlan
 
 SUFFIXES = (".onnx",)
 _OPSET = 15
@@ -39,7 +39,7 @@ _OPERATORS = {
 Scope = dict[str, Any]
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     graph, timed = _DecisionGraph(), bool(plan.delay or plan.hold > 1)
     inputs = [Port("obs", np.float32, plan.observations)]
     scope: Scope = {"obs": "obs", "now": "obs", "noise": graph.widened("noise")}
@@ -72,7 +72,7 @@ def render(plan: Plan) -> bytes:
     return graph.model(inputs, outputs, _OPSET, plan.header(_usage(plan, inputs, outputs)))
 
 
-def _with_timing(graph: "_DecisionGraph", plan: Plan, scope: Scope) -> tuple[str, str]:
+def _with_timing(graph: "_DecisionGraph", plan: ExportPlan, scope: Scope) -> tuple[str, str]:
     """Return the decision that holds in this step, and the next `memory`.
 
     That has the plan's cells, the held controls, the steps since the decision (0 at a match's start), and the
@@ -95,7 +95,7 @@ def _with_timing(graph: "_DecisionGraph", plan: Plan, scope: Scope) -> tuple[str
     return decided, graph.joined(kept, next_age, *past)
 
 
-def _usage(plan: Plan, inputs: list[Port], outputs: list[Port]) -> str:
+def _usage(plan: ExportPlan, inputs: list[Port], outputs: list[Port]) -> str:
     lines = [f"Inputs: {'; '.join(map(str, inputs))}.", f"Outputs: {'; '.join(map(str, outputs))}."]
     lines += ["Pad the shorter seat's obs with zeros."] * (len({len(seen) for seen, _ in plan.seats}) > 1)
     if len(outputs) > 1:
@@ -120,7 +120,7 @@ def _groups(steps: list[Assignment]) -> Iterator[list[Assignment]]:
 def _outline(expression: Expression) -> Hashable:
     """Return the expression without what may differ within a group."""
     match expression:
-        case float() | Variable() | Table():
+        case float() | Variable() | ConstantTable():
             return type(expression).__name__
         case Item(source):
             return Item, source
@@ -199,7 +199,7 @@ class _DecisionGraph(Graph):
                 return self.gather(group)
             case Gathered(variables):
                 return self.gather(variables)
-            case Table():
+            case ConstantTable():
                 return np.array([table.numbers for table in group]).T
             case Item(source):
                 rows = [scope.get(item.index, item.index) for item in group]

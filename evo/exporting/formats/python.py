@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from evo.exporting import arithmetic
 from evo.exporting.expressions import ARITHMETIC, Formula
-from evo.exporting.plan import Plan
-from evo.exporting.source import BoardCall, Source
+from evo.exporting.plan import ExportPlan
+from evo.exporting.source import BoardCall, SourceWriter
 from sims.controls import Kind
 from sims.flattening import standalone_source
 from sims.observations import Field, Observation
@@ -144,7 +144,7 @@ def quick_sum(total, values, weights, count):
 quick_sum.portable = weighted_sum'''
 
 
-class Python(Source):
+class Python(SourceWriter):
     FILE, USAGE, ACT, LEVELS, BOARD = _FILE, _USAGE, _ACT, _LEVELS, _BOARD
     COMMENT, GAP = "", "\n\n\n"
     OPERATORS: ClassVar = {"floor": "round_down($a)", "read": "f32($a)", "select": "($b if $a else $c)"} | {
@@ -188,5 +188,5 @@ def _is_flat(seen: Observation) -> bool:
     return issubclass(seen.root.type, tuple) and all(isinstance(i, Field) and not i.members for i in seen.root.items)
 
 
-def render(plan: Plan) -> bytes:
+def render(plan: ExportPlan) -> bytes:
     return Python(plan).render()

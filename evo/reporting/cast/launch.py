@@ -31,7 +31,7 @@ _CHAMPIONS_SHARE = 0.4  # of the budget, when there is none yet
 
 
 @dataclass(frozen=True)
-class Member:
+class CastMember:
     name: str
     path: Path
     description: str
@@ -41,7 +41,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Cast:
-    players: list[Member]
+    players: list[CastMember]
     recognised: float  # the share of matches whose averages tell which member played
     page: Path
     run: Run
@@ -111,7 +111,7 @@ def _written(run: Run, arena: Arena, force: bool) -> Cast:
         measures = Measures.of(arena, traits, [elite.network for elite in cast], champion, seed, progress.update)
     scores = zip(files, measures.scores.tolist(), measures.against_random.tolist(), strict=False)
     members = [
-        Member(NAMES[at], output.path, description(traits, measures.by_match, at), *own)
+        CastMember(NAMES[at], output.path, description(traits, measures.by_match, at), *own)
         for at, (output, *own) in enumerate(scores)
     ]
     named = [

@@ -20,14 +20,14 @@ _LONGEST_LISTED = 4  # a longer sequence of numbers takes one row, as bars
 _ROW, _SMALLEST_ROW = 26, 12  # in units
 
 
-class Row(NamedTuple):
+class ReadoutRow(NamedTuple):
     name: str
     value: str = ""
     past: np.ndarray | None = None  # (steps, numbers), up to now; a heading has none
     limits: tuple[float, float] | None = None
 
 
-def rows_of(timeline: RealTimeTimeline, step: int, seat: int) -> tuple[list[Row], list[Row]]:
+def rows_of(timeline: RealTimeTimeline, step: int, seat: int) -> tuple[list[ReadoutRow], list[ReadoutRow]]:
     """Return a seat's observation at this step, and the controls that led there."""
     steps, game = range(max(step - _STEPS_SHOWN, 0), step + 1), timeline.game
     seen = np.array(timeline.observations[seat][steps.start : steps.stop])
@@ -45,10 +45,10 @@ def draw_readout(timeline: RealTimeTimeline, step: int, area: tuple[int, int], u
     for seat, (seen, done) in enumerate(seats):
         room = max(int((height - 12 * unit) / pitch + 1e-6) - len(done) - 2, 1)
         if len(seen) > room:
-            seen = [*seen[: room - 1], Row(f"and {len(seen) - room + 1} more, which --out FILE.csv has")]
+            seen = [*seen[: room - 1], ReadoutRow(f"and {len(seen) - room + 1} more, which --out FILE.csv has")]
         card = Rect(seat * (width / 2 - 4 * unit) + 8 * unit, 2 * unit, width / 2 - 12 * unit, height - 4 * unit)
         paint.box(surface, card.x, card.y, card.width, card.height, paint.PANEL, 8 * unit)
-        rows, size = [Row("Controls"), *done, Row("Observation"), *seen], min(13 * unit, 0.8 * pitch)
+        rows, size = [ReadoutRow("Controls"), *done, ReadoutRow("Observation"), *seen], min(13 * unit, 0.8 * pitch)
         widest = max(paint.text_width(row.name, size) for row in rows if row.past is not None)
         names = min(widest, 0.36 * card.width)
         for line, row in enumerate(rows):
@@ -57,7 +57,7 @@ def draw_readout(timeline: RealTimeTimeline, step: int, area: tuple[int, int], u
     return surface
 
 
-def _draw_row(surface: Surface, area: Rect, row: Row, size: float, names: float, color: str) -> None:
+def _draw_row(surface: Surface, area: Rect, row: ReadoutRow, size: float, names: float, color: str) -> None:
     if row.past is None:
         paint.text(surface, row.name, area.midleft, 0.9 * size, color, "midleft", bold=True, room=area.width)
         return
@@ -86,15 +86,15 @@ def _bars(surface: Surface, plot: Rect, numbers: np.ndarray, low: float, high: f
         paint.box(surface, plot.x + at * each, top, width, max(abs(number) * scale, 1), tone)
 
 
-def _observation_rows(node: Field | Branch, past: np.ndarray) -> Iterator[Row]:
+def _observation_rows(node: Field | Branch, past: np.ndarray) -> Iterator[ReadoutRow]:
     """`past` has a column for each of the node's numbers."""
     if isinstance(node, Field):
         limits = (0, len(node.members) - 1) if node.members else (0, 1) if node.type is bool else None
-        yield Row(node.name, _written(past[-1, 0], node.type, node.members), past, limits)
+        yield ReadoutRow(node.name, _written(past[-1, 0], node.type, node.members), past, limits)
         return
     plain = not fields.is_record(node.type) and all(isinstance(i, Field) and not i.members for i in node.items)
     if plain and len(node.items) > _LONGEST_LISTED:
-        yield Row(node.name, "", past)
+        yield ReadoutRow(node.name, "", past)
         return
     for item in node.items:
         count = len(Observation(item)) if isinstance(item, Branch) else 1
@@ -102,10 +102,12 @@ def _observation_rows(node: Field | Branch, past: np.ndarray) -> Iterator[Row]:
         past = past[:, count:]
 
 
-def _control_row(control: Control, past: np.ndarray) -> Row:
+def _control_row(control: Control, past: np.ndarray) -> ReadoutRow:
     if control.kind is Kind.AXIS:
-        return Row(control.name, f"{past[-1, 0]:+.2f}", past, (-1, 1))
-    return Row(control.name, _written(past[-1, 0], bool, control.members), past, (0, max(len(control.members) - 1, 1)))
+        return ReadoutRow(control.name, f"{past[-1, 0]:+.2f}", past, (-1, 1))
+    return ReadoutRow(
+        control.name, _written(past[-1, 0], bool, control.members), past, (0, max(len(control.members) - 1, 1))
+    )
 
 
 def _written(number: float, kind: type, members: Sequence[enum.Enum]) -> str:

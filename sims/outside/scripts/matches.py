@@ -17,7 +17,7 @@ from sims.outside.scripts.clock import SECOND
 from sims.outside.scripts.events import Keys, Tap
 from sims.outside.scripts.modules import active
 from sims.outside.scripts.project import Project
-from sims.outside.scripts.run import Run
+from sims.outside.scripts.run import ScriptRun
 from sims.outside.scripts.surfaces import NeedsPixels
 from sims.outside.scripts.variables import Variables
 from sims.user_code import guard
@@ -31,7 +31,7 @@ _TIMED_FRAMES = 60
 _PAUSE = SECOND // 2  # A longer frame is a countdown, or the end of a round.
 
 # By thread. Unwinding a script is no job for a finalizer, which may run in the middle of another.
-_abandoned: defaultdict[int, list[Run]] = defaultdict(list)
+_abandoned: defaultdict[int, list[ScriptRun]] = defaultdict(list)
 
 
 class Match:
@@ -41,7 +41,7 @@ class Match:
 
     def __init__(self, seed: int, keys: list[Keys], steps: int):
         self.seed, self._keys, self.steps = seed, keys, steps  # A copy shares the list, which may grow past `steps`.
-        self.__run__: Run | None = None
+        self.__run__: ScriptRun | None = None
 
     @property
     def keys(self) -> list[Keys]:
@@ -145,12 +145,12 @@ class Script:
         self.project.needs_pixels = True
         return answer
 
-    def played(self, match: Match, draws: bool, sounds: bool = False) -> Run:
+    def played(self, match: Match, draws: bool, sounds: bool = False) -> ScriptRun:
         """Return a new run that has come as far as the match."""
         abandoned = _abandoned[threading.get_ident()]
         while abandoned:
             abandoned.pop().close()
-        run = active.run = Run(self.project, match.seed, self.taps, draws, sounds)
+        run = active.run = ScriptRun(self.project, match.seed, self.taps, draws, sounds)
         try:
             if draws:
                 surfaces.ensure_display()
@@ -165,7 +165,7 @@ class Script:
             active.run = None
         return run
 
-    def follow(self, run: Run, keys: Keys) -> None:
+    def follow(self, run: ScriptRun, keys: Keys) -> None:
         """Play a step of a run that draws."""
         surfaces.ensure_display()
         active.run = run

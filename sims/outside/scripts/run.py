@@ -36,7 +36,7 @@ _OPEN_NO_FILES = {
 }
 
 
-class Run:
+class ScriptRun:
     """`draws` gives it real surfaces, and `sounds` the real mixer. Set `active.run` before calling it."""
 
     def __init__(self, project: Project, seed: int, taps: Sequence[Tap], draws: bool, sounds: bool = False):

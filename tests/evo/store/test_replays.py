@@ -7,7 +7,7 @@ from viewing import changed_replay, saved_network
 
 import evo
 from evo.store.documents import read_document, write_document
-from evo.store.replays import MAX_REPLAY_BYTES, Seat, read_replay, state_hash, write_replay
+from evo.store.replays import MAX_REPLAY_BYTES, RecordedSeat, read_replay, state_hash, write_replay
 from sims.float32 import records
 from sims.match import PlainMatch
 
@@ -98,7 +98,7 @@ def test_contents_that_no_match_could_have_are_refused(cli, path, changes, words
 
 
 def test_a_name_cannot_steer_a_terminal():
-    assert Seat("\x1b[2Ja\0", "").name == "?[2Ja?"
+    assert RecordedSeat("\x1b[2Ja\0", "").name == "?[2Ja?"
 
 
 @pytest.mark.parametrize("name", ["pushoff.replay", "tictactoe.replay"])

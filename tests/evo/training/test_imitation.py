@@ -12,7 +12,7 @@ from mixed_controls import MIRRORED, TWO_SEATS, network_for
 import evo
 from evo.engine.arena import Arena
 from evo.players.bots import Baseline
-from evo.store.replays import Seat, read_replay, write_replay
+from evo.store.replays import RecordedSeat, read_replay, write_replay
 from evo.training.demonstrations import watch
 from evo.training.imitation import cloning
 from evo.training.imitation.recordings import read_recording
@@ -53,7 +53,7 @@ def test_it_plays_as_the_person_did_and_resumes_exactly(here):
     evo.evaluate("center", "random", matches=16, record="played", workers=1)
     for path in Path("played").iterdir():
         replay = read_replay(path)
-        seats = tuple(Seat("you", "person") if seat.name == "center" else seat for seat in replay.seats)
+        seats = tuple(RecordedSeat("you", "person") if seat.name == "center" else seat for seat in replay.seats)
         write_replay(Path("mine"), path.stem, replace(replay, seats=seats))
     mine, both = (read_recording(Path(folder), GAME) for folder in ("mine", "played"))
     assert 2 * len(mine.seats) == len(both.seats) and not mine.controls[:, 2:].any()

@@ -12,7 +12,7 @@ from sims.controls import Controls, Kind
 from sims.errors import UserError
 from sims.observations import Observation
 from sims.outside import protocol
-from sims.outside.protocol import BadMessage, Codec
+from sims.outside.protocol import BadMessage, MessageCodec
 
 KEYS = st.sampled_from(["obs", "obs_", "", "class", "1st", "a b", "a-b", "100%d", '"\\', "größe", "_x", "count"])
 SEEN = st.dictionaries(
@@ -45,7 +45,7 @@ def env_info(seen=(BOX, BOX), actions=(MOVE, MOVE), arenas=1, **changes):
 
 def read(message, info=None):
     """The observations, rewards and `done` in a step's bytes."""
-    codec = Codec(*protocol.read_env_info(info or env_info()))
+    codec = MessageCodec(*protocol.read_env_info(info or env_info()))
     tree, seen, rewards, done = protocol.parsed(message, "step"), np.zeros((2, 2)), np.zeros(2), np.zeros(2, bool)
     codec.read_observations(tree, seen)
     codec.read_step(tree, rewards, done)
@@ -86,7 +86,7 @@ def test_each_agent_gets_its_controls_under_its_own_keys(actions, arenas, rng):
         expected.append(action)
         assert len(Controls.of(seats[agent % 2].buttons_type())) == len(flat)
     # The Sync node reads its messages as ASCII.
-    sent = json.loads(Codec(agents, seats).action(controls).decode("ascii"))
+    sent = json.loads(MessageCodec(agents, seats).action(controls).decode("ascii"))
     assert repr(sent) == repr({"type": "action", "action": expected})
 
 
@@ -106,7 +106,7 @@ def test_observations_are_read_in_the_order_of_the_space(seen, arenas, seed, nes
             {key: (v if nested else v.ravel()).tolist() for key, v in reversed(values.items())} | {"extra!!": 0}
         )
         assert len(Observation.of(seats[agent % 2].observation_type(), tuple)) == len(flat)
-    Codec(agents, seats).read_observations(json.loads(json.dumps({"obs": sent})), out)
+    MessageCodec(agents, seats).read_observations(json.loads(json.dumps({"obs": sent})), out)
     assert (out == expected).all()
 
 
