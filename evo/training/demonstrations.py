@@ -48,7 +48,7 @@ class Decisions(NamedTuple):
         )
 
     def rows(self, chosen: np.ndarray) -> Self:
-        return self._make([self.matches, *(column[chosen] for column in self[1:])])
+        return type(self)(self.matches, *(column[chosen] for column in self[1:]))
 
 
 def joined(parts: Sequence[Decisions]) -> Decisions:
