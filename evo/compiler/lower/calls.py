@@ -294,6 +294,8 @@ class Calls(Objects):
         for name in sorted(function.locals):
             if self.program.holds((function, name), self.own):
                 self.frame.boxed.add(name)
+                for changed in self.own.loops.values():  # They may remember its type from before it had a box.
+                    changed.pop((number, name), None)
                 box = self.new(self.types.shape(Box, (self.own, number, name)))
                 if name in values:
                     self.set_field(box, ITEM, values[name])

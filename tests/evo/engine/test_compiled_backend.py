@@ -21,7 +21,7 @@ from sims.errors import UserError
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 # One game serves most tests, so that it is compiled once. The trial before first use never meets these seeds.
-OVERFLOWS, RAISES, RECURSES, GROWS, SPINS, BOT_OVERFLOWS, ENDLESS = range(1001, 1008)
+OVERFLOWS, RAISES, RECURSES, GROWS, SPINS, BOT_OVERFLOWS = range(1001, 1007)
 TUG = f"""
 import random
 from dataclasses import dataclass
