@@ -34,7 +34,7 @@ class BaselineRecord:
             self._evidence = _KEPT * self._evidence + sums
             self.levels = np.maximum(self.levels, _bound(self._evidence, -1))
             self.scores = dict(zip(BASELINES, (sums[1] / sums[0]).mean(axis=1).tolist(), strict=True))
-        return tuple(name for name, is_below in zip(BASELINES, below, strict=True) if is_below)
+        return tuple(name for name, is_below in zip(BASELINES, np.ravel(below), strict=True) if is_below)
 
     def state(self) -> Tree:
         return {"levels": self.levels, "evidence": self._evidence, "scores": self.scores}

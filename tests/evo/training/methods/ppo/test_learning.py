@@ -282,3 +282,11 @@ def test_tensorboard_gets_the_metrics_and_leaves_the_digest_alone(here):
         event.step: value.simple_value for event in events for value in event.summary.value if value.tag == "entropy"
     }
     assert entropy == pytest.approx({row["steps"]: row["entropy"] for row in run.metrics()})
+
+
+@pytest.mark.parametrize(("jumps", "repeat"), [(0, 4), (100, 1)])
+def test_in_a_match_of_sixty_steps_actions_are_repeated_unless_observations_jump(jumps, repeat):
+    def see(state, seat):
+        return Number(state[1] + jumps * (state[1] % 2))
+
+    assert settings_for(one_step_game(Number, Press, see, lambda *_: DRAW, steps=60)).repeat == repeat
