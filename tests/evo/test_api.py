@@ -21,7 +21,7 @@ PARSERS = build_parser().parse_args(["completion", "bash"]).commands.parsers
 def test_every_flag_is_an_argument_of_the_commands_function(command):
     parameters = inspect.signature(getattr(evo, {"eval": "evaluate"}.get(command, command))).parameters
     flags = {flag.replace("-", "_") for flag in re.findall(r"--(?!no-)([\w-]+)", PARSERS[command].format_usage())}
-    settings = "settings" if command == "train" else "rules"
+    settings = "settings" if command in ("train", "roster") else "rules"
     renamed = {"from": "start", "opponent": "opponents", "set": settings, "neat_config": settings}
     assert {renamed.get(flag, flag) for flag in flags - {"quiet", "json"}} <= parameters.keys()
 
@@ -40,7 +40,7 @@ def test_every_public_name_is_documented_and_shown_to_type_checkers(package):
 
 def test_the_docs_name_nothing_private():
     public = {f"sims.{name}" for name in sims.__all__} | {f"evo.{name}" for name in evo.__all__}
-    for page in set(DOCS.glob("*.md")) - {DOCS / "architecture.md"}:
+    for page in set(DOCS.glob("*.md")) - {DOCS / "architecture.md", DOCS / "compiler.md"}:  # Those are for contributors.
         assert set(re.findall(r"\b(?:evo|sims)\.\w+", page.read_text(encoding="utf-8"))) <= public, page.name
 
 
