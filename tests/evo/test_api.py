@@ -40,7 +40,7 @@ def test_every_public_name_is_documented_and_shown_to_type_checkers(package):
 
 def test_the_docs_name_nothing_private():
     public = {f"sims.{name}" for name in sims.__all__} | {f"evo.{name}" for name in evo.__all__}
-    for page in set(DOCS.glob("*.md")) - {DOCS / "architecture.md", DOCS / "compiler.md"}:  # Those are for contributors.
+    for page in set(DOCS.glob("*.md")) - {DOCS / "architecture.md", DOCS / "compiler.md"}:  # for contributors
         assert set(re.findall(r"\b(?:evo|sims)\.\w+", page.read_text(encoding="utf-8"))) <= public, page.name
 
 

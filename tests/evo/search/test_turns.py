@@ -155,7 +155,7 @@ def test_matchboxes_reward_each_of_their_own_moves(here):
     ("method", "lookahead", "generations", "settings"),
     [
         ("matchbox", 0, 6, {"rules.opening": 0}),
-        ("league", 0, 101, {"league.pairs": 8}),
+        ("league", 0, 301, {"league.pairs": 8}),
         ("hillclimb", 1, 41, {"hillclimb.pairs": 8}),
     ],
 )
