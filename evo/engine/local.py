@@ -200,8 +200,8 @@ class LocalEngine:
         plain = mine.plain + theirs.plain
         if any(each.one_at_a_time for each in plain):
             return 1, 1, 1, 1
-        if any(not each.holds_gil for each in plain):  # Searches gain little from lanes, and take long.
-            lanes = min(LANES, max(1, matches // (32 * self.threads.count)))
+        if any(not each.holds_gil for each in plain):  # Searches take long, so threads need many jobs to end together.
+            lanes = LANES if self.threads.count == 1 else min(LANES, max(1, matches // (8 * self.threads.count)))
             return min(self.threads.count, matches), 1, lanes, lanes
         if mine.carried_rows or theirs.carried_rows:
             job_size, groups = min(2 * pairs, LANES), 1
