@@ -7,6 +7,7 @@ and a choice is its member's position. `Controls` converts between those numbers
 import enum
 import functools
 import math
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -63,6 +64,10 @@ class Control(NamedTuple):
         if self.members and number not in range(len(self.members)):
             raise ValueError(value)
         return number if self.members else min(1.0, max(-1.0, number))
+
+    def random_number(self, draws: random.Random) -> float:
+        """Return the number for one of its values, each as likely as the next."""
+        return draws.uniform(-1, 1) if self.kind is Kind.AXIS else float(draws.randrange(len(self.members) or 2))
 
     def __str__(self) -> str:
         if self.members:

@@ -13,7 +13,6 @@ import numpy as np
 
 from sims.board import WrongAnswer
 from sims.contract import DRAW, GAME_STREAM, PLAYING, Seen, State
-from sims.controls import Control, Kind
 from sims.errors import UserError, raised_in
 from sims.game import Game
 from sims.global_random import Tripwire
@@ -168,7 +167,7 @@ class Lockstep:
             if step == 0 or watched.outcome:
                 watched.begin(step)
                 blind.begin(step)
-            numbers = [[_any_value(each, draws) for each in seat.fields] for seat in self.game.controls]
+            numbers = [[each.random_number(draws) for each in seat.fields] for seat in self.game.controls]
             watched.step(*numbers)
             blind.step(*numbers, observed=watched.steps % 4 == 0)
             if watched.outcome != blind.outcome or (watched.steps % 4 == 0 and watched.numbers != blind.numbers):
@@ -216,12 +215,6 @@ class Lockstep:
             pass
         self.hasty = False
         return None
-
-
-def _any_value(control: Control, draws: random.Random) -> float:
-    if control.kind is Kind.CHOICE:
-        return draws.randrange(len(control.members))
-    return draws.uniform(-1, 1) if control.kind is Kind.AXIS else draws.randrange(2)
 
 
 def _is_finite(value: Any) -> bool:

@@ -86,9 +86,9 @@ class LocalEngine:
     def _play(
         self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
     ) -> Results:
-        if len({serves(self._fastest, one) for one in _unlike(opponents)}) > 1:
+        if len({serves(self._fastest, one) for one in representatives(opponents)}) > 1:
             return self._play_apart(players, opponents, seeds, done)
-        backend = self._backend_for([*_unlike(players), *_unlike(opponents)])
+        backend = self._backend_for([*representatives(players), *representatives(opponents)])
         mine, theirs = self._lineups(backend, players, opponents, 2 * seeds.shape[1])
         if 0 < sum(each.holds_gil for each in theirs.plain) < len(opponents):
             return self._play_apart(players, opponents, seeds, done)
@@ -223,6 +223,6 @@ class LocalEngine:
         raise UserError("{}, line {}: the bot raised an error when computing in float32.".format(*bot.place))
 
 
-def _unlike(players: Sequence[Player]) -> Sequence[Player]:
+def representatives(players: Sequence[Player]) -> Sequence[Player]:
     """Return the players, except that one stands for all of an `Offspring`."""
     return [players[0]] if isinstance(players, Offspring) else players

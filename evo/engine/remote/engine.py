@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import numpy as np
 
-from evo.engine.local import LocalEngine, Result, Task
+from evo.engine.local import LocalEngine, Result, Task, representatives
 from evo.engine.remote import serving
 from evo.engine.remote.orders import Answer, Executor, Order, OrderWriter
 from evo.engine.results import Results
-from evo.nets.network import Network, Offspring
+from evo.nets.network import Network
 from evo.players import Player
 from evo.players.bots import Bot
 from evo.players.handicap import unhandicapped
@@ -38,7 +38,7 @@ class RemoteEngine:
     ) -> Results:
         matches, kind = 2 * len(players) * seeds.size, _kind(players, opponents, seeds.shape[1])
         expected, threads = self._paces[kind] * matches if kind in self._paces else None, self._executor.threads
-        bots = (unhandicapped(player) for player in (*_unlike(players), *_unlike(opponents)))
+        bots = (unhandicapped(player) for player in (*representatives(players), *representatives(opponents)))
         # Dask's client draws from `random` in the background, which would disturb a game or bot that does so too.
         runs_python = self._local.holds_gil or any(isinstance(bot, Bot) and not bot.is_built_in for bot in bots)
         if expected is not None and expected < TRIP_SECONDS and not runs_python:
@@ -89,11 +89,6 @@ class RemoteEngine:
                 yield number, answer
 
 
-def _unlike(players: Sequence[Player]) -> Sequence[Player]:
-    """Return the players, except that one stands for all of an `Offspring`."""
-    return [players[0]] if isinstance(players, Offspring) else players
-
-
 def cut(shape: tuple[int, ...], tasks: int) -> list[Block]:
     """Return about `tasks` even blocks that cover (players, opponents, pairs)."""
 
@@ -123,7 +118,7 @@ def _task_count(expected: float | None, threads: int) -> int:
 def _kind(players: Sequence[Player], opponents: Sequence[Player], pairs: int) -> Hashable:
     """Batches of one kind take about as long per match: the same sorts of player, and lanes as full."""
     sorts = (
-        frozenset(0 if isinstance(one, Network | Matchbox) else id(one) for one in _unlike(side))
+        frozenset(0 if isinstance(one, Network | Matchbox) else id(one) for one in representatives(side))
         for side in (players, opponents)
     )
     return *sorts, min(pairs, _FULL_LANES).bit_length()

@@ -17,7 +17,6 @@ from evo.engine.backends.compiled.records import Log, Records, Shadow
 from evo.engine.layout import layout_of
 from evo.jit.compiling import aligned_rows
 from evo.players.bots import Bot, built_in_bots
-from sims.controls import Control, Kind
 from sims.errors import UserError, notice
 from sims.game import Game
 from sims.observations import Observation
@@ -183,11 +182,7 @@ class CompiledGame:
 def _wish(game: Game, seat: int, seen: Sequence[float], draws: random.Random) -> list[float]:
     """Return random controls. With a mask, it tries a few times for some that the mask allows."""
     for _ in range(8):
-        wish = [_any_value(each, draws) for each in game.controls[seat].fields]
+        wish = [each.random_number(draws) for each in game.controls[seat].fields]
         if list(game.allowed(wish, seen, seat)) == wish:
             break
     return wish
-
-
-def _any_value(control: Control, draws: random.Random) -> float:
-    return draws.uniform(-1, 1) if control.kind is Kind.AXIS else float(draws.randrange(len(control.members) or 2))
