@@ -17,8 +17,7 @@ def _word(name: str, index: int) -> str:
     return f"%{name}.at = getelementptr i64, ptr %arena, i64 {index}\n%{name} = load i64, ptr %{name}.at"
 
 
-# LLVM is told that `take` is an allocator, so it drops objects that do not outlive their use. Chunks begin as zeros.
-# `refill` cannot fail, so that no allocation needs a test. Past the limit it empties the tank, which ends any loop.
+# LLVM is told that `take` is an allocator, so it drops objects that do not outlive their use.
 _ALLOCATOR = f"""
 define internal i64 @allocate(ptr nocapture %arena, i64 %slots) nounwind alwaysinline {{
 %most = shl i64 %slots, 4
@@ -29,21 +28,71 @@ store i64 %header, ptr %start, !tbaa !{100 + HEADER}
 %object = ptrtoint ptr %start to i64
 ret i64 %object
 }}
-define noalias nonnull align 8 ptr @take(ptr nocapture %arena, i64 %size) nounwind noinline willreturn
-    allockind("alloc,zeroed") allocsize(1) "alloc-family"="arena"
-    memory(argmem: readwrite, inaccessiblemem: readwrite) {{
+declare noalias nonnull align 8 ptr @take(ptr nocapture, i64) nounwind willreturn
+    allockind("alloc,zeroed") allocsize(1) "alloc-family"="arena" memory(argmem: readwrite, inaccessiblemem: readwrite)
+declare void @move(ptr nocapture writeonly, ptr nocapture readonly, i64) nounwind willreturn memory(argmem: readwrite)
+@place = global i64 0
+@reason = global i64 0
+@place.kept = global i64 0
+@reason.kept = global i64 0
+!0 = !{{!"branch_weights", i32 2000, i32 1}}
+!1 = !{{!"slots"}}
+"""
+
+# These are linked in after the optimiser has run, which would lose what it is told above if it saw their code.
+# `refill` cannot fail, so that no allocation needs a test. Past the limit it empties the tank, which ends any loop.
+# `move` copies a few slots word by word, as wider loads would wait for the stores that have just filled them.
+LINKED_LATE = f"""
+declare i64 @c.malloc(i64)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
+define linkonce_odr ptr @take(ptr %arena, i64 %size) nounwind alwaysinline {{
+entry:
 {_word("next", memory.NEXT)}
 {_word("end", memory.END)}
 %after = add i64 %next, %size
 %fits = icmp ule i64 %after, %end
-br i1 %fits, label %ready, label %full, !prof !0
+br i1 %fits, label %ready, label %full, !prof !{{!"branch_weights", i32 2000, i32 1}}
 full:
-%fresh = tail call ptr @refill(ptr %arena, i64 %size)
-ret ptr %fresh
+%fresh = call ptr @refill(ptr %arena, i64 %size)
+br label %taken
 ready:
 store i64 %after, ptr %next.at
-%object = inttoptr i64 %next to ptr
+%spare = inttoptr i64 %next to ptr
+br label %taken
+taken:
+%object = phi ptr [%fresh, %full], [%spare, %ready]
+call void @llvm.memset.p0.i64(ptr %object, i8 0, i64 %size, i1 false)
 ret ptr %object
+}}
+define void @move(ptr %target, ptr %source, i64 %slots) nounwind noinline {{
+entry:
+%bytes = shl i64 %slots, 4
+%to = ptrtoint ptr %target to i64
+%from = ptrtoint ptr %source to i64
+%ahead = sub i64 %to, %from
+%overtakes = icmp ult i64 %ahead, %bytes
+%are.many = icmp ugt i64 %slots, 8
+%last = sub i64 %bytes, 16
+%first = select i1 %overtakes, i64 %last, i64 0
+%stride = select i1 %overtakes, i64 -16, i64 16
+br i1 %are.many, label %many, label %more
+more:
+%at = phi i64 [%first, %entry], [%next, %one]
+%is.inside = icmp ult i64 %at, %bytes
+br i1 %is.inside, label %one, label %done
+one:
+%old = getelementptr i8, ptr %source, i64 %at
+%new = getelementptr i8, ptr %target, i64 %at
+%slot = load {{i64, i64}}, ptr %old
+store {{i64, i64}} %slot, ptr %new
+%next = add i64 %at, %stride
+br label %more
+many:
+call void @llvm.memmove.p0.p0.i64(ptr %target, ptr %source, i64 %bytes, i1 false)
+br label %done
+done:
+ret void
 }}
 define ptr @refill(ptr nocapture %arena, i64 %wanted) nounwind noinline cold {{
 {_word("before", memory.CHUNK)}
@@ -53,7 +102,7 @@ define ptr @refill(ptr nocapture %arena, i64 %wanted) nounwind noinline cold {{
 %quarter = lshr i64 %total, 2
 %spare = add i64 %quarter, {memory.ROOM}
 %size = add i64 %wanted, %spare
-%chunk = call i64 @c.calloc(i64 %size, i64 1)
+%chunk = call i64 @c.malloc(i64 %size)
 %start = inttoptr i64 %chunk to ptr
 store i64 %before, ptr %start
 store i64 %chunk, ptr %before.at
@@ -71,12 +120,6 @@ store i64 %new.fuel, ptr %fuel.at
 store i64 %after, ptr %next.at
 ret ptr %object
 }}
-@place = global i64 0
-@reason = global i64 0
-@place.kept = global i64 0
-@reason.kept = global i64 0
-!0 = !{{!"branch_weights", i32 2000, i32 1}}
-!1 = !{{!"slots"}}
 """
 
 
@@ -92,10 +135,7 @@ def link(program: Program, order: list[Specialisation], entries: dict[str, Speci
             f"define internal i64 @new{tag}(ptr nocapture %arena) nounwind alwaysinline {{\n"
             f"%object = call i64 @allocate(ptr %arena, i64 {len(program.types.layouts[tag])})\nret i64 %object\n}}"
         )
-    declarations = {
-        "c.calloc": "declare i64 @c.calloc(i64, i64)",
-        "c.free": "declare i64 @c.free(i64)",
-    } | program.symbols
+    declarations = {"c.free": "declare i64 @c.free(i64)"} | program.symbols
     parts += [declarations[name] for name in sorted(declarations)]
     for kind in range(2 * KINDS):
         parts += [
@@ -122,6 +162,8 @@ def _functions(program: Program, order: list[Specialisation], names: dict[str, s
             size += _LARGEST_INLINED
         if size > _LARGEST_INLINED:
             code = code.replace("nounwind {", "nounwind noinline {", 1)
+        elif each.function.is_model:  # Once a Rect or a vector is in registers, most of its code falls away.
+            code = code.replace("nounwind {", "nounwind inlinehint {", 1)
         sizes[each.name] = size if size <= _LARGEST_INLINED else 0
         if code not in by_code:
             label = re.sub(r"\W", "", each.function.node.name, flags=re.ASCII)

@@ -11,6 +11,7 @@ import llvmlite
 import numba
 from llvmlite import binding
 
+from evo.compiler.link import LINKED_LATE
 from evo.jit.assembling import target_machine
 from evo.jit.cachefiles import _prune
 from evo.jit.internals import cache_folder, host_cpu_features, llvm_lock
@@ -30,10 +31,10 @@ def provide(name: str, address: int) -> None:
 @llvm_lock
 def load(text: str, optimised: bool) -> binding.ExecutionEngine:
     cpu = numba.config.CPU_NAME, numba.config.CPU_FEATURES, binding.get_host_cpu_name(), host_cpu_features()
-    key = hashlib.sha256(f"{llvmlite.__version__}{cpu}{optimised}{text}".encode()).hexdigest()[:20]
+    key = hashlib.sha256(f"{llvmlite.__version__}{cpu}{optimised}{LINKED_LATE}{text}".encode()).hexdigest()[:20]
     if key not in _engines:
         library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
-        for name in set(re.findall(r"^declare \w+ @c\.(\w+)", text, re.MULTILINE)):
+        for name in set(re.findall(r"^declare \w+ @c\.(\w+)", text + LINKED_LATE, re.MULTILINE)):
             binding.add_symbol(f"c.{name}", _provided.get(name) or ctypes.cast(library[name], ctypes.c_void_p).value)
         machine = target_machine()
         empty = binding.parse_assembly(f'target triple = "{binding.get_process_triple()}"')
@@ -65,11 +66,16 @@ def _cached(key: str, text: str, optimised: bool) -> bytes:
 
 def _compiled(text: str, optimised: bool) -> bytes:
     machine = target_machine(2 if optimised else 0)
-    module = binding.parse_assembly(text)
-    module.triple, module.data_layout = binding.get_process_triple(), str(machine.target_data)
+    module, late = binding.parse_assembly(text), binding.parse_assembly(LINKED_LATE)
+    for each in (module, late):
+        each.triple, each.data_layout = binding.get_process_triple(), str(machine.target_data)
     module.verify()
     options = binding.create_pipeline_tuning_options(speed_level=2 if optimised else 0)
     options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
     builder = binding.create_pass_builder(machine, options)
     builder.getModulePassManager().run(module, builder)
+    module.link_in(late)
+    inliner = binding.create_new_module_pass_manager()
+    inliner.add_always_inliner_pass()
+    inliner.run(module, binding.create_pass_builder(machine, options))
     return bytes(machine.emit_object(module))

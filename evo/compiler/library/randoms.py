@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import MutableSequence, Sequence
 from typing import TypeVar
 
+from evo.compiler.library.primitives import new_words, set_word, word_at
+
 T = TypeVar("T")
 
 WORDS, SHIFT, MASK = 624, 397, 0xFFFFFFFF
@@ -26,7 +28,7 @@ class Random:
     """The real one twists all its words at once. This twists each as it is drawn, since most matches draw few."""
 
     def __init__(self, x: int | None = None) -> None:
-        self._words = [0] * WORDS
+        self._words = new_words(WORDS)
         self._index = WORDS
         self._twisted = False  # whether the words from `_index` on are ready, as those of a loaded state are
         self._has_gauss = False
@@ -43,20 +45,20 @@ class Random:
         words, last = self._words, UNSEEDED[0]
         for i in range(1, WORDS):
             last = ((UNSEEDED[i] ^ ((last ^ (last >> 30)) * 1664525)) + (even if i & 1 else odd)) & MASK
-            words[i] = last
-        last = ((words[1] ^ ((last ^ (last >> 30)) * 1664525)) + odd) & MASK
-        words[1] = last
+            set_word(words, i, last)
+        last = ((word_at(words, 1) ^ ((last ^ (last >> 30)) * 1664525)) + odd) & MASK
+        set_word(words, 1, last)
         for i in range(2, WORDS):
-            last = ((words[i] ^ ((last ^ (last >> 30)) * 1566083941)) - i) & MASK
-            words[i] = last
-        words[1] = ((words[1] ^ ((last ^ (last >> 30)) * 1566083941)) - 1) & MASK
-        words[0] = 0x80000000
+            last = ((word_at(words, i) ^ ((last ^ (last >> 30)) * 1566083941)) - i) & MASK
+            set_word(words, i, last)
+        set_word(words, 1, ((word_at(words, 1) ^ ((last ^ (last >> 30)) * 1566083941)) - 1) & MASK)
+        set_word(words, 0, 0x80000000)
         self._index, self._has_gauss = WORDS, False
 
     def setstate(self, state: tuple[int, Sequence[int], float | None]) -> None:
         _, words, gauss = state
         for i in range(WORDS):
-            self._words[i] = words[i]
+            set_word(self._words, i, words[i])
         self._index, self._twisted, self._has_gauss = words[WORDS], True, gauss is not None
         if gauss is not None:
             self._next_gauss = gauss
@@ -65,11 +67,15 @@ class Random:
         words, i = self._words, self._index
         if i >= WORDS:
             i, self._twisted = 0, False
-        y = words[i]
+        y = word_at(words, i)
         if not self._twisted:
-            y = (y & 0x80000000) | (words[i + 1 if i + 1 < WORDS else 0] & 0x7FFFFFFF)
-            y = words[i + SHIFT if i + SHIFT < WORDS else i + SHIFT - WORDS] ^ (y >> 1) ^ ((y & 1) * 0x9908B0DF)
-            words[i] = y
+            y = (y & 0x80000000) | (word_at(words, i + 1 if i + 1 < WORDS else 0) & 0x7FFFFFFF)
+            y = (
+                word_at(words, i + SHIFT if i + SHIFT < WORDS else i + SHIFT - WORDS)
+                ^ (y >> 1)
+                ^ ((y & 1) * 0x9908B0DF)
+            )
+            set_word(words, i, y)
         self._index = i + 1
         y ^= y >> 11
         y ^= (y << 7) & 0x9D2C5680
@@ -225,11 +231,6 @@ class Random:
         return -math.log(1.0 - self.random()) / lambd
 
 
-def _random_of(real: random.Random) -> Random:
-    model = Random(0)
-    model.setstate(real.getstate())
-    return model
-
-
 MODELS = {"random.Random": Random}
-CONVERTERS = {"random.Random": _random_of}
+# A generator that is a constant has no words, as any draw would change it.
+CONVERTERS = {"random.Random": lambda _: dict[str, object]()}

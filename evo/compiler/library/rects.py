@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Self, TypeAlias
 
-from evo.compiler.library.primitives import float32
+from evo.compiler.library.primitives import float32, quotient, wrapping_add, wrapping_sub
 from evo.compiler.library.vectors import Point, clamp, coordinates
 
 Argument: TypeAlias = "float | Point | Rectangle | Sequence[Argument]"
@@ -78,10 +78,19 @@ def _point(across: int, down: int) -> property:
 class Rectangle:
     """Every result goes through `_cast`, which does what storing it in a C int or a C float would."""
 
+    _FIELDS = "_x", "_y", "_w", "_h"
+
     def _cast(self, value: float) -> float:
         raise NotImplementedError
 
+    def _sum(self, a: float, b: float) -> float:
+        """Add two numbers that have been cast. The result may be compared, but must be cast to be stored."""
+        raise NotImplementedError
+
     def _half(self, value: float) -> float:
+        raise NotImplementedError
+
+    def _centred(self, start: float, size: float, to: float) -> float:
         raise NotImplementedError
 
     def _crossing(self, start: float, rise: float, part: float, run: float) -> float:
@@ -91,8 +100,11 @@ class Rectangle:
     def _new(self, *arguments: Argument) -> Self:
         raise NotImplementedError
 
-    def __init__(self, *arguments: Argument) -> None:
+    def _create(self) -> None:
         self._x = self._y = self._w = self._h = self._cast(0)
+
+    def __init__(self, *arguments: Argument) -> None:
+        self._create()
         if len(arguments) > 0:
             self.update(*arguments)
 
@@ -108,18 +120,16 @@ class Rectangle:
         return start if place == NEAR else self._cast(self._reach(start, size, place))
 
     def _right(self) -> float:
-        return self._cast(self._x + self._w)
+        return self._sum(self._x, self._w)
 
     def _bottom(self) -> float:
-        return self._cast(self._y + self._h)
+        return self._sum(self._y, self._h)
 
     def _start(self, at: float, size: float, place: int) -> float:
         return at if place == NEAR else self._cast(at - (size if place == FAR else self._half(size)))
 
     def _moved(self, start: float, size: float, place: int, to: float) -> float:
-        if place == MIDDLE:  # pygame moves by the difference here, which rounds in its own way
-            return self._cast(start + self._cast(to - self._at(start, size, place)))
-        return self._start(to, size, place)
+        return self._centred(start, size, to) if place == MIDDLE else self._start(to, size, place)
 
     x, left, centerx, right = _along_x(NEAR), _along_x(NEAR), _along_x(MIDDLE), _along_x(FAR)
     y, top, centery, bottom = _along_y(NEAR), _along_y(NEAR), _along_y(MIDDLE), _along_y(FAR)
@@ -203,7 +213,7 @@ class Rectangle:
         return high - size if self._cast(start + size) > high else start
 
     def clamp(self, *arguments: Argument) -> Self:
-        x, y, w, h = _four(self._new(*arguments))
+        x, y, w, h = self._read(arguments)
         return self._new(self._clamped(self._x, self._w, x, w), self._clamped(self._y, self._h, y, h), self._w, self._h)
 
     def union(self, *arguments: Argument) -> Self:
@@ -231,30 +241,38 @@ class Rectangle:
 
     def normalize(self) -> None:
         if self._w < 0:
-            self._x, self._w = self._right(), -self._w
+            self._x, self._w = self._cast(self._right()), -self._w
         if self._h < 0:
-            self._y, self._h = self._bottom(), -self._h
+            self._y, self._h = self._cast(self._bottom()), -self._h
+
+    def _read(self, arguments: Argument) -> tuple[float, float, float, float]:
+        if isinstance(arguments, tuple) and len(arguments) == 1:
+            return self._read(arguments[0])
+        x, y, w, h = _four(arguments)
+        if type(arguments) is type(self):
+            return x, y, w, h
+        return self._cast(x), self._cast(y), self._cast(w), self._cast(h)
+
+    # Below, `&` takes the place of `and`, as a CPU cannot guess which way such branches go.
+
+    def _holds(self, x: float, y: float) -> bool:
+        return (self._x <= x) & (x < self._right()) & (self._y <= y) & (y < self._bottom())
 
     def contains(self, *arguments: Argument) -> bool:
-        other = self._new(*arguments)
-        return (
-            self.collidepoint(other._x, other._y)
-            and other._right() <= self._right()
-            and other._bottom() <= self._bottom()
-        )
+        x, y, w, h = self._read(arguments)
+        return self._holds(x, y) & (self._sum(x, w) <= self._right()) & (self._sum(y, h) <= self._bottom())
 
     def collidepoint(self, *point: Argument) -> bool:
         x, y = _pair(point)
-        return self._x <= self._cast(x) < self._right() and self._y <= self._cast(y) < self._bottom()
+        return self._holds(self._cast(x), self._cast(y))
 
     def _overlap(self, a: float, a_size: float, b: float, b_size: float) -> bool:
-        a_end, b_end = self._cast(a + a_size), self._cast(b + b_size)
-        return a_size != 0 and b_size != 0 and min(a, a_end) < max(b, b_end) and max(a, a_end) > min(b, b_end)
+        a_end, b_end = self._sum(a, a_size), self._sum(b, b_size)
+        return (a_size != 0) & (b_size != 0) & (min(a, a_end) < max(b, b_end)) & (max(a, a_end) > min(b, b_end))
 
     def colliderect(self, *arguments: Argument) -> bool:
-        x, y, w, h = _four(arguments)
-        across = self._overlap(self._x, self._w, self._cast(x), self._cast(w))
-        return across and self._overlap(self._y, self._h, self._cast(y), self._cast(h))
+        x, y, w, h = self._read(arguments)
+        return self._overlap(self._x, self._w, x, w) & self._overlap(self._y, self._h, y, h)
 
     def collidelist(self, others: Sequence[Argument]) -> int:
         for index in range(len(others)):
@@ -272,7 +290,7 @@ class Rectangle:
     def clipline(self, *line: Argument) -> tuple[Pair, ...]:
         """Cohen and Sutherland's clipping, with SDL's rounding."""
         cast = self._cast
-        x1, y1, x2, y2 = _four(self._new(*line))
+        x1, y1, x2, y2 = self._read(line)
         if self._w < 0 or self._h < 0:
             raise NotImplementedError("a line clipped to a Rect of negative size")
         left, top, right, bottom = self._x, self._y, cast(self._right() - 1), cast(self._bottom() - 1)
@@ -303,16 +321,21 @@ class Rectangle:
 
 class Rect(Rectangle):
     def _cast(self, value: float) -> int:
-        if not -LARGEST < value < LARGEST:
+        if not (abs(value) < LARGEST if isinstance(value, float) else -LARGEST < value < LARGEST):
             raise NotImplementedError("a Rect too large for C")
         return int(value)
 
-    def _half(self, value: float) -> float:
-        return value // 2 if value >= 0 else -(-value // 2)
+    def _sum(self, a: float, b: float) -> float:
+        return wrapping_add(int(a), int(b))
+
+    def _half(self, value: float) -> int:
+        return quotient(int(value), 2)
+
+    def _centred(self, start: float, size: float, to: float) -> float:
+        return self._cast(wrapping_sub(int(to), self._half(size)))
 
     def _crossing(self, start: float, rise: float, part: float, run: float) -> float:
-        whole = abs(rise * part) // abs(run)
-        return self._cast(start + whole if (rise * part < 0) == (run < 0) else start - whole)
+        return self._cast(start + quotient(int(rise * part), int(run)))
 
     def _new(self, *arguments: Argument) -> "Rect":
         return Rect(*arguments)
@@ -322,8 +345,15 @@ class FRect(Rectangle):
     def _cast(self, value: float) -> float:
         return float32(value * 1.0)
 
+    def _sum(self, a: float, b: float) -> float:
+        return float32(a + b)
+
     def _half(self, value: float) -> float:
         return float32(value * 0.5)
+
+    def _centred(self, start: float, size: float, to: float) -> float:
+        """pygame moves by the difference, which rounds in its own way."""
+        return float32(start + float32(to - self._at(start, size, MIDDLE)))
 
     def _crossing(self, start: float, rise: float, part: float, run: float) -> float:
         return float32(start + rise * part / run)

@@ -104,8 +104,7 @@ def _move(code: Lowering, target: Value, to: Value, source: Value, start: Value,
     code.note_store(target.atom, source.atom.cell(ITEM).type)
     a, b = code.words(target.bits, to.bits)[0], code.words(source.bits, start.bits)[0]
     code.burn(code.let(f"lshr i64 {count.bits}, 4"))
-    function = code.declared("llvm.memmove.p0.p0.i64", "void", "ptr, ptr, i64, i1")
-    code.do(f"call {function}(ptr {a}, ptr {b}, i64 {code.let(f'shl i64 {count.bits}, 4')}, i1 false)")
+    code.do(f"call void @move(ptr {a}, ptr {b}, i64 {count.bits})")
 
 
 @primitive(stubs.blank, split=True)
@@ -187,6 +186,8 @@ def _instruction(code: Lowering, name: Value, left: Value, right: Value) -> Valu
 
 
 primitive(wrapping.wrapping_add)(lambda code, a, b: _instruction(code, code.constant("add"), a, b))
+primitive(wrapping.wrapping_sub)(lambda code, a, b: _instruction(code, code.constant("sub"), a, b))
+primitive(wrapping.quotient)(lambda code, a, b: _instruction(code, code.constant("sdiv"), a, b))
 primitive(wrapping.wrapping_mul)(lambda code, a, b: _instruction(code, code.constant("mul"), a, b))
 primitive(wrapping.float32)(lambda code, x: code.real(code.rounded(code.double(code.run(arithmetic.real, x)))))
 primitive(np.float32)(lambda code, x: Value((FLOAT32,), code.run(wrapping.float32, x).bits))
@@ -196,6 +197,25 @@ primitive(stubs.bits_of)(lambda code, value: code.integer(code.stored(value).bit
 primitive(stubs.tag_of, split=True)(lambda code, value: code.constant(code.stored(value).atom.tag))
 primitive(stubs.like)(lambda code, example, bits: Value(example.type, bits.bits, example.tag))
 primitive(stubs.unsupported)(lambda code, reason: code.give_up(reason.known))
+
+
+def _word_pointer(code: Lowering, words: Value, index: Value) -> str:
+    """Three words share a slot. Its first four bytes stay 0, so that the collector finds no address there."""
+    at = code.let(f"add i64 {index.bits}, {code.let(f'udiv i64 {index.bits}, 3')}")
+    return code.let(f"getelementptr i32, ptr {code.words(words.bits, 0)[0]}, i64 {code.let(f'add i64 {at}, 1')}")
+
+
+primitive(wrapping.new_words)(lambda code, count: code.new_buffer(str((int(count.bits) + 2) // 3)))
+
+
+@primitive(wrapping.word_at)
+def _word_at(code: Lowering, words: Value, index: Value) -> Value:
+    return code.integer(code.let(f"zext i32 {code.let(f'load i32, ptr {_word_pointer(code, words, index)}')} to i64"))
+
+
+@primitive(wrapping.set_word)
+def _set_word(code: Lowering, words: Value, index: Value, word: Value) -> None:
+    code.do(f"store i32 {code.let(f'trunc i64 {word.bits} to i32')}, ptr {_word_pointer(code, words, index)}")
 
 
 def _accessors(peek: object, poke: object, stored_as: str, widen: str, narrow: str) -> None:

@@ -19,7 +19,7 @@ COUNT_MASK = 2**30 - 1
 FULL_TANK = 2**24  # rounds of loops in one call: a fraction of a second, so that Ctrl-C is never kept waiting
 MAX_DEPTH = 250
 MAX_BYTES = 2**25
-ROOM = 2**14
+ROOM = 2**13
 
 
 def ready(own: Address) -> None:
@@ -33,7 +33,6 @@ def ready(own: Address) -> None:
 def take_back(own: Address, chunk: Address, mark: Address) -> None:
     """Free what was made since CHUNK and NEXT had these values. The next objects then lie in memory that is cached."""
     if peek(own, CHUNK) == chunk:
-        call_c("memset", mark, 0, peek(own, NEXT) - mark)
         poke(own, NEXT, mark)
 
 
@@ -78,7 +77,6 @@ def collect(own: Address) -> None:
 
 def _settle(own: Address, chunk: Address, free: Address, size: int) -> None:
     poke(own, CHUNK, chunk)
-    call_c("memset", free, 0, chunk + size - free)
     poke(own, NEXT, free)
     poke(own, END, chunk + size)
     poke(own, TOTAL, size)

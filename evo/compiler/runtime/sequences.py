@@ -329,32 +329,29 @@ class List(Growing):
 
     def sort(self, *, key: Callable[[Item], Item] | None = None, reverse: bool = False) -> None:
         """Any stable sort gives CPython's order, as long as the keys have one."""
-        values = list(self)
-        keys = list(values) if key is None else [key(each) for each in values]
-        if len(keys) != self._size:
+        count = self._size
+        keys, values = new_buffer(count), new_buffer(count)
+        move(values, 0, self._items, 0, count)
+        for at in range(count):
+            value = item(values, at)
+            rank = value if key is None else key(value)
+            if isinstance(rank, (set, frozenset)) or (isinstance(rank, float) and rank != rank):
+                raise NotImplementedError("sorts things that have no order")
+            low, high = 0, at
+            while low < high:  # Binary insertion.
+                middle = instruction("add", low, high) >> 1
+                if item(keys, middle) < rank if reverse else rank < item(keys, middle):
+                    high = middle
+                else:
+                    low = instruction("add", middle, 1)
+            if low < at:
+                move(keys, low + 1, keys, low, at - low)
+                move(values, low + 1, values, low, at - low)
+            put(keys, low, rank)
+            put(values, low, value)
+        if count != self._size:
             raise NotImplementedError("changes a list while it is sorted")
-        if reverse:
-            keys.reverse()
-            values.reverse()
-        for to, at in enumerate(_sorted_positions(keys)):
-            self[len(keys) - 1 - to if reverse else to] = values[at]
-
-
-def _sorted_positions(keys: list[Item]) -> list[int]:
-    """Binary insertion."""
-    order: Item = []
-    for at, key in enumerate(keys):
-        if isinstance(key, (set, frozenset)) or (isinstance(key, float) and key != key):
-            raise NotImplementedError("sorts things that have no order")
-        low, high = 0, at
-        while low < high:
-            middle = (low + high) >> 1
-            if key < item(keys, item(order, middle)):
-                high = middle
-            else:
-                low = middle + 1
-        order._open(low, at)
-    return order
+        self._items = values
 
 
 class Deque(Growing):
