@@ -52,6 +52,9 @@ class Batch:
         self._agents = [
             [Agent(player, game, self.backend) for _ in range(groups)] if player else [] for player in players
         ]
+        for mine, theirs in zip(*self._agents, strict=False):
+            if theirs.controller.plain:
+                theirs.controller.plain.keep_apart_from([mine.controller.plain])
         # A game need not cope with steps after its end, so in real time a finished lane repeats its first step.
         self._starts, self._ends = np.zeros_like(self._rows), np.zeros_like(self._rows)
         self._over = np.ones((groups, 1, LANES), bool)

@@ -128,6 +128,8 @@ class LocalEngine:
         """Return the planes of results, and the match and the side in which a compiled bot raised, if one did."""
         planes = np.zeros((words.PLANES, len(mine.table), *seeds.shape, 2), np.float32)
         plain = mine.plain + theirs.plain
+        for each in theirs.plain:
+            each.keep_apart_from(mine.plain)
         ends = [backend.layout.rows]
         for rows in (mine.scratch_rows, theirs.scratch_rows, mine.carried_rows, theirs.carried_rows):
             ends.append(ends[-1] + rows)

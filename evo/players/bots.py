@@ -10,6 +10,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from evo.players.purity import is_stateless
+from evo.players.variables import Variable, variables_of
 from sims.errors import UserError, choose, suggestion
 from sims.fields import is_enum
 from sims.game import Game
@@ -74,8 +75,13 @@ class Bot:
 
     @functools.cached_property
     def is_stateless(self) -> bool:
-        """Whether it can play several matches by turns. Any other bot is given one at a time."""
+        """Whether its code shows that it keeps nothing. The arena gives any other bot one match at a time."""
         return is_stateless(self.function)
+
+    @functools.cached_property
+    def variables(self) -> list[Variable]:
+        """Where it may keep state."""
+        return [] if self.is_stateless else variables_of(self.function, self.place[0])
 
     @functools.cached_property
     def extras(self) -> tuple[str, ...]:

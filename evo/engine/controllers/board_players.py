@@ -25,7 +25,6 @@ from sims.board import RESIGN, BoardGame
 from sims.boardmatch import blamed
 from sims.contract import GAME_STREAM
 from sims.errors import UserError
-from sims.generators import top_level_generators
 from sims.user_code import FAILURES, guard
 
 _NUMBERS = (int, float, np.number, np.bool_)
@@ -56,15 +55,13 @@ class MatchboxController(_BoardController):
 
 class BoardBot(_BoardController):
     def __init__(self, bot: Bot, game: BoardGame, view: MatchView):
-        super().__init__(game, view)
+        super().__init__(game, view, bot)
         if game.hidden and "state" in bot.extras:
             raise UserError(
                 f"{bot.place[0]}, line {bot.place[1]}: the bot asks for `state`, which would show it the other seat's "
                 f"secrets. If {game.name} has none, give it hidden=False."
             )
-        self.bot, self.one_at_a_time = bot, not bot.is_stateless
-        self.top_level = top_level_generators([bot.function])
-        self._seen = game.seen.with_enums(bot.enums)
+        self.bot, self._seen = bot, game.seen.with_enums(bot.enums)
         # A bot's file that imports the game's file has Enums of its own, and would not know the game's members.
         twins = [kind for kind in bot.enums if game.members and fields.is_twin(kind, type(game.members[0]))]
         self._moves: tuple[object, ...] = tuple(twins[0]) if twins else game.members or tuple(range(game.moves))
@@ -88,7 +85,7 @@ class BoardBot(_BoardController):
         extras |= {"state": game.copy_of(position.state)} if "state" in self.bot.extras else {}
         first_stream = GAME_STREAM + 1 if game.observe else 0  # past that of the dice
         try:
-            with guard():
+            with guard(), self.variables(lane):
                 # A bot that draws from `random` or `numpy.random` then repeats itself in the same match.
                 lane.enter_seeded(seed, first_stream + position.ply)
                 random.seed(seed % 2**32 << 16 | position.ply)

@@ -13,7 +13,6 @@ from sims.contract import Seen
 from sims.controls import Controls
 from sims.errors import UserError, notice, raised_in
 from sims.game import Game
-from sims.generators import top_level_generators
 from sims.states import copied
 from sims.user_code import FAILURES, Hung, guard
 
@@ -27,12 +26,11 @@ class PythonBot(PythonController):
     """`notices` are said after its first decision, so that a broken bot gets its error alone."""
 
     def __init__(self, bot: Bot, game: Game, view: MatchView, delay: int, notices: list[str]):
-        super().__init__(game, view)
-        self.bot, self.one_at_a_time, self._delay, self._notices = bot, not bot.is_stateless, delay, notices
+        super().__init__(game, view, bot)
+        self.bot, self._delay, self._notices = bot, delay, notices
         # A bot's file that imports the game's file has Enums of its own, and would not know the game's members.
         self._observations = [seen.with_enums(bot.enums) for seen in game.observations]
         self._has_own_enums = self._observations != list(game.observations)
-        self.top_level = top_level_generators([bot.function])
         self._lane: Lane
 
     def blame(self, error: BaseException) -> UserError:
@@ -64,7 +62,8 @@ class PythonBot(PythonController):
             extras["noise"] = noise_of(seed, step, seat)
         guard().watch(self)
         lane.enter()
-        numbers = self._ask(obs, extras, self.game.controls[seat])
+        with self.variables(lane):
+            numbers = self._ask(obs, extras, self.game.controls[seat])
         lane.leave()
         lane.controls[: len(numbers)] = numbers
 

@@ -12,7 +12,7 @@ import pytest
 from evo.engine.arena import Arena
 from evo.engine.batch import Batch
 from evo.engine.duel import Duel
-from evo.players.bots import Baseline, Bot, built_in_bots
+from evo.players.bots import Baseline, Bot, built_in_bots, load_bot
 from sims import DRAW, FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame
 from sims.catalog import load_game
 from sims.errors import UserError
@@ -187,13 +187,38 @@ COUNTERS = {
     "default": "def act(obs, n=[0]):\n    n[0] = n[0] + 1 if obs.marks[0] else 0\n    return n[0] > 9, 0",
     "class": "class C: n = [0]\ndef act(o):\n    C.n[0] = C.n[0] + 1 if o.marks[0] else 0\n    return C.n[0] > 9, 0",
     "attribute": "def act(obs):\n    act.n = act.n + 1 if obs.marks[0] else 0\n    return act.n > 9, 0",
+    "object": "class B:\n    n = 0\n    def __call__(self, o):\n        self.n = self.n + 1 if o.marks[0] else 0\n"
+    "        return self.n > 9, 0\nact = B()",
+    "closure": "def make(n):\n    def act(o):\n        nonlocal n\n        n = n + 1 if o.marks[0] else 0\n"
+    "        return n > 9, 0\n    return act\nact = make(0)",
     "helper": "n = [0]\ndef f(t): n[0] = n[0] + 1 if t else 0; return n[0]\nact = lambda o: (f(o.marks[0]) > 9, 0)",
 }
 
 
 @pytest.mark.parametrize("kind", COUNTERS)
 def test_a_bot_that_keeps_state_plays_one_match_at_a_time(kind):
-    exec(COUNTERS[kind], namespace := {})
+    exec(COUNTERS[kind], namespace := {"__name__": "bot"})
     stateless = Bot(lambda obs: (obs.marks[0] > 9, 0))
     assert stateless.is_stateless and Bot(gambler).is_stateless
     assert np.array_equal(*(play(ROPE, bot).margins for bot in (Bot(namespace["act"]), stateless)))
+
+
+@pytest.mark.parametrize("kind", COUNTERS)
+def test_matches_side_by_side_each_have_a_copy_of_a_bots_state(kind):
+    """Training steps its matches so, whoever the opponent is."""
+    exec(COUNTERS[kind], namespace := {"__name__": "bot"})
+    batch, controls = Batch(ROPE, 3, (Bot(namespace["act"]), IDLE)), np.empty((3, 2))
+    batch.reset([0, 1, 2])
+    pulled = []
+    for _ in range(12):
+        batch.decide(0, controls)
+        batch.step(np.empty(3, np.int32))
+        pulled.append(controls[:, 0].tolist())
+    assert pulled == [[0, 0, 0]] * 10 + [[1, 1, 1]] * 2
+
+
+def test_a_bot_file_that_meets_itself_does_not_share_its_state_between_the_seats(tmp_path):
+    (tmp_path / "bot.py").write_text(COUNTERS["global"])
+    bot = load_bot(tmp_path / "bot.py")
+    pulled = [[each.hard for each in moment.buttons] for moment in Duel(ROPE, bot, bot, 0).trace()[:12]]
+    assert pulled == [[False, False]] * 10 + [[True, True]] * 2
