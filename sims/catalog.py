@@ -2,13 +2,15 @@
 
 import importlib
 import pkgutil
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import sims.games
-from sims.errors import UserError, choose
+from sims.errors import UserError, choose, command
 from sims.game import Game
 from sims.sources import Source
+from sims.userfiles import read_bytes
 
 DEFAULT_GAME = "pushoff"
 
@@ -25,8 +27,17 @@ def load_game(game: str | Path | Game = DEFAULT_GAME) -> Game:
     if not str(game).lower().endswith(".py"):
         built_in: Game = importlib.import_module(f"sims.games.{choose('game', str(game), built_in_games())}").GAME
         return built_in
+    _refuse_script(Path(game))
     source = Source(Path(game), "game file")
     defined = getattr(source.module, "GAME", None)
     if not isinstance(defined, Game):
         raise UserError(f"'{game}' must define GAME = RealTimeGame(...) or BoardGame(...). `evoduel new` writes one.")
     return replace(defined, files=source.files, source_hash=source.hash, source=source)
+
+
+def _refuse_script(path: Path) -> None:
+    """Loading a pygame script would open its window, and never end."""
+    text = read_bytes(path, "game file") if path.is_file() else b""  # A pipe can be read only once.
+    if not re.search(rb"\bGAME\b", text) and b"pygame" in text:
+        wrapper = command("new", path.with_name(f"{path.stem}_game.py"), "--pygame", path)
+        raise UserError(f"'{path}' is a pygame script, and defines no GAME. Write a game file for it with: {wrapper}")

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pygame
@@ -12,7 +13,7 @@ import evo
 from evo.nets.network import Network
 from evo.training.settings import NetworkSettings
 from evo.viewer import real_game
-from sims import load_game
+from sims import PlainMatch, load_game
 
 # A race to the right edge. The script prints who got there, and how often it saw each kind of key press.
 RACE = """
@@ -89,3 +90,22 @@ def test_a_person_plays_in_the_scripts_own_window_and_the_replay_holds(race, tmp
     assert [shown[10].get_at(place) for place in ((40, 0), (0, 30))] == [pygame.Color("red"), pygame.Color("blue")]
     (replay,) = (tmp_path / "replays").iterdir()
     assert evo.replay(replay, game=race, out=tmp_path / "last.png")
+
+
+def test_new_observes_the_age_of_a_time_that_the_script_notes(tmp_path):
+    game = load_game(evo.new(tmp_path / "duel.py", pygame=Path(__file__).parents[2] / "examples/fencing/main.py"))
+    match = PlainMatch(game, 0)
+    for frame in range(7):
+        match.step((frame == 0, False, False), (False, False, False))
+    assert match.observe(0).me_lunged_at_age == match.observe(1).foe_lunged_at_age == pytest.approx(100, abs=1)
+
+
+def test_a_time_limit_for_training_does_not_stop_the_launchers_opponent(tmp_path):
+    """The script lets nobody move in its first 30 frames, so the scene stands still, as in a menu."""
+    (tmp_path / "main.py").write_text(RACE.replace("4 * keys", "4 * (frame >= 30) * keys"))
+    path = evo.new(tmp_path / "duel.py", pygame=tmp_path / "main.py")
+    path.write_text(path.read_text().replace("60_000", "10"))
+    evo.export(always_pressing(game := load_game(path)), tmp_path / "rival.py", game=game)
+    variables = os.environ | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+    printed = subprocess.check_output([sys.executable, tmp_path / "rival_launcher.py"], env=variables, text=True)
+    assert printed.strip() == "0 120 1"

@@ -75,6 +75,14 @@ class Opponent:
 
         return shown
 
+    def _is_decided(self) -> bool:
+        """The clock reads 0 meanwhile, as a time limit that was added for training does not end the real game."""
+        real, pygame.time.get_ticks = pygame.time.get_ticks, int
+        try:
+            return bool(self._game.outcome(self._variables))
+        finally:
+            pygame.time.get_ticks = real
+
     def _decide(self, frame: FrameType) -> tuple[int, ...]:
         game, script = self._game, self._variables
         script(frame)
@@ -83,7 +91,7 @@ class Opponent:
         try:
             if self._taps > 0 or (game.ready and not game.ready(script)):
                 return ()
-            seen, is_decided = game.observe(script, self._seat), bool(game.outcome(script))
+            seen, is_decided = game.observe(script, self._seat), self._is_decided()
         except Exception:  # On a title screen, the match's variables are not there yet.
             return ()
         if self._was_decided and not is_decided:

@@ -178,8 +178,8 @@ class Script:
         """Return how many frames the script shows in a second, when no key is pressed."""
         match, lengths = self.start(None, 0), list[int]()
         while len(lengths) < _TIMED_FRAMES and self.outcome(None, match) == PLAYING:
-            before = self.ask(match, _now)
-            lengths.append(self.ask(self.step(None, match, (), ()), _now) - before)
+            before = self.ask(match, now)
+            lengths.append(self.ask(self.step(None, match, (), ()), now) - before)
         usual = [length for length in lengths[2:] if length < _PAUSE] or lengths
         return round(SECOND * len(usual) / sum(usual), 2) if sum(usual) else 60.0
 
@@ -212,7 +212,8 @@ class _Unobservable:
         return f"it cannot be observed ({raised_in(self.error, self.file)})"
 
 
-def _now(_: Variables) -> int:
+def now(_: Variables) -> int:
+    """Return the match's time in nanoseconds, for `Script.ask`."""
     assert active.run
     return active.run.time.now
 

@@ -1,11 +1,15 @@
 """The modules that a script gets in place of pygame, `time`, `random` and a few more."""
 
+import atexit
+import contextlib
 import datetime
+import dbm
 import functools
 import importlib
 import inspect
 import os
 import random
+import shelve
 import time
 from collections.abc import Callable, Coroutine, Mapping
 from pathlib import Path
@@ -30,7 +34,7 @@ _RANDOM_METHODS = [name for name in random.__all__ if hasattr(random.Random, nam
 
 
 class Running(Protocol):
-    """What the modules need of a `Run`."""
+    """What the modules need of a `ScriptRun`."""
 
     seed: int
     draws: bool
@@ -319,13 +323,32 @@ def _threading(run: Running) -> ModuleType:
     return _like(importlib.import_module("threading"), {"Thread": Thread, "Timer": Timer})
 
 
+def _atexit(run: Running) -> ModuleType:
+    """A match never exits. What it registered would run when evoduel does, and could write to the user's files."""
+    return _like(atexit, {"register": lambda function, *args, **kwargs: function})
+
+
+def _shelve(run: Running) -> ModuleType:
+    """Shelves are kept in memory, as a real one writes to its files whenever it is collected."""
+    shelves: dict[str, dict[bytes, bytes]] = {}
+
+    def open_shelf(filename: str, flag: str = "c", protocol: int | None = None, writeback: bool = False) -> object:
+        if (path := found(filename)) not in shelves:
+            shelves[path] = {}
+            with contextlib.suppress(*dbm.error), dbm.open(path) as stored:
+                shelves[path] = dict(stored)  # type: ignore[arg-type]
+        return shelve.Shelf(shelves[path], protocol, writeback)
+
+    return _like(shelve, {"open": open_shelf})
+
+
 def _importlib(run: Running) -> ModuleType:
     return _like(importlib, {"import_module": run.importer.import_module})
 
 
 STAND_INS: dict[str, Callable[[Running], ModuleType]] = {
     "pygame": _pygame, "time": _time, "datetime": _datetime, "random": _random, "asyncio": _asyncio,
-    "threading": _threading, "importlib": _importlib,
+    "threading": _threading, "importlib": _importlib, "atexit": _atexit, "shelve": _shelve,
 }  # fmt: skip
 
 

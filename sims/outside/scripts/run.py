@@ -5,12 +5,10 @@ import functools
 import importlib
 import os
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from types import ModuleType
-from typing import IO, Any
+from typing import Any
 
 import greenlet
 import pygame
@@ -21,6 +19,7 @@ from sims.global_random import OwnRandom, install, installed
 from sims.outside.scripts import modules, surfaces, undrawn
 from sims.outside.scripts.clock import Time
 from sims.outside.scripts.events import Events, Keys, Tap
+from sims.outside.scripts.files import PrivateFiles
 from sims.outside.scripts.modules import active
 from sims.outside.scripts.project import Importer, Project
 from sims.outside.scripts.variables import Variables
@@ -46,12 +45,12 @@ class ScriptRun:
         self.events = Events(self.time, self._stall)
         self.variables = Variables(str(project.folder))
         self.screen: Any = None  # a surface or its stand-in
-        replaced = {"open": self._open, "print": _silent, "input": _no_input, "exit": sys.exit, "quit": sys.exit}
+        self._files = files = PrivateFiles(self.current_folder)
+        replaced = {"open": files.open, "print": _silent, "input": _no_input, "exit": sys.exit, "quit": sys.exit}
         self.importer = Importer(project, draws, self._library, replaced)
         self._taps, self._stalls = taps, 0
         self._folder, self._is_inside, self._opens_files = str(project.folder), False, False
         self._generators: OwnRandom | None = None  # once it has imported a library that may use the global ones
-        self._written: dict[str, Path] = {}
         self._greenlet, self._resume_caller = greenlet.greenlet(self._main), greenlet.getcurrent().switch
 
     def begin(self, objection_to: Callable[[Variables], object]) -> None:
@@ -87,7 +86,7 @@ class ScriptRun:
         try:
             self._greenlet.switch()
         finally:
-            if self._generators or self.importer.displaced:  # It has imported something in this frame.
+            if self._opens_files or self.importer.displaced:  # It has imported something in this frame.
                 self._restore("")
 
     def _resume_in_its_surroundings(self) -> None:
@@ -95,12 +94,14 @@ class ScriptRun:
         if self._generators:
             self._outer_generators = installed()
             self._generators.enter()
+        self._files.enter()
         try:
             self._greenlet.switch()
         finally:
             self._restore(outside)
 
     def _restore(self, outside: str) -> None:
+        self._files.leave()
         if self._generators:
             self._generators.leave()
             install(*self._outer_generators)
@@ -111,10 +112,12 @@ class ScriptRun:
     def close(self) -> None:
         """Unwind the script, as a paused greenlet is never collected. One that catches everything is left."""
         outer, active.run = active.run, self
+        self._files.enter()  # It may save its high score on the way out.
         for _ in range(3):
             if self._greenlet:
                 with contextlib.suppress(Exception, surfaces.NeedsPixels):
                     self._greenlet.throw()
+        self._files.leave()
         active.run = outer
 
     def current_folder(self) -> str:
@@ -180,6 +183,15 @@ class ScriptRun:
 
     def _library(self, name: str) -> ModuleType:
         self._opens_files |= name not in _OPEN_NO_FILES
+        if name in _OPEN_NO_FILES or greenlet.getcurrent() is not self._greenlet:
+            return self._module(name)
+        self._files.leave()  # A library must not take the stand-ins for Python's own functions.
+        try:
+            return self._module(name)
+        finally:
+            self._files.enter()
+
+    def _module(self, name: str) -> ModuleType:
         if name in modules.STAND_INS:
             return modules.STAND_INS[name](self)
         (outer, _, last), top = name.rpartition("."), name.partition(".")[0]
@@ -200,19 +212,6 @@ class ScriptRun:
         self._outer_generators, self._generators = installed(), OwnRandom()
         self._generators.enter()
         seed_global_random(self.seed, _STREAM)
-
-    def _open(self, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> IO[Any]:
-        """What a match writes, such as a high score, is for that match alone."""
-        path = modules.found(file)
-        if isinstance(path, str) and set(mode) & set("wax+") and path not in self._written:
-            self._written[path] = copy = Path(self._scratch.name, str(len(self._written)))
-            if Path(path).is_file():
-                copy.write_bytes(Path(path).read_bytes())
-        return open(self._written.get(path, path), mode, *args, **kwargs)  # noqa: PTH123
-
-    @functools.cached_property
-    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="evoduel-")
 
 
 @functools.cache

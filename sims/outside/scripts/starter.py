@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import itertools
 import json
 import operator
 import os
@@ -14,8 +15,9 @@ from typing import NamedTuple
 import pygame
 
 from sims.errors import UserError, missing_path
+from sims.outside.scripts.clock import MILLISECOND
 from sims.outside.scripts.game import failed
-from sims.outside.scripts.matches import Match, Script
+from sims.outside.scripts.matches import Match, Script, now
 from sims.outside.scripts.project import Project
 from sims.outside.scripts.variables import Variables
 from sims.user_code import FAILURES, guard
@@ -23,6 +25,7 @@ from sims.user_code import FAILURES, guard
 _SECONDS = 60
 _MOST_FIELDS = 60
 _TRIAL_STEPS = 1000
+_LONGEST_AGE = 3000  # milliseconds
 _STARTERS = ("SPACE", "RETURN")
 _NOT_BUTTONS = {"ESCAPE", "PAUSE", "TAB", *(f"F{number}" for number in range(1, 13))}
 _LEFT_HAND = {*"qwertasdfgzxcvb12345", "LSHIFT", "LCTRL", "LALT", "SPACE"}
@@ -149,18 +152,32 @@ def _script(project: Project, begin: list[str], first: tuple[int, ...] = (), sec
 
 
 def _changing(script: Script, fields: dict[str, str], sides: str) -> dict[str, str]:
-    """Return the fields that change in a match of random keys, and the points. The rest are sizes and the like."""
+    """Return the fields that change in a match of random keys, and the points. The rest are sizes and the like.
+
+    A field that holds a reading of the clock becomes the time since then, as the shipped game's clock is another.
+    """
     read = eval(f"lambda script, seat=0: (lambda me=0, foe=0: [{', '.join(fields.values())}])(*({sides}))")
-    rows, draws = [], random.Random(0)
+    rows, ticks, draws = [], [], random.Random(0)
     with guard(), contextlib.suppress(*FAILURES):  # The script may end, or drop its variables.
         match = script.start(None, 0)
         for step in range(_TRIAL_STEPS):
             if step % 10 == 0:
                 buttons = [tuple(draws.random() < 0.5 for _ in keys) for keys in script.keys]
-            rows.append(script.ask(script.step(None, match, *buttons), read))
-    still = {name for name, *values in zip(fields, *rows, strict=True) if len(set(values)) == 1}
-    kept = [name for name in fields if name not in still or name == "seat" or _POINTS.search(name)]
-    return {name: fields[name] for name in kept[:_MOST_FIELDS]}
+            ticks.append(script.ask(script.step(None, match, *buttons), now) // MILLISECOND)
+            rows.append(script.ask(match, read))
+    kept = {}
+    for name, *values in zip(fields, *rows, strict=True):
+        if _is_timestamp(values, ticks):
+            kept[f"{name}_age"] = f"min(pygame.time.get_ticks() - {fields[name]}, {_LONGEST_AGE})"
+        elif len(set(map(repr, values))) != 1 or name == "seat" or _POINTS.search(name):
+            kept[name] = fields[name]
+    return dict(itertools.islice(kept.items(), _MOST_FIELDS))
+
+
+def _is_timestamp(values: list[object], ticks: list[int]) -> bool:
+    """Whether every change sets it to the time of that step. It may start at any value."""
+    changes = [step for step in range(1, len(values)) if values[step] != values[step - 1]]
+    return len(changes) > 1 and all(values[step] in range(ticks[step - 1], ticks[step] + 1) for step in changes)
 
 
 def _later(script: Script, match: Match) -> dict[str, object]:

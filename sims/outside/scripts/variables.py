@@ -4,6 +4,7 @@ import ast
 import difflib
 import functools
 import linecache
+import os
 import traceback
 from collections.abc import Iterator, Mapping
 from types import CodeType, FrameType
@@ -28,7 +29,7 @@ class Variables:
     __slots__ = ("__dict__", "__folder", "__frames", "__in_loop", "__loops", "__past")
 
     def __init__(self, folder: str):
-        self.__folder = folder
+        self.__folder = folder.rstrip(os.sep) + os.sep
         self.__frames: list[FrameType] = []  # from the innermost loop outwards
         self.__loops: list[FrameType] = []  # those of them that are functions which hold a loop
         # By a code object's id, which is quicker than its hash, and an instruction. The code is kept, to keep its id.
@@ -50,7 +51,7 @@ class Variables:
     def __enter(self, frame: FrameType) -> None:
         self.__past |= {id(loop.f_code): loop for loop in self.__loops}
         stack = (each for each, _ in traceback.walk_stack(frame))
-        self.__frames = [each for each in stack if each.f_code.co_filename.startswith(self.__folder)]
+        self.__frames = [each for each in stack if self.__is_own(each)]
         functions = (each for each in self.__frames if each.f_code.co_name != "<module>")
         self.__loops = [each for each in functions if each is frame or self.__find(each)[0]]
         self.__dict__ = frame.f_globals
@@ -74,8 +75,13 @@ class Variables:
         for frame in frames:
             yield getattr(frame.f_locals.get("self"), "__dict__", {})
 
+    def __is_own(self, frame: FrameType) -> bool:
+        """The script's folder may hold a virtual environment, with evoduel and pygame in it."""
+        file = frame.f_code.co_filename
+        return file.startswith(self.__folder) and "site-packages" not in file[len(self.__folder) :]
+
     def __find(self, frame: FrameType) -> tuple[bool, CodeType]:
-        code, is_own = frame.f_code, frame.f_code.co_filename.startswith(self.__folder)
+        code, is_own = frame.f_code, self.__is_own(frame)
         loops = _loops("".join(linecache.getlines(code.co_filename))) if is_own else []
         inside = any(code.co_firstlineno <= first <= frame.f_lineno <= last for first, last in loops)
         self.__in_loop[id(code), frame.f_lasti] = inside, code

@@ -305,3 +305,43 @@ def test_a_match_goes_on_from_a_copy_in_another_thread_and_has_its_own_picture()
 def test_a_script_that_cannot_be_played_is_refused_with_the_cause(game_of, main, message):
     with pytest.raises(UserError, match=message):
         game_of(main)
+
+
+SAVES = {
+    "pathlib": "Path('best').write_text('9'); x = int(Path('best').read_text())",
+    "numpy": "import numpy; numpy.save('best', 9); x = numpy.load('best.npy')",
+    "a rename": "Path('new').write_text('9'); os.replace('new', 'best'); x = int(open('best').read())",
+    "a removal": "os.remove('best'); x = 9 * (not os.path.exists('best'))",
+    "shelve": "import shelve\nwith shelve.open('shelf') as shelf: shelf['x'] = 9\nx = shelve.open('shelf')['x']",
+    "sqlite": "import sqlite3; (db := sqlite3.connect('db')).execute('create table t(x)'); db.close(); x = 9",
+}
+
+
+@pytest.mark.parametrize("way", SAVES)
+def test_a_match_reads_what_it_saves_and_the_users_files_stay(game_of, tmp_path, way):
+    (tmp_path / "best").write_text("5")
+    loop = "try:\n    while True: pygame.event.get(), pygame.display.flip()\nfinally: Path('best').write_text('0')"
+    game = game_of(f"import os\nfrom pathlib import Path\nassert Path('best').read_text() == '5'\n{SAVES[way]}\n{loop}")
+    assert trace(game, [0]) == trace(game, [0]) == [9, 9]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["best", "duel.py", "main.py"]
+    assert (tmp_path / "best").read_text() == "5"
+
+
+def test_a_write_that_cannot_be_kept_from_the_users_files_is_refused(game_of, tmp_path):
+    (tmp_path / "best").write_text("5")
+    with pytest.raises(UserError, match="writes 'best' through a library"):
+        game_of("import numpy\nnumpy.savetxt('best', [9])")
+    assert (tmp_path / "best").read_text() == "5"
+
+
+def test_a_library_in_a_virtual_environment_in_its_folder_is_no_part_of_the_script(game_of, tmp_path, monkeypatch):
+    (packages := tmp_path / ".venv" / "site-packages").mkdir(parents=True)
+    (packages / "effects.py").write_text("def shake(show):\n    for x in (7,):\n        show()")
+    monkeypatch.syspath_prepend(packages)
+    game = game_of("import effects\nx = 1\nwhile True: pygame.event.get(), effects.shake(pygame.display.flip)")
+    assert trace(game, [0]) == [1, 1]
+
+
+def test_the_script_itself_is_refused_as_a_game_file():
+    with pytest.raises(UserError, match=r"evoduel new \S*main_game.py --pygame \S*main.py"):
+        load_game(FENCING.with_name("main.py"))
