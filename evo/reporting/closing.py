@@ -13,6 +13,7 @@ from evo.evaluation.scores import Result, result_of, starts
 from evo.loading.named import NamedPlayer
 from evo.loading.players import load_players, named_bots
 from evo.loading.specs import BUILT_IN
+from evo.nets.network import Network
 from evo.reporting.advice import why_nobody_wins
 from evo.reporting.findings import listing
 from evo.reporting.sampling import champion_at
@@ -58,16 +59,17 @@ def close(run: Run, seconds: float, workers: int | None, engine: str | None) -> 
     measured = list(zip(bots, played[is_newer:], strict=False))
     results = [result_of(game, champion, bot, each) for bot, each in measured]
     folder, flags = as_player(run.path), run.game_flag
-    if not game.seeded:
-        commands = {"Put it into your game": command("export", folder, *flags)}
-    else:
+    commands = {}
+    if game.seeded:
         rival = min(results, key=lambda result: result.score).opponent if results else bots[-1].name
-        commands = {"See it play": command("watch", folder, BUILT_IN * is_run(Path(rival)) + rival, *flags)}
+        commands["See it play"] = command("watch", folder, BUILT_IN * is_run(Path(rival)) + rival, *flags)
     if reason := why_nobody_wins(game, played):
         return Closing(results, [reason], commands)
     remarks = [*_weaknesses(results, [each for _, each in measured]), _trend(run, halfway, trend)]
     if len(results) < len(bots):
         remarks.append(f"The game is slow, so not every bot was met. To measure it: {command('eval', folder, *flags)}")
+    if game.files and isinstance(champion.player, Network) and champion.player.topology.fits(game):
+        commands["Put it into your game"] = command("export", folder, *flags)
     commands["Read how the run went, and what to try"] = command("report", folder, *flags)
     commands["Look for a weakness"] = command("exploit", folder, *flags)
     commands["Train it further"] = f"{run.resume_command} --minutes 10"

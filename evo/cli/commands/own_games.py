@@ -41,7 +41,8 @@ def register(commands: flags.Commands) -> None:
 
 def _new(arguments: Namespace) -> None:
     path = evo.new(arguments.file, **flags.pick(arguments, "board", "cards", "pygame", "force"))
-    print(f"Wrote {path}. Next:\n  {command('check', path)}")
+    guess = " It is a first guess: read what a player sees and who wins, and correct it." if arguments.pygame else ""
+    print(f"Wrote {path}.{guess} Next:\n  {command('check', path)}")
     minutes = 0.5 if arguments.board or arguments.cards else 2
     print(f"  {command('train', '--game', path, '--minutes', minutes, '--out', 'runs/mine')}")
 
