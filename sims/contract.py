@@ -15,6 +15,7 @@ from sims.float32 import records
 from sims.float32.rewrite import Rewriter
 
 PLAYING, FIRST_WINS, SECOND_WINS, DRAW = 0, 1, 2, 3
+SEAT_NAMES = ("first", "second")
 GAME_STREAM = 2  # of a match's random numbers; streams 0 and 1 are the seats' bots'
 
 # Values of the author's own types.

@@ -1,8 +1,6 @@
 """Seeded chance with no state: a draw is a hash of a seed and the number of the draw."""
 
-import contextlib
 import random
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -63,14 +61,3 @@ def seed_global_random(seed: int, seat: int) -> None:
     """Make code that draws from `random` or `numpy.random` repeat itself for the same match."""
     random.seed(2 * (seed % 2**32) + seat)
     np.random.seed([seed % 2**32, seat])
-
-
-@contextlib.contextmanager
-def global_random_kept() -> Iterator[None]:
-    """Leave the caller's `random` and `numpy.random` as they were."""
-    states = random.getstate(), np.random.get_state()
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])

@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import inspect
 import logging
 import os
 import shlex
@@ -9,7 +10,7 @@ import subprocess
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 
 logger = logging.getLogger("evoduel")
 
@@ -78,6 +79,13 @@ def command(*words: object) -> str:
     return " ".join(["evoduel", *map(quoted, words)])
 
 
+def code_of(function: object) -> CodeType | None:
+    """Return the code that a call runs. The function may be a partial, a wrapper, a method or a callable object."""
+    inner = getattr(function, "py_func", getattr(function, "func", function))
+    inner = inspect.unwrap(inner) if callable(inner) else inner
+    return getattr(inner, "__code__", None) or getattr(type(inner).__call__, "__code__", None)
+
+
 def raised_in(error: BaseException, path: str | Path) -> str:
     """Return 'file, line N: Kind: text' for an exception, at the deepest frame in the user's file or beside it."""
     where = str(path)
@@ -90,6 +98,8 @@ def raised_in(error: BaseException, path: str | Path) -> str:
     hint = ""
     if isinstance(error, AttributeError) and error.name and hasattr(error.obj, "_fields"):
         hint = f". {suggestion(error.name, error.obj._fields)}"
+    if isinstance(error, ModuleNotFoundError) and (folder / f"{error.name}.py").is_file():
+        hint = ". Files from the same folder are found only while this one loads, so import it at the top"
     return f"{where}: {type(error).__name__}: {error}{hint}"
 
 

@@ -3,19 +3,17 @@
 import enum
 import functools
 import itertools
-import linecache
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence, Sized
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sims import fields
 from sims.errors import UserError
+from sims.generated import defined
 
 SEQUENCES = (tuple, list, deque, np.ndarray)
-
-_serials = itertools.count()
 
 
 class Field(NamedTuple):
@@ -104,8 +102,7 @@ def builder(root: Branch) -> Callable[[Sequence[float]], object]:
                 terms = [f"{_key(item)}={own}" for item, own in zip(node.items, terms, strict=True)]
         return f"{named(node.type)}({', '.join(terms)})"
 
-    build: Callable[[Sequence[float]], object] = eval(f"lambda numbers: {term(root)}", namespace)
-    return build
+    return defined(f"def build(numbers):\n    return {term(root)}\n", namespace)
 
 
 def sized(items: Sized, length: int, name: str, item_hint: str) -> Sized:
@@ -191,9 +188,4 @@ def standalone_source(root: Branch) -> str:
 def flattener(root: Branch, by_name: bool = False) -> Callable[[object], list[float]]:
     """Return the function from the game's record to its numbers. It is written out, as it runs in every step."""
     writer = _Writer(by_name, checked=True)
-    source, file = writer.source(root), f"<flatten {next(_serials)}>"
-    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
-    namespace: dict[str, Any] = {"__name__": __name__, "sized": sized, **writer.constants}
-    exec(compile(source, file, "exec"), namespace)
-    flatten: Callable[[object], list[float]] = namespace["flatten"]
-    return flatten
+    return defined(writer.source(root), {"__name__": __name__, "sized": sized, **writer.constants})

@@ -116,6 +116,11 @@ class Game:
         return False
 
     @property
+    def has_even_seats(self) -> bool:
+        """Whether both seats have the same view, controls and chances."""
+        return self.symmetric and not self.seats_differ
+
+    @property
     def takes_turns(self) -> bool:
         """Whether one seat acts in a step, and the other waits."""
         return self.contract.to_move is not None
@@ -178,6 +183,11 @@ class Game:
         """Refuse a wrong name or rule, or a function that cannot take these parameters."""
         if not (isinstance(self.name, str) and self.name.strip()):
             raise UserError(f"The game's name must be some text, not {self.name!r}.")
+        if not (isinstance(self.bots, Mapping) and all(map(callable, self.bots.values()))):
+            raise UserError('`bots` must be a dict of functions by their names, as bots={"chaser": chaser}.')
+        for role in ("ranges", "scale", "traits", "training_defaults"):
+            if not isinstance(getattr(self, role), Mapping):
+                raise UserError(f"`{role}` must be a dict, not {getattr(self, role)!r:.60}.")
         kinds = self.rule_types()
         check_names("rule", self.ranges, kinds)
         for name, value in self.rule_values.items():
@@ -269,8 +279,7 @@ class RealTimeGame(Game):
 
     @functools.cached_property
     def encoding(self) -> Encoding:
-        seats = list(zip(self.observations, self.controls, strict=True))
-        return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, self.legal)
+        return self._encoding(self.legal)
 
     @functools.cached_property
     def contract(self) -> Contract:
@@ -287,6 +296,10 @@ class RealTimeGame(Game):
             margin=self.margin,
             reward=self.reward,
         )
+
+    def _encoding(self, legal: str | None, unseen: tuple[str, ...] = ()) -> Encoding:
+        seats = list(zip(self.observations, self.controls, strict=True))
+        return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, legal, unseen)
 
     def _seen_first(self, seat: int) -> object:
         return self._first_observation(lambda: self.observe(self.rules, self.start(self.rules, 0), seat))

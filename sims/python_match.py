@@ -1,7 +1,6 @@
 """A match of any game in CPython. Its results are the ones that every back end must give."""
 
 import functools
-import inspect
 import math
 import random
 import struct
@@ -13,7 +12,7 @@ import numpy as np
 
 from sims.board import WrongAnswer
 from sims.contract import DRAW, GAME_STREAM, PLAYING, Seen, State
-from sims.errors import UserError, raised_in
+from sims.errors import UserError, code_of, raised_in
 from sims.game import Game
 from sims.global_random import Tripwire
 from sims.user_code import FAILURES, Caller, Hung, guard
@@ -120,7 +119,7 @@ class PythonMatch(Caller):
             return UserError(f"{error} The match's seed is {max(self.seed, ~self.seed)}.")
         role = self._role if hasattr(self.game, self._role) else "play"  # which is a board game's `step`
         function = getattr(self.game, role) or self.game.start  # type: ignore[attr-defined]
-        code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+        code = code_of(function)
         file = code.co_filename if code else self.game.files[0] if self.game.files else self.game.name
         if rules_file := getattr(self.game, "rules_file", None):
             code, file = None, rules_file
@@ -155,7 +154,7 @@ class Lockstep:
     """Steps many matches of one game, leaving out the checks and the generators for as long as none is needed."""
 
     def __init__(self, game: Game):
-        self.game, self.hasty, self._tripwire = game, True, Tripwire(game.generators())
+        self.game, self._skips_checks, self._tripwire = game, True, Tripwire(game.generators())
 
     @functools.cached_property
     def observing_changes_nothing(self) -> bool:
@@ -180,10 +179,10 @@ class Lockstep:
         """Step each match with its two seats' controls, and return all their observations, as float32.
 
         Observing is most of the work in many games, so the answer may be empty if it will go `unseen`.
-        None means that the matches are spoilt, and must be played again up to here. That happens once at most.
+        None means that a match failed or drew a random number, so all must be played again with checks.
         """
         numbers: list[float] = []
-        if not self.hasty:
+        if not self._skips_checks:
             for match, first, second in moves:
                 match.step(first, second)
                 numbers += match.numbers[0]
@@ -213,7 +212,7 @@ class Lockstep:
             raise match.blame(error) from error
         except FAILURES:
             pass
-        self.hasty = False
+        self._skips_checks = False
         return None
 
 

@@ -59,7 +59,7 @@ class Balance:
     def seats(self) -> list[Finding]:
         """Both tests use players that favour no button, so in a fair game the first seat scores 0.5."""
         game = self.game
-        if not game.symmetric or game.takes_turns or game.seats_differ or game.has_mask:
+        if not game.has_even_seats or game.takes_turns or game.has_mask:
             return []
         tests: dict[str, Sequence[Player]] = {"press at random": [self._at_random]}
         if game.controls[0].only_buttons and (self._fewest_pairs > 1 or 2 * len(_holders(game)) ** 2 < self._matches):

@@ -1,6 +1,6 @@
 """What `check` asks of the members that only a `BoardGame` has."""
 
-from evo.authoring.findings import Broken, blamed, first_line_drawing, place_of, place_of_setting
+from evo.authoring.findings import Broken, as_finding, first_line_drawing, place_of, place_of_setting
 from evo.authoring.turns import hidden_turn
 from evo.rng import Rng
 from sims.board import BoardGame
@@ -26,7 +26,7 @@ def check_board(game: BoardGame, seed: int) -> None:
             raise Broken("contract", place_of(game.outcome), "The game is over before its first move.")
         while legal := match.legal_moves():
             move, when = legal[rng.below(len(legal), 1)[0]], f"after the moves {game.spell(match.moves):.100}"
-            with guard(), blamed(game.play, when):
+            with guard(), as_finding(game.play, when):
                 if game.encode and calls < _TRACED_MOVES * game.moves:
                     _refuse_chance(game, match.state, move)
                 game.evaluation_of(match.state)
@@ -34,7 +34,7 @@ def check_board(game: BoardGame, seed: int) -> None:
                 _check_key(game, match.state, keys)
             match.play(move)
             calls += game.moves + game.features
-    with guard(), blamed(game.text or game.view, "at the start"):
+    with guard(), as_finding(game.text or game.view, "at the start"):
         for seat in (0, 1):
             game.text_of(matches[0].states[0], seat)
             if game.view:
@@ -51,7 +51,7 @@ def check_board(game: BoardGame, seed: int) -> None:
     for match in matches if game.redeal else ():
         for ply in range(match.ply):
             when = f"with seed {match.seed}, after the moves {game.spell(match.moves[:ply]) or '(none)':.100}"
-            with guard(), blamed(game.redeal, when):
+            with guard(), as_finding(game.redeal, when):
                 seed_global_random(seed, ply)
                 _check_redeal(game, match.states[ply], match.seats[ply], ply, when)
 

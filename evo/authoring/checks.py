@@ -6,11 +6,11 @@ from pathlib import Path
 
 from evo.authoring.balance import Balance, check_scales
 from evo.authoring.boardgames import check_board
-from evo.authoring.findings import Broken, Checkup, Finding, blamed, finding_from_error, place_of_setting
+from evo.authoring.findings import Broken, Checkup, Finding, as_finding, finding_from_error, place_of_setting
 from evo.authoring.mirrors import check_mirror
+from evo.authoring.ports import TOLERANCE, check_trace
 from evo.authoring.sampling import Sampler
 from evo.authoring.simd import lane_obstacles, runs_in_lanes
-from evo.authoring.tracing import TOLERANCE, check_trace
 from evo.engine.arena import Arena
 from evo.engine.backends.choice import backend_of, obstacle_of
 from evo.engine.backends.lanes import LanesBackend
@@ -124,5 +124,5 @@ def _draw(game: Game) -> None:
     """Ask for the first picture as the viewer does."""
     if game.picture:
         nobody = Occupant(RecordedSeat("nobody", "nobody"))
-        with blamed(game.picture, "in the picture of the start"):
+        with as_finding(game.picture, "in the picture of the start"):
             Pictures(timeline_of(game, [nobody, nobody], 0)).of_game(0, 0)

@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import inspect
 import linecache
 import random
 import re
@@ -18,7 +17,7 @@ import numpy as np
 from evo.jit.failures import is_users
 from sims import generators
 from sims.board import WrongAnswer
-from sims.errors import UserError
+from sims.errors import UserError, code_of
 from sims.float32 import records
 from sims.float32.parsing import parse
 from sims.game import Game
@@ -81,10 +80,8 @@ class Broken(Exception):
 
 
 def place_of(function: object) -> SourceLine:
-    """Return where a function begins. It may be a partial, a bound method or a callable object."""
-    inner = getattr(function, "py_func", getattr(function, "func", function))
-    function = inspect.unwrap(inner) if callable(inner) else inner
-    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    """Return where a function begins."""
+    code = code_of(function)
     return SourceLine(code.co_filename, code.co_firstlineno) if code else SourceLine("", 0)
 
 
@@ -126,7 +123,7 @@ def finding_from_error(error: UserError, game: Game) -> Finding:
 
 
 @contextlib.contextmanager
-def blamed(function: object, when: str) -> Iterator[None]:
+def as_finding(function: object, when: str) -> Iterator[None]:
     """Turn an exception inside this into Broken, at its deepest line in the user's code."""
     try:
         yield

@@ -15,7 +15,7 @@ from sims.controls import Kind
 from sims.errors import UserError
 from sims.game import Game
 from sims.python_match import PythonMatch
-from sims.random_play import points
+from sims.random_matches import points
 from sims.user_code import Hung, guard
 
 MAX_STEPS, MAX_NUMBERS = 6000, 2**23  # in each lane; in all

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-# `main` sends everything else that is printed, such as a bot's `print`, to standard error when --json is given.
+# `dispatch` sends everything else that is printed, such as a bot's `print`, to standard error when --json is given.
 results_stream: list[TextIO] = []
 
 

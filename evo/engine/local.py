@@ -6,7 +6,7 @@ from typing import NoReturn, Protocol, TypeVar
 
 import numpy as np
 
-from evo.engine import scheduler as words
+from evo.engine import scheduler
 from evo.engine.backends.base import Backend
 from evo.engine.backends.choice import backend_of, serves
 from evo.engine.backends.python import PythonBackend
@@ -97,8 +97,10 @@ class LocalEngine:
             match, side = failure
             player, opponent, pair, _ = map(int, np.unravel_index(match, planes.shape[1:]))
             self._explain(backend, (players[player], opponents[opponent]), side, int(seeds[opponent, pair]))
-        rewards = planes[words.REWARD if self.game.reward else words.SCORE]
-        return Results(planes[words.SCORE], planes[words.STEPS].astype(np.int32), planes[words.MARGIN], rewards)
+        rewards = planes[scheduler.REWARD if self.game.reward else scheduler.SCORE]
+        return Results(
+            planes[scheduler.SCORE], planes[scheduler.STEPS].astype(np.int32), planes[scheduler.MARGIN], rewards
+        )
 
     def _play_apart(
         self, players: Sequence[Player], opponents: Sequence[Player], seeds: np.ndarray, done: Callable[[int], None]
@@ -126,7 +128,7 @@ class LocalEngine:
         self, backend: Backend, mine: Lineup, theirs: Lineup, seeds: np.ndarray, done: Callable[[int], None]
     ) -> tuple[np.ndarray, tuple[int, int] | None]:
         """Return the planes of results, and the match and the side in which a compiled bot raised, if one did."""
-        planes = np.zeros((words.PLANES, len(mine.table), *seeds.shape, 2), np.float32)
+        planes = np.zeros((scheduler.PLANES, len(mine.table), *seeds.shape, 2), np.float32)
         plain = mine.plain + theirs.plain
         for each in theirs.plain:
             each.keep_apart_from(mine.plain)
@@ -141,33 +143,33 @@ class LocalEngine:
         plan = job_size, lanes, len(mine.table) >= len(theirs.table), rows * ROW, self.game.takes_turns
         offsets = [start * ROW for start in starts]
         places = layout.side * ROW, layout.outcome, layout.points
-        setup = np.array([(*routines, *places, *plan, offsets[:2], offsets[2:])], words.SETUP)
-        shared = np.zeros(words.SHARED_WORDS, np.int64)
+        setup = np.array([(*routines, *places, *plan, offsets[:2], offsets[2:])], scheduler.SETUP)
+        shared = np.zeros(scheduler.SHARED_WORDS, np.int64)
         # A record more than each thread needs keeps the threads off each other's cache lines.
-        books = np.zeros((threads, groups + 1), words.GROUP)
+        bookkeeping = np.zeros((threads, groups + 1), scheduler.GROUP)
         if len(self._memory) < threads * groups * rows:
             self._memory = aligned_rows(threads * groups * rows)
         # The last batch's groups may have had another size, and no real-time game writes these rows.
         self._memory[: threads * groups * rows].reshape(-1, rows, LANES)[
             :, [WAITING, backend.layout.side + WAITING]
         ] = 0
-        batch = setup, shared.ctypes.data, mine.table, theirs.table, seeds, planes.reshape(words.PLANES, -1)
-        play, memory, failures = words.scheduler(), self._memory.ctypes.data, []
+        batch = setup, shared.ctypes.data, mine.table, theirs.table, seeds, planes.reshape(scheduler.PLANES, -1)
+        play, memory, failures = scheduler.scheduler(), self._memory.ctypes.data, []
 
         def stop() -> None:
-            shared[words.STOP] = 1
+            shared[scheduler.STOP] = 1
             for each in plain:
                 each.cancel()
 
         def work(thread: int, steps: int) -> bool:
-            ending = play(*batch, books[thread, :groups], memory + thread * groups * rows * ROW, steps)
-            if ending[0] > words.PAUSED:
+            ending = play(*batch, bookkeeping[thread, :groups], memory + thread * groups * rows * ROW, steps)
+            if ending[0] > scheduler.PAUSED:
                 failures.append((thread, *ending))
                 stop()
-            return bool(ending[0] == words.PAUSED)
+            return bool(ending[0] == scheduler.PAUSED)
 
         def waiting() -> None:
-            finished = int(books["done"].sum())
+            finished = int(bookkeeping["done"].sum())
             for each in () if finished else plain:
                 each.while_waiting()
             done(finished)
@@ -187,10 +189,10 @@ class LocalEngine:
         if not failures:
             return planes, None
         thread, status, group, lane, side = failures[0]
-        match = max(match := int(books["matches"][thread, group, lane]), ~match)
-        if status == words.GAME_RAISED:
+        match = max(match := int(bookkeeping["matches"][thread, group, lane]), ~match)
+        if status == scheduler.GAME_RAISED:
             raise backend.failure(self._memory[(thread * groups + group) * rows :], lane)
-        if status == words.ENDLESS:
+        if status == scheduler.ENDLESS:
             raise endless(self.game, int(seeds.flat[match // 2 % seeds.size]), backend.max_steps)
         return planes, (match, side)
 

@@ -125,5 +125,5 @@ def result_of(game: Game, named: NamedPlayer, opponent: NamedPlayer, results: Re
         seen=named.has_met(opponent),
         margin=float(results.margins.mean(dtype=np.float64)),
         seat_scores=(first, second),
-        symmetric=game.symmetric and not game.seats_differ,
+        symmetric=game.has_even_seats,
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evo.exporting.graph import Graph, Port
+from evo.exporting.onnx_graph import Graph, Port
 from evo.exporting.plan import ExportPlan
 from evo.nets.network import Network
 from sims.controls import THRESHOLD, Kind

@@ -22,7 +22,7 @@ from sims.float32.parsing import parse
 from sims.game import Game
 from sims.outside.game import OutsideGame
 from sims.outside.petting import Episode
-from sims.random_play import Sighting, random_play
+from sims.random_matches import StepSummary, random_steps
 from sims.user_code import guard
 
 _SECONDS, _WALL_SECONDS = 0.15, 1.0  # for the first play; the second takes twice as long
@@ -75,10 +75,10 @@ def _is_built_in(game: Game) -> bool:
     return bool(functions) and all(function.__module__.startswith("sims.games.") for function in functions)
 
 
-def _recorded(game: Game) -> list[Sighting]:
+def _recorded(game: Game) -> list[StepSummary]:
     recorded, ends = [], (time.process_time() + _SECONDS, time.monotonic() + _WALL_SECONDS)
-    for sighting in itertools.islice(random_play(game), _MOST_STEPS):
-        recorded.append(sighting)
+    for summary in itertools.islice(random_steps(game), _MOST_STEPS):
+        recorded.append(summary)
         if len(recorded) >= _FEWEST_STEPS and (time.process_time() > ends[0] or time.monotonic() > ends[1]):
             break
     return recorded
@@ -86,7 +86,7 @@ def _recorded(game: Game) -> list[Sighting]:
 
 def _readings(game: Game, steps: int) -> list[Reading]:
     with readings_noted() as readings:
-        list(itertools.islice(random_play(game), steps))
+        list(itertools.islice(random_steps(game), steps))
     return readings
 
 
@@ -105,9 +105,9 @@ def _loaded_again(game: Game) -> Game:
     return dataclasses.replace(again.with_rules(changed), **as_stored) if is_same else game
 
 
-def _difference(game: Game, recorded: list[Sighting], *, shared: bool = False, warped: bool = False) -> str:
+def _difference(game: Game, recorded: list[StepSummary], *, shared: bool = False, warped: bool = False) -> str:
     """Play the recorded matches again, and return what differs first, in words. It is empty if nothing does."""
-    replayed, others = random_play(game), random_play(game, _OTHER_SEED, _OTHER_MATCH_STEPS)
+    replayed, others = random_steps(game), random_steps(game, _OTHER_SEED, _OTHER_MATCH_STEPS)
     with WarpedClock(_namespaces(game)) as clock:
         for first in recorded:
             if (second := next(replayed, None)) != first:
@@ -120,7 +120,7 @@ def _difference(game: Game, recorded: list[Sighting], *, shared: bool = False, w
     return ""
 
 
-def _cause(game: Game, again: Game, recorded: list[Sighting]) -> NotRepeatable:
+def _cause(game: Game, again: Game, recorded: list[StepSummary]) -> NotRepeatable:
     before = _variables(game)
     readings, alone = _readings(game, len(recorded)), _difference(game, recorded)
     for reading in readings:
@@ -128,7 +128,7 @@ def _cause(game: Game, again: Game, recorded: list[Sighting]) -> NotRepeatable:
             return _blame_reading(reading)
     if difference := alone or _difference(game, recorded, shared=True):
         changed: dict[tuple[str, str], None] = {}
-        for _ in itertools.islice(random_play(game, _OTHER_SEED), 0, len(recorded), len(recorded) // 8 + 1):
+        for _ in itertools.islice(random_steps(game, _OTHER_SEED), 0, len(recorded), len(recorded) // 8 + 1):
             changed |= dict.fromkeys(key for key, value in _variables(game).items() if value != before.get(key))
         for file, name in changed:
             names = ", ".join(f"'{each}'" for _, each in list(changed)[:4])

@@ -11,7 +11,7 @@ from typing import Any
 
 from evo.players.purity import is_stateless
 from evo.players.variables import Variable, variables_of
-from sims.errors import UserError, choose, suggestion
+from sims.errors import UserError, choose, code_of, suggestion
 from sims.fields import is_enum
 from sims.game import Game
 from sims.sources import Source
@@ -55,8 +55,7 @@ class Bot:
     @property
     def place(self) -> tuple[str, int]:
         """The file and line of its definition."""
-        function = inspect.unwrap(getattr(self.function, "func", self.function))
-        code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+        code = code_of(self.function)
         return (code.co_filename, code.co_firstlineno) if code else (str(self.files[0] if self.files else "bot"), 1)
 
     @property

@@ -15,7 +15,7 @@ from evo.players import Player
 from evo.reporting.measures import Behaviour, Matchup
 from evo.rng import Rng
 from evo.viewer.decisions import NetworkDecisions, heads_of, legal_members
-from evo.viewer.timeline import SEAT_NAMES
+from sims.contract import SEAT_NAMES
 from sims.controls import THRESHOLD, Controls, Kind
 from sims.errors import UserError, raised_in
 from sims.game import RealTimeGame
@@ -53,7 +53,7 @@ def measure_behaviour(
         if game.defeat:
             defeats[matchup.opponent] = _causes(game, champion, opponent, seeds, matchup.scores[-1] == 0)
     shares, importances = dict[str, float](), dict[str, float]()
-    for seats in ((0,), (1,)) if game.seats_differ or not game.symmetric else ((0, 1),):
+    for seats in ((0, 1),) if game.has_even_seats else ((0,), (1,)):
         own, label = [e for e in episodes if e.seat in seats], f"{SEAT_NAMES[seats[0]]}: " * (len(seats) == 1)
         used = _control_shares(game.controls[seats[0]], np.concatenate([episode.controls for episode in own]))
         shares |= {label + name: share for name, share in used}

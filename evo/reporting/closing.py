@@ -22,6 +22,7 @@ from evo.store.commands import as_player
 from evo.store.layout import is_run
 from evo.store.runs import Run
 from evo.training.budget import Stopwatch
+from sims.contract import SEAT_NAMES
 from sims.errors import UserError, command
 
 _MATCHES = 1000  # against each opponent, if there is time
@@ -30,7 +31,6 @@ _OVERTIME = 3.0  # seconds, after which matches that are still running are given
 _ENOUGH_MATCHES = 40  # to say that a champion is no better than an earlier version
 _SMALL_GAIN = 0.55
 _SEAT_GAP = 0.25
-_SEATS = ("first", "second")
 
 
 class Closing(NamedTuple):
@@ -104,7 +104,7 @@ def _weaknesses(results: Sequence[Result], played: Sequence[Results]) -> Iterato
         matches = result.wins + result.draws + result.losses
         if result.opponent == "idle" and result.interval[1] >= 0.5 and 2 * result.wins <= matches:
             yield f"The champion cannot beat idle, which does nothing: it won {result.wins} of {matches} matches."
-    for seat, name in enumerate(_SEATS):
+    for seat, name in enumerate(SEAT_NAMES):
         weak = [
             f"{result.opponent} ({result.seat_scores[seat]:.2f}, and {result.seat_scores[1 - seat]:.2f} in the other)"
             for result, scores in zip(results, (each.scores[0, 0] for each in played), strict=True)

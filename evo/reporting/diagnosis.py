@@ -15,7 +15,7 @@ from evo.reporting.measures import Matchup, Survey
 from evo.reporting.ppo_findings import attacks, exploration, step_size
 from evo.reporting.trend import clear_gain, trend
 from evo.statistics import Z_95
-from evo.viewer.timeline import SEAT_NAMES
+from sims.contract import SEAT_NAMES
 
 _SHAKY = 0.2  # the share of its matches that a champion loses to a bot
 _FORGOTTEN = 0.1  # how far it has fallen from an earlier version's score

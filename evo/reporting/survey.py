@@ -193,7 +193,7 @@ class Surveyor:
             versions=[version.origin for version in saved], reference=numbers.index(reference),
             bots=bots, itself=itself, table=table, metrics=sample_metrics(run),
             on_training_start=on_training_start, no_winner=no_winner, behaviour=behaviour, ladders=ladders,
-            accuracy=accuracy, board=isinstance(game, BoardGame), symmetric=game.symmetric and not game.seats_differ,
+            accuracy=accuracy, board=isinstance(game, BoardGame), symmetric=game.has_even_seats,
             in_program=not game.seeded, has_axes=any(head.kind is Kind.AXIS for head in game.encoding.heads),
         )  # fmt: skip
 

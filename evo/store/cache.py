@@ -1,4 +1,4 @@
-"""Short notes that evoduel keeps in the user's cache folder. Losing one only makes it more careful."""
+"""Short notes that evoduel keeps in the user's cache folder. If one is lost, a check is done again."""
 
 import contextlib
 import hashlib

@@ -14,7 +14,7 @@ from evo.viewer.plain import plain_picture
 from evo.viewer.playlists import AnyTimeline
 from evo.viewer.realtime import RealTimeTimeline
 from sims.controls import Controls
-from sims.errors import UserError, raised_in, suggestion
+from sims.errors import UserError, code_of, raised_in, suggestion
 from sims.game import Game
 from sims.shapes import Picture, Shape
 
@@ -81,7 +81,7 @@ class Pictures:
         try:
             return picture_of(game, states[step], **extras)
         except Exception as error:
-            source = getattr(getattr(game.picture, "__code__", None), "co_filename", game.name)
+            source = code.co_filename if (code := code_of(game.picture)) else game.name
             raise UserError(f"The picture of {game.name} failed at step {step}. {raised_in(error, source)}") from error
 
 

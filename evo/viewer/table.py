@@ -11,7 +11,7 @@ from evo.viewer.board import BoardTimeline
 from evo.viewer.playlists import AnyTimeline
 from evo.viewer.realtime import RealTimeTimeline
 from evo.viewer.state_fields import state_fields
-from evo.viewer.timeline import SEAT_NAMES
+from sims.contract import SEAT_NAMES
 
 _MOST_STATE_COLUMNS = 4096
 

@@ -16,8 +16,6 @@ from evo.store.replays import RecordedSeat, Replay, state_hash
 from sims.errors import UserError
 from sims.game import DRAW, FIRST_WINS, PLAYING, Game
 
-SEAT_NAMES = ("first", "second")
-
 Action = TypeVar("Action")
 
 

@@ -1,4 +1,4 @@
-"""What both kinds of outside game share: rewards decide who wins, and the records are made from a description."""
+"""What all outside games share: rewards decide who wins, and the records are made from a description."""
 
 import enum
 import functools
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sims.contract import Contract
 from sims.controls import MAX_CONTROLS, MAX_MEMBERS
 from sims.encoding import Encoding
-from sims.errors import UserError, raised_in
+from sims.errors import UserError, code_of, raised_in
 from sims.game import DRAW, FIRST_WINS, SECOND_WINS, RealTimeGame
 from sims.observations import MAX_OBSERVATIONS
 
@@ -49,8 +49,7 @@ class OutsideGame(RealTimeGame):
 
     @functools.cached_property
     def encoding(self) -> Encoding:
-        seats = list(zip(self.observations, self.controls, strict=True))
-        return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, self.legal, self.unseen)
+        return self._encoding(self.legal, self.unseen)
 
     @functools.cached_property
     def contract(self) -> Contract:
@@ -83,7 +82,7 @@ def outcome_of(ending: Ending, winner: Winner | None) -> int:
     try:
         outcome = winner(ending)
     except Exception as error:
-        file = winner.__code__.co_filename if hasattr(winner, "__code__") else "winner"
+        file = code.co_filename if (code := code_of(winner)) else "winner"
         raise UserError(f"`winner` raised an error. {raised_in(error, file)}") from error
     if isinstance(outcome, bool) or not isinstance(outcome, Integral) or outcome not in (FIRST_WINS, SECOND_WINS, DRAW):
         raise UserError(f"`winner` returned {outcome!r:.60}. It must return sims.FIRST_WINS, SECOND_WINS or DRAW.")

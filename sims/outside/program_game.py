@@ -27,7 +27,7 @@ DEFAULT_PORT = 11008  # the Sync node's
 MAX_COPIES = 256
 _GODOT_RATE = 60  # the physics frames in a second, as the Sync node sets them
 _TIMEOUT, _EDITOR_TIMEOUT = 20.0, 600.0
-# Steps are dear, so updates are small. A program repeats actions by itself.
+# A step is slow, so the learner takes few of them for an update. A program repeats actions by itself.
 _DEFAULTS = {
     "ppo.dense": True, "ppo.repeat": 1, "ppo.matches": 64, "ppo.discount": 0.99, "ppo.updates": 8, "ppo.pairs": 8,
 }  # fmt: skip
@@ -69,10 +69,8 @@ class ProgramGame(OutsideGame):
 
     @functools.cached_property
     def encoding(self) -> Encoding:
-        seats, own = list(zip(self.observations, self.controls, strict=True)), self.program.seats
-        legal = MASK if any(seat.mask_at is not None for seat in own) else None
-        unseen = (MASK,) * any(seat.adds_mask for seat in own)
-        return Encoding.of(seats[: 1 + self.seats_differ], self.scale, self.mirror, legal, unseen)
+        legal = MASK if any(seat.mask_at is not None for seat in self.program.seats) else None
+        return self._encoding(legal, (MASK,) * any(seat.adds_mask for seat in self.program.seats))
 
     @functools.cached_property
     def _records(self) -> tuple[object, object]:

@@ -17,17 +17,17 @@ def parallel_env(
     game: str | Path | Game = DEFAULT_GAME, *, rules: Mapping[str, object] | None = None, render_mode: str | None = None
 ) -> Any:
     """A real-time game through PettingZoo's Parallel API."""
-    table = _table(game, rules, render_mode)
-    if not isinstance(table.game, RealTimeGame):
-        raise UserError(f"The players of {table.game.name} take turns, so use sims.zoo.env.")
-    return import_extra("sims.zoo.petting", "zoo").SimultaneousEnv(table)
+    adapter = _adapter(game, rules, render_mode)
+    if not isinstance(adapter.game, RealTimeGame):
+        raise UserError(f"The players of {adapter.game.name} take turns, so use sims.zoo.env.")
+    return import_extra("sims.zoo.petting", "zoo").SimultaneousEnv(adapter)
 
 
 def env(
     game: str | Path | Game = DEFAULT_GAME, *, rules: Mapping[str, object] | None = None, render_mode: str | None = None
 ) -> Any:
     """Any game through PettingZoo's AEC API."""
-    return import_extra("sims.zoo.petting", "zoo").in_turns(_table(game, rules, render_mode))
+    return import_extra("sims.zoo.petting", "zoo").in_turns(_adapter(game, rules, render_mode))
 
 
 def gym_env(
@@ -50,17 +50,19 @@ def gym_env(
     if seat not in (None, 0, 1):
         raise UserError(f"seat must be 0, 1 or None, not {seat!r}.")
     its_game = getattr(opponent, "game", None)
-    table = _table(game or its_game or DEFAULT_GAME, rules, render_mode)
-    if isinstance(its_game, Game) and its_game.name != table.game.name:
-        raise UserError(f"The opponent plays {its_game.name}, not {table.game.name}. Give evo.policy the same `game`.")
-    return import_extra("sims.zoo.solo", "zoo").SoloEnv(table, opponent, seat)
+    adapter = _adapter(game or its_game or DEFAULT_GAME, rules, render_mode)
+    if isinstance(its_game, Game) and its_game.name != adapter.game.name:
+        raise UserError(
+            f"The opponent plays {its_game.name}, not {adapter.game.name}. Give evo.policy the same `game`."
+        )
+    return import_extra("sims.zoo.solo", "zoo").SoloEnv(adapter, opponent, seat)
 
 
-def _table(game: str | Path | Game, rules: Mapping[str, object] | None, render_mode: str | None) -> Any:
-    tables, chosen = import_extra("sims.zoo.tables", "zoo"), load_game(game)
-    mode = render_mode and choose("render mode", render_mode, tables.RENDER_MODES)
+def _adapter(game: str | Path | Game, rules: Mapping[str, object] | None, render_mode: str | None) -> Any:
+    adapters, chosen = import_extra("sims.zoo.adapters", "zoo"), load_game(game)
+    mode = render_mode and choose("render mode", render_mode, adapters.RENDER_MODES)
     if isinstance(chosen, BoardGame):
-        return tables.BoardTable(
+        return adapters.BoardAdapter(
             chosen.with_rules({"opening": 0} if chosen.encode else {}).with_rules(rules or {}), mode
         )
-    return tables.RealTimeTable(chosen.with_rules(rules or {}), mode)
+    return adapters.RealTimeAdapter(chosen.with_rules(rules or {}), mode)

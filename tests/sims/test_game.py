@@ -35,6 +35,8 @@ class Halved(NamedTuple):
         ({"steps_per_second": 0}, "above 0"),
         ({"keys": ("left", "right", "up", "down")}, "for each person"),
         ({"mirror": Mirror("x", ("x",), (("left", "rihgt"),))}, "Did you mean 'right'"),
+        ({"bots": [abs]}, "dict of functions"),
+        ({"training_defaults": ["network.hold=4"]}, "must be a dict"),
         ({"name": None}, "some text"),
     ],
 )

@@ -1,4 +1,4 @@
-"""new and check."""
+"""The `new` and `check` commands."""
 
 from argparse import Namespace
 from dataclasses import asdict

@@ -77,7 +77,7 @@ def obstacle_of(game: Game) -> Obstacle | None:
 
 
 def _compiled(game: Game, players: Iterable[Player | None]) -> Backend | None:
-    if isinstance(game, OutsideGame) or not game.seeded:
+    if isinstance(game, OutsideGame):
         return None
     bots = [bot for player in players if player and isinstance(bot := handicap_of(player).player, Bot)]
     return CompiledBackend(found) if (found := compiled_game(game, bots)).code else None

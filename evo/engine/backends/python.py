@@ -8,7 +8,7 @@ import numpy as np
 from evo.engine.backends.base import RAISED, TRUNCATED, UNSEEN, Backend
 from evo.engine.backends.board import BoardBackend
 from evo.engine.backends.lanes import LanesBackend
-from evo.engine.backends.snapshots import packed, unpacked
+from evo.engine.backends.snapshots import is_button, packed, unpacked
 from evo.engine.layout import CONTROLS, MEMORY, NOT_ITS_TURN, SEAT, SEED, SKIPPED, STEP, WAITING, Layout, layout_of
 from evo.jit.compiling import Callback, rows_at
 from evo.jit.lanes import LANES, ROW
@@ -16,7 +16,7 @@ from evo.players.bots import MEMORY_SIZE
 from sims import states
 from sims.board_contract import Position
 from sims.contract import Seen, State
-from sims.controls import THRESHOLD, Kind
+from sims.controls import THRESHOLD
 from sims.errors import UserError
 from sims.game import Game
 from sims.python_match import MAX_PYTHON_STEPS, Lockstep, PythonMatch
@@ -185,7 +185,7 @@ class PythonBackend(Backend):
         self._sides: dict[int, tuple[_Group, int]] = {}  # by address: the group, and which of its sides that is
         self._groups: dict[int, _Group] = {}  # by address
         self._lockstep = Lockstep(game)
-        self._buttons = np.array([each.kind is Kind.BUTTON for seat in game.controls for each in seat.fields])
+        self._buttons = is_button(game)
         self._error: BaseException = UserError()
         self.begin, self.advance, self.settle = (
             Callback(routine, self._failed) for routine in (self._begin, self._advance, self._settle)

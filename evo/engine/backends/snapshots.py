@@ -13,7 +13,7 @@ def packed(game: Game, changed: np.ndarray, changes: np.ndarray) -> dict[str, np
     """
     differs = np.ones(len(changes), bool)
     differs[1:] = (changes[1:].view(np.int32) != changes[:-1].view(np.int32)).any(axis=1)
-    changed, changes, buttons = changed.copy(), changes[differs], _is_button(game)
+    changed, changes, buttons = changed.copy(), changes[differs], is_button(game)
     changed[changed] = differs
     has_axis = any(each.kind is Kind.AXIS for seat in game.controls for each in seat.fields)
     return {
@@ -25,7 +25,7 @@ def packed(game: Game, changed: np.ndarray, changes: np.ndarray) -> dict[str, np
 
 def unpacked(game: Game, snapshot: dict[str, np.ndarray], steps: int) -> np.ndarray:
     """Return both seats' controls in each of the steps, as float32."""
-    changed, buttons = np.unpackbits(snapshot["changed"], count=steps), _is_button(game)
+    changed, buttons = np.unpackbits(snapshot["changed"], count=steps), is_button(game)
     count, pressed = int(changed.sum()), int(buttons.sum())
     changes = np.empty((count, len(buttons)), np.float32)
     changes[:, buttons] = np.unpackbits(snapshot["buttons"], count=count * pressed).reshape(count, pressed)
@@ -33,5 +33,6 @@ def unpacked(game: Game, snapshot: dict[str, np.ndarray], steps: int) -> np.ndar
     return changes[np.cumsum(changed, dtype=int) - 1]
 
 
-def _is_button(game: Game) -> np.ndarray:
+def is_button(game: Game) -> np.ndarray:
+    """Return a flag for each of the first seat's controls, and then of the second's."""
     return np.array([each.kind is Kind.BUTTON for seat in game.controls for each in seat.fields])

@@ -30,7 +30,7 @@ SEEN, A, B, C, SKIPPED_SEAT, REMEMBERS = 0, 0, 0, 0, -1, False
 
 
 def compiled_bot(bot: Bot, game: Game) -> Routine | list[str]:
-    """Return the bot's routine, or else a list with the notice, if any, that the user is still owed."""
+    """Return the bot's routine, or else a list with the reason. The caller empties that once it has told the user."""
     seats = tuple(zip(game.observations, game.controls, strict=True))[: 1 + game.seats_differ]
     return _compile(bot, seats, layout_of(game))
 

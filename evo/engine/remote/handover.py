@@ -16,7 +16,7 @@ from evo.engine.results import Results
 from evo.players import Player
 from sims.errors import notice
 from sims.game import Game
-from sims.random_play import Sighting, random_play
+from sims.random_matches import StepSummary, random_steps
 from sims.user_code import guard
 
 START_SECONDS = 2.0  # about what a worker takes to start
@@ -97,6 +97,6 @@ class HandoverEngine:
             notice(f"The matches are played on one core. {error}")
 
 
-def _sample(game: Game, _: None = None) -> list[Sighting]:
+def _sample(game: Game, _: None = None) -> list[StepSummary]:
     with guard():
-        return list(itertools.islice(random_play(game), _SAMPLE_STEPS))
+        return list(itertools.islice(random_steps(game), _SAMPLE_STEPS))

@@ -17,7 +17,7 @@ _TAKEN = (
 _FILE = """\
 $header
 
-// The casts to float are not idle: without them a runtime may compute in more bits, and round differently.
+// The casts to float are needed: without them a runtime may compute in more bits, and round differently.
 public static class $name {
 $settings
 

@@ -25,7 +25,7 @@ from evo.exporting.expressions import (
     Variable,
     leaves,
 )
-from evo.exporting.graph import Graph, Port
+from evo.exporting.onnx_graph import Graph, Port
 from evo.exporting.plan import ExportPlan
 
 SUFFIXES = (".onnx",)

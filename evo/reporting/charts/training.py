@@ -8,7 +8,7 @@ from evo.evaluation.ratings import rate
 from evo.reporting import drawing as draw
 from evo.reporting.drawing import Chart
 from evo.reporting.measures import Survey
-from evo.viewer.timeline import SEAT_NAMES
+from sims.contract import SEAT_NAMES
 
 
 def strength(survey: Survey) -> Iterator[Chart]:

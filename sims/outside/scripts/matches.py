@@ -77,7 +77,7 @@ class Script:
         self._known: dict[tuple[Buttons, Buttons], Keys] = {}
 
     def start(self, _: object, seed: int) -> Match:
-        self.ask(match := Match(seed, [], 0), id)
+        self.ask(match := Match(seed, [], 0), id)  # Any question makes the script run.
         return match
 
     def step(self, _: object, match: Match, first: Buttons, second: Buttons) -> Match:

@@ -16,6 +16,7 @@ SHELLS = [["sh", "-c"], ["zsh", "-f", "-c"]]
 GAME, RUN, BOT = "=it's [1] $HOME.py", "-old run*", "a b#&.py"
 # Added to a command, so that it ends at once and needs no window.
 BRIEFLY = {
+    "export": [],
     "train": ["--generations", 1, "--workers", 1, "--method", "hillclimb", "--json"],
     "resume": ["--generations", 2, "--workers", 1, "--json"],
     "watch": ["--out", "steps.csv"],

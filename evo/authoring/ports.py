@@ -10,6 +10,7 @@ from typing import NamedTuple
 from evo.authoring.findings import Checkup, Difference, Finding, finding_from_error
 from evo.progress import Progress
 from evo.store.logs import Key, Row, read_log, whole_number
+from sims.contract import SEAT_NAMES
 from sims.errors import UserError, notice
 from sims.game import Game, RealTimeGame
 from sims.outside.game import OutsideGame
@@ -17,7 +18,6 @@ from sims.python_match import PythonMatch
 from sims.user_code import guard
 
 TOLERANCE = 1e-3
-_SEATS = ("first", "second")
 _FEWEST_DECIMALS = 2  # A column such as 0, 0.5, 1 is taken to be exact, and not coarsely rounded.
 
 Pressed = list[list[float]]  # each seat's controls
@@ -69,7 +69,7 @@ def check_trace(game: Game, path: Path, checkup: Checkup, seed: int, tolerance: 
 
 
 def _names(names: Sequence[str], seat: int) -> list[tuple[Key, str]]:
-    return [((seat, at), f"{_SEATS[seat]}.{name}") for at, name in enumerate(names)]
+    return [((seat, at), f"{SEAT_NAMES[seat]}.{name}") for at, name in enumerate(names)]
 
 
 def _seed(row: Row, path: Path, default: int) -> int:
@@ -114,10 +114,10 @@ def _compare(game: Game, rows: list[Row], play: Play, slack: dict[Key, float], s
         ]
         if wrong:
             seat, field, logged, computed = wrong[0]
-            others = ", ".join(f"{_SEATS[seat]}.{field.name}" for seat, field, *_ in wrong[1:9])
+            others = ", ".join(f"{SEAT_NAMES[seat]}.{field.name}" for seat, field, *_ in wrong[1:9])
             message = (
-                f"At step {step}, {_SEATS[seat]}.{field.name} is {logged.value:.7g} in the log, and {computed:.7g} in "
-                f"Python.{f' These differ too: {others}.' * bool(others)}"
+                f"At step {step}, {SEAT_NAMES[seat]}.{field.name} is {logged.value:.7g} in the log, and "
+                f"{computed:.7g} in Python.{f' These differ too: {others}.' * bool(others)}"
             )
             return _Mismatch(index, logged.line, Difference(step, seat, field.name, logged.value, computed), message)
     return None

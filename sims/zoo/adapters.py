@@ -19,7 +19,7 @@ RENDER_MODES = ["ansi"]
 _LARGEST = np.finfo(np.float32).max
 
 
-class Table(ABC):
+class Adapter(ABC):
     def __init__(self, game: Any, render_mode: str | None):
         self.game, self.render_mode = game, render_mode
         self.metadata = {"name": f"{game.name}_v{game.version}", "render_modes": RENDER_MODES, "render_fps": 30}
@@ -69,7 +69,7 @@ def _numbers(count: int) -> spaces.Box:
     return spaces.Box(-_LARGEST, _LARGEST, (count,), np.float32)
 
 
-class RealTimeTable(Table):
+class RealTimeAdapter(Adapter):
     def observation_space(self, seat: int) -> spaces.Box:
         return _numbers(len(self.game.observations[seat]))
 
@@ -102,7 +102,7 @@ class RealTimeTable(Table):
         return PlainMatch(self.game, seed)
 
 
-class BoardTable(Table):
+class BoardAdapter(Adapter):
     def observation_space(self, seat: int) -> spaces.Dict:
         return spaces.Dict(
             observation=_numbers(len(self.game.seen)), action_mask=spaces.Box(0, 1, (self.game.moves,), np.int8)

@@ -12,7 +12,7 @@ from sims.python_match import MAX_PYTHON_STEPS, PythonMatch
 from sims.user_code import Hung
 
 
-class Sighting(NamedTuple):
+class StepSummary(NamedTuple):
     """All that players and scores get from one step."""
 
     step: int
@@ -20,7 +20,7 @@ class Sighting(NamedTuple):
     ending: tuple[float, ...]  # the outcome, who is to move, and a finished match's points
 
 
-def random_play(game: Game, first_seed: int = 10_000, longest: int = MAX_PYTHON_STEPS) -> Iterator[Sighting]:
+def random_steps(game: Game, first_seed: int = 10_000, longest: int = MAX_PYTHON_STEPS) -> Iterator[StepSummary]:
     """Yield the steps of one match after another, until the game raises an error. Iterate inside `guard()`.
 
     Controls are held for a few steps, as a player who twitches gets nowhere.
@@ -31,7 +31,7 @@ def random_play(game: Game, first_seed: int = 10_000, longest: int = MAX_PYTHON_
             match.begin(seed)
             while True:
                 final = points(match) if match.outcome else ()
-                yield Sighting(match.steps, match.numbers, (match.outcome, match.mover, *final))
+                yield StepSummary(match.steps, match.numbers, (match.outcome, match.mover, *final))
                 if match.outcome or match.steps == longest:
                     break
                 if match.steps == 0 or game.has_mask or draws.random() < 0.2:
