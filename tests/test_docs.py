@@ -8,6 +8,7 @@ import inspect
 import re
 import shlex
 import shutil
+import sys
 import textwrap
 from pathlib import Path
 
@@ -62,6 +63,7 @@ def run_command(cli, words):
 def test_the_snippets_run(cli, here, monkeypatch, tmp_path_factory, page):
     monkeypatch.setattr(evo, "__getattr__", cut_down)
     monkeypatch.syspath_prepend(here)
+    monkeypatch.delitem(sys.modules, "rival", raising=False)  # Several pages export a file of that name.
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     if "experiments/" in text:
         shutil.copytree(ROOT / "experiments", "experiments")
@@ -83,5 +85,12 @@ def test_the_snippets_run(cli, here, monkeypatch, tmp_path_factory, page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose)
+    targets = [(page.parent / name if name else page, anchor) for name, anchor in links]
+    assert [path for path, _ in targets if not path.exists()] == []
+    assert [(path.name, anchor) for path, anchor in targets if anchor and anchor not in anchors_of(path)] == []
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]

@@ -39,7 +39,7 @@ class SourceLine(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    kind: str  # such as "nan"; docs/own-game.md lists them
+    kind: str  # such as "nan"; docs/game-reference.md lists them
     severity: str  # an "error" makes training fail or mislead; a "warning" makes it slow
     file: str
     line: int
