@@ -45,6 +45,30 @@ def untyped(typing: Typing, address: types.Type) -> Overload:
 
 
 @intrinsic
+def record_at(typing: Typing, address: types.Type, dtype: types.Type) -> Overload:
+    """The record of this NumPy dtype at an address. Its fields are read and written in place."""
+
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
+        return builder.inttoptr(values[0], context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(types.int64, dtype), emit
+
+
+@intrinsic
+def records_at(typing: Typing, address: types.Type, count: types.Type, dtype: types.Type) -> Overload:
+    """An array of such records. `numba.carray` would compile a function of its own for each dtype."""
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
+        array, size = context.make_array(kind)(context, builder), IR_LONG(dtype.dtype.size)
+        data = builder.inttoptr(values[0], array.data.type)
+        context.populate_array(array, data=data, shape=[values[1]], strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return kind(types.int64, types.int64, dtype), emit
+
+
+@intrinsic
 def call(typing: Typing, function: types.Type, a: types.Type, b: types.Type, c: types.Type) -> Overload:
     """Call the routine at an address. Every routine takes three 64-bit integers and returns one."""
 

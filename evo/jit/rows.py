@@ -72,6 +72,12 @@ def where_negative(typing: Typing, test: types.Type, then: types.Type, otherwise
 
 
 @intrinsic
+def ones_where(typing: Typing, left: types.Type, right: types.Type) -> Overload:
+    """1 in the lanes where two rows are equal, and 0 in the others."""
+    return _ROW(_ROW, _ROW), lambda _, builder, __, values: builder.uitofp(builder.fcmp_ordered("==", *values), IR_ROW)
+
+
+@intrinsic
 def lanes_set(typing: Typing, address: types.Type) -> Overload:
     """A bit for each int32 that is not zero in the row at an address."""
 

@@ -11,10 +11,9 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
-from evo.jit.addresses import call, untyped
+from evo.jit.addresses import call, records_at
 from evo.jit.compiling import Templates, aligned_rows
 from evo.jit.lanes import LANES
 from evo.jit.rows import transpose_square
@@ -129,12 +128,12 @@ def work_memory(mlp: Mlp, samples: int) -> np.ndarray:
 
 
 def run_pass(products: int, count: int, work: int, weights: int) -> None:
-    for product in numba.carray(untyped(products), count, PRODUCT):
+    for product in records_at(products, count, PRODUCT):
         call(product.routine, work + product.c, work + product.a, weights + product.b)
 
 
 def add_weight_gradients(products: int, count: int, work: int, gradient: int) -> None:
-    for product in numba.carray(untyped(products), count, PRODUCT):
+    for product in records_at(products, count, PRODUCT):
         call(product.routine, gradient + product.c, work + product.a, work + product.b)
 
 
