@@ -9,6 +9,7 @@ import linecache
 import os
 import re
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from importlib import machinery
 from pathlib import Path
@@ -16,9 +17,10 @@ from types import CodeType, ModuleType
 from typing import NamedTuple
 
 from sims.datafiles import files_read_from
-from sims.errors import UserError, missing_path, raised_in
+from sims.errors import UserError, missing_path, notice, raised_in
 
 MAX_TEXT_BYTES = 16 * 2**20
+SLOW_LOAD_SECONDS = 15.0
 UNDECODED = "\ufffd"  # what `read_text` gives for bytes that are not text
 
 
@@ -61,7 +63,7 @@ def load_module(path: Path, kind: str) -> UserModule:
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(path)
     _remember_source(path, source)
-    with _helpers_from(path.parent) as helpers, files_read_from(path.parent) as read, _silent_audio():
+    with _helpers_from(path.parent) as helpers, files_read_from(path.parent) as read, _silent_audio(), _if_slow(path):
         try:
             exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
         except (Exception, SystemExit) as error:
@@ -85,6 +87,18 @@ def _decode_source(path: Path, data: bytes) -> str:
     if "\0" in source:
         raise UserError(f"'{path}' is not text that Python can read. Save it as UTF-8.")
     return source
+
+
+@contextlib.contextmanager
+def _if_slow(path: Path) -> Iterator[None]:
+    """Give a notice if the file goes on loading. It may be importing a large library, so it is not stopped."""
+    advice = 'If it runs a main loop, put that under `if __name__ == "__main__":`.'
+    timer = threading.Timer(SLOW_LOAD_SECONDS, notice, [f"'{path}' is still loading. {advice}"])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 @contextlib.contextmanager

@@ -6,5 +6,6 @@ import os
 # NumPy is first imported.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # A game may load sounds where there is no sound card, and thousands of matches must not be heard.
+SILENCED = "SDL_AUDIODRIVER" not in os.environ
 os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")

@@ -46,7 +46,8 @@ class LoadedPlayers(NamedTuple):
     @property
     def files(self) -> list[Path]:
         """The files that the game and the players were read from, which no output may replace."""
-        return [*self.game.files, *(path for named in self.players for path in named.files)]
+        data = [self.game.files[0].parent / name for name in self.game.source.data_files] if self.game.source else []
+        return [*self.game.files, *data, *(path for named in self.players for path in named.files)]
 
 
 class _Entry(NamedTuple):

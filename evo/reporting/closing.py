@@ -69,7 +69,7 @@ def close(run: Run, seconds: float, workers: int | None, engine: str | None) -> 
     if len(results) < len(bots):
         remarks.append(f"The game is slow, so not every bot was met. To measure it: {command('eval', folder, *flags)}")
     if game.files and isinstance(champion.player, Network) and champion.player.topology.fits(game):
-        commands["Put it into your game"] = command("export", folder, *flags)
+        commands["Put it into your game"] = command("export", folder, *flags, "--out", "rival.py")
     commands["Read how the run went, and what to try"] = command("report", folder, *flags)
     commands["Look for a weakness"] = command("exploit", folder, *flags)
     commands["Train it further"] = f"{run.resume_command} --minutes 10"

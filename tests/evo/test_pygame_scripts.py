@@ -109,3 +109,18 @@ def test_a_time_limit_for_training_does_not_stop_the_launchers_opponent(tmp_path
     variables = os.environ | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
     printed = subprocess.check_output([sys.executable, tmp_path / "rival_launcher.py"], env=variables, text=True)
     assert printed.strip() == "0 120 1"
+
+
+def test_not_even_force_writes_over_the_script(race, tmp_path):
+    with pytest.raises(evo.UserError, match="is an input"):
+        evo.export(always_pressing(race), tmp_path / "main.py", game=race, force=True)
+    assert (tmp_path / "main.py").read_text() == RACE
+
+
+def test_the_play_command_leaves_the_sound_on(cli, monkeypatch):
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    monkeypatch.setattr("evo.cli.SILENCED", True)
+    drivers = []
+    monkeypatch.setattr("evo.viewer.launch.play", lambda **_: drivers.append(os.getenv("SDL_AUDIODRIVER")) or (0, 0, 0))
+    cli.ok("play", "idle")
+    assert drivers == [None]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sims.errors import UserError
+from sims.errors import UserError, raised_in
 from sims.userfiles import load_module
 
 TEXT = "WORD = 'größer'\n"
@@ -37,3 +37,18 @@ def test_a_file_that_makes_a_sound_loads_with_no_sound_card(here):
     script = "import pathlib, sims.userfiles; sims.userfiles.load_module(pathlib.Path('a.py'), 'game file')"
     plain = {name: value for name, value in os.environ.items() if name != "SDL_AUDIODRIVER"}
     subprocess.run([sys.executable, "-c", script], env=plain, check=True)
+
+
+def test_a_file_that_runs_its_main_loop_is_told_so(here, monkeypatch, caplog):
+    monkeypatch.setattr("sims.userfiles.SLOW_LOAD_SECONDS", 0.01)
+    Path("game.py").write_text("import time\ntime.sleep(0.5)")
+    load_module(Path("game.py"), "game file")
+    assert "main loop" in caplog.text
+
+
+def test_a_helper_that_is_imported_late_is_explained(here):
+    Path("helper.py").touch()
+    Path("bot.py").write_text("def act():\n    import helper")
+    with pytest.raises(ModuleNotFoundError) as raised:
+        load_module(Path("bot.py"), "bot file").module.act()
+    assert "import it at the top" in raised_in(raised.value, "bot.py")

@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 
 import evo
+import evo.cli
 from evo.cli import parser as flags
 
 _SHARED = ("speed", "record", "terminal", "game", "engine")
@@ -69,6 +70,8 @@ def _watch(arguments: Namespace) -> None:
 
 
 def _play(arguments: Namespace) -> None:
+    if evo.cli.SILENCED:  # A person who plays a pygame script should hear it.
+        os.environ.pop("SDL_AUDIODRIVER", None)
     chosen = flags.pick(arguments, "player", "second", "seed", "brain", "learn", "adapt", *_SHARED)
     _report(None, "You" if arguments.player else "Player 1", evo.play(rules=flags.rules_of(arguments), **chosen))
 
