@@ -6,15 +6,14 @@ Each routine takes `(table, side, rows)`, and `rows` are the inputs or the outpu
 import functools
 from collections.abc import Callable
 
-import numba
 import numpy as np
 
 from evo.engine.layout import CONTROLS, SEAT, SEED, SKIPPED, STEP, WAITING, layout_of
-from evo.jit.addresses import floats, ints, untyped
+from evo.jit.addresses import floats, ints, record_at, records_at
 from evo.jit.compiling import Routine, Templates, rewriter
 from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
-from evo.jit.rows import load_row, splat, store_row, where_negative
+from evo.jit.rows import load_row, ones_where, splat, store_row, where_negative
 from evo.nets import functions
 from sims import draws
 from sims.board import RESIGN
@@ -64,8 +63,7 @@ class Codec:
         words = (word for part in self._parts for word in (part.ctypes.data, len(part)))
         self._table = np.array([(*words, mirror_row)], TABLE)
         self.table: int = self._table.ctypes.data
-        are_scaled = all((each.member, each.seat) == (None, None) for each in encoding.inputs)
-        self.encode = routine(_encode_directly if are_scaled else _encode).address
+        self.encode = routine(_encode).address
         self.decode = routine(_decode_directly if encoding.is_direct else _decode).address
 
 
@@ -80,45 +78,33 @@ def routine(template: Callable[[int, int, int], int]) -> Routine:
     given = {function.__name__: copies.function(function) for function in (*called, *called_too)}
     templates = Templates(__name__, copies.fingerprint, **given)
     templates.helpers(
-        _noise, _noise_lane, _first_bits_lane, _next_unit, _logistic_lane, _gumbel_lane, _random_lane, _input_lane,
+        _noise, _noise_lane, _first_bits_lane, _next_unit, _logistic_lane, _gumbel_lane, _random_lane,
         _output, _control,
     )  # fmt: skip
     return templates.routine(template)
 
 
-def _encode_directly(table: int, side: int, rows: int) -> int:
-    own = numba.carray(untyped(table), 1, TABLE)[0]
-    inputs, mirror = numba.carray(untyped(own.inputs), own.input_count, INPUT), load_row(side + own.mirror_row)
-    for index in range(own.input_count):
-        scale = where_negative(mirror, splat(inputs[index].mirrored_scale), splat(inputs[index].scale))
-        store_row(rows + index * ROW, load_row(side + inputs[index].row) * scale)
-    return 0
-
-
 def _decode_directly(table: int, side: int, rows: int) -> int:
-    own = numba.carray(untyped(table), 1, TABLE)[0]
-    outputs, mirror = numba.carray(untyped(own.outputs), own.output_count, OUTPUT), load_row(side + own.mirror_row)
+    own = record_at(table, TABLE)
+    outputs, mirror = records_at(own.outputs, own.output_count, OUTPUT), load_row(side + own.mirror_row)
     for index in range(own.output_count):
         twin = load_row(rows + outputs[index].mirrored * ROW)
         store_row(side + (CONTROLS + index) * ROW, where_negative(mirror, twin, load_row(rows + index * ROW)))
     return 0
 
 
-def _input_lane(lane: int, side: int, mirror_row: int, each: np.record) -> np.float32:
-    number = np.float32(1) if each.row == NONE else floats(side + each.row)[lane]
-    if each.member != NONE:
-        number = np.float32(number == each.member)
-    if each.seat != NONE and each.seat != ints(side)[SEAT * LANES + lane]:
-        return np.float32(0)
-    return number * (each.mirrored_scale if floats(side + mirror_row)[lane] < 0 else each.scale)
-
-
 def _encode(table: int, side: int, rows: int) -> int:
-    own = numba.carray(untyped(table), 1, TABLE)[0]
-    inputs = numba.carray(untyped(own.inputs), own.input_count, INPUT)
+    own = record_at(table, TABLE)
+    inputs, mirror = records_at(own.inputs, own.input_count, INPUT), load_row(side + own.mirror_row)
     for index in range(own.input_count):
-        for lane in range(LANES):
-            floats(rows)[index * LANES + lane] = _input_lane(lane, side, own.mirror_row, inputs[index])
+        each, target = inputs[index], rows + index * ROW
+        numbers = splat(np.float32(1)) if each.row == NONE else load_row(side + each.row)
+        if each.member != NONE:
+            numbers = ones_where(numbers, splat(np.float32(each.member)))
+        store_row(target, numbers * where_negative(mirror, splat(each.mirrored_scale), splat(each.scale)))
+        for lane in range(LANES if each.seat != NONE else 0):
+            if each.seat != ints(side)[SEAT * LANES + lane]:
+                floats(target)[lane] = 0
     return 0
 
 
@@ -142,9 +128,9 @@ def _control(lane: int, side: int, rows: int, head: np.record, outputs: np.ndarr
 
 
 def _decode(table: int, side: int, rows: int) -> int:
-    own = numba.carray(untyped(table), 1, TABLE)[0]
-    heads = numba.carray(untyped(own.heads), own.head_count, HEAD)
-    outputs = numba.carray(untyped(own.outputs), own.output_count, OUTPUT)
+    own = record_at(table, TABLE)
+    heads = records_at(own.heads, own.head_count, HEAD)
+    outputs = records_at(own.outputs, own.output_count, OUTPUT)
     for index in range(own.head_count):
         head = heads[index]
         for lane in range(LANES):
@@ -187,9 +173,9 @@ def _gumbel_lane(lane: int, row: int, offset: int, temperature: float) -> None:
 
 def perturb(scales: int, side: int, rows: int) -> int:
     """Add noise to the outputs, which makes decoding them a draw from the policy. `scales` is a NOISE_SCALES."""
-    given = numba.carray(untyped(scales), 1, NOISE_SCALES)[0]
-    own = numba.carray(untyped(given.table), 1, TABLE)[0]
-    outputs, bits = numba.carray(untyped(own.outputs), own.output_count, OUTPUT), rows + own.output_count * ROW
+    given = record_at(scales, NOISE_SCALES)
+    own = record_at(given.table, TABLE)
+    outputs, bits = records_at(own.outputs, own.output_count, OUTPUT), rows + own.output_count * ROW
     each_lane(_first_bits_lane, (side, bits - side))
     for index in range(own.output_count):
         row, temperature = rows + index * ROW, floats(given.temperatures)[index]
@@ -207,8 +193,8 @@ def _random_lane(lane: int, side: int, row: int, bits: int, kind: int, control: 
 
 def randomise(table: int, side: int, rows: int) -> int:
     """Fill in outputs that decode to `random`'s controls: a coin for a button, and evenly spread axes and choices."""
-    own = numba.carray(untyped(table), 1, TABLE)[0]
-    outputs, bits = numba.carray(untyped(own.outputs), own.output_count, OUTPUT), rows + own.output_count * ROW
+    own = record_at(table, TABLE)
+    outputs, bits = records_at(own.outputs, own.output_count, OUTPUT), rows + own.output_count * ROW
     each_lane(_first_bits_lane, (side, bits - side))
     for index in range(own.output_count):
         each_lane(_random_lane, (side, rows + index * ROW, bits, outputs[index].kind, outputs[index].control))
@@ -217,7 +203,7 @@ def randomise(table: int, side: int, rows: int) -> int:
 
 def random_move(table: int, side: int, _: int) -> int:
     """Choose among a board's legal moves by the noise of the ply, which is the observation after their flags."""
-    head = numba.carray(untyped(numba.carray(untyped(table), 1, TABLE)[0].heads), 1, HEAD)[0]
+    head = record_at(record_at(table, TABLE).heads, HEAD)
     words, flags = ints(side), floats(side + head.legal_row)
     for lane in range(LANES):
         if words[WAITING * LANES + lane] or words[SKIPPED * LANES + lane]:
@@ -236,8 +222,8 @@ def random_move(table: int, side: int, _: int) -> int:
 
 def keep_legal(table: int, side: int, _: int) -> int:
     """Replace a forbidden member by the first legal one, and release a forbidden button, as `Game.allowed` does."""
-    own = numba.carray(untyped(table), 1, TABLE)[0]
-    for head in numba.carray(untyped(own.heads), own.head_count, HEAD):
+    own = record_at(table, TABLE)
+    for head in records_at(own.heads, own.head_count, HEAD):
         controls, flags = floats(side + head.row), floats(side + head.legal_row)
         for lane in range(LANES if head.legal_row != NONE else 0):
             if head.seat != NONE and head.seat != ints(side)[SEAT * LANES + lane]:

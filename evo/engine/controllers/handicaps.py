@@ -3,14 +3,13 @@
 import functools
 from collections.abc import Callable
 
-import numba
 import numpy as np
 
 from evo.engine.controllers import codec
 from evo.engine.controllers.controller import Controller, words
 from evo.engine.controllers.networks import baseline_controller
 from evo.engine.layout import CONTROLS, HOLDING, NOT_ITS_TURN, SEAT, STEP, WAITING, layout_of
-from evo.jit.addresses import call, floats, ints, untyped
+from evo.jit.addresses import call, floats, ints, record_at
 from evo.jit.compiling import Routine, Templates
 from evo.jit.lanes import LANES, ROW
 from evo.jit.rows import load_row, store_row
@@ -74,7 +73,7 @@ def _routine(template: Callable[[int, int, int], int]) -> Routine:
 
 
 def _masked(data: int, side: int, scratch: int) -> int:
-    own = numba.carray(untyped(data), 1, MASKED)[0]
+    own = record_at(data, MASKED)
     return int(call(own.routine, own["data"], side, scratch) or call(own.keep_legal, own.table, side, 0))
 
 
@@ -97,7 +96,7 @@ def _handicapped(data: int, side: int, scratch: int) -> int:
 
     Then come the steps that are left of a lapse, the count of the player's own turns, and the player's rows.
     """
-    own = numba.carray(untyped(data), 1, HANDICAP)[0]
+    own = record_at(data, HANDICAP)
     side_words, controls, held = ints(side), side + CONTROLS * ROW, scratch + ROW
     ring, turns, due = held + own.controls * ROW, ints(scratch + own.scratch - ROW), 0
     lapse = ints(scratch + own.scratch - 2 * ROW)

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable
 
-import numba
 import numpy as np
 
 from evo.engine.controllers import codec
@@ -12,7 +11,7 @@ from evo.engine.controllers.controller import Controller, words
 from evo.engine.controllers.sparse import sparse
 from evo.engine.controllers.unrolled import MAX_CONNECTIONS, Layers, layers_of, unrolled
 from evo.engine.layout import ALL_LANES, SKIPPED, STEP, WAITING
-from evo.jit.addresses import call, floats, ints, longs, untyped
+from evo.jit.addresses import call, floats, ints, longs, record_at
 from evo.jit.compiling import Routine, Templates, rewriter
 from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
@@ -122,7 +121,7 @@ def _forward(own: np.record, rows: int, due: int) -> None:
 
 def _network(data: int, side: int, rows: int) -> int:
     """The memory stays in the rows of its inputs. The outputs are gathered in the rows after the program's."""
-    own = numba.carray(untyped(data), 1, NETWORK)[0]
+    own = record_at(data, NETWORK)
     outputs = rows + own.first_output * ROW
     for lane in range(LANES if own.memory else 0):
         for cell in range(own.memory if ints(side)[STEP * LANES + lane] == 0 else 0):
@@ -150,7 +149,7 @@ def _remember_lane(lane: int, side: int, memory: int, candidate: int, gate: int)
 
 
 def remember(data: int, side: int, rows: int) -> int:
-    own = numba.carray(untyped(data), 1, NETWORK)[0]
+    own = record_at(data, NETWORK)
     for cell in range(own.memory):
         candidate = rows + (own.first_output + own.actions + cell) * ROW
         each_lane(
@@ -160,7 +159,7 @@ def remember(data: int, side: int, rows: int) -> int:
 
 
 def _baseline(data: int, side: int, rows: int) -> int:
-    own = numba.carray(untyped(data), 1, BASELINE)[0]
+    own = record_at(data, BASELINE)
     if own.randomise:
         call(own.randomise, own.table, side, rows)
     else:
