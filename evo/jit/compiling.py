@@ -43,19 +43,20 @@ _MACHINERY = (
     "evo.jit.checked", "evo.jit.scalars", "evo.jit.tables", "evo.engine.layout", "evo.nets.program",
     "sims.float32.checked", "sims.float32.scalars",
 )  # fmt: skip
-_as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
+# Kernels own no memory, so they count no references. A game's own functions may make lists, and do.
+_as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy", _nrt=False)
 _as_function = functools.partial(
-    numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=KernelCompiler
+    numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, pipeline_class=KernelCompiler
 )
 _PAUSE_SECONDS = 2.0
 _lock = threading.RLock()
 _compiled: dict[str, Kernel] = {}
 
 
-def inlined(function: Template, *, checked: bool = False, unrolled: bool = False) -> Inlined:
+def inlined(function: Template, *, checked: bool = False, unrolled: bool = False, counts: bool = True) -> Inlined:
     """Return a function for compiled code to inline. With `checked`, a bad index or a division by zero raises."""
     options = dict.fromkeys(("nopython", "forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"), True)
-    errors = {"error_model": "python" if checked else "numpy", "boundscheck": checked}
+    errors = {"error_model": "python" if checked else "numpy", "boundscheck": checked, "_nrt": counts}
     return Inlined(function, {}, options | errors, UnrollingCompiler if unrolled else InlinedCompiler)
 
 
@@ -96,7 +97,7 @@ class Templates:
         return copy
 
     def helper(self, template: Template) -> Inlined:
-        return inlined(self._copy(template))
+        return inlined(self._copy(template), counts=False)
 
     def helpers(self, *templates: Template) -> None:
         """Make these templates callable, inlined, from the others."""

@@ -3,9 +3,11 @@
 Other modules use what Numba's manual on extending it does: `numba.extending`, `cgutils`, errors and events.
 """
 
-from collections.abc import Sequence
+import contextlib
+import dis
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from types import SimpleNamespace
+from types import CodeType, SimpleNamespace
 
 import numba
 from llvmlite import binding, ir
@@ -19,10 +21,11 @@ from numba.core import (
     imputils,
     registry,
     typed_passes,
+    untyped_passes,
 )
 from numba.core.errors import NumbaError
 
-from evo.jit.aliases import Context, Kernel, Signature, Template, Values
+from evo.jit.aliases import Context, Kernel, Signature, Template, Typing, Values
 from evo.jit.loops import unroll_fully, with_independent_lanes
 
 host_cpu_features = codegen.get_host_cpu_features
@@ -69,10 +72,12 @@ class _Library(codegen.JITCodeLibrary):
     _final_module: binding.ModuleRef
 
     def _optimize_functions(self, module: binding.ModuleRef) -> None:
-        """Skip the functions that are only declared, for each of which Numba would build a whole pipeline."""
+        """Only turn variables into registers. The rest is done once, when all has been linked."""
         module.data_layout = self._codegen._data_layout
-        defined = [function for function in module.functions if not function.is_declaration]
-        super()._optimize_functions(SimpleNamespace(functions=defined))
+        passes = binding.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
 
 
 class _CompactLibrary(_Library):
@@ -110,8 +115,46 @@ class _UnrolledLibrary(_InlinedLibrary):
         super().add_ir_module(module)
 
 
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
+class _FreeWhatIsCounted(typed_passes.IRLegalization):
+    """Numba ends each variable's life with a `del`, which doubles the code. Few functions have anything to free."""
+
+    _name = "free_what_is_counted"
+
+    def run_pass(self, state: compiler.StateDict) -> bool:
+        models = (state.targetctx.data_model_manager[kind] for kind in set(state.typemap.values()))
+        if state.flags.nrt and any(model.contains_nrt_meminfo() for model in models):
+            super().run_pass(state)
+        return True
+
+
+_SCALARS = types.Number, types.Boolean, types.CPointer
+_signatures: dict[tuple[object, ...], Signature] = {}
+
+
+@contextlib.contextmanager
+def _signatures_remembered(context: Typing) -> Iterator[None]:
+    """For each `a + b` of scalars, Numba would try every overload again, those for arrays and dates too."""
+    resolve = context.resolve_function_type
+
+    def remembered(function: object, arguments: Sequence[types.Type], named: dict[str, types.Type]) -> Signature:
+        if named or isinstance(function, types.Dispatcher) or not all(isinstance(a, _SCALARS) for a in arguments):
+            return resolve(function, arguments, named)
+        if not _signatures.get(key := (function, *arguments)):
+            _signatures[key] = resolve(function, arguments, named)
+        return _signatures[key]
+
+    is_outermost = "resolve_function_type" not in vars(context)
+    vars(context).setdefault("resolve_function_type", remembered)
+    try:
+        yield
+    finally:
+        if is_outermost:
+            del context.resolve_function_type
+
+
 class KernelCompiler(compiler.Compiler):
-    """A `pipeline_class` without the passes that are for array expressions, which no kernel has."""
+    """A `pipeline_class` without the passes for what no kernel has, such as array expressions."""
 
     library: type[_Library] = _Library
 
@@ -119,11 +162,21 @@ class KernelCompiler(compiler.Compiler):
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         if not issubclass(self.library, _InlinedLibrary):
             self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+        with _signatures_remembered(self.state.typingctx):
+            return super().compile_extra(function)
 
     def define_pipelines(self) -> list[compiler_machinery.PassManager]:
         (pipeline,) = super().define_pipelines()
-        pipeline.passes = [each for each in pipeline.passes if each[0] is not typed_passes.NopythonRewrites]
+        unused = {typed_passes.NopythonRewrites, untyped_passes.WithLifting, untyped_passes.FindLiterallyCalls}
+        code = self.state.func_id.code
+        has_comprehension = any(each.opname == "LIST_APPEND" for each in dis.get_instructions(code))
+        if not (has_comprehension or any(isinstance(each, CodeType) for each in code.co_consts)):
+            unused |= {untyped_passes.InlineClosureLikes, untyped_passes.MakeFunctionToJitFunction}
+        pipeline.passes = [
+            (_FreeWhatIsCounted if each is typed_passes.IRLegalization else each, title)
+            for each, title in pipeline.passes
+            if each not in unused
+        ]
         return [pipeline]
 
 
