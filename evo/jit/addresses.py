@@ -79,16 +79,6 @@ def call(typing: Typing, function: types.Type, a: types.Type, b: types.Type, c: 
 
 
 @intrinsic
-def fetch_add(typing: Typing, address: types.Type, amount: types.Type) -> Overload:
-    """Atomically add to the int64 at an address, and return what it held."""
-
-    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
-        return builder.atomic_rmw("add", pointer_at(builder, values[0], IR_LONG), values[1], "monotonic")
-
-    return types.int64(types.int64, types.int64), emit
-
-
-@intrinsic
 def swap_if(typing: Typing, address: types.Type, expected: types.Type, new: types.Type) -> Overload:
     """Atomically replace the int64 at an address if it is as expected, and say whether it was."""
 

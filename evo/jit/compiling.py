@@ -48,16 +48,17 @@ _as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), er
 _as_function = functools.partial(
     numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, pipeline_class=KernelCompiler
 )
+_LINKED = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _PAUSE_SECONDS = 2.0
 _lock = threading.RLock()
 _compiled: dict[str, Kernel] = {}
 
 
-def inlined(function: Template, *, checked: bool = False, unrolled: bool = False, counts: bool = True) -> Inlined:
+def inlined(function: Template, *, checked: bool = False, unrolled: bool = False) -> Inlined:
     """Return a function for compiled code to inline. With `checked`, a bad index or a division by zero raises."""
-    options = dict.fromkeys(("nopython", "forceinline", "no_cpython_wrapper", "no_cfunc_wrapper"), True)
-    errors = {"error_model": "python" if checked else "numpy", "boundscheck": checked, "_nrt": counts}
-    return Inlined(function, {}, options | errors, UnrollingCompiler if unrolled else InlinedCompiler)
+    errors = {"error_model": "python" if checked else "numpy", "boundscheck": checked}
+    options = _LINKED | errors | {"forceinline": True, "_nrt": True}
+    return Inlined(function, {}, options, UnrollingCompiler if unrolled else InlinedCompiler)
 
 
 class MachineRewriter(Rewriter):
@@ -96,13 +97,16 @@ class Templates:
         copy.__qualname__ = f"{template.__name__}_{self.key}"
         return copy
 
-    def helper(self, template: Template) -> Inlined:
-        return inlined(self._copy(template), counts=False)
+    def helper(self, template: Template, *, inline: bool = True) -> Inlined:
+        return Inlined(self._copy(template), {}, _LINKED | {"forceinline": inline, "_nrt": False}, InlinedCompiler)
 
     def helpers(self, *templates: Template) -> None:
         """Make these templates callable, inlined, from the others."""
-        for template in templates:
-            self.namespace[template.__name__] = self.helper(template)
+        self.namespace |= {template.__name__: self.helper(template) for template in templates}
+
+    def subroutines(self, *templates: Template) -> None:
+        """The same, but LLVM need not inline them. A function that uses `each_lane` cannot be inlined."""
+        self.namespace |= {template.__name__: self.helper(template, inline=False) for template in templates}
 
     def routine(self, template: Template, pipeline: type[KernelCompiler] = KernelCompiler) -> "Routine":
         """Return a C function of three 64-bit integers that returns one."""

@@ -1,6 +1,7 @@
 """Rows as explicit vectors, for networks. Nothing here reorders or fuses arithmetic, so all CPUs give the same bits."""
 
 import operator
+from collections.abc import Callable
 
 from llvmlite import ir
 from numba import types
@@ -8,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, pointer_at
-from evo.jit.aliases import Context, Overload, Signature, Typing, Values
+from evo.jit.aliases import Compiled, Context, Overload, Signature, Typing, Values
 from evo.jit.lanes import LANES, ROW
 from evo.jit.loops import forbid_unrolling
 
@@ -45,14 +46,14 @@ def _splat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
 @intrinsic
 def load_row(typing: Typing, address: types.Type) -> Overload:
     return _ROW(types.int64), lambda _, builder, __, values: builder.load(
-        pointer_at(builder, values[0], IR_ROW), align=ROW
+        pointer_at(builder, values[0], IR_ROW), align=4
     )
 
 
 @intrinsic
 def store_row(typing: Typing, address: types.Type, row: types.Type) -> Overload:
     def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
-        builder.store(values[1], pointer_at(builder, values[0], IR_ROW), align=ROW)
+        builder.store(values[1], pointer_at(builder, values[0], IR_ROW), align=4)
         return context.get_dummy_value()
 
     return types.none(types.int64, _ROW), emit
@@ -95,8 +96,34 @@ def lowest_bit(typing: Typing, bits: types.Type) -> Overload:
     return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))
 
 
-type_callable(operator.mul)(lambda _: lambda left, right: _ROW if left == right == _ROW else None)
-lower_builtin(operator.mul, _Row, _Row)(lambda _, builder, __, values: builder.fmul(*values))
+def _define(function: Callable[..., object], instruction: str) -> None:
+    """Give rows an operator. A float32 on one side stands for a row of it."""
+
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
+        return getattr(builder, instruction)(
+            *(each if each.type == IR_ROW else _splat(builder, each) for each in values)
+        )
+
+    pairs = (_ROW, _ROW), (_ROW, types.float32), (types.float32, _ROW)
+    type_callable(function)(lambda _: lambda left, right: _ROW if (left, right) in pairs else None)
+    for pair in pairs:
+        lower_builtin(function, *pair)(emit)
+
+
+for _pair in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul"), (operator.truediv, "fdiv")):
+    _define(*_pair)
+
+
+def _elementwise(name: str) -> Compiled:
+    def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
+        kind = ir.FunctionType(IR_ROW, [IR_ROW])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32"), values)
+
+    function: Compiled = intrinsic(lambda typing, row: (_ROW(_ROW), emit))
+    return function
+
+
+roots, magnitudes = _elementwise("sqrt"), _elementwise("fabs")
 
 
 @intrinsic(prefer_literal=True)
@@ -157,10 +184,14 @@ def transpose_square(
     target: types.Type,
     target_stride: types.Type,
 ) -> Overload:
-    """Transpose LANES by LANES floats, with zeros for the rows past `rows`. It stores only `columns` vectors."""
+    """Transpose LANES by LANES floats, with zeros for the rows past `rows`. It stores only `columns` vectors.
+
+    Its caller must be a subroutine.
+    """
 
     def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
         source, source_stride, rows, columns, target, target_stride = values
+        builder.function.attributes.add("noinline")  # It is long, and a kernel may call it in many places.
 
         def vector_at(address: ir.Value, stride: ir.Value, index: ir.Value) -> ir.Value:
             return pointer_at(

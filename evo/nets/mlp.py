@@ -145,8 +145,14 @@ def transpose(source: int, source_stride: int, rows: int, columns: int, target: 
             transpose_square(corners[0], source_stride, rows - row, columns - column, corners[1], target_stride)
 
 
+@functools.cache
+def _shared() -> Templates:
+    templates = Templates(__name__)
+    templates.subroutines(run_pass, add_weight_gradients, transpose)
+    return templates
+
+
 def kernel_templates(module: str, key: str = "", **injected: object) -> Templates:
-    """Return templates of `module` that may call the three functions above, inlined."""
-    own = Templates(__name__)
-    helpers = {function.__name__: own.helper(function) for function in (run_pass, add_weight_gradients, transpose)}
-    return Templates(module, own.key + key, **helpers, **injected)
+    """Return templates of `module` that may call the three functions above."""
+    shared = {name: _shared().namespace[name] for name in ("run_pass", "add_weight_gradients", "transpose")}
+    return Templates(module, _shared().key + key, **shared, **injected)
