@@ -1,6 +1,7 @@
 """Puts the specialisations, the constants and the allocator together as one LLVM module."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from evo.compiler.lower.objects import HEADER, KINDS
@@ -128,7 +129,7 @@ def link(program: Program, order: list[Specialisation], entries: dict[str, Speci
     names: dict[str, str] = {}
     functions = list(_functions(program, order, names))
     functions += [_entry(name, names[each.name], len(each.signature)) for name, each in entries.items()]
-    text = "\n".join(functions)
+    text = _with_single_calls_inlined("\n".join(functions))
     parts = [text, _ALLOCATOR, *_constants(program, text), *_handlers(program)]
     for tag in sorted({int(tag) for tag in _NEW.findall(text)}):
         parts.append(
@@ -173,6 +174,16 @@ def _functions(program: Program, order: list[Specialisation], names: dict[str, s
             yield _counting_depth(program, names[each.name], by_code[code], code[1 : code.index(")")])
         else:
             names[each.name] = by_code[code]
+
+
+def _with_single_calls_inlined(text: str) -> str:
+    """LLVM would inline these too, but optimise their code again at every level of calls, which takes twice as long."""
+    calls = Counter(re.findall(r"call fastcc \{i64, i64\} (@[\w.]+)", text))
+    return re.sub(
+        r"(?m)^(define internal fastcc \{i64, i64\} (@[\w.]+).* nounwind)( inlinehint)? \{$",
+        lambda found: f"{found[1]} alwaysinline {{" if calls[found[2]] == 1 else found[0],
+        text,
+    )
 
 
 def _counting_depth(program: Program, name: str, body: str, parameters: str) -> str:
