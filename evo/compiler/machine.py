@@ -13,7 +13,7 @@ from llvmlite import binding
 
 from evo.compiler.link import LINKED_LATE
 from evo.jit.assembling import target_machine
-from evo.jit.cachefiles import _prune
+from evo.jit.cachefiles import prune
 from evo.jit.internals import cache_folder, host_cpu_features, llvm_lock
 from evo.jit.interrupts import signals_deferred
 
@@ -60,7 +60,7 @@ def _cached(key: str, text: str, optimised: bool) -> bytes:
             temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
             temporary.write_bytes(code + hashlib.sha256(code).digest())
             temporary.replace(path)
-            _prune(path.parent)
+            prune(path.parent)
     return code
 
 

@@ -2,9 +2,9 @@
 
 import ast
 import builtins
-import copy
 import functools
 import linecache
+import pickle
 import re
 import sys
 import warnings
@@ -127,7 +127,8 @@ def _tree(code: CodeType, source: str) -> Nested:
     if not nodes:
         raise Unsupported(f"calls `{code.co_name}`, whose source cannot be found")
     classes = re.findall(r"(\w+)\.(?!<locals>)", code.co_qualname)
-    return simplified(copy.deepcopy(nodes[0]), classes[-1] if classes else "")
+    copy = pickle.loads(pickle.dumps(nodes[0]))  # `deepcopy` takes five times as long.
+    return simplified(copy, classes[-1] if classes else "")
 
 
 def _span(node: ast.FunctionDef | ast.Lambda) -> tuple[tuple[int | None, int | None], tuple[int | None, int | None]]:

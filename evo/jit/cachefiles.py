@@ -19,10 +19,21 @@ _OURS = re.compile(r"_[0-9a-f]{20}-\d+\.py")  # a template's key, its line, and 
 _SEAL_BYTES = hashlib.sha256().digest_size
 
 
+def _pattern(function: Template) -> str:
+    return f"*.{function.__qualname__}-*.nb[ic]"
+
+
+def is_cached(function: Template) -> bool:
+    try:
+        return any(cache_folder(function).glob(_pattern(function)))
+    except RuntimeError:  # No folder is writable.
+        return False
+
+
 @contextlib.contextmanager
 def verified(function: Template) -> Iterator[None]:
     """Around a cached compile: removes the function's damaged files before it, and seals its new ones after it."""
-    folder, pattern = cache_folder(function), f"*.{function.__qualname__}-*.nb[ic]"
+    folder, pattern = cache_folder(function), _pattern(function)
     for path, _ in _unsealed(folder, pattern):
         path.unlink(missing_ok=True)
     yield
@@ -35,7 +46,7 @@ def verified(function: Template) -> Iterator[None]:
         except OSError:  # It is then compiled again next time.
             temporary.unlink(missing_ok=True)
         if path.suffix == ".nbi":
-            _prune(folder)
+            prune(folder)
 
 
 def _mark_as_used(folder: Path, pattern: str) -> None:
@@ -44,7 +55,7 @@ def _mark_as_used(folder: Path, pattern: str) -> None:
             os.utime(path)
 
 
-def _prune(folder: Path) -> None:
+def prune(folder: Path) -> None:
     """Remove the files that have not been used for long, and the least recently used ones beyond the size limit."""
     files = []
     for path in folder.glob("*.nb[ic]*"):

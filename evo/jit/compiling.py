@@ -6,6 +6,7 @@ with a hash of them and of the machinery itself.
 """
 
 import contextlib
+import contextvars
 import ctypes
 import functools
 import gc
@@ -14,7 +15,7 @@ import importlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import FunctionType
 
@@ -23,11 +24,11 @@ import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 import evo.jit.checked  # noqa: F401  (teaches Numba the primitives)
-from evo.jit import tables
+from evo.jit import ahead, tables
 from evo.jit.aliases import Compiled, Kernel, Signature, Template
-from evo.jit.cachefiles import verified
+from evo.jit.cachefiles import is_cached, verified
 from evo.jit.failures import summary
-from evo.jit.internals import Inlined, InlinedCompiler, KernelCompiler, UnrollingCompiler, optimised_ir
+from evo.jit.internals import Inlined, InlinedCompiler, KernelCompiler, UnrollingCompiler, llvm_lock, optimised_ir
 from evo.jit.interrupts import between_passes, signals_deferred
 from evo.jit.lanes import ROW
 from evo.jit.records import Enums, constructor, machine_value
@@ -52,6 +53,7 @@ _LINKED = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": Tru
 _PAUSE_SECONDS = 2.0
 _lock = threading.RLock()
 _compiled: dict[str, Kernel] = {}
+_only_loading = contextvars.ContextVar("only_loading", default=False)
 
 
 def inlined(function: Template, *, checked: bool = False, unrolled: bool = False) -> Inlined:
@@ -117,9 +119,33 @@ class Templates:
         return _compile(self._copy(template), functools.partial(_as_function, signature))
 
 
+class _NotCached(Exception):
+    pass
+
+
+def compile_ahead(makers: Sequence[Callable[[], object]]) -> None:
+    """Begin to compile, on another core, the kernels that these functions return and that are not in the cache."""
+    missing, token = [], _only_loading.set(True)
+    try:
+        for maker in makers:
+            try:
+                maker()
+            except _NotCached:
+                missing.append(maker)
+    finally:
+        _only_loading.reset(token)
+    ahead.start(missing)
+
+
 def _compile(function: Template, decorator: Callable[..., Kernel]) -> Kernel:
     with _lock:
         if function.__qualname__ not in _compiled:
+            if _only_loading.get() and not is_cached(function):
+                raise _NotCached
+            with llvm_lock, _progress.shown() as update:  # A budget's clock stops while the lock is held.
+                while ahead.is_compiling(function.__module__):
+                    update()
+                    time.sleep(0.02)
             try:
                 with signals_deferred(), _no_garbage_collection(), _progress.shown():
                     try:
@@ -140,7 +166,7 @@ class _CompileProgress:
         self._progress, self._ended = Progress(""), -math.inf
 
     @contextlib.contextmanager
-    def shown(self) -> Iterator[None]:
+    def shown(self) -> Iterator[Callable[[], None]]:
         if time.monotonic() - self._ended > _PAUSE_SECONDS:
             self._progress, self._began = Progress("Compiling"), time.monotonic()
 
@@ -148,7 +174,7 @@ class _CompileProgress:
             self._progress.update(None, f"{time.monotonic() - self._began:.0f} s; the result is kept for next time")
 
         with self._progress, between_passes(update):
-            yield
+            yield update
         self._ended = time.monotonic()
 
 
