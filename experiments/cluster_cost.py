@@ -18,6 +18,7 @@ from unittest import mock
 
 import numpy as np
 from distributed import Client, LocalCluster
+from quick import parsed
 
 import evo
 from evo.engine.arena import Arena
@@ -56,7 +57,7 @@ def task_costs(client: Client, tasks: int = 100) -> tuple[float, float]:
     networks, trips = random_networks(game, 2), []
     batch = networks[:1], networks[1:], np.zeros((1, 1), np.int32)
     order = OrderWriter(game, False).order(serving.play, batch)
-    for _ in range(30):
+    for _ in range(min(tasks, 30)):
         began = time.perf_counter()
         ((_, answer),) = link.run([order], lambda: None, False)
         trips.append(time.perf_counter() - began - answer.seconds)
@@ -123,11 +124,16 @@ def main() -> None:
     parser.add_argument("--generations", type=int, default=6)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", choices=["league", "ppo"])
-    options = parser.parse_args()
+    options = parsed(parser, population=8, generations=1, repeats=1, only="league")
     logging.getLogger("evoduel").setLevel(logging.ERROR)
-    loopback = {"host": "127.0.0.1", "protocol": "tcp", "processes": True, "dashboard_address": "127.0.0.1:0"}
+    loopback = {
+        "host": "127.0.0.1",
+        "protocol": "tcp",
+        "processes": not options.quick,
+        "dashboard_address": "127.0.0.1:0",
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
-        trip, per_task = task_costs(client)
+        trip, per_task = task_costs(client, 1 if options.quick else 100)
         print(f"round trip {trip * 1e3:.1f} ms; client and scheduler {per_task * 1e3:.2f} ms a task")
         if options.only != "league":
             print_ppo(client, trip, per_task)

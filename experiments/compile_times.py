@@ -1,55 +1,55 @@
-"""Seconds for a first command with an empty compile cache, and the speed of the compiled tanks."""
+"""The first minute: seconds from a command's start until it has learnt for one generation, with nothing cached.
 
-import json
+    python experiments/compile_times.py [GAME ...] [--workers N]
+
+It is given as a multiple of the time of `import numba` too, which allows for the machine's speed.
+"""
+
+import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-TANKS = str(Path(__file__).resolve().parents[1] / "examples" / "tanks_compiled.py")
-WIDE = f"""
-from collections import namedtuple
-from typing import NamedTuple
-from sims import FIRST_WINS, PLAYING, SECOND_WINS, RealTimeGame, uniform
+from quick import parsed
 
-State = NamedTuple("State", [("x", float), ("t", int)])
-Seen = namedtuple("Seen", [f"x{{i}}" for i in range(1024)])
-Buttons = NamedTuple("Buttons", [("push", bool)])
-
-def start(rules, seed):
-    return State(uniform(seed, 0, -1, 1), 0)
-
-def observe(rules, state, seat):
-    x = -state.x if seat else state.x
-    return Seen({", ".join(f"x * {1 + i / 1024}" for i in range(1024))})
-
-def step(rules, state, first, second):
-    return State(state.x + 0.1 * (first.push - second.push), state.t + 1)
-
-def outcome(rules, state):
-    return PLAYING if state.t < 20 else FIRST_WINS if state.x > 0 else SECOND_WINS
-
-GAME = RealTimeGame(
-    float32=True,
-    name="wide", state=State, observation=Seen, buttons=Buttons,
-    start=start, observe=observe, step=step, outcome=outcome
-)
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+IMPORT = "import time; began = time.perf_counter(); import numba; print(time.perf_counter() - began)"
+# It prints the clock after the first generation, and how long the second takes, which compiles nothing.
+TRAIN = """
+import sys, time, evo
+marks = []
+evo.train(game=sys.argv[1], workers=int(sys.argv[2]) or None, generations=2, callback=lambda _: marks.append(time.time()))
+print(marks[0], marks[1] - marks[0])
 """
-TRAIN = "train", "--generations", "1", "--out", "run"
-COMMANDS = {
-    "train push-off": TRAIN,
-    "train push-off with ppo": (*TRAIN, "--method", "ppo"),
-    "train a game with 1,024 observations": (*TRAIN, "--game", "wide.py"),
-    "check tanks_compiled.py": ("check", TANKS),
-}
 
-for title, words in COMMANDS.items():
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "wide.py").write_text(WIDE, encoding="utf-8")
-        began, environment = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": folder}
-        command = [sys.executable, "-m", "evo", *words, "--json"]
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
-        print(f"{title}: {time.perf_counter() - began:.1f} s", flush=True)
-print(f"tanks_compiled.py: {json.loads(done.stdout)['steps_per_second'] / 1e6:.2f} million steps/s on one core")
+
+def numbers_from(*words, **options):
+    done = subprocess.run([sys.executable, "-c", *words], stdout=subprocess.PIPE, check=True, **options)
+    return list(map(float, done.stdout.split()))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("games", nargs="*", default=["tanks.py", "shooter.py", "pushoff"])
+    parser.add_argument("--workers", default="0", help="default: all cores")
+    options = parsed(parser, games=["pushoff"], workers="1")
+    unit = statistics.median(numbers_from(IMPORT)[0] for _ in range(1 if options.quick else 5))
+    print(f"`import numba` takes {unit:.2f} s.\n\n| game | cache | seconds | imports | of which learning |")
+    print("|---|---|--:|--:|--:|")
+    for name in options.games:
+        game = str(EXAMPLES / name) if name.endswith(".py") else name
+        with tempfile.TemporaryDirectory() as folder:
+            environment = os.environ | ({} if options.quick else {"NUMBA_CACHE_DIR": folder})
+            for cache in ["as it is"] if options.quick else ["empty", "filled"]:
+                began = time.time()
+                ended, learning = numbers_from(TRAIN, game, options.workers, cwd=folder, env=environment)
+                cells = name, cache, f"{ended - began:.1f}", f"{(ended - began) / unit:.0f}", f"{learning:.1f} s"
+                print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

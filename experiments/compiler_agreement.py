@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from quick import parsed
 
 from evo.engine.arena import Arena
 from evo.engine.backends.compiled.trial import compiled_game
@@ -57,10 +58,10 @@ def programs(first, count):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=("games", "programs"))
+    parser.add_argument("what", nargs="?", default="games", choices=("games", "programs"))
     parser.add_argument("names", nargs="*", default=["tanks", "hockey", "footsies", "shooter"])
     parser.add_argument("--player")
     for option, default in (("--matches", 1000), ("--first", 0), ("--count", 100)):
         parser.add_argument(option, type=int, default=default)
-    given = parser.parse_args()
+    given = parsed(parser, names=["hockey"], matches=2)
     games(given.names, given.matches, given.player) if given.what == "games" else programs(given.first, given.count)

@@ -6,6 +6,7 @@ A step is `step`, `outcome`, and `observe` for both seats, with random controls 
 also turns each observation into checked numbers, and logs the controls. Times are CPU time, the best of three runs.
 """
 
+import argparse
 import json
 import os
 import shutil
@@ -16,10 +17,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from quick import parsed
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 GAMES = ("tanks", "hockey", "footsies", "shooter")
-SECONDS, RUNS, ROWS = 0.4, 3, 1024
+RUNS, ROWS = 3, 1024
 
 # It runs in either interpreter. PyPy has no NumPy or pygame here, so the game gets a stand-in for `sims`.
 INTERPRETED = """
@@ -67,14 +69,14 @@ def random_controls(game, count):
     return [np.stack([column(each) for each in seat.fields], axis=1).astype(np.float32) for seat in game.controls]
 
 
-def interpreted(python, path, game, runs):
+def interpreted(python, path, game, seconds, runs):
     controls = list(zip(*(seat.tolist() for seat in random_controls(game, ROWS)), strict=True))
-    given = json.dumps([str(path), controls, SECONDS, runs])
+    given = json.dumps([str(path), controls, seconds, runs])
     done = subprocess.run([python, "-c", INTERPRETED], input=given, capture_output=True, text=True, check=False)
     return float(done.stdout.split()[-1]) if done.returncode == 0 else None
 
 
-def compiled(game):
+def compiled(game, seconds):
     from evo.engine.backends.choice import backend_of
     from evo.engine.layout import CONTROLS, SEED
     from evo.jit.compiling import aligned_rows
@@ -92,7 +94,7 @@ def compiled(game):
     best, over = 0.0, 2**LANES - 1
     for _ in range(RUNS):
         rounds, began = 0, time.process_time()
-        while time.process_time() - began < SECONDS:
+        while time.process_time() - began < seconds:
             for _ in range(200):
                 while over:
                     lane, over, seed = (over & -over).bit_length() - 1, over & (over - 1), seed + 1
@@ -107,15 +109,20 @@ def compiled(game):
 
 
 def main():
-    os.environ.setdefault("NUMBA_CACHE_DIR", tempfile.mkdtemp())  # so that the compile is a cold one
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("games", nargs="*", default=GAMES)
+    parser.add_argument("--seconds", type=float, default=0.4, help="of each run")
+    options = parsed(parser, games=["hockey"], seconds=0.01)
+    if not options.quick:
+        os.environ.setdefault("NUMBA_CACHE_DIR", tempfile.mkdtemp())  # so that the compile is a cold one
     from sims.catalog import load_game
 
     print("| game | CPython | PyPy | compiled | times CPython | seconds to compile and check |\n" + "|---" * 6 + "|")
-    for name in sys.argv[1:] or GAMES:
+    for name in options.games:
         game = load_game(path := Path(name) if name.endswith(".py") else EXAMPLES / f"{name}.py")
-        plain = interpreted(sys.executable, path, game, RUNS)
-        pypy = (program := shutil.which("pypy3")) and interpreted(program, path, game, 2 * RUNS)
-        speed, ready = compiled(game)
+        plain = interpreted(sys.executable, path, game, options.seconds, RUNS)
+        pypy = (program := shutil.which("pypy3")) and interpreted(program, path, game, options.seconds, 2 * RUNS)
+        speed, ready = compiled(game, options.seconds)
         cells = f"{plain:,.0f}", f"{pypy:,.0f}" if pypy else "", f"{speed:,.0f}", f"{speed / plain:.0f}", f"{ready:.1f}"
         print(f"| {path.stem} | {' | '.join(cells)} |", flush=True)
 

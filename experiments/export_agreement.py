@@ -5,11 +5,13 @@ python experiments/export_agreement.py [PLAYER [GAME [RUNNER ...]]]
 A runner is a format, or clang, c++ or luajit. It needs each language's tools, which .ci/run installs.
 """
 
+import argparse
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from quick import parsed
 
 import evo
 from evo.loading.players import load_players
@@ -18,19 +20,23 @@ from sims.controls import Kind
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from exported import RUNNERS, controls_of, record
 
-STEPS = 10_000
 
-
-def main(player: str = "master", game_name: str | None = None, *runners: str) -> None:
-    loaded = load_players([player], game_name)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("player", nargs="?", default="master")
+    parser.add_argument("game", nargs="?")
+    parser.add_argument("runners", nargs="*", default=list(RUNNERS))
+    parser.add_argument("--steps", type=int, default=10_000)
+    options = parsed(parser, player="classic", runners=["python"], steps=50)
+    loaded = load_players([options.player], options.game)
     game, named = loaded.game, loaded.players[0]
-    steps = record(game, named.player, STEPS)
+    steps = record(game, named.player, options.steps)
     is_axis = np.zeros(steps.controls.shape, bool)
     for seat, controls in enumerate(game.controls):
         is_axis[steps.seat == seat, : len(controls)] = [control.kind is Kind.AXIS for control in controls.fields]
-    print(f"{player}: {len(steps.step):,} steps of {np.sum(steps.step == 0)} matches of {game.name}")
+    print(f"{options.player}: {len(steps.step):,} steps of {np.sum(steps.step == 0)} matches of {game.name}")
     with tempfile.TemporaryDirectory() as folder:
-        for runner in runners or RUNNERS:
+        for runner in options.runners:
             path = evo.export(named, Path(folder, runner, f"player{RUNNERS[runner]}"), game=game)
             _, given = controls_of(runner, path, game, steps)
             same = ((given == steps.controls) | is_axis).all(axis=1).mean()
@@ -39,4 +45,4 @@ def main(player: str = "master", game_name: str | None = None, *runners: str) ->
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

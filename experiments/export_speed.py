@@ -5,9 +5,12 @@ python experiments/export_speed.py [PLAYER [GAME]]
 It needs lua5.4, luajit and godot3-server, which .ci/run installs.
 """
 
+import argparse
 import sys
 import tempfile
 from pathlib import Path
+
+from quick import parsed
 
 import evo
 from evo.loading.players import load_players
@@ -40,8 +43,12 @@ func _init():
 """
 
 
-def main(player: str = "master", game_name: str | None = None) -> None:
-    loaded = load_players([player], game_name)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("player", nargs="?", default="master")
+    parser.add_argument("game", nargs="?")
+    options = parsed(parser, player="classic")
+    loaded = load_players([options.player], options.game)
     game, named = loaded.game, loaded.players[0]
     steps = record(game, named.player, 10 * CASES)
     cases = steps.obs[steps.seat == 0][:CASES].tolist()
@@ -58,4 +65,4 @@ def main(player: str = "master", game_name: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -8,7 +8,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+
+from quick import parsed
 
 import evo
 
@@ -27,10 +28,10 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--out", type=Path)
-    arguments = parser.parse_args()
+    arguments = parsed(parser, minutes=0.005, workers=1)
     marks: list[tuple[float, float, int]] = []  # the clock, the CPU's clock and the steps, at each row
 
-    def watch(now: Any) -> None:
+    def watch(now) -> None:
         mark = time.monotonic(), time.process_time(), now.steps
         if marks and mark[0] - marks[-1][0] >= 5.9 * arguments.minutes:
             wall, cpu, steps = (new - old for new, old in zip(mark, marks[-1], strict=True))

@@ -9,9 +9,11 @@ import argparse
 import statistics
 from pathlib import Path
 
+from quick import parsed
+
 import evo
 
-STEPS, BOTS = 8e9, ["center", "tactician"]
+BOTS = ["center", "tactician"]
 
 
 def main():
@@ -19,16 +21,20 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
     parser.add_argument("--out", type=Path, default=Path("runs", "neat"))
     parser.add_argument("--workers", type=int)
-    arguments = parser.parse_args()
+    parser.add_argument("--steps", type=float, default=8e9)
+    parser.add_argument("--matches", type=int, default=2000)
+    arguments = parsed(parser, seeds=[1], steps=1, matches=2, workers=1)
     scores = []
     for seed in arguments.seeds:
-        folder, shared = arguments.out / f"seed-{seed}", {"steps": STEPS, "workers": arguments.workers}
+        folder, shared = arguments.out / f"seed-{seed}", {"steps": arguments.steps, "workers": arguments.workers}
         run = (
             evo.resume(folder, **shared)
             if folder.exists()
             else evo.train(method="neat", seed=seed, out=folder, **shared)
         )
-        scores.append([result.score for result in evo.evaluate(run, BOTS, matches=2000, workers=arguments.workers)])
+        scores.append(
+            [result.score for result in evo.evaluate(run, BOTS, matches=arguments.matches, workers=arguments.workers)]
+        )
         topology = run.version().player.topology
         print(
             f"seed {seed}: {run.generation} generations, {run.versions} versions, {len(topology.nodes)} nodes, "

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import neat
+from quick import parsed
 
 import evo
 from evo.engine.arena import Arena
@@ -85,12 +86,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--generations", type=int, default=60)
-    arguments = parser.parse_args()
+    arguments = parsed(parser, workers=1, generations=1)
     workers = worker_count(arguments.workers)
     speed, outside, (players, opponents, seeds, results) = timed_run(workers, arguments.generations)
     print(f"evoduel, {workers} workers: {speed / 1e6:.1f} million steps/s, {outside:.1%} of the time outside the arena")
 
-    sample = slice(0, len(players), max(1, len(players) // (3 * workers)))
+    sample = slice(1) if arguments.quick else slice(0, len(players), max(1, len(players) // (3 * workers)))
     genomes, config = [evo.to_genome(player).genome for player in players[sample]], evo.to_genome(players[0]).config
     task = functools.partial(play_all, [evo.to_genome(opponent).genome for opponent in opponents], seeds.tolist())
     with neat.ParallelEvaluator(workers, task, initializer=use_python_floats) as evaluator:

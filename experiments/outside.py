@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import psutil
+from quick import parsed
 
 import evo
 from sims.catalog import load_game
@@ -82,12 +83,13 @@ class Watch:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", choices=[*PROGRAMS, "tictactoe", "connect4", "push"])
+    parser.add_argument("game", nargs="?", default="lua", choices=[*PROGRAMS, "tictactoe", "connect4", "push"])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--set", action="append", default=[])
     parser.add_argument("--steps", type=float, default=1e9)
+    parser.add_argument("--matches", type=int, default=1000, help="for the final score")
     parser.add_argument("--out", type=Path)
-    given = parser.parse_args()
+    given = parsed(parser, steps=1, matches=2)
     game, settings = game_of(given.game), dict(setting.split("=") for setting in given.set)
     watch = Watch(game_of(given.game), 120 if given.game in PROGRAMS else 300, by_seat=given.game == "push")
     with tempfile.TemporaryDirectory() as folder:
@@ -98,13 +100,13 @@ def main():
         seconds = watch.ours + watch.theirs
         print(f"{given.game}, seed {given.seed}: {run.steps:,} steps, {seconds:.0f} CPU-s after the first generation")
         before = cpu_seconds()
-        result = evo.evaluate(run, "random", game=game, seed=2, workers=1)[0]
+        result = evo.evaluate(run, "random", game=game, matches=given.matches, seed=2, workers=1)[0]
         ours, theirs = since(before)
         print(f"  against random: {result.score:.3f}, by seat {result.seat_scores}")
         if watch.baseline:
             print(f"  random against random, by seat: {watch.baseline.seat_scores}")
         if given.game in PROGRAMS:
-            print(f"  our share: {ours / (ours + theirs):.0%} in play, {watch.ours / seconds:.0%} in training")
+            print(f"  our share: {ours / (ours + theirs):.0%} in play, {watch.ours / (seconds or 1):.0%} in training")
             example, file, command = PROGRAMS[given.game]
             exported = evo.export(run, Path(folder, file), game=game)
             words = [word.format(exported) for word in command]

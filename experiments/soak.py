@@ -5,6 +5,7 @@
 Training saves after every generation here, so that many kills land inside a save.
 """
 
+import argparse
 import logging
 import multiprocessing
 import random
@@ -14,6 +15,8 @@ import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
+
+from quick import parsed
 
 import evo
 from evo.store.layout import is_run
@@ -77,7 +80,11 @@ def soak(scratch: Path, case: str, seed: int, kills: int) -> Counter[str]:
 
 
 if __name__ == "__main__":
-    kills, cases, total = int(sys.argv[1]) if sys.argv[1:] else 200, sys.argv[2:] or list(CASES), Counter[str]()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("kills", nargs="?", type=int, default=200)
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    options = parsed(parser, kills=1, cases=["hillclimb"])
+    kills, cases, total = options.kills, options.cases, Counter[str]()
     for number, done in enumerate(range(0, kills, KILLS_PER_RUN)):
         with tempfile.TemporaryDirectory() as scratch:
             case = cases[number % len(cases)]

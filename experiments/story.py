@@ -14,6 +14,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from quick import parsed
 
 import evo
 
@@ -29,7 +30,7 @@ def main() -> None:
     parser.add_argument("--matches", type=int, default=1000)
     parser.add_argument("--out", type=Path, default=Path("runs/story"))
     parser.add_argument("--plot", type=Path)
-    arguments = parser.parse_args()
+    arguments = parsed(parser, seeds=[6], steps=1, matches=2, plot=Path("story.png"))
 
     curves = {
         (method, seed): curve(arguments, method, seed) for method in arguments.methods for seed in arguments.seeds

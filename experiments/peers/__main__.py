@@ -109,8 +109,12 @@ def main() -> None:
     powers_of_two = [2**exponent for exponent in range(1, 11)]
     parser.add_argument("--pairings", nargs="+", type=int, choices=powers_of_two, default=[2, 16, 128, 1024])
     parser.add_argument("--repeats", type=int, choices=range(2, 100), default=3, metavar="N", help="2 or more")
-    options = parser.parse_args()
-    one_core(options.avx2)
+    parser.add_argument("--quick", action="store_true", help="only see that the script runs")
+    if (options := parser.parse_args()).quick:
+        options.sizes, options.pairings, options.repeats, MATCHES["small"] = ["small"], [16], 1, 32
+        del NAMES["jax"], NAMES["numba"]  # They take seconds to compile.
+    else:
+        one_core(options.avx2)
     agreement = defaultdict(list)
     for size in options.sizes:
         compare(size, options.pairings, options.repeats, agreement)

@@ -23,7 +23,8 @@ SLICES = 5
 
 
 def samples_per_second(learner, seconds: float) -> float:
-    began, samples = time.process_time(), 0
+    began = time.process_time()
+    samples = learner.update()
     while (spent := time.process_time() - began) < seconds:
         samples += learner.update()
     return samples / spent
@@ -33,8 +34,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seconds", type=float, default=20, help="of training, for each")
     parser.add_argument("--peers", nargs="+", choices=list(NAMES)[:-1], default=list(NAMES)[:-1])
-    options = parser.parse_args()
-    SHARED["one_core"](avx2=False)
+    parser.add_argument("--quick", action="store_true", help="only see that the script runs")
+    if (options := parser.parse_args()).quick:
+        options.seconds, options.peers = 0.01, ["numpy"]
+    else:
+        SHARED["one_core"](avx2=False)
     import limit
     from ppo_arrays import WIDTHS
 

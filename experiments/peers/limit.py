@@ -45,7 +45,7 @@ def _fused(rounds, data):
     _chains(rounds, data, True)
 
 
-def operations_per_second(rounds: int = 50_000_000, *, fused: bool = False) -> float:
+def operations_per_second(rounds: int = 20_000_000, *, fused: bool = False) -> float:
     """Multiplications and additions of float32, counted one by one, in a loop that touches no memory."""
     data, began = np.full((CHAINS + 2, LANES), 0.5, np.float32), time.process_time()
     (_fused if fused else _multiply_and_add)(rounds, data)
