@@ -22,7 +22,8 @@ IMPORT = "import time; began = time.perf_counter(); import numba; print(time.per
 TRAIN = """
 import sys, time, evo
 marks = []
-evo.train(game=sys.argv[1], workers=int(sys.argv[2]) or None, generations=2, callback=lambda _: marks.append(time.time()))
+game, workers = sys.argv[1], int(sys.argv[2]) or None
+evo.train(game=game, workers=workers, generations=2, callback=lambda _: marks.append(time.time()))
 print(marks[0], marks[1] - marks[0])
 """
 

@@ -74,9 +74,11 @@ def timed_run(workers, generations):
 
     Arena.play = timed_play
     with tempfile.TemporaryDirectory() as folder:
-        evo.train(method="neat", out=Path(folder, "warm-up"), generations=1, workers=workers)  # compiles the kernels
+        # neat-python can play only against networks, so `idle` and `random` stay out of the pool.
+        train = functools.partial(evo.train, method="neat", settings={"gauntlet.baselines": False}, workers=workers)
+        train(out=Path(folder, "warm-up"), generations=1)  # compiles the kernels
         began, inside[0] = time.perf_counter(), 0.0
-        run = evo.train(method="neat", out=Path(folder, "run"), generations=generations, workers=workers)
+        run = train(out=Path(folder, "run"), generations=generations)
         seconds = time.perf_counter() - began
     Arena.play = play
     return run.steps / seconds, 1 - inside[0] / seconds, batches

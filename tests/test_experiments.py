@@ -2,24 +2,23 @@
 
 import logging
 import runpy
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from exported import tool
 
 FOLDER = Path(__file__).parents[1] / "experiments"
 SCRIPTS = [
     path for path in sorted(FOLDER.rglob("*.py")) if '"--quick"' in (text := path.read_text()) or "parsed(" in text
 ]
-NEEDS = {"export_speed.py": ["lua5.4", "luajit", "godot3-server"], "outside.py": ["lua5.4"]}
 
 
 @pytest.mark.compiled
 @pytest.mark.parametrize("script", [str(path.relative_to(FOLDER)) for path in SCRIPTS if path.name != "quick.py"])
 def test_its_quick_mode_runs(script, here, monkeypatch, capsys):
-    if not all(map(shutil.which, NEEDS.get(script, ()))):
-        pytest.skip(f"needs {NEEDS[script]}")
+    if script == "outside.py":
+        tool("lua5.4")
     monkeypatch.setattr(sys, "argv", [str(FOLDER / script), "--quick"])
     monkeypatch.syspath_prepend((FOLDER / script).parent)
     monkeypatch.setattr("evo.training.loop.SECONDS_BETWEEN_SAVES", 3.0)  # so that it is put back
