@@ -4,16 +4,18 @@ import ast
 import builtins
 import functools
 import linecache
-import pickle
 import re
 import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
+from typing import TypeVar
 
 from evo.compiler.errors import Unsupported
 from evo.compiler.simplify import Nested, simplified
+
+Node = TypeVar("Node", bound=ast.AST)
 
 _HOME = str(Path(__file__).parent)
 _FOREIGN = sys.stdlib_module_names | {"numpy", "pygame", "pymunk", "scipy", "torch", "numba", "Box2D", "pydantic"}
@@ -127,8 +129,19 @@ def _tree(code: CodeType, source: str) -> Nested:
     if not nodes:
         raise Unsupported(f"calls `{code.co_name}`, whose source cannot be found")
     classes = re.findall(r"(\w+)\.(?!<locals>)", code.co_qualname)
-    copy = pickle.loads(pickle.dumps(nodes[0]))  # `deepcopy` takes five times as long.
-    return simplified(copy, classes[-1] if classes else "")
+    return simplified(_copied(nodes[0]), classes[-1] if classes else "")
+
+
+def _copied(node: Node) -> Node:
+    """`copy.deepcopy` takes five times as long."""
+    twin = type(node).__new__(type(node))
+    for name, value in vars(node).items():
+        items = [
+            _copied(each) if isinstance(each, ast.AST) else each
+            for each in (value if isinstance(value, list) else [value])
+        ]
+        setattr(twin, name, items if isinstance(value, list) else items[0])
+    return twin
 
 
 def _span(node: ast.FunctionDef | ast.Lambda) -> tuple[tuple[int | None, int | None], tuple[int | None, int | None]]:

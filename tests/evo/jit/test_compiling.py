@@ -1,6 +1,7 @@
 """The cache never runs stale or damaged code, and what does not compile is explained at the user's line."""
 
 import gc
+import importlib
 import os
 import re
 import signal
@@ -12,7 +13,7 @@ import numba
 import pytest
 from numba.core.codegen import JitEngine
 
-from evo.jit import cachefiles, compiling
+from evo.jit import ahead, cachefiles, compiling
 from sims.float32.rewrite import NotCompilable
 from sims.float32.scope import definition
 from sims.userfiles import load_module
@@ -191,3 +192,19 @@ def test_threads_read_source_at_the_same_time():
     finally:
         gc.callbacks.remove(let_others_run)
         gc.set_threshold(*thresholds)
+
+
+def test_a_second_process_compiles_ahead_and_this_one_only_loads(here, monkeypatch):
+    source = "from evo.jit.compiling import Templates\ndef add(a, b, c):\n    return a + b + c\n"
+    (here / "early.py").write_text(source + "def kernel():\n    return Templates(__name__).routine(add)\n")
+    monkeypatch.syspath_prepend(here)
+    monkeypatch.setattr(ahead, "_processes", {})
+    early = importlib.import_module("early")
+    compiling.compile_ahead([early.kernel])
+    assert ahead.is_compiling("early")
+    routine = early.kernel()
+    assert routine(1, 2, 3) == 6 and routine.compiled.cache_hits == 1
+    monkeypatch.setattr(ahead, "_processes", {})
+    monkeypatch.setattr(compiling, "_compiled", {})
+    compiling.compile_ahead([early.kernel])
+    assert not ahead.is_compiling("early")

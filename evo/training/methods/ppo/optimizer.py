@@ -141,7 +141,7 @@ def _adam(job: np.record, gradient: int, begin: int, end: int) -> None:
 def _step(
     jobs: np.ndarray, gradients: np.ndarray, share: np.float32, rate: np.float32, decay: np.float32
 ) -> np.float32:
-    job, total = jobs[0], np.int64(gradients.ctypes.data)
+    job, total = jobs[0], int(np.int64(gradients.ctypes.data))
     for chunk in range(1, len(gradients)):
         _mix(total, total + chunk * job.bytes, job.bytes, _ONE, _ONE)
     norm = _norm(total, job.bytes, job.x) * share
