@@ -11,7 +11,7 @@ from evo.training.methods import method_names, method_type
 METHODS = method_names()
 SHORT_MATCHES = {"rules.shrink_after": 0, "rules.shrink_steps": 40, "rules.max_steps": 70}
 _SMALL = {"mutants": 12, "population": 12, "pop_size": 12, "pairs": 8, "games": 32, "snapshot": 2}
-_SMALL |= {"matches": 48, "decisions": 8, "updates": 2, "minibatch": 256, "attacker_patience": 4}
+_SMALL |= {"matches": 48, "decisions": 8, "updates": 2, "minibatch": 256, "attacker_patience": 4, "size": 2}
 
 
 def small(method="hillclimb", **changes):

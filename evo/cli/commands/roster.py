@@ -35,8 +35,11 @@ def _roster(arguments: Namespace) -> None:
         print(f"{member.path}: scores {member.score:.2f} against the champion")
         print(textwrap.fill(member.description, 100, initial_indent="  ", subsequent_indent="  "))
     game = ["--game", arguments.game] if arguments.game else []
+    more = f"Make them differ more:\n  {command('roster', '--out', cast.run.path, '--minutes', '5', *game)}"
+    if cast.is_held_back:
+        again = command("roster", "--from", f"{cast.run.path}@0", "--set", "roster.score=0", *game)
+        more = f"The champion beats all who play otherwise than it does. For more style at less strength:\n  {again}"
     print(
         f"\nOne match tells them apart {cast.recognised:.0%} of the time. See them in {cast.page}\n"
-        f"\nMeet them in turn:\n  {command('play', cast.run.path, '--adapt', *game)}\n"
-        f"Make them differ more:\n  {command('roster', '--out', cast.run.path, '--minutes', '5', *game)}"
+        f"\nMeet them in turn:\n  {command('play', cast.run.path, '--adapt', *game)}\n{more}"
     )

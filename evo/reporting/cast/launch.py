@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from evo.engine.arena import Arena
 from evo.loading.named import NamedPlayer
 from evo.loading.players import CAST_FOLDER, PlayerLike, with_engine
 from evo.progress import Progress
 from evo.reporting.cast.members import Measures, description, recognised
 from evo.reporting.cast.page import page
-from evo.rng import Rng
 from evo.store.fresh import check_unused
 from evo.store.games import GameLike
 from evo.store.layout import is_run
@@ -21,8 +22,7 @@ from evo.training.budget import DEFAULT_MINUTES
 from evo.training.config import checked
 from evo.training.launch import resume, train
 from evo.training.methods.roster.archive import Elite, cast_of
-from evo.training.methods.roster.method import RosterSettings
-from evo.training.methods.roster.traits import Traits
+from evo.training.methods.roster.method import RosterSettings, traits_of
 from evo.training.variation import starting_network
 from sims.errors import UserError, notice
 
@@ -45,6 +45,7 @@ class Cast:
     recognised: float  # the share of matches whose averages tell which member played
     page: Path
     run: Run
+    is_held_back: bool  # whether they are alike because any more style would cost them `roster.score`
 
 
 def roster(
@@ -107,7 +108,7 @@ def _written(run: Run, arena: Arena, force: bool) -> Cast:
     for output, player in zip(files, saved, strict=True):
         save_player(output, player)
     with Progress("Measuring the cast") as progress:
-        traits = Traits.of(arena, champion, Rng(seed, "roster"))
+        traits = traits_of(arena, champion, settings, seed)
         measures = Measures.of(arena, traits, [elite.network for elite in cast], champion, seed, progress.update)
     scores = zip(files, measures.scores.tolist(), measures.against_random.tolist(), strict=False)
     members = [
@@ -117,7 +118,8 @@ def _written(run: Run, arena: Arena, force: bool) -> Cast:
     named = [
         NamedPlayer.of(name, each, game) for name, each in zip(["champion", *NAMES], [first, *saved], strict=False)
     ]
-    told_apart = recognised(measures.by_match)
+    told_apart = recognised(np.array(list(map(traits.places, measures.by_match))))
     document = page(named, [member.description for member in members], measures, traits, elites, told_apart, seed)
     index.write(document.encode(errors="replace"))
-    return Cast(members, told_apart, index.path, run)
+    freedom = np.median([emitter.get("freedom", 1) for emitter in run.state["method"]["emitters"]])
+    return Cast(members, told_apart, index.path, run, bool(told_apart < 0.5 and freedom < 0.5 and settings.score))

@@ -13,7 +13,7 @@ from evo.players.bots import Baseline
 from evo.training.demonstrations import watch
 from evo.training.methods.roster.traits import Trait, Traits
 
-_WATCHED, _MATCHES = 64, 400
+_WATCHED, _MATCHES = 128, 400
 _STEPS_A_PAIRING = 60_000  # for who beats whom
 _SURE = 3.0  # standard errors by which a member must differ from the others for its sentence to say so
 _USE_GAP = 0.04  # the least share of the decisions by which a control's use must differ
@@ -47,18 +47,16 @@ class Measures:
         return cls(np.array(by_match), lengths, scores, against_random, table)
 
 
-def recognised(by_match: np.ndarray) -> float:
-    """Return how often one match's averages are nearest to their own player's centroid, in that seat.
+def recognised(places: np.ndarray) -> float:
+    """Return how often one match's averages, standardised, are nearest to their own player's centroid.
 
-    The centroids come from one half of the matches, and are tried on the other.
+    The shape is (players, seats, matches, averages). The centroids come from one half of the matches, and are tried on
+    the other.
     """
-    right = []
-    for seat in (0, 1):
-        own = by_match[:, seat::2]
-        own = own / (own.std(axis=(0, 1)) + 1e-9)
-        for known, unknown in ((own[:, 0::2], own[:, 1::2]), (own[:, 1::2], own[:, 0::2])):
-            nearest = np.square(unknown[:, :, None] - known.mean(axis=1)).sum(axis=3).argmin(axis=2)
-            right.append(nearest == np.arange(len(own))[:, None])
+    halves, right = np.array_split(places / (places.std(axis=(0, 2), keepdims=True) + 1e-9), 2, axis=2), []
+    for known, unknown in (halves, halves[::-1]):
+        nearest = np.argmin([np.square(unknown - centroid[:, None]).sum(axis=3) for centroid in known.mean(axis=2)], 0)
+        right.append((nearest == np.arange(len(places))[:, None, None]).mean())
     return float(np.mean(right))
 
 

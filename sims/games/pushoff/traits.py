@@ -10,4 +10,6 @@ TRAITS: dict[str, Callable[[Observation, Buttons], float]] = {
     "energy in reserve": lambda obs, _: obs.energy,
     "sideways speed": lambda obs, _: abs(obs.vx),
     "distance from its foe": lambda obs, _: abs(obs.dx),
+    "height above its foe": lambda obs, _: -obs.dy,
+    "steering": lambda _, buttons: buttons.left != buttons.right,
 }

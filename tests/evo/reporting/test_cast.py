@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_runs import SHORT_MATCHES
+from small_runs import SHORT_MATCHES, small
 
 import evo
 from evo.engine.arena import Arena
@@ -14,7 +14,8 @@ from evo.players.bots import Baseline
 from evo.reporting.cast import members, page
 from evo.rng import Rng
 from evo.training.demonstrations import watch
-from evo.training.methods.roster.archive import Elite, cast_of, with_elite
+from evo.training.methods.roster.archive import Elite, away_from, cast_of, separations, with_elite
+from evo.training.methods.roster.effects import effects_of
 from evo.training.methods.roster.traits import Traits
 from evo.viewer.rivals import members_of
 from sims.catalog import load_game
@@ -55,10 +56,18 @@ def test_members_move_apart_along_an_authors_trait(here, monkeypatch):
 
 
 def test_without_traits_only_what_a_player_affects_counts():
-    with Arena(game := replace(SHORT, traits={}), 1) as arena:
-        traits = Traits.of(arena, evo.load("champion").player, Rng(0))
-    counted = {trait.name for trait, unit in zip(traits.traits, traits.units, strict=True) if unit < np.inf}
-    assert counted == {"x", "y", "vx", "vy", "energy", "dx", "dy"} < set(game.observations[0].names)
+    with Arena(replace(GAME, traits={}), 1) as arena:
+        traits = Traits.of(arena, evo.load("center").player, Rng(0))
+    counted = {trait.name for trait, counts in zip(traits.traits, traits.counted, strict=True) if counts}
+    assert {"x", "y", "vx", "energy", "dx", "left or right", "boost"} <= counted
+    assert not counted & {"foe_energy", "half_width", "dive"}  # Diving does nothing to a ball on the ground.
+
+
+def test_buttons_that_cancel_count_as_neither():
+    left, right, boost, dive = effects_of(GAME, evo.load("center").player).effective(
+        np.array([[1, 1, 1, 0], [1, 0, 0, 1]]).T
+    )
+    assert (left.tolist(), right.tolist(), boost.tolist(), dive.tolist()) == ([0, 1], [0, 0], [1, 0], [0, 1])
 
 
 def test_a_sentence_gives_the_true_averages():
@@ -76,7 +85,7 @@ def test_a_sentence_gives_the_true_averages():
     energy = game.observations[0].names.index("energy")
     assert float(own) == pytest.approx(watched[0].observations[:, energy].mean(), abs=0.05) and others == "1"
     assert members.description(traits, by_match[1:], 0) == "Plays much as the others do."
-    assert members.recognised(by_match[:2]) > 0.95 and members.recognised(by_match[1:]) == 0.5
+    assert members.recognised(by_match[:2, None]) > 0.95 and members.recognised(by_match[1:, None]) == 0.5
 
 
 @pytest.mark.parametrize("name", ["tictactoe", str(Path(evo.__file__).parents[1] / "examples" / "tavern.py")])
@@ -89,12 +98,36 @@ def test_in_a_game_of_turns_only_a_players_own_turns_are_watched(name):
     assert 0.4 < len(flags) / arena.steps <= 0.5  # Each match is played from both seats.
 
 
-def test_the_cast_is_the_good_elites_that_are_furthest_apart():
-    elites = []
-    for place, quality in [(0, 0.5), (0.1, 0.2), (1, 0.9), (4, 0.4), (9, 0.4), (20, 0.1)]:
-        elites = with_elite(elites, Elite(None, np.array([place]), quality), capacity=5, good=0.35)
-    assert [elite.place[0] for elite in elites] == [0, 1, 4, 9, 20]
-    assert sorted(elite.place[0] for elite in cast_of(elites, 3, 0.35)) == [0, 4, 9]
+def elite_at(*centre, spread=1.0, quality=0.5):
+    places = np.random.default_rng(0).normal(centre, spread, (1, 400, len(centre)))
+    return Elite(None, places, quality)
+
+
+def test_the_cast_is_the_good_elites_that_are_told_apart_best():
+    elites, found = [], [(0, 1, 0.5), (0.1, 1, 0.2), (1, 1, 0.9), (4, 1, 0.4), (9, 1, 0.4), (20, 1, 0.1), (14, 9, 0.5)]
+    for centre, spread, quality in found:
+        elites = with_elite(elites, elite_at(centre, spread=spread, quality=quality), capacity=6, good=0.35)
+    assert [round(elite.places.mean()) for elite in elites] == [0, 1, 4, 9, 20, 14]
+    # The one at 14 is far from the others, but so unsteady that its matches look like theirs.
+    assert sorted(round(elite.places.mean()) for elite in cast_of(elites, 3, 0.35)) == [0, 4, 9]
+
+
+def test_an_elite_moves_away_from_the_one_that_it_is_mistaken_for():
+    own, near, far = elite_at(0, 0), elite_at(2, 0), elite_at(0, 8)
+    assert separations(own, [near, far]) == pytest.approx([2, 8], rel=0.1)
+    assert away_from(own, [near, far]) == pytest.approx([-1, 0], abs=0.1)
+
+
+def test_a_roster_that_stored_only_its_elites_means_goes_on(here, monkeypatch):
+    def as_first_stored(elite, to_tree=Elite.to_tree):
+        return {"network": to_tree(elite)["network"], "place": np.zeros(9), "quality": elite.quality}
+
+    monkeypatch.setattr(page, "_gif", lambda *_: "")
+    with monkeypatch.context() as patch:
+        patch.setattr(Elite, "to_tree", as_first_stored)
+        evo.train(start="champion", out="old", generations=1, **small("roster"))
+    assert len(evo.roster(out="old", generations=1, workers=1).players) == 2
+    assert evo.resume("old", generations=2, workers=1).metrics()[-1]["separation"] >= 0
 
 
 def test_the_shipped_cast_is_strong_and_can_be_told_apart():
@@ -104,7 +137,7 @@ def test_the_shipped_cast_is_strong_and_can_be_told_apart():
         traits = Traits.of(arena, cast[0], Rng(0))
         by_match = np.array([traits.by_match(watch(arena, member, cast[0], np.arange(8))) for member in cast])
         assert len(cast) == 6 and (arena.play(cast, [bot], np.arange(50)).mean_scores > 0.9).all()
-    assert members.recognised(by_match) > 0.5
+    assert members.recognised(by_match[:, None]) > 0.5
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
-"""The elites: the best player found for each kind of behaviour."""
+"""The elites: the best player found for each kind of behaviour, and how well one match tells two of them apart."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,50 +10,89 @@ from evo.store.documents import Tree
 from evo.store.players import player_to_tree
 from evo.training.variation import network_from_tree
 
+_LEAST_SPREAD = 0.25  # units. However steady two players are, a smaller difference goes unseen.
+_DOUBT = 1.5  # standard errors of a difference, which may be chance
+
 
 class Elite(NamedTuple):
     network: Network
-    place: np.ndarray  # its traits, in units
-    quality: float  # its score against the champion, less a penalty if it does worse than that against `random`
+    places: np.ndarray  # its traits in each of some matches against the champion, as `Traits.places` gives them
+    quality: float  # its score against the champion, less a penalty if it does worse than that against weak players
 
     def to_tree(self) -> Tree:
-        return {"network": player_to_tree(self.network), "place": self.place, "quality": self.quality}
+        return {"network": player_to_tree(self.network), "places": self.places, "quality": self.quality}
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
-        return cls(network_from_tree(tree["network"]), tree["place"], float(tree["quality"]))
+        places = tree["places"] if "places" in tree else tree["place"][None, None]  # At first only the mean was stored.
+        return cls(network_from_tree(tree["network"]), places, float(tree["quality"]))
 
 
-def distances(places: list[np.ndarray]) -> np.ndarray:
-    """Return the distance between every two, and infinity from each to itself."""
-    stacked = np.array(places)
-    return np.asarray(np.sqrt(np.square(stacked[:, None] - stacked).sum(axis=2)) + np.diag([np.inf] * len(places)))
+def separations(elite: Elite, others: Sequence[Elite]) -> np.ndarray:
+    """Return d' to each of the others: the distance between the centroids, over the matches' spread along that line.
+
+    At 2, the nearest centroid is the wrong one in 16 % of the matches, and at 4 in 2 %.
+    """
+    theirs = np.array([other.places for other in others])
+    gaps = _gaps(elite, theirs)
+    lengths = np.sqrt(np.square(gaps).sum(axis=-1))
+    lines = (gaps / (lengths[..., None] + 1e-9))[:, :, None]
+    variances = sum((places * lines).sum(axis=-1).var(axis=-1) for places in (elite.places, theirs)) / 2
+    return np.asarray((lengths / np.sqrt(variances + _LEAST_SPREAD * _LEAST_SPREAD)).mean(axis=1))
+
+
+def confusion(separation: np.ndarray) -> np.ndarray:
+    """Return about how often two players are mistaken for each other. The normal tail differs between CPUs."""
+    return np.asarray(0.5 / np.square(np.square(1 + separation / 10 + np.square(separation) / 25)))
+
+
+def away_from(elite: Elite, others: Sequence[Elite]) -> np.ndarray:
+    """Return the direction in which an elite would least be mistaken for the others."""
+    gaps = _gaps(elite, np.array([other.places for other in others])).sum(axis=1)
+    return unit((unit(gaps) * confusion(separations(elite, others))[:, None]).sum(axis=0))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / (np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True)) + 1e-9))
+
+
+def _gaps(elite: Elite, theirs: np.ndarray) -> np.ndarray:
+    """Return the differences of the centroids, less what chance explains. Shape (others, seats, traits)."""
+    gaps = elite.places.mean(axis=1) - theirs.mean(axis=2)
+    variances = (elite.places.var(axis=1) + theirs.var(axis=2)) / theirs.shape[2]
+    return np.asarray(np.sign(gaps) * np.sqrt(np.maximum(np.square(gaps) - _DOUBT * _DOUBT * variances, 0)))
+
+
+def _confusions(elites: Sequence[Elite]) -> np.ndarray:
+    table = np.zeros((len(elites), len(elites)))
+    for at in range(1, len(elites)):
+        table[at, :at] = table[:at, at] = confusion(separations(elites[at], elites[:at]))
+    return table
 
 
 def with_elite(elites: list[Elite], new: Elite, capacity: int, good: float) -> list[Elite]:
     """Return the archive with one more. When it is full, the two that behave most alike compete for their cell.
 
-    Between two that are `good`, the one that is further from all the others stays.
+    Between two that are `good`, the one that is less like all the others stays.
     """
     elites = [*elites, new]
     if len(elites) > capacity:
-        apart = distances([elite.place for elite in elites])
-        novelty = np.where(np.isfinite(apart), apart, 0).sum(axis=1)
-        pair = divmod(int(apart.argmin()), len(elites))
-        del elites[min(pair, key=lambda at: (min(elites[at].quality, good), novelty[at]))]
+        alike = _confusions(elites)
+        pair = divmod(int(alike.argmax()), len(elites))
+        del elites[min(pair, key=lambda at: (min(elites[at].quality, good), -alike[at].sum()))]
     return elites
 
 
 def cast_of(elites: list[Elite], size: int, good: float) -> list[Elite]:
-    """Return `size` elites that are far apart: `good` ones, or if those are too few, the best."""
+    """Return the `size` elites that are told apart best: `good` ones, or if those are too few, the best."""
     ranked = sorted(elites, key=lambda elite: -elite.quality)
     ranked = ranked[: max(size, sum(elite.quality >= good for elite in ranked))]
-    # Each close pair is a crowd, and the closest count by far the most.
-    crowding = np.square(np.square(1 / (distances([elite.place for elite in ranked]) + 1e-3)))
-    chosen = list(range(min(size, len(ranked))))
-    for turn in range(4 * len(chosen)):
-        others = chosen[: turn % len(chosen)] + chosen[turn % len(chosen) + 1 :]
-        costs = crowding[:, others].sum(axis=1)
-        costs[others] = np.inf
-        chosen[turn % len(chosen)] = int(costs.argmin())
-    return [ranked[at] for at in sorted(chosen)]
+    alike, casts = _confusions(ranked), []
+    for first in range(len(ranked)):  # From each start, swap one member at a time for the best in its place.
+        chosen = [(first + at) % len(ranked) for at in range(size)]
+        for _ in range(3 * size):
+            costs = alike[:, chosen[1:]].sum(axis=1)
+            costs[chosen[1:]] = np.inf
+            chosen = [*chosen[1:], int(costs.argmin())]
+        casts.append(sorted(chosen))
+    return [ranked[at] for at in min(casts, key=lambda cast: alike[np.ix_(cast, cast)].sum())]

@@ -1,50 +1,49 @@
-"""Making PPO prefer the decisions that move a player's traits in one direction.
-
-As a reward, a trait would be learnt only once the value could predict it, and the value's neurons are the policy's
-too. So each decision is credited directly with how far the traits move soon after it.
-"""
+"""A reward for moving a player's traits in one direction, paid at every decision."""
 
 import numpy as np
 
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.samples import slice_rows
+from evo.training.methods.roster.effects import Effects
 from sims.controls import THRESHOLD, Kind
 
+_MOST = 2.0  # units from the mean. Without a limit, a few extreme matches would pay better than a steady habit.
 
-def steer(learner: Learner, weights: np.ndarray, strength: float, foresight: float, tracks: list[np.ndarray]) -> None:
-    """Add to each advantage one that is `strength` times as large, as a root mean square.
 
-    `weights` are those of the terms (see `traits`), and `foresight` is how many decisions ahead they count.
+def steer(learner: Learner, effects: Effects, weights: np.ndarray, worth: float, tracks: list[np.ndarray]) -> None:
+    """Add the reward to the advantages, and so to the value's targets.
+
+    `weights` are those of the terms (see `traits`), and `worth` is the reward for one unit in one decision.
     """
-    game, rows, (mean, scale) = learner.policy.game, slice_rows(learner.policy), learner.normalization
-    of_values, of_sizes, of_outputs = np.split(weights.astype(np.float32), [game.inputs, 2 * game.inputs])
-
-    def row(number: int) -> np.ndarray:
-        """Shape (slices, tracks, lanes)."""
-        return np.concatenate([own[:, :, number] for own in tracks]).swapaxes(0, 1).copy()
-
-    decided, goes_on = row(rows.decided) != 0, row(rows.done) == 0
-    places, credit = np.zeros((2, *decided.shape), np.float32)
-    for at in np.flatnonzero((of_values != 0) | (of_sizes != 0)).tolist():
-        values = row(at) / scale[at] + mean[at]
-        places += of_values[at] * values + of_sizes[at] * np.abs(values)
-    ahead, is_followed = np.zeros_like(places[0]), np.zeros_like(decided[0])
-    for at in reversed(range(len(places))):
-        credit[at] = np.where(is_followed & goes_on[at], ahead - places[at], 0)
-        ahead = np.where(decided[at], places[at] + credit[at] * np.float32(1 - 1 / foresight), ahead)
-        is_followed |= decided[at]
-    for head in game.encoding.heads:
-        if (own_weights := of_outputs[head.first : head.first + head.size, None, None, None]).any():
-            drawn = np.array([row(rows.drawn + head.first + member) for member in range(head.size)])
-            used = drawn == drawn.max(axis=0) if head.kind is Kind.CHOICE else drawn > THRESHOLD
-            used = np.abs(drawn).clip(0, 1) if head.kind is Kind.AXIS else used
-            credit += (np.where(np.isfinite(drawn), used, 0) * own_weights).sum(axis=0)
+    rows = slice_rows(learner.policy)
+    slices = np.concatenate(tracks).transpose(2, 1, 0, 3)  # (rows, slices, tracks, lanes)
+    decided, goes_on = slices[rows.decided] != 0, slices[rows.done] == 0
     if not decided.any():
         return
-    size = np.sqrt(np.square(row(rows.advantage)[decided], dtype=np.float64).mean())
-    credit -= credit[decided].mean()
-    credit *= np.float32(strength * size / (credit[decided].std() + 1e-9))
-    parts = np.split(np.where(decided, credit, 0).swapaxes(0, 1), np.cumsum(list(map(len, tracks)))[:-1])
+    styles = _styles(learner, effects, weights, slices)
+    rewards = (styles - styles[decided].mean()).clip(-_MOST, _MOST)
+    # Their mean is 0, or it would pay to drag a match out.
+    rewards = (rewards - rewards[decided].mean()) * np.float32(worth) * decided
+    decays = np.where(decided, goes_on * np.float32(learner.settings.discount * learner.settings.gae_lambda), 1)
+    for at in reversed(range(len(rewards) - 1)):
+        rewards[at] += decays[at] * rewards[at + 1]
+    rewards *= decided
+    parts = np.split(rewards.swapaxes(0, 1), np.cumsum(list(map(len, tracks)))[:-1])
     for own, part in zip(tracks, parts, strict=True):
         own[:, :, rows.advantage] += part
-        own[:, :, rows.value] -= part  # The value's target is the sum of these two, and must not change.
+
+
+def _styles(learner: Learner, effects: Effects, weights: np.ndarray, slices: np.ndarray) -> np.ndarray:
+    """Return the weighted sum of each decision's terms."""
+    game, (mean, scale), first = learner.policy.game, learner.normalization, slice_rows(learner.policy).drawn
+    used = slices[first : first + game.outputs].copy()
+    for head in game.encoding.heads:
+        drawn = used[head.first : head.first + head.size]
+        done = drawn == drawn.max(axis=0) if head.kind is Kind.CHOICE else drawn > THRESHOLD
+        drawn[:] = np.where(np.isfinite(drawn), drawn.clip(-1, 1) if head.kind is Kind.AXIS else done, 0)
+    used, styles = effects.effective(used), np.zeros(slices.shape[1:], np.float32)
+    of_values, of_sizes = np.split(weights.astype(np.float32), 2)
+    for at in np.flatnonzero((of_values != 0) | (of_sizes != 0)).tolist():
+        values = slices[at] / scale[at] + mean[at] if at < game.inputs else used[at - game.inputs]
+        styles += of_values[at] * values + of_sizes[at] * np.abs(values)
+    return styles

@@ -1,7 +1,7 @@
 """The ways in which players of a game differ. A *trait* is a number for each decision, averaged over a match.
 
-Every trait is, or is approximated by, a weighted sum of *terms*: a network's inputs, their sizes, and what it did
-with each output. The terms can be read from a rollout, so any trait can be steered there.
+Every trait is, or is approximated by, a weighted sum of *terms*: a network's inputs, what it did with each output,
+and the sizes of both. The terms can be read from a rollout, so any trait can be steered there.
 """
 
 import re
@@ -12,17 +12,17 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from evo.engine.arena import Arena
-from evo.engine.batch import Batch
 from evo.players import Player
 from evo.players.bots import Baseline
 from evo.rng import Rng
 from evo.training.demonstrations import Decisions, joined, watch
+from evo.training.methods.roster.effects import Effects, effects_of
 from sims.controls import Kind
 from sims.errors import UserError, raised_in
 from sims.game import Game
 
 _MOST_CALLS = 48  # of an author's trait, in one match
-_PROBES, _PROBE_STEPS, _LEAST_RESPONSE = 96, 6, 0.12
+_LONGEST_VECTOR = 3  # A longer run of numbers is a list, whose items share their traits.
 
 
 class Trait(NamedTuple):
@@ -39,33 +39,33 @@ class Traits:
     """Each array has a row for each trait."""
 
     game: Game
+    effects: Effects
     traits: list[Trait]
     weights: np.ndarray  # of the terms
     units: np.ndarray  # a difference that one would notice; infinite for a trait that does not count
 
     @classmethod
-    def of(cls, arena: Arena, champion: Player, rng: Rng) -> Self:
-        """Return the game's own traits, or else one for all that a player can affect, and then one for each control."""
-        game, seeds = arena.game, rng.seeds(16)
+    def of(cls, arena: Arena, champion: Player, rng: Rng, pairs: int = 16) -> Self:
+        """Return the game's own traits, or else one for all that a player can affect, and then the controls."""
+        game, seeds = arena.game, rng.seeds(pairs)
         played = [watch(arena, player, champion, seeds) for player in (champion, Baseline(random=True))]
-        sample = joined(played)
-        terms = _terms(sample)
-        found = _fitted(game, sample, terms) if game.traits else _observed(game, sample)
-        kinds = [head for head in game.encoding.heads for _ in range(head.size)]
-        for at, (name, head) in enumerate(zip(game.encoding.output_names, kinds, strict=True)):
-            if game.encoding.mirrored_outputs[at] == at and (head.kind is not Kind.AXIS):
-                # In real time a button may do nothing, and one that matters shows in the observations.
-                trait = Trait(name, "control", head.seat, game.takes_turns and not game.traits)
-                found[trait] = np.eye(1, terms.shape[1], 2 * game.inputs + at)[0]
-        traits = cls(game, list(found), np.array(list(found.values())), np.ones(len(found)))
+        sample, effects = joined(played), effects_of(game, champion)
+        found = _fitted(game, sample, _terms(effects, sample)) if game.traits else _observed(game, effects, sample)
+        found |= _controls(game, effects)
+        traits = cls(game, effects, list(found), np.array(list(found.values())), np.ones(len(found)))
         # Half of what a trait varies by from moment to moment, and all that it varies by from match to match.
         by_match = traits.by_match(played[0])
-        variances = (by_match[0::2].var(axis=0) + by_match[1::2].var(axis=0)) / 2
+        seats = (by_match[0::2], by_match[1::2]) if game.seats_differ else (by_match,)
+        variances = np.mean([own.var(axis=0) for own in seats], axis=0)
         units = np.sqrt(variances + traits._values(_thinned(sample)).var(axis=0) / 4)
         counts = np.array([trait.counts for trait in found]) & (units > 1e-9)
         if not counts.any():
             raise UserError(f"No trait of {game.name} varies in play, so its players cannot differ. See docs/cast.md.")
-        return cls(game, traits.traits, traits.weights, np.where(counts, units, np.inf))
+        return cls(game, effects, traits.traits, traits.weights, np.where(counts, units, np.inf))
+
+    @property
+    def counted(self) -> np.ndarray:
+        return np.asarray(np.isfinite(self.units))
 
     def by_match(self, decisions: Decisions) -> np.ndarray:
         """Return each match's averages. Shape (matches, traits), with the seats in turn."""
@@ -79,18 +79,30 @@ class Traits:
         seats = np.array([1 + (trait.seat is not None) for trait in self.traits])
         return np.asarray(by_match.mean(axis=0) * seats)
 
+    def places(self, by_match: np.ndarray) -> np.ndarray:
+        """Return the traits that count, in units. Shape (seats, matches, traits), with one seat unless they differ."""
+        places = (by_match / self.units)[:, self.counted].astype(np.float32, order="C")  # as if it had been stored
+        return np.stack([places[0::2], places[1::2]]) if self.game.seats_differ else places[None]
+
     def towards(self, direction: np.ndarray) -> np.ndarray:
-        """Return the weights of the terms that measure how far a player goes in a direction, in units."""
-        return np.asarray((self.weights * (direction / self.units)[:, None]).sum(axis=0))
+        """Return the weights of the terms that measure how far a player goes in a direction among the `places`."""
+        return np.asarray((self.weights[self.counted] * (direction / self.units[self.counted])[:, None]).sum(axis=0))
 
     def _values(self, decisions: Decisions) -> np.ndarray:
-        terms = _terms(decisions)
+        terms = _terms(self.effects, decisions)
         columns = [(terms[:, row != 0] * row[row != 0]).sum(axis=1) for row in self.weights[len(self.game.traits) :]]
         return np.column_stack([*_named_values(self.game, decisions), *columns])
 
 
-def _terms(decisions: Decisions) -> np.ndarray:
-    return np.concatenate([decisions.inputs, np.abs(decisions.inputs), np.abs(decisions.outputs)], axis=1)
+def _terms(effects: Effects, decisions: Decisions) -> np.ndarray:
+    values = np.concatenate([decisions.inputs, effects.effective(decisions.outputs.T).T], axis=1)
+    return np.concatenate([values, np.abs(values)], axis=1)
+
+
+def _term(game: Game, at: int, *, size: bool = False) -> np.ndarray:
+    """Return the weights that pick one input or, counting on from those, one output."""
+    count = game.inputs + game.outputs
+    return np.eye(1, 2 * count, at + size * count)[0]
 
 
 def _thinned(decisions: Decisions) -> Decisions:
@@ -129,47 +141,43 @@ def _fitted(game: Game, sample: Decisions, terms: np.ndarray) -> dict[Trait, np.
     return found
 
 
-def _observed(game: Game, sample: Decisions) -> dict[Trait, np.ndarray]:
-    """Return traits in the game's own units. The items of a list share theirs."""
-    affected = _affected(game)
+def _observed(game: Game, effects: Effects, sample: Decisions) -> dict[Trait, np.ndarray]:
+    """Return traits in the game's own units. The items of a list share theirs, and a vector has one size."""
+    affected, names = effects.affected, set(game.encoding.input_names)
     members = defaultdict[Trait, list[np.ndarray]](list)
     for at, each in enumerate(game.encoding.inputs):
         if each.source is None or not each.scale or not affected[each.source]:
             continue
+        if re.search(r"\.\d+=None$", each.name):  # The empty places of a list follow from the others.
+            continue
         values, name = sample.inputs[:, at] / each.scale, re.sub(r"\.\d+\b", "", each.name)
-        value, size = (np.eye(1, 2 * game.inputs + game.outputs, at + shift)[0] for shift in (0, game.inputs))
         is_flipped = each.mirrored_scale != each.scale
         if is_flipped or min((values < 0).mean(), (values > 0).mean()) > 0.2 * (values != 0).mean():
-            members[Trait(name, "size", each.seat)].append(size / abs(each.scale))
+            members[Trait(name, "size", each.seat)].append(_term(game, at, size=True) / abs(each.scale))
         if not is_flipped:
             kind: Literal["share", "value"] = "share" if np.isin(values, (0, 1)).all() else "value"
-            members[Trait(name, kind, each.seat)].append(value / each.scale)
+            whole, _, part = each.name.rpartition(".")
+            if kind == "value" and part.isdigit() and f"{whole}.{_LONGEST_VECTOR}" not in names:
+                name += f".{part}"
+            members[Trait(name, kind, each.seat)].append(_term(game, at) / each.scale)
     found = {}
     for trait, rows in members.items():
-        is_count = trait.kind == "share" and len(rows) > 1
-        found[trait._replace(kind="count") if is_count else trait] = np.sum(rows, axis=0) / (
-            1 if is_count else len(rows)
-        )
+        if trait.kind == "share" and len(rows) > 1:
+            found[trait._replace(kind="count")] = np.sum(rows, axis=0)
+        else:
+            found[trait] = np.mean(rows, axis=0)
     return found
 
 
-def _affected(game: Game) -> np.ndarray:
-    """Return which observations a player's own controls soon change: random matches, with and without a pause."""
-    width = max(map(len, game.observations))
-    if game.takes_turns:
-        return np.ones(width, bool)
-    pauses, seen = np.arange(_PROBES), np.zeros((2, _PROBES, width), np.float32)
-    outcomes, controls = np.zeros(_PROBES, np.int32), np.zeros((_PROBES, max(map(len, game.controls))), np.float32)
-    now = np.zeros_like(seen[0])
-    for paused in (False, True):
-        batch = Batch(game, _PROBES, (Baseline(random=True), Baseline(random=True)))
-        batch.reset(np.arange(_PROBES), np.arange(_PROBES) % 2)
-        for step in range(_PROBES + _PROBE_STEPS):
-            batch.observe(0, now)
-            seen[int(paused), pauses + _PROBE_STEPS == step] = now[pauses + _PROBE_STEPS == step]
-            batch.decide(0, controls)
-            batch.decide(1)
-            batch.act(0, controls * ((step < pauses) | (not paused))[:, None])
-            batch.step(outcomes)
-    shares = (seen[0] != seen[1]).mean(axis=0)
-    return np.asarray(shares >= _LEAST_RESPONSE * shares.max())
+def _controls(game: Game, effects: Effects) -> dict[Trait, np.ndarray]:
+    """Return a trait for the use of each control that works. Two that trade places in the mirror share one."""
+    encoding, counts, found = game.encoding, not game.traits, {}
+    for head in encoding.heads:
+        for at in (at for at in range(head.first, head.first + head.size) if effects.works[at]):
+            twins = sorted({at, encoding.mirrored_outputs[at]})
+            name = " or ".join(encoding.output_names[twin] for twin in twins)
+            sizes = np.sum([_term(game, game.inputs + twin, size=True) for twin in twins], axis=0)
+            found[Trait(name, "size" if head.kind is Kind.AXIS else "control", head.seat, counts)] = sizes
+            if head.kind is Kind.AXIS and encoding.mirrored_signs[at] > 0:
+                found[Trait(name, "value", head.seat, counts)] = _term(game, game.inputs + at)
+    return found
