@@ -24,10 +24,12 @@ def _pattern(function: Template) -> str:
 
 
 def is_cached(function: Template) -> bool:
+    """Whether its files are there, and whoever wrote them has finished."""
     try:
-        return any(cache_folder(function).glob(_pattern(function)))
+        folder, pattern = cache_folder(function), _pattern(function)
     except RuntimeError:  # No folder is writable.
         return False
+    return {path.suffix for path in folder.glob(pattern)} == {".nbi", ".nbc"} and not any(_unsealed(folder, pattern))
 
 
 @contextlib.contextmanager

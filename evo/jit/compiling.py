@@ -142,7 +142,7 @@ def _compile(function: Template, decorator: Callable[..., Kernel]) -> Kernel:
             if _only_loading.get() and not is_cached(function):
                 raise _NotCached
             with llvm_lock, _progress.shown() as update:  # A budget's clock stops while the lock is held.
-                while ahead.is_compiling(function.__module__):
+                while ahead.is_compiling(function.__module__) and not is_cached(function):
                     update()
                     time.sleep(0.02)
             try:
