@@ -2,6 +2,7 @@ import collections
 import enum
 import json
 import os
+import platform
 import random
 import subprocess
 import sys
@@ -35,12 +36,9 @@ def test_the_golden_digest_with_any_workers(cli):
     assert {cli.json(*GOLDEN_RUN, "--workers", count)["digest"] for count in (1, 3)} == {GOLDEN_DIGEST}
 
 
-@pytest.mark.skipif(
-    not os.environ.get("EVODUEL_SLOW_TESTS"), reason="compiles everything again; set EVODUEL_SLOW_TESTS=1"
-)
-@pytest.mark.parametrize("cpu", ["haswell", "nehalem"])
-def test_the_golden_digest_without_avx512_and_without_fused_multiply_add(here, cpu):
-    target = {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": ""}
+@pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="these are x86 instruction sets")
+def test_the_golden_digest_without_avx_and_without_fused_multiply_add(here):
+    target = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "", "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4"}
     run = subprocess.run([sys.executable, "-m", "evo", *GOLDEN_RUN], env=os.environ | target, capture_output=True)
     assert json.loads(run.stdout)["digest"] == GOLDEN_DIGEST
 
