@@ -15,12 +15,12 @@ from evo.engine.arena import Arena
 from evo.loading.players import CHECKPOINTS, NamedPlayer
 from evo.nets.network import Network, layered
 from evo.players import Player
-from evo.players.bots import Bot
 from evo.players.handicap import unhandicapped
 from evo.rng import Rng
 from evo.store.documents import Tree
 from evo.store.players import player_hash, read_player
 from evo.training.es_learner import ESLearner, ESSettings
+from evo.training.geometry import features_for
 from evo.training.methods.ppo.defaults import HIDDEN, for_attack, settings_for
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.policy import ActorCritic
@@ -124,7 +124,10 @@ def attackers_for(
         field = starting_field(game, victim, given, rng)
         return [EvolvedAttacker(start, arena, victim.player, network) for start, network in field.items()]
     trained = _trained_networks(game, victim, given, CHECKPOINTS.glob("*.safetensors"))
-    usual, policy = settings_for(game), ActorCritic(game, HIDDEN, memory=_memory_of(victim))
+    usual, policy = (
+        settings_for(game),
+        ActorCritic(game, HIDDEN, memory=_memory_of(victim), features=features_for(game)),
+    )
     fresh = for_attack(usual, trained=False)
     attackers: list[Attacker] = [GradientAttacker(RANDOM_WEIGHTS, arena, victim.player, policy, None, fresh, rng)]
     settings = _for_fine_tuning(for_attack(usual, trained=True))
@@ -141,11 +144,6 @@ def attackers_for(
                 raise UserError(f"'{start}': {error}") from None
             if method is None and not start.startswith("the shipped"):
                 attackers.append(EvolvedAttacker(start, arena, victim.player, network))
-    if method is None and isinstance(bot := unhandicapped(victim.player), Bot) and not bot.is_stateless:
-        # Rollouts interleave their matches, which would muddle a bot that keeps state in globals.
-        topology = NetworkSettings().topology(game)
-        network = Network(topology, random_parameters(topology, rng, game))
-        attackers.append(EvolvedAttacker(f"{RANDOM_WEIGHTS}, evolved", arena, victim.player, network))
     return attackers
 
 

@@ -22,6 +22,9 @@ _ACTIVATIONS: dict[str, tuple[str, float, dict[str, float]]] = {
     "clamp": ("Clip", 1, {"min": 0.0, "max": 1.0}),
     "sigmoid": ("Sigmoid", 1, {}),
     "tanh": ("Tanh", 1, {}),
+    "sin": ("Sin", 1, {}),
+    "inverse_root": ("Pow", 1, {}),
+    "neat_square": ("Mul", 1, {}),
     "neat_sigmoid": ("Sigmoid", 5, {}),
     "neat_tanh": ("Tanh", 2.5, {}),
     "neat_clamped": ("Clip", 1, {"min": -1.0, "max": 1.0}),
@@ -49,20 +52,27 @@ def render(plan: ExportPlan) -> bytes:
     names, values = _inputs(plan, layers)
     topology, depths = network.topology, [0] * len(values)
     for node in topology.nodes:
-        if node.activation not in _ACTIVATIONS or node.aggregation not in ("sum", "mean"):
+        is_pair = node.aggregation == "product" and len(node.sources) == 2
+        if node.activation not in _ACTIVATIONS or not (is_pair or node.aggregation in ("sum", "mean")):
             function = node.aggregation if node.activation in _ACTIVATIONS else node.activation
             raise UserError(
                 f"'{plan.name}' has a neuron that computes '{function}', which --plain cannot. Leave it out."
             )
         depths.append(1 + max((depths[source] for source in node.sources), default=0))
 
-    def layer_of(index: int) -> tuple[int, str]:
-        return depths[topology.inputs + index], topology.nodes[index].activation
+    def layer_of(index: int) -> tuple[int, str, bool]:
+        node = topology.nodes[index]
+        return depths[topology.inputs + index], node.activation, node.aggregation == "product"
 
     known = dict(enumerate(values))
-    for (_, activation), members in itertools.groupby(sorted(range(len(topology.nodes)), key=layer_of), layer_of):
-        totals = {topology.inputs + index: _total(network, index, known) for index in members}
-        known.update(zip(totals, layers.activate(activation, list(totals.values())), strict=True))
+    for (_, activation, is_product), members in itertools.groupby(
+        sorted(range(len(topology.nodes)), key=layer_of), layer_of
+    ):
+        indices = list(members)
+        totals = (
+            _products(network, indices, known, layers) if is_product else [_total(network, i, known) for i in indices]
+        )
+        known.update(zip([topology.inputs + i for i in indices], layers.activate(activation, totals), strict=True))
     layers.gemm([known[position] for position in topology.outputs], "outputs")
     ports = [Port("obs", np.float32, len(names))], [Port("outputs", np.float32, len(topology.outputs))]
     usage = f"Its input is {ports[0][0]}. Its output is {ports[1][0]}."
@@ -94,11 +104,14 @@ class _Layers(Graph):
         operator, factor, attributes = _ACTIVATIONS[activation]
         if not operator:
             return totals  # They are folded into whatever reads them.
-        tensor = self.apply(
-            operator, self.gemm([_combined([(total, factor)]) for total in totals]), name="", **attributes
-        )
-        self.widths[tensor] = len(totals)
-        return [_Linear({(tensor, position): 1.0}) for position in range(len(totals))]
+        operands = [self.gemm([_combined([(total, factor)]) for total in totals])]
+        if operator in ("Mul", "Pow"):
+            operands.append(operands[0] if operator == "Mul" else self.constant(np.array([-0.5])))
+        return self.columns(self.apply(operator, *operands, name="", **attributes), len(totals))
+
+    def columns(self, tensor: str, width: int) -> list[_Linear]:
+        self.widths[tensor] = width
+        return [_Linear({(tensor, position): 1.0}) for position in range(width)]
 
 
 def _combined(parts: list[tuple[_Linear, float]], constant: float = 0.0) -> _Linear:
@@ -115,6 +128,17 @@ def _total(network: Network, index: int, known: dict[int, _Linear]) -> _Linear:
     factor = node.gain / max(1, len(node.sources)) if node.aggregation == "mean" else 1
     weights = (factor * weight for weight in network.weights(index).tolist())
     return _combined([(known[s], w) for s, w in zip(node.sources, weights, strict=True)], float(network.bias(index)))
+
+
+def _products(network: Network, indices: list[int], known: dict[int, _Linear], layers: _Layers) -> list[_Linear]:
+    """Return the totals of nodes that each multiply two values."""
+    nodes = [network.topology.nodes[index] for index in indices]
+    factors = (layers.gemm([known[node.sources[side]] for node in nodes]) for side in (0, 1))
+    products = layers.columns(layers.apply("Mul", *factors, name=""), len(nodes))
+    return [
+        _combined([(product, node.gain * float(network.weights(index).prod()))], float(network.bias(index)))
+        for index, node, product in zip(indices, nodes, products, strict=True)
+    ]
 
 
 def _inputs(plan: ExportPlan, layers: _Layers) -> tuple[list[str], list[_Linear]]:

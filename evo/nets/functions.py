@@ -28,6 +28,15 @@ def tanh(z: float) -> float:
     return math.tanh(z)
 
 
+def sin(z: float) -> float:
+    return math.sin(z)
+
+
+def inverse_root(z: float) -> float:
+    """One over the square root, from two functions that every export format has."""
+    return math.exp(-0.5 * math.log(max(1e-30, z)))
+
+
 def neat_sigmoid(z: float) -> float:
     return math.sigmoid(math.clamp(5 * z, -60.0, 60.0))
 
@@ -114,9 +123,9 @@ def gated_update(old: float, candidate: float, gate: float) -> float:
 ACTIVATIONS: dict[str, Callable[[float], float]] = {
     function.__name__: function
     for function in (
-        clamp, identity, relu, sigmoid, tanh, neat_sigmoid, neat_tanh, neat_sin, neat_gauss, neat_elu, neat_lelu,
-        neat_selu, neat_softplus, neat_clamped, neat_inv, neat_log, neat_exp, neat_abs, neat_hat, neat_square,
-        neat_cube,
+        clamp, identity, relu, sigmoid, tanh, sin, inverse_root, neat_sigmoid, neat_tanh, neat_sin, neat_gauss,
+        neat_elu, neat_lelu, neat_selu, neat_softplus, neat_clamped, neat_inv, neat_log, neat_exp, neat_abs, neat_hat,
+        neat_square, neat_cube,
     )
 }  # fmt: skip
 AGGREGATIONS = ("sum", "product", "max", "min", "maxabs", "median", "mean")

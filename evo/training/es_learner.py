@@ -67,13 +67,15 @@ class ESLearner:
 
     def step(self, arena: Arena, opponents: Sequence[Player], settings: ESSettings, rng: Rng) -> np.ndarray:
         """Returns the score against each opponent of the network as it was before the step."""
-        folded = folding_for_evolution(self.topology, arena.game).folded
-        directions, samples = self.strategy.ask(settings.population, settings.sigma, rng, folded)
+        folding = folding_for_evolution(self.topology, arena.game)
+        directions, samples = self.strategy.ask(settings.population, settings.sigma, rng, folding.mutation)
         players = Offspring(self.topology, np.concatenate([self.strategy.mean[None], samples]))
         seeds = training_starts(arena.game, len(opponents), settings.pairs, settings.practice, rng)
         results = arena.play(players, opponents, seeds)
         ratings = fitness(results, settings.hurry)[1:]
-        self.strategy.tell(directions, ratings, settings.learning_rate, settings.decay, folded)
+        self.strategy.tell(
+            directions, ratings, settings.learning_rate, settings.decay * folding.is_free, folding.mutation
+        )
         return np.asarray(results.mean_scores[0])
 
     def state(self) -> Tree:

@@ -12,6 +12,7 @@ from evo.loading.checked import check_once
 from evo.loading.named import NamedPlayer
 from evo.loading.players import PlayerLike, PlayersLike, listed, load_players, single, with_engine
 from evo.loading.specs import parse, without_options
+from evo.nets.features import count_features
 from evo.nets.network import Network, Topology
 from evo.players import Player
 from evo.rng import Rng
@@ -92,7 +93,7 @@ def train(
     if basics.imitate:
         resolved, first = imitating(Path(basics.imitate), resolved, chosen)
     else:
-        resolved = for_game(resolved, chosen)
+        resolved = for_game(resolved, chosen, {"network.memory": 0} if first else None)  # A player keeps its own.
     if first and first.origin.method not in ("", resolved.method) and resolved.method != "roster":
         notice(
             f"'{first.name}' was trained with {first.origin.method}, and this run uses {resolved.method}. "
@@ -103,7 +104,7 @@ def train(
         trainer.context.start_learner = first.learner if first else None
         begun = trainer.begin(first.player if first else None, Rng(resolved.seed, "begin"))
         if first and isinstance(begun, Network):
-            _tell_of_unused_settings(resolved.network, typed, first.name, begun.topology)
+            _tell_of_unused_settings(arena.game, resolved.network, typed, first.name, begun.topology)
         _rehearse(arena, begun, outsiders)
         with new_run_folder(folder, f"{chosen.name}-{resolved.method}") as writer:
             stored = _with_names(
@@ -174,8 +175,10 @@ def _method(config: Config, arena: Arena, opponents: list[Player]) -> AnyMethod:
     return method_type(config.method)(context)
 
 
-def _tell_of_unused_settings(asked: NetworkSettings, typed: set[str], start: str, topology: Topology) -> None:
-    hidden = len(topology.nodes) - len(topology.outputs)
+def _tell_of_unused_settings(
+    game: Game, asked: NetworkSettings, typed: set[str], start: str, topology: Topology
+) -> None:
+    hidden = len(topology.nodes) - len(topology.outputs) - count_features(topology, game.inputs)
     differs = {name: getattr(asked, name) != getattr(topology, name) for name in ("memory", "delay", "hold")}
     for name, unused in (differs | {"hidden": sum(asked.hidden) != hidden}).items():
         if unused and f"network.{name}" in typed:

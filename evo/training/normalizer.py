@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evo.nets.features import count_features
 from evo.nets.network import Topology
 from evo.training.random_play import random_play
 from sims.game import Game
@@ -25,13 +26,13 @@ class Normalization(NamedTuple):
         return np.asarray(fed.astype(np.float64) / self.scale + self.mean)
 
 
-def no_normalization(game: Game) -> Normalization:
-    return Normalization(np.zeros(game.inputs, np.float32), np.ones(game.inputs, np.float32))
+def no_normalization(inputs: int) -> Normalization:
+    return Normalization(np.zeros(inputs, np.float32), np.ones(inputs, np.float32))
 
 
-def no_statistics(game: Game) -> np.ndarray:
+def no_statistics(inputs: int) -> np.ndarray:
     """Return rows for the number of batches, the mean, the mean square, the least and the most of each input."""
-    return np.array([0, 0, 0, np.inf, -np.inf])[:, None].repeat(game.inputs, axis=1)
+    return np.array([0, 0, 0, np.inf, -np.inf])[:, None].repeat(inputs, axis=1)
 
 
 def with_batch(statistics: np.ndarray, inputs: np.ndarray) -> np.ndarray:
@@ -46,7 +47,7 @@ def normalization(statistics: np.ndarray, game: Game) -> Normalization:
     batches, mean, square, least, most = statistics
     scaled = {(seat, at) for seat in (0, 1) for name in game.scale for at in game.observations[seat].positions(name)}
     own = [each.member is None and (each.seat or 0, each.source) not in scaled for each in game.encoding.inputs]
-    own &= batches > 0
+    own = np.pad(own, (0, len(mean) - len(own)), constant_values=True) & (batches > 0)  # The rest are features.
     reach = np.where(own, np.maximum(most - mean, mean - least), 0)
     deviation = np.maximum(np.sqrt(np.maximum(square - mean * mean, 0)), reach / _MOST_DEVIATIONS)
     varies = reach > _RESOLUTION * np.abs(mean)
@@ -56,7 +57,7 @@ def normalization(statistics: np.ndarray, game: Game) -> Normalization:
 
 def normalization_for_evolution(game: Game) -> Normalization:
     """Return a fixed normalisation, from random play. It leaves alone an input whose size suits a network already."""
-    statistics = with_batch(no_statistics(game), random_play(game).inputs)
+    statistics = with_batch(no_statistics(game.inputs), random_play(game).inputs)
     least, most = statistics[3:]
     unsuited = (np.maximum(most, -least) > _LARGEST_PLAIN) | ((least < most) & (most - least < _LEAST_PLAIN_RANGE))
     statistics[0] *= unsuited
@@ -70,6 +71,9 @@ class Folding:
     """
 
     def __init__(self, topology: Topology, normalization: Normalization):
+        fixed = count_features(topology, len(normalization.mean))
+        self.is_free = np.ones(topology.size, bool)  # Features never change.
+        self.is_free[:fixed] = self.is_free[len(topology.nodes) : topology.first_weights[fixed]] = False
         self._changes = bool(normalization.mean.any() or (normalization.scale != 1).any())
         if self._changes:
             nodes, others = topology.nodes, topology.values - len(normalization.mean)
@@ -88,6 +92,10 @@ class Folding:
         biases, weights = np.split(parameters, [-len(self._scales) or parameters.shape[-1]], axis=-1)
         weights = weights * self._scales
         return np.concatenate([self._shifted(biases, -weights), weights], axis=-1, dtype=np.float32)
+
+    def mutation(self, changes: np.ndarray) -> np.ndarray:
+        """Return changes to the parameters, made to fit the size of the inputs."""
+        return self.folded(changes if self.is_free.all() else changes * self.is_free)
 
     def unfolded(self, parameters: np.ndarray) -> np.ndarray:
         if not self._changes:

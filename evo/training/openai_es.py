@@ -48,7 +48,7 @@ class OpenAIES:
         directions: np.ndarray,
         fitness: np.ndarray,
         rate: float,
-        decay: float = 0.0,
+        decay: float | np.ndarray = 0.0,
         mapped: LinearMap = np.asarray,
     ) -> None:
         along, against = np.split(centred_ranks(fitness), 2)
@@ -58,4 +58,4 @@ class OpenAIES:
         self.first_moment = _BETA1 * self.first_moment + (1 - _BETA1) * gradient
         self.second_moment = _BETA2 * self.second_moment + (1 - _BETA2) * gradient * gradient
         step = self.first_moment / (np.sqrt(self.second_moment / np.float32(self.bias_correction)) + np.float32(1e-8))
-        self.mean = self.mean + np.float32(rate) * (mapped(step) - np.float32(decay) * self.mean)
+        self.mean = self.mean + np.float32(rate) * (mapped(step) - np.asarray(decay, np.float32) * self.mean)

@@ -25,6 +25,13 @@ class RandomPlay(NamedTuple):
     longest: int  # in steps. Not the mean, as `random` may destroy itself at once in a game that is long for others
     inputs: np.ndarray  # what a network would have been fed, (samples, inputs)
     change: float  # of the median input in one step, as 1 less its autocorrelation: near 0 where things move smoothly
+    steps: np.ndarray  # how the inputs of `random` changed in a step, (samples, inputs)
+    seats: tuple[np.ndarray, np.ndarray]  # of each sample of the inputs, and of the steps
+
+    def of_seat(self, seat: int | None) -> tuple[np.ndarray, np.ndarray]:
+        """Return the inputs and the steps of one seat, or of both. A seat that saw nothing gets all of them."""
+        own = [seats == seat if (seats == seat).any() else slice(None) for seats in self.seats]
+        return self.inputs[own[0]], self.steps[own[1]]
 
 
 @functools.lru_cache(maxsize=8)
@@ -37,7 +44,9 @@ def random_play(game: Game) -> RandomPlay:
         encoded = game.encoding.encode(own.reshape(-1, own.shape[-1]), side ^ parity)
         fed[:, side, parity::2] = encoded.reshape(*own.shape[:2], game.inputs)
     counted = playing[:, None] & (seen.any(axis=-1) | (not game.takes_turns))  # A board shows zeros to one who waits.
-    inputs, steps = fed[counted] if counted.any() else fed[0, 0], np.diff(fed[:, 0], axis=0)[playing[1:]]
+    counted[0, 0] |= not counted.any()
+    inputs, steps = fed[counted], np.diff(fed[:, 0], axis=0)[playing[1:]]
+    seats = np.nonzero(counted)[1] ^ np.nonzero(counted)[2] % 2, np.nonzero(playing[1:])[1] % 2
     squares = np.add.reduce(steps * steps, axis=0) / max(len(steps), 1)
     changes = squares[squares > 0] / (2 * inputs.var(axis=0)[squares > 0] + 1e-30)
     longest = len(seen)
@@ -45,7 +54,7 @@ def random_play(game: Game) -> RandomPlay:
         for players, matches in (((_IDLE, _IDLE), _MATCHES), ((_RANDOM, _RANDOM), _MORE_MATCHES)):
             if longest < MOST_STEPS // 4:
                 longest = max(longest, sum(1 for _ in _in_batch(game, players, matches)))
-    return RandomPlay(longest, inputs, float(np.median(changes)) if len(changes) else 0.0)
+    return RandomPlay(longest, inputs, float(np.median(changes)) if len(changes) else 0.0, steps, seats)
 
 
 def _in_batch(game: Game, players: tuple[Baseline, Baseline], matches: int) -> Iterator[Moment]:

@@ -13,8 +13,10 @@ from pydantic import (
 )
 
 from evo.loading.specs import whole_number
+from evo.nets.features import NO_FEATURES, Features
 from evo.nets.functions import ACTIVATIONS
 from evo.nets.network import MAX_DELAY, MAX_HOLD, MAX_MEMORY, MAX_NODES, Topology, cascade, layered
+from evo.training.geometry import features_for
 from sims.errors import suggestion
 from sims.game import Game, RealTimeGame
 
@@ -55,6 +57,7 @@ class NetworkSettings(Section):
     layout: Literal["layered", "cascade"] = "layered"
     hidden: list[Annotated[Count, Field(ge=1, le=MAX_NODES)]] = Field(default=[16], max_length=64)
     activation: str = "clamp"
+    features: bool = False
     noise: bool = False
     memory: Annotated[Count, Field(ge=0, le=MAX_MEMORY)] = 0
     delay: Annotated[Count, Field(ge=0, le=MAX_DELAY)] = 0
@@ -74,16 +77,20 @@ class NetworkSettings(Section):
             raise ValueError(f"it is not known. {suggestion(name, choices)}")
         return name
 
+    def features_for(self, game: Game) -> Features:
+        return features_for(game) if self.features else NO_FEATURES
+
     def topology(self, game: Game) -> Topology:
         # Clamping would tie the moves of a board or the members of a choice, and halve an axis.
         only_buttons = isinstance(game, RealTimeGame) and all(controls.only_buttons for controls in game.controls)
         last = "clamp" if only_buttons and not self.memory else "identity"
-        inputs, outputs = game.inputs + self.noise + self.memory, game.outputs + 2 * self.memory
+        features = self.features_for(game)
+        inputs, outputs = game.inputs + len(features.outputs) + self.noise + self.memory, game.outputs + 2 * self.memory
         if self.layout == "cascade":
             wiring = cascade(inputs, sum(self.hidden), outputs, self.activation, last)
         else:
             wiring = layered(inputs, self.hidden, outputs, self.activation, last)
-        return replace(wiring, memory=self.memory, delay=self.delay, hold=self.hold)
+        return features.joined(replace(wiring, memory=self.memory, delay=self.delay, hold=self.hold))
 
 
 class GauntletSettings(Section):

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from evo.nets.features import Features
 from evo.nets.network import Network, Topology, layered
 from evo.rng import Rng
 from evo.training.normalizer import Folding, Normalization
@@ -15,16 +16,17 @@ _HABITS = 0.4  # the share of a mutant's outputs that are pushed
 _AXIS_PUSH, _LOGIT_PUSH = 0.7, 4.0
 
 
-def random_network(game: Game, normalization: Normalization, rng: Rng) -> Network:
+def random_network(game: Game, features: Features, normalization: Normalization, rng: Rng) -> Network:
     """Return an opponent of reflexes: each output follows a few inputs, or none. It may chase, flee or stand still."""
-    topology, (bias, weight) = _linear(game.inputs, game.outputs), np.square(rng.uniform(2))
+    inputs = len(normalization.mean)
+    topology, (bias, weight) = _linear(inputs, game.outputs), np.square(rng.uniform(2))
     # An axis has no threshold to stay under, so it takes much smaller parameters to keep one still.
     scales = 2 * np.array([bias if kind is Kind.AXIS else 1 for kind in output_kinds(game)])
-    wired = rng.uniform(game.outputs, game.inputs) < _INPUTS_OF_A_REFLEX / game.inputs
-    weights = weight * weight * scales[:, None] * rng.normal(game.outputs, game.inputs) * wired
+    wired = rng.uniform(game.outputs, inputs) < _INPUTS_OF_A_REFLEX / inputs
+    weights = weight * weight * scales[:, None] * rng.normal(game.outputs, inputs) * wired
     biases = bias * scales * rng.normal(game.outputs)
     parameters = np.concatenate([biases, weights.ravel()], dtype=np.float32)
-    return Network(topology, Folding(topology, normalization).folded(parameters))
+    return features.before(Network(topology, Folding(topology, normalization).folded(parameters)))
 
 
 def mutant_of(network: Network, game: Game, rng: Rng) -> Network:

@@ -10,6 +10,7 @@ from evo.players import Player
 from evo.rng import Rng
 from evo.store.documents import Tree
 from evo.store.players import player_from_tree
+from evo.training.geometry import features_for
 from evo.training.normalizer import folding_for_evolution
 from evo.training.openai_es import LinearMap
 from evo.training.settings import NetworkSettings
@@ -27,7 +28,11 @@ def random_parameters(topology: Topology, rng: Rng, game: Game) -> np.ndarray:
     biases[outputs] = 0 if isinstance(game, RealTimeGame) else THRESHOLD
     biases[outputs[outputs_for(game, Kind.BUTTON)]] = THRESHOLD
     parameters = np.concatenate([biases, spread * rng.normal(topology.connections)]).astype(np.float32)
-    return folding_for_evolution(topology, game).folded(parameters)
+    folding = folding_for_evolution(topology, game)
+    parameters = folding.mutation(parameters)
+    if not folding.is_free.all():
+        parameters[~folding.is_free] = features_for(game).network.parameters
+    return parameters
 
 
 def outputs_for(game: Game, kind: Kind) -> list[int]:
@@ -68,7 +73,7 @@ def mutants(
 ) -> np.ndarray:  # fmt: skip
     """Return mutants. Each draws a rate and a size: that share of its parameters moves by about that much.
 
-    `folded` fits the changes to the size of the inputs, as `folding_for_evolution(topology, game).folded` does.
+    `folded` fits the changes to the size of the inputs, as `folding_for_evolution(topology, game).mutation` does.
     """
     rate = np.array(rates)[rng.below(len(rates), count, 1)]
     size = np.array(sizes, np.float32)[rng.below(len(sizes), count, 1)]

@@ -41,9 +41,10 @@ _AXIS_WEIGHT, _AXIS_AGREES, _LEAST_AXIS_NOISE = 4.0, 0.25, 0.03
 def clone(policy: ActorCritic, recording: Decisions, temperature: float, rng: Rng) -> Network:
     """Return the network that best predicts a part of the recording that it did not learn from."""
     game, count = policy.game, len(recording.inputs)
-    statistics = normalizer.with_batch(normalizer.no_statistics(game), recording.inputs.astype(np.float64))
+    fed = policy.features.of(recording.inputs)
+    statistics = normalizer.with_batch(normalizer.no_statistics(policy.inputs), fed.astype(np.float64))
     normalization, allowed = normalizer.normalization(statistics, game), _allowed(game, recording)
-    inputs = (recording.inputs - normalization.mean) * normalization.scale
+    inputs = (fed - normalization.mean) * normalization.scale
     is_held_out = np.arange(count) * _STRETCHES // count % _HELD_OUT == _HELD_OUT // 2
     taught, checked = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
     checked = checked[:: 1 + len(checked) // _MOST_CHECKED]

@@ -18,7 +18,7 @@ from sims.game import Game
 # Entropy would pull it towards random play, and large steps would lose the clone before the value is learnt.
 _NEAR_THE_CLONE = {
     "method": "ppo", "ppo.anchor": 0.3, "ppo.learning_rate": 0.003, "ppo.entropy": 0.0, "ppo.final_entropy": 0.0,
-    "ppo.barrier": 0.0,
+    "ppo.barrier": 0.0, "ppo.rusher_share": 0.0, "network.memory": 0,
 }  # fmt: skip
 
 
@@ -36,6 +36,6 @@ def imitating(path: Path, config: Config, game: Game) -> tuple[Config, NamedPlay
         raise UserError(f"--imitate learns by ppo, not by {config.method}. Leave out --method.")
     if own.memory or own.delay:
         raise UserError("A clone decides from the present observation. Leave out network.memory and network.delay.")
-    policy = ActorCritic(game, tuple(own.hidden), own.activation, hold=own.hold)
+    policy = ActorCritic(game, tuple(own.hidden), own.activation, hold=own.hold, features=own.features_for(game))
     network = clone(policy, read_recording(path, game), config.settings.temperature, Rng(config.seed, "clone"))
     return config, NamedPlayer("the clone", network, player_hash(network))

@@ -44,7 +44,7 @@ class Classic(Method[Network, Settings]):
     def propose(self, rng: Rng) -> list[Network]:
         champion, settings = self.archive[-1], self.settings
         folding = folding_for_evolution(champion.topology, self.arena.game)
-        children = mutants(champion.parameters, settings.mutants, settings.rates, settings.sizes, rng, folding.folded)
+        children = mutants(champion.parameters, settings.mutants, settings.rates, settings.sizes, rng, folding.mutation)
         return [Network(champion.topology, child) for child in children]
 
     def select(self, candidates: Sequence[Network], rng: Rng) -> Verdict:

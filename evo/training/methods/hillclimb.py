@@ -45,13 +45,13 @@ class HillClimb(PoolMethod[HillClimbSettings]):
     def _heat(self, opponents: list[Player], rng: Rng) -> Network:
         """The mean of the best quarter of the mutants, which keeps what they share and cancels their noise."""
         settings, topology = self.settings, self.climber.topology
-        # Weights that only ever grow saturate their neurons, and mutations then change nothing.
-        parent = self.climber.parameters * np.float32(1 - settings.decay)
         folding = folding_for_evolution(topology, self.arena.game)
-        children = mutants(parent, settings.mutants, settings.rates, settings.sizes, rng, folding.folded)
+        # Weights that only ever grow saturate their neurons, and mutations then change nothing.
+        parent = self.climber.parameters * (1 - settings.decay * folding.is_free).astype(np.float32)
+        children = mutants(parent, settings.mutants, settings.rates, settings.sizes, rng, folding.mutation)
         heat = self.arena.play(Offspring(topology, children), opponents, self._starts(settings.pairs, rng))
         best = children[np.argsort(-fitness(heat), kind="stable")[: max(1, len(children) // 4)]]
-        return Network(topology, np.add.reduce(best, axis=0) / np.float32(len(best)))
+        return Network(topology, np.where(folding.is_free, np.add.reduce(best, axis=0) / np.float32(len(best)), parent))
 
     def _starts(self, pairs: int, rng: Rng) -> np.ndarray:
         return training_starts(self.arena.game, self.settings.opponents, pairs, self.settings.practice, rng)

@@ -15,7 +15,7 @@ _PPO = {
     "annealing": 500, "temperature": 0.3, "averaging": 200, "discount": 0.995, "gae_lambda": 0.9, "value_weight": 2.0,
     "win_bonus": 0.0, "shaping": 0.0, "updates": 16, "pool_share": 0.2, "random_share": 0.05, "idle_share": 0.0,
     "mutant_share": 0.0, "attacker_share": 0.1, "attacker_patience": 200, "pairs": 32, "draw_cost": 0.3,
-    "least_urgency": 1.0,
+    "least_urgency": 1.0, "rusher_share": 0.0,
 }  # fmt: skip
 
 GAME = RealTimeGame(
@@ -42,5 +42,5 @@ GAME = RealTimeGame(
     picture=picture,
     bots=bots.BOTS,
     traits=TRAITS,
-    training_defaults={"method": "hillclimb", "ppo": _PPO},
+    training_defaults={"method": "hillclimb", "ppo": _PPO, "network.memory": 0},
 )

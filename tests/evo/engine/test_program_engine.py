@@ -10,6 +10,7 @@ from exported import run, tool
 from programs import TINY, assert_all_ended, game_file, guessing, order_fault
 
 import evo
+from evo.nets.features import NO_FEATURES
 from evo.rng import Rng
 from evo.training.normalizer import no_normalization
 from evo.training.sparring import random_network
@@ -116,5 +117,7 @@ def test_a_client_passes_on_each_agents_controls_and_results(name, interpreter, 
 def test_an_example_plays_its_export_without_python(here, monkeypatch, name, file, command):
     monkeypatch.delenv("SDL_VIDEODRIVER", raising=False)
     game = example(name, command[0], monkeypatch)
-    exported = evo.export(random_network(game, no_normalization(game), Rng(0, "test")), here / file, game=game)
+    exported = evo.export(
+        random_network(game, NO_FEATURES, no_normalization(game.inputs), Rng(0, "test")), here / file, game=game
+    )
     assert "score against random: " in run(EXAMPLES / name, *(word.format(exported) for word in command))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import chase
 import numpy as np
 import pytest
 from exported import library, onnx_session, record
@@ -13,9 +14,12 @@ from evo.nets.network import Network, Node, Topology, cascade, layered
 from evo.players.bots import Baseline
 from evo.rng import Rng
 from evo.search.symmetry import as_played
+from evo.training.random_play import random_play
+from evo.training.settings import NetworkSettings
+from evo.training.variation import random_parameters
 from sims.catalog import load_game
 
-ACTIVATIONS = {"Relu", "Clip", "Sigmoid", "Tanh", "LeakyRelu", "Elu", "Selu"}
+ACTIVATIONS = {"Relu", "Clip", "Sigmoid", "Tanh", "LeakyRelu", "Elu", "Selu", "Sin", "Pow", "Mul"}
 PLAIN = (
     "identity", "relu", "clamp", "sigmoid", "tanh", "neat_sigmoid", "neat_tanh", "neat_clamped", "neat_lelu",
     "neat_elu", "neat_selu",
@@ -49,6 +53,14 @@ def test_a_layered_network_is_a_chain_of_gemms_and_the_command_says_what_is_left
     assert operators(here / "player.onnx") == ["Gemm", "Relu", "Gemm", "Relu", "Gemm"]
     for part in ("3 steps late", "swap the outputs left and right", "above 0.5"):
         assert part in said
+
+
+def test_the_features_of_a_default_network(here):
+    topology = NetworkSettings(features=True, activation="relu").topology(chase.GAME)
+    network = Network(topology, random_parameters(topology, Rng(0), chase.GAME))
+    columns = random_play(chase.GAME).inputs[::40].astype(np.float32)
+    assert {"sin", "inverse_root"} <= {node.activation for node in topology.nodes}
+    assert_computes(evo.export(network, game=chase.GAME, plain=True), columns, network, columns)
 
 
 def test_cascades_and_every_plain_activation(here):

@@ -90,3 +90,10 @@ def test_an_opponent_that_always_wins_is_made_to_slip_until_the_learner_catches_
     for _ in range(10):
         pool.record([member], np.full(1, 0.5))
     assert member.opponent is member.player
+
+
+@pytest.mark.parametrize(("duel", "chosen"), [(0.3, "quick"), (0.52, "quick"), (0.7, "held")])
+def test_the_second_of_two_candidates_stands_only_if_it_clearly_beats_the_first(duel, chosen):
+    table = {("held", "quick"): duel, ("held", "old"): 0.6, ("quick", "old"): 0.6}
+    gauntlet = MaximinGauntlet(TableArena(GAME, table), ["old"], Pool(4, []), GauntletSettings(baselines=False), 8)
+    assert gauntlet.judge(["quick", "held"], Rng(0)).promoted == chosen

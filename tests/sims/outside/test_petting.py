@@ -14,6 +14,7 @@ from programs import TINY
 
 import evo
 from evo.engine.arena import Arena
+from evo.nets.features import NO_FEATURES
 from evo.rng import Rng
 from evo.training.methods.ppo.advantages import estimate_advantages
 from evo.training.methods.ppo.learner import Learner
@@ -292,7 +293,9 @@ def test_an_exports_header_tells_how_its_numbers_differ_from_the_environments(tm
     actions = Dict({"gear": Discrete(3, start=-1), "power": Box(0, 100, ()), "steer": Box(-1, 1, ())})
     game = from_pettingzoo(lambda: Spaces([Discrete(3, start=5)] * 2, [actions] * 2), name="car")
     header = evo.export(
-        random_network(game, no_normalization(game), Rng(0, "test")), tmp_path / "player.py", game=game
+        random_network(game, NO_FEATURES, no_normalization(game.inputs), Rng(0, "test")),
+        tmp_path / "player.py",
+        game=game,
     ).read_text()
     told = "give the value minus 5, and gear is the answer - 1, and power is 50 + 50 times the answer, from 0 to 100."
     assert told in " ".join(header.split())

@@ -9,6 +9,7 @@ import pytest
 from exported import tool
 
 import evo
+from evo.nets.features import NO_FEATURES
 from evo.rng import Rng
 from evo.training.methods.ppo.method import random_network
 from evo.training.normalizer import no_normalization
@@ -151,7 +152,9 @@ def test_a_programs_mask_is_obeyed(served, where):
 def test_an_exports_header_has_what_the_program_says(served, tmp_path, info, told):
     game = served(arenas(2, (1, -1)), info=info)
     header = evo.export(
-        random_network(game, no_normalization(game), Rng(0, "test")), tmp_path / "player.py", game=game
+        random_network(game, NO_FEATURES, no_normalization(game.inputs), Rng(0, "test")),
+        tmp_path / "player.py",
+        game=game,
     ).read_text()
     assert told in " ".join(header.split())
 

@@ -56,7 +56,7 @@ CHANGED, NOT_SEEN = 1, 2
 CHECKSUM_FACTOR = 0x2545F4914F6CDD1D
 
 # The words at `rules`. DUE points to how many more steps are played before a match is compared with CPython.
-CALLBACK, SKIPS_UNSEEN, DUE, OWNER_WORDS = range(4)
+CALLBACK, SKIPS_UNSEEN, DUE = range(3)
 # What the callback `(side, lane, request)` is asked to do. For a bot, the request is ASK plus its number.
 REGISTER, CATCH_UP, SETTLE, COMPARE, ASK = range(5)
 

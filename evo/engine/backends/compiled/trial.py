@@ -40,7 +40,9 @@ def compiled_game(game: Game, bots: Sequence[Bot] = ()) -> "CompiledGame":
     key = *(id(each) if callable(each) else repr(each) for each in members), *chosen  # The entry keeps these alive.
     with _lock:
         found = _known.pop(key) if key in _known else None
-        if not found or (found.code and not found.code.watch.is_unchanged()):
+        with guard():  # A bot in another thread may have its variables swapped in just now.
+            is_stale = found and found.code and not found.code.watch.is_unchanged()
+        if not found or is_stale:
             found = CompiledGame(game, tuple(chosen.values())[:255], found.version + 1 if found else 0)
         _known[key] = found
         if len(_known) > _KEPT:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -13,7 +14,8 @@ from evo.training.methods.ppo.samples import CUT_SHORT, SliceRows, slice_address
 
 _JOB = np.dtype(
     [(name, "i8") for name in ("slices", *(f"{name}_row" for name in SliceRows._fields))]
-    + [(name, "f4") for name in ("discount", "gae_lambda")],
+    + [(name, "f4") for name in ("discount", "gae_lambda")]
+    + [("switch", "i8"), ("distance", "i8"), ("slope", "f4"), ("level", "f4")],
     align=True,
 )
 # Rows of scratch memory. All but the first describe what follows the slice in hand, in each lane.
@@ -21,16 +23,29 @@ POTENTIAL, FOLLOWED, ENDING, REWARD, VALUE, LATER_POTENTIAL, ADVANTAGE, SCRATCH_
 ZERO = np.float32(0)
 
 
+class Pull(NamedTuple):
+    """A further term of the potential: the input at `distance`, times `level` plus `slope` times that at `switch`."""
+
+    switch: int = 0
+    distance: int = 0
+    slope: float = 0.0
+    level: float = 0.0
+
+
+_NO_PULL = Pull()
+
+
 def estimate_advantages(
-    tracks: list[np.ndarray], rows: SliceRows, potential: np.ndarray, discount: float, gae_lambda: float
-) -> None:
+    tracks: list[np.ndarray], rows: SliceRows, potential: np.ndarray, discount: float, gae_lambda: float,
+    pull: Pull = _NO_PULL,
+) -> None:  # fmt: skip
     """Fill in each decision's advantage. Each array is (tracks, slices, rows, LANES).
 
     A decision takes over the rewards and the ending of the slices in which its lane waited. A lane's last decision
     only lends its value, and is marked as none, unless its match ended. `potential` has a weight for each input:
     each change of that sum is paid at once, and taken back when the match ends.
     """
-    job = np.array([(tracks[0].shape[1], *rows, discount, gae_lambda)], _JOB)
+    job = np.array([(tracks[0].shape[1], *rows, discount, gae_lambda, *pull)], _JOB)
     _kernel()(job, slice_addresses(tracks)[:, 0].copy(), potential, np.zeros((SCRATCH_ROWS, LANES), np.float32))
 
 
@@ -76,5 +91,7 @@ def _estimate(jobs: np.ndarray, firsts: np.ndarray, weights: np.ndarray, scratch
                 for lane in range(LANES):
                     potential[lane] += weights[row] * floats(at)[row * LANES + lane]
             for lane in range(LANES):
+                pull = job.level + job.slope * floats(at)[job.switch * LANES + lane]
+                potential[lane] += pull * floats(at)[job.distance * LANES + lane]
                 _look_back(job, at, lane, scratch.ctypes.data)
     return 0

@@ -7,6 +7,7 @@ from sims.board import BoardGame
 from sims.game import Game
 
 HIDDEN = (64, 64)
+_MEMORY = 16  # Few observations show all: a speed, a shot of its own in flight, or what kind of opponent this is.
 _GAUNTLET_SHARE = 0.04
 
 # In a long match the trouble is to find a win at all, and the settings' own defaults are made for that. In a short
@@ -18,11 +19,12 @@ _FOR_SHORT_MATCHES = {
     "entropy": 0.2, "final_entropy": 0.06, "barrier": 0.0, "least_noise": 0.0, "annealing": 200, "temperature": 1.0,
     "magnet": 0.2, "averaging": 150, "decay": 0.0, "discount": 1.0, "gae_lambda": 1.0, "value_weight": 2.0,
     "draw_cost": 0.0, "win_bonus": 0.0, "shaping": 0.0, "updates": 4, "pool_share": 0.0, "random_share": 0.0,
-    "idle_share": 0.0, "mutant_share": 0.0,
+    "idle_share": 0.0, "mutant_share": 0.0, "rusher_share": 0.0,
 }  # fmt: skip
 _PER_CONTROL = ("entropy", "final_entropy", "barrier")  # These terms add up over the controls.
 # Where a seat must move in its turn, nobody can wait for a draw, and no action lasts.
-_FOR_TURNS = {"repeat": 1, "persistence": 1, "draw_cost": 0.0, "win_bonus": 0.0, "shaping": 0.0}
+_FOR_TURNS = {"repeat": 1, "persistence": 1, "draw_cost": 0.0, "win_bonus": 0.0, "shaping": 0.0, "rusher_share": 0.0}
+_SMALL_BATCH = {"matches": 128, "minibatch": 1024}
 _NOTHING_TO_HIDE = 0.1  # the temperature where the position is open and the seats take turns, so no bluff can pay
 _CHANGE_BETWEEN_DECISIONS, _CHANGE_UNDER_ONE_NOISE, _LEAST_DECISIONS = 0.4, 2.8, 15
 
@@ -43,6 +45,9 @@ def defaults_for(game: Game) -> dict[str, object]:
     repeats = long["repeat"], int(_CHANGE_BETWEEN_DECISIONS / change), play.longest // _LEAST_DECISIONS
     own["repeat"] = max(1, min(repeats))
     own["persistence"] = max(1, min(own["persistence"], int(_CHANGE_UNDER_ONE_NOISE / change / own["repeat"])))
+    is_long = length == 1 and not game.takes_turns
+    if not is_long:
+        own |= _SMALL_BATCH
     if game.takes_turns:
         own |= _FOR_TURNS
     if isinstance(game, BoardGame):
@@ -50,7 +55,12 @@ def defaults_for(game: Game) -> dict[str, object]:
     dotted = {f"ppo.{name}": value for name, value in own.items()}
     # Near an equilibrium of mixed actions, a better player wins less against a weak one.
     mixes = own["temperature"] > 0.9
-    return {**dotted, "gauntlet.share": _GAUNTLET_SHARE, "gauntlet.baselines": not mixes}
+    return {
+        **dotted,
+        "network.memory": _MEMORY * is_long,
+        "gauntlet.share": _GAUNTLET_SHARE,
+        "gauntlet.baselines": not mixes,
+    }
 
 
 def settings_for(game: Game) -> PpoSettings:

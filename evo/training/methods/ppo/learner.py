@@ -20,7 +20,7 @@ from evo.rng import MAX_NUMBERS, Rng
 from evo.store.documents import MALFORMED, Tree
 from evo.training import normalizer
 from evo.training.methods.ppo import samples, shaping
-from evo.training.methods.ppo.advantages import estimate_advantages
+from evo.training.methods.ppo.advantages import Pull, estimate_advantages
 from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic
@@ -34,6 +34,7 @@ from sims.outside.program_game import ProgramGame
 _CHUNK = 256  # samples
 _MAX_CHUNKS = 64  # about, in a minibatch, as each has a whole gradient to store
 _LONGEST_WAIT = 8  # times the updates that were asked for
+_PULL = 5.0  # what a rusher is paid for closing in by one standard deviation of the distance
 _STATISTICS_EVERY = 16  # updates; and each of as many at the start
 
 
@@ -61,7 +62,7 @@ class Learner:
                 f"A rollout would hold {numbers:,} numbers, and the limit is {4 * MAX_NUMBERS:,}. "
                 "Lower ppo.matches or ppo.decisions."
             )
-        shape = policy.hidden, policy.activation, policy.memory, policy.delay
+        shape = policy.hidden, policy.activation, policy.memory, policy.delay, policy.features
         hold = policy.hold if policy.hold > 1 else settings.repeat
         self._plan = Plan(*shape, hold, settings.persistence, settings.decisions, settings.dense)
         self.optimizer, self.average = Optimizer(policy.mlp, aligned_zeros(policy.size)), aligned_zeros(policy.size)
@@ -72,12 +73,13 @@ class Learner:
         weakref.finalize(self, forget, self._name)
         self._matches = [Matches()] * self.groups
         self._in_program = ProgramPlayer(game, self._plan) if isinstance(game, ProgramGame) else None
-        self.statistics = normalizer.no_statistics(game)
-        self.normalization = normalizer.no_normalization(game)
+        self.statistics = normalizer.no_statistics(policy.inputs)
+        self.normalization = normalizer.no_normalization(policy.inputs)
         self.reward_statistics = np.zeros(2)  # matches, and the sum of the squares of the game's own reward
-        self.endings, self.potential = np.zeros((0, game.inputs + 1), np.float32), np.zeros(game.inputs, np.float32)
+        self.endings, self.potential = np.zeros((0, policy.inputs + 1), np.float32), np.zeros(policy.inputs, np.float32)
         self.began_trained = False
         self.urgency = 1.0  # multiplies the win bonus and the draw cost
+        self.rushing = 0  # how many of the first groups play with the switch on, and are paid for closing in
         self._anchor: np.ndarray | None = None  # parameters, for inputs that are not normalised
         self.adjust: Callable[[list[np.ndarray]], None] | None = None  # may change the advantages in these tracks
         self.updates = self.earlier_updates = 0  # its own, and those of the player that it goes on from
@@ -123,6 +125,11 @@ class Learner:
             "urgency": self.urgency, "began_trained": self.began_trained,
         }  # fmt: skip
 
+    def as_trained(self, network: Network) -> Network:
+        """Return one of its own networks, deciding as seldom as the learner does."""
+        topology, hold = network.topology, self._plan.hold
+        return network if topology.hold == hold else Network(replace(topology, hold=hold), network.parameters)
+
     def on_equal_terms(self, player: Player) -> Player:
         """Return a network deciding as seldom as the learner does, which costs much strength. Bots stay as they are."""
         own = handicap_of(player)
@@ -146,7 +153,7 @@ class Learner:
             made += 1
             tracks, groups = self._roll_out(opponents, rng, may_be_last=made >= updates)
             potential = self.potential / self.normalization.scale
-            estimate_advantages(tracks, rows, potential, settings.discount, settings.gae_lambda)
+            estimate_advantages(tracks, rows, potential, settings.discount, settings.gae_lambda, self._pull())
             if self.adjust:
                 self.adjust(tracks)
             if settings.shaping and not settings.dense:
@@ -164,6 +171,13 @@ class Learner:
     def _age(self) -> int:
         return self.earlier_updates + self.updates
 
+    def _pull(self) -> Pull:
+        if not (self.rushing and self.policy.features.rush):
+            return Pull()
+        switch, distance = self.policy.features.rush
+        mean, scale = (float(row[switch]) for row in self.normalization)
+        return Pull(switch, distance, -_PULL / scale, -_PULL * mean)
+
     def _roll_out(
         self, opponents: Sequence[Player | None], rng: Rng, *, may_be_last: bool = False
     ) -> tuple[list[np.ndarray], np.ndarray]:
@@ -178,7 +192,8 @@ class Learner:
         may_move = may_be_last or self.arena.cluster is not None
         # Noise that lasts finds the first wins. It also biases the gradient, so it fades as the learner matures.
         persistent = min(self._annealed(2, 0), 1)
-        common = self._serial, may_move, self._plan, persistent, rewards, self.optimizer.parameters, self.normalization
+        parameters = self.optimizer.parameters
+        common = self._serial, may_move, self._plan, persistent, self.rushing, rewards, parameters, self.normalization
         count = min(self.arena.workers, self.groups)
         cuts = [slice(*ends) for ends in itertools.pairwise(self.groups * n // count for n in range(count + 1))]
         tasks = [
@@ -219,7 +234,7 @@ class Learner:
         scale, magnet = 1 / (batch.advantage_size + 1e-6), settings.magnet if self._anchor is None else settings.anchor
         self._magnet[:] = self.average if self._anchor is None else self._anchor
         if self._anchor is not None:
-            self.policy.renormalize(self._magnet, normalizer.no_normalization(self.policy.game), self.normalization)
+            self.policy.renormalize(self._magnet, normalizer.no_normalization(self.policy.inputs), self.normalization)
         gradients.prepare(Weights(scale, settings.clip, settings.value_weight, entropy, magnet, settings.barrier))
         width = max(gradients.length, min(_CHUNK, settings.minibatch, units.size * LANES) // BLOCK * BLOCK // LANES)
         width = gradients.length if self.policy.memory else width

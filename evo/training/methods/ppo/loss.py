@@ -25,7 +25,7 @@ from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
 from evo.jit.rows import prefetch_row, splat, store_row
 from evo.nets import functions
-from evo.nets.mlp import BLOCK, add_weight_gradients, kernel_templates, run_pass, transpose
+from evo.nets.mlp import BLOCK, add_weight_gradients, kernel_templates, padded, run_pass, transpose
 from evo.training.methods.ppo import distributions
 from evo.training.methods.ppo.samples import SliceRows
 
@@ -50,7 +50,7 @@ exp = log = gated_update = gate_gradients = button_terms = button_gradient = axi
 
 
 def scratch_rows(outputs: int, memory: int) -> int:
-    return OUTPUT_ROWS + 4 * outputs + memory
+    return OUTPUT_ROWS + 4 * outputs + 2 + padded(memory)
 
 
 @functools.cache
@@ -66,9 +66,15 @@ def gradient_kernel() -> Callable[..., int]:
     templates = kernel_templates(__name__, copies.fingerprint, **functions_called)
     templates.helpers(
         _button_lane, _axis_lane, _top_lane, _total_lane, _choice_lane, _weight_lane, _button_gradient_lane,
-        _axis_gradient_lane, _mean_lane, _member_gradient_lane, _backward,
+        _axis_gradient_lane, _mean_lane, _member_gradient_lane, _update_cell, _cell_gradients, _keep_cell, _add_cell,
     )  # fmt: skip
-    for template in (_softmax, _log_probabilities, _output_gradients, _forward):  # `each_lane` cannot be inlined.
+    for template in (
+        _softmax,
+        _log_probabilities,
+        _output_gradients,
+        _forward,
+        _backward,
+    ):  # `each_lane` cannot be inlined.
         options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
         templates.namespace[template.__name__] = numba.njit(templates.helper(template).py_func, **options)
     word, table = numba.int64, numba.float32[:, ::1]
@@ -199,17 +205,38 @@ def _output_gradients(loss: np.record, heads: np.ndarray, scratch: int, drawn: i
             each_lane(_button_gradient_lane, (scratch, at, draw, step, (loss.entropy, loss.magnet, loss.barrier)))
 
 
+def _update_cell(cell: int, new: int, old: int, candidates: int, cells: int, left: int) -> None:
+    """One sample's cells take the place of lanes, and only `left` of them are real."""
+    updated = gated_update(floats(old)[cell], floats(candidates)[cell], floats(candidates)[cells + cell])
+    floats(new)[cell] = updated if cell < left else floats(new)[cell]
+
+
+def _cell_gradients(cell: int, later: int, old: int, candidates: int, results: int, cells: int) -> None:
+    """Leaves the gradients of the old memory in `later`, and those of the candidates and the gates in two rows."""
+    inputs = floats(old)[cell], floats(candidates)[cell], floats(candidates)[cells + cell]
+    floats(later)[cell], floats(results)[cell], floats(results)[LANES + cell] = gate_gradients(
+        floats(later)[cell], *inputs
+    )
+
+
+def _keep_cell(cell: int, target: int, source: int, left: int) -> None:
+    floats(target)[cell] = floats(source)[cell] if cell < left else floats(target)[cell]
+
+
+def _add_cell(cell: int, target: int, source: int) -> None:
+    floats(target)[cell] += floats(source)[cell]
+
+
 def _forward(loss: np.record, heads: np.ndarray, at: int, before: int, work: int, spare: int, scratch: int) -> None:
     """Run one slice, and leave the loss's gradient at its outputs. `before` is its track's previous slice, or 0."""
     line, actions, cells = loss.line, loss.drawn_row - loss.outputs_row, loss.outputs_row - loss.memory_row
     outputs, drawn, rows = work + 4 * loss.first_output, at + loss.drawn_row * ROW, scratch + OUTPUT_ROWS * ROW
     transpose(at, LANES, loss.outputs_row, LANES, work, line)
     for lane in range(LANES if before and cells else 0):
-        earlier = floats(work + 4 * (lane - LANES) * line)
-        for cell in range(cells if floats(before + loss.done_row * ROW)[lane] == 0 else 0):
-            candidate = loss.first_output + actions + cell
-            new = gated_update(earlier[loss.memory_row + cell], earlier[candidate], earlier[candidate + cells])
-            floats(work)[lane * line + loss.memory_row + cell] = new
+        for first in range(0, cells if floats(before + loss.done_row * ROW)[lane] == 0 else 0, LANES):
+            own, earlier = work + 4 * (lane * line + first), work + 4 * ((lane - LANES) * line + first)
+            memory, candidates = 4 * loss.memory_row, 4 * (loss.first_output + actions)
+            each_lane(_update_cell, (own + memory, earlier + memory, earlier + candidates, cells, cells - first))
     run_pass(loss.forward, loss.layers, work, loss.parameters)
     transpose(outputs, line, LANES, actions, rows, LANES)
     if loss.magnet:
@@ -233,22 +260,26 @@ def _forward(loss: np.record, heads: np.ndarray, at: int, before: int, work: int
 
 
 def _backward(loss: np.record, at: int, work: int, carried: int, last: bool) -> None:
-    """Backpropagation through time. `carried` is the gradient of the memory that this slice hands on, lane by lane."""
+    """Backpropagation through time.
+
+    `carried` has two spare rows, and then the gradient of the memory that this slice hands on.
+    Each of its row has up to LANES cells of one sample.
+    """
     actions, cells = loss.drawn_row - loss.outputs_row, loss.outputs_row - loss.memory_row
-    for lane in range(LANES if cells else 0):
-        values, later = floats(work + 4 * lane * loss.line), floats(carried + 4 * lane * cells)
-        gradients, candidate = floats(work + 4 * (lane * loss.line + loss.first_gradient)), loss.first_output + actions
-        ends = last or floats(at + loss.done_row * ROW)[lane] != 0
-        for cell in range(cells):
-            inputs = values[loss.memory_row + cell], values[candidate + cell], values[candidate + cells + cell]
-            later[cell], gradients[candidate + cell], gradients[candidate + cells + cell] = gate_gradients(
-                ZERO if ends else later[cell], *inputs
-            )
+    memory, candidates, gradients = 4 * loss.memory_row, 4 * (loss.first_output + actions), 4 * loss.first_gradient
+    for first in range(0, cells, LANES):
+        for lane in range(LANES):
+            own, later = work + 4 * (lane * loss.line + first), carried + (2 + first + lane) * ROW
+            if last or floats(at + loss.done_row * ROW)[lane] != 0:
+                store_row(later, splat(ZERO))
+            each_lane(_cell_gradients, (later, own + memory, own + candidates, carried, cells))
+            each_lane(_keep_cell, (own + gradients + candidates, carried, cells - first))
+            each_lane(_keep_cell, (own + gradients + candidates + 4 * cells, carried + ROW, cells - first))
     run_pass(loss.backward, loss.backward_count, work, loss.transposed)
-    for lane in range(LANES if cells else 0):
-        for cell in range(cells):
-            at_input = lane * loss.line + loss.first_gradient + loss.memory_row + cell
-            floats(carried)[lane * cells + cell] += floats(work)[at_input]
+    for first in range(0, cells, LANES):
+        for lane in range(LANES):
+            own = work + 4 * (lane * loss.line + first)
+            each_lane(_add_cell, (carried + (2 + first + lane) * ROW, own + gradients + memory))
 
 
 def _chunks(

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -23,7 +24,9 @@ from evo.training.variation import continued
 from sims.errors import UserError
 from sims.game import Game
 
-_FIRST_UPDATES = 4  # in a generation, at first, so that a slow game can stop in time
+_IDLE = BASELINES["idle"]
+_FIRST_MATCHES = 512  # summed over a generation's rollouts, at first, so that a slow game can stop in time
+_RUSHERS_WITH_HABITS_AND_QUICK = 0.3, 0.5  # the shares of each. A quick one decides in every step, as a bot does
 _USERS_SHARE = 0.25  # of the matches, at the least, go to the pool when the user has named opponents
 _URGENT_SHORTFALL = 0.12  # of the score against weak partners. The urgency is the square of the share of this
 _URGENCY_MATCHES = 400  # about, that it is averaged over
@@ -33,7 +36,7 @@ _ATTACKER_SUCCESS = 0.75
 
 class Ppo(Method[Network, PpoSettings]):
     Settings = PpoSettings
-    network_defaults: ClassVar = {"hidden": list(HIDDEN), "activation": "relu"}
+    network_defaults: ClassVar = {"hidden": list(HIDDEN), "activation": "relu", "features": True}
 
     def __init__(self, context: Context[Network, PpoSettings]):
         super().__init__(context)
@@ -55,7 +58,15 @@ class Ppo(Method[Network, PpoSettings]):
         if first := None if start is None else continued(start, own, self.game):
             policy = ActorCritic.like(first, self.game)
         else:
-            policy = ActorCritic(self.game, tuple(own.hidden), own.activation, own.memory, own.delay, own.hold)
+            policy = ActorCritic(
+                self.game,
+                tuple(own.hidden),
+                own.activation,
+                own.memory,
+                own.delay,
+                own.hold,
+                own.features_for(self.game),
+            )
         self.learner = Learner(self.arena, policy, self.settings)
         self.learner.start_from(first, rng, self.context.start_learner, keep_schedule=True)
         self.pool.add_versions([network := self.learner.network()], [0])
@@ -64,17 +75,19 @@ class Ppo(Method[Network, PpoSettings]):
         return network
 
     def propose(self, rng: Rng) -> Sequence[Network]:
-        groups, (members, mutants, weak) = self.learner.groups, self._draw_opponents(rng)
-        drawn = *(member.opponent for member in members), *mutants, *weak
-        others = [self.learner.on_equal_terms(player) for player in drawn]
+        learner, groups = self.learner, self.learner.groups
+        learner.rushing = int(self._has_rushers)
+        members, copies, weak = self._draw_opponents(rng)
+        others = [*(learner.on_equal_terms(member.opponent) for member in members), *copies, *weak]
         # Spread out, so that every worker gets some of each kind.
-        places = np.arange(len(others)) * groups // max(len(others), 1)
-        seated = dict(zip(places.tolist(), others, strict=True))
-        updates = min(self.settings.updates, max(_FIRST_UPDATES, self.context.generation // 4, groups // 2))
-        self.report = report = self.learner.learn([seated.get(group) for group in range(groups)], updates, rng)
+        places = learner.rushing + np.arange(len(others)) * (groups - learner.rushing) // max(len(others), 1)
+        seated = dict(zip(places.tolist(), others, strict=True)) | dict.fromkeys(range(learner.rushing), _IDLE)
+        first_updates = max(1, _FIRST_MATCHES // self.settings.matches)
+        updates = min(self.settings.updates, max(first_updates, self.context.generation // 4))
+        self.report = report = learner.learn([seated.get(group) for group in range(groups)], updates, rng)
         played = [(member, place) for member, place in zip(members, places, strict=False) if report.matches[place]]
         self.pool.record([m for m, _ in played], np.array([report.points[p] / report.matches[p] for _, p in played]))
-        against_weak = places[len(members) + len(mutants) :]
+        against_weak = places[len(members) + len(copies) :]
         self._adapt_urgency(report.points[against_weak].sum(), report.matches[against_weak].sum())
         candidate = self.learner.network()
         self._attack_if_due(rng)
@@ -86,7 +99,9 @@ class Ppo(Method[Network, PpoSettings]):
         } | {name: round(getattr(report, name), 6) for name in ("entropy", "kl", "value_error", "clip_fraction")}
         if self.attacker_updates:
             self._columns["attacker_score"] = self.attacker_score
-        return [candidate]
+        # Deciding in every step, it reacts sooner, but acts earlier than it has learnt to. Either can matter more.
+        held = self.learner.as_trained(candidate)
+        return [candidate] if held is candidate else [candidate, held]
 
     def update(self, verdict: Verdict) -> Tree:
         self.pool.hear(verdict, self.archive)
@@ -114,21 +129,30 @@ class Ppo(Method[Network, PpoSettings]):
         self.pool.restore(state["pool"], self.archive)
         self.gauntlet.restore(state["gauntlet"])
 
+    @property
+    def _has_rushers(self) -> bool:
+        return bool(self.settings.rusher_share and self.learner.policy.features.rush and self.learner.groups >= 4)
+
     def _draw_opponents(self, rng: Rng) -> tuple[list[Member], list[Player], list[Player]]:
-        """Return members of the pool, mutants and weak partners: one for each group that does not play itself."""
+        """Return members of the pool, changed copies and weak partners, for the groups that do not play themselves."""
         settings, learner, urgency = self.settings, self.learner, self.learner.urgency
         shares = [
             settings.pool_share,
             settings.mutant_share,
+            settings.rusher_share * self._has_rushers,
             max(urgency, _LEAST_IDLE) * settings.idle_share,
             urgency * settings.random_share,
         ]
-        kinds = rng.draw(np.array([*shares, max(0, 1 - sum(shares))]), learner.groups)
+        kinds = rng.draw(np.array([*shares, max(0, 1 - sum(shares))]), learner.groups - learner.rushing)
         kinds[: int(np.ceil(_USERS_SHARE * learner.groups)) if self.context.opponents else 0] = 0
-        from_pool, mutated, idle, at_random = np.bincount(kinds, minlength=5)[:4].tolist()
-        mutants: list[Player] = [mutant_of(learner.network(), self.game, rng) for _ in range(mutated)]
-        weak: list[Player] = [random_network(self.game, learner.normalization, rng) for _ in range(at_random)]
-        return self.pool.draw(from_pool, rng), mutants, weak + [BASELINES["idle"]] * idle
+        from_pool, mutated, rushing, idle, at_random = np.bincount(kinds, minlength=6)[:5].tolist()
+        own, features = learner.network(), learner.policy.features
+        copies = [learner.on_equal_terms(mutant_of(own, self.game, rng)) for _ in range(mutated)]
+        for has_habits, is_quick in (rng.uniform(rushing, 2) < _RUSHERS_WITH_HABITS_AND_QUICK).tolist():
+            rusher = features.rushing(mutant_of(own, self.game, rng) if has_habits else own)
+            copies.append(rusher if is_quick else learner.on_equal_terms(rusher))
+        reflexes = [random_network(self.game, features, learner.normalization, rng) for _ in range(at_random)]
+        return self.pool.draw(from_pool, rng), copies, [*map(learner.on_equal_terms, reflexes), *[_IDLE] * idle]
 
     def _adapt_urgency(self, points: float, matches: float) -> None:
         """While weak partners are not beaten, they play much and only a win pays. Then the real contest takes over.
@@ -165,7 +189,7 @@ class Ppo(Method[Network, PpoSettings]):
             attacker = Learner(self.arena, own, for_attack(self.settings, trained=True))
             attacker.start_from(self.learner.network(), rng, self.learner.to_go_on())
             return attacker
-        policy, network = ActorCritic(self.game, HIDDEN, memory=own.memory, delay=own.delay, hold=own.hold), None
+        policy, network = replace(own, hidden=HIDDEN, activation="relu"), None
         for member in sorted(self.pool.members, key=lambda member: member.score) if start == "veteran" else ():
             if network is None and isinstance(member.player, Network) and not member.label.startswith("version"):
                 with contextlib.suppress(UserError):  # One of the user's opponents may not be layered.

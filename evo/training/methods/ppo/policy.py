@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from evo.nets.features import NO_FEATURES, Features
 from evo.nets.mlp import CEILINGS, Mlp, aligned_zeros, padded
 from evo.nets.network import Network, Topology, layered
 from evo.rng import Rng
@@ -32,6 +33,7 @@ class ActorCritic:
     memory: int = 0
     delay: int = 0
     hold: int = 1
+    features: Features = NO_FEATURES
 
     def __post_init__(self) -> None:
         if self.activation not in CEILINGS:
@@ -42,7 +44,8 @@ class ActorCritic:
     @classmethod
     def like(cls, network: Network, game: Game) -> Self:
         """Return the shape of a layered network."""
-        topology, previous = network.topology, range(network.topology.inputs)
+        features, head = Features.split(network, game.inputs)
+        topology, previous = head.topology, range(head.topology.inputs)
         layers = [(node, len(list(run))) for node, run in itertools.groupby(topology.nodes)]
         is_layered = bool(layers) and layers[-1][0].activation in ("identity", *CEILINGS)
         for node, width in layers:
@@ -55,15 +58,20 @@ class ActorCritic:
             and len(activations & CEILINGS.keys()) == len(activations) == 1
         ):
             raise UserError(f"ppo can only go on from a layered network of {' or '.join(CEILINGS)} neurons.")
-        if not topology.fits(game):
+        if not network.topology.fits(game):
             raise UserError(f"The network to begin from does not fit {game.name}.")
         hidden = tuple(width for _, width in layers[:-1])
-        return cls(game, hidden, activations.pop(), topology.memory, topology.delay, topology.hold)
+        return cls(game, hidden, activations.pop(), topology.memory, topology.delay, topology.hold, features)
+
+    @property
+    def inputs(self) -> int:
+        """How many numbers the first layer is fed, memory aside."""
+        return self.game.inputs + len(self.features.outputs)
 
     @functools.cached_property
     def mlp(self) -> Mlp:
         outputs = self.game.outputs + 2 * self.memory + 1
-        return Mlp((self.game.inputs + self.memory, *self.hidden, outputs), self.activation)
+        return Mlp((self.inputs + self.memory, *self.hidden, outputs), self.activation)
 
     @property
     def size(self) -> int:
@@ -78,7 +86,7 @@ class ActorCritic:
     def _topology(self) -> Topology:
         widths = self.mlp.widths
         wiring = layered(widths[0], self.hidden, widths[-1] - 1, self.activation, "identity")
-        return replace(wiring, memory=self.memory, delay=self.delay, hold=self.hold)
+        return self.features.joined(replace(wiring, memory=self.memory, delay=self.delay, hold=self.hold))
 
     def temperatures(self, parameters: np.ndarray) -> np.ndarray:
         """Return the size of each output's noise. Squaring gives the same bits on every CPU, as `np.exp` may not."""
@@ -112,15 +120,16 @@ class ActorCritic:
 
         One that was saved at a low `temperature` gets its noise back, or it would not explore.
         """
+        takes_noise, network = network.topology.takes_noise(self.game), Features.split(network, self.game.inputs)[1]
         parameters, topology, node = self.random_parameters(rng), network.topology, 0
         layers = self.mlp.layers(parameters)
         for layer in layers:
             own = layer[:, : layer.shape[1] - (layer is layers[-1])]
             weights = np.stack([network.weights(node + column) for column in range(own.shape[1])], axis=1)
             own[-1] = network.parameters[node : node + own.shape[1]]
-            if node == 0 and topology.takes_noise(self.game):  # It is replaced by its mean.
-                own[-1] += weights[self.game.inputs] / 2
-                weights = np.delete(weights, self.game.inputs, axis=0)
+            if node == 0 and takes_noise:  # It is replaced by its mean.
+                own[-1] += weights[self.inputs] / 2
+                weights = np.delete(weights, self.inputs, axis=0)
             own[:-1], node = weights, node + own.shape[1]
         actions, axes = layers[-1][:, : len(self.kinds)], self.kinds == Kind.AXIS
         threshold = np.where(self.kinds == Kind.BUTTON, THRESHOLD, 0).astype(np.float32)
@@ -140,7 +149,8 @@ class ActorCritic:
         layers[-1] = layers[-1][:, :-1]
         flat = np.concatenate([*(layer[-1] for layer in layers), *(layer[:-1].T.ravel() for layer in layers)])
         temperatures = self.temperatures(parameters) * np.float32(temperature)
-        return Network(_drawing(self._topology, tuple(temperatures.tolist())), flat)
+        topology = _drawing(self._topology, tuple(temperatures.tolist()))
+        return Network(topology, self.features.with_parameters(sum(self.mlp.widths[1:]) - 1, flat))
 
     def value(self, parameters: np.ndarray, normalization: Normalization) -> np.ndarray:
         """Return the value head: a weight for each of the player's inputs and nodes, and then a bias."""
@@ -155,18 +165,17 @@ class ActorCritic:
     def renormalize(self, parameters: np.ndarray, old: Normalization, new: Normalization) -> None:
         """Change the first layer so that it computes under the new normalisation what it did under the old one."""
         layer = self.mlp.layers(parameters)[0]
-        weights = layer[: self.game.inputs]
+        weights = layer[: self.inputs]
         weights *= (old.scale / new.scale)[:, None]
         shift = (new.mean.astype(np.float64) - old.mean) * new.scale
         layer[-1] += np.add.reduce(weights * shift[:, None], axis=0)
 
     @property
     def _read_by_value(self) -> list[int]:
-        first = sum(self.mlp.widths[:-2])
-        return [*range(first, first + self.mlp.widths[-2]), -1]
+        return [*self._topology.nodes[-1].sources, -1]
 
     def _folded_layers(self, parameters: np.ndarray, normalization: Normalization) -> list[np.ndarray]:
-        self.renormalize(folded := parameters.copy(), normalization, no_normalization(self.game))
+        self.renormalize(folded := parameters.copy(), normalization, no_normalization(self.inputs))
         return self.mlp.layers(folded)
 
 

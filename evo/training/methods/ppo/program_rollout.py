@@ -25,11 +25,13 @@ class _RecordingSide(Side):
 
     def __init__(self, actor: Actor, game: ProgramGame):
         super().__init__(actor.controller, game)
-        self._slice = actor.words["slice"]
+        self._slice, self._rushing = actor.words["slice"], actor.words["rushing"]
+        self.rushes = np.zeros(self.plays.size, bool)  # by agent
         self.address = self.stride = 0  # of the first group's slice, and from there to the next group's
 
     def run(self, group: int) -> None:
         self._slice[0] = self.address + group * self.stride
+        self._rushing[0] = (self.rushes.reshape(-1, LANES)[group] << np.arange(LANES)).sum()
         super().run(group)
 
 
@@ -91,6 +93,7 @@ class ProgramPlayer:
         rounds, group = divmod(self._begun, len(task.opponents))
         seat, opponent, self._begun = rounds % 2, task.opponents[group], self._begun + 1
         self._seating.seat(2 * arena + seat, self._learner, seed)
+        self._learner.rushes[2 * arena : 2 * arena + 2] = group < task.rushing
         other = self._learner if opponent is None else self._seating.side_of(opponent)
         self._seating.seat(2 * arena + 1 - seat, other, seed)
         self._counted[arena] = group, seat, opponent

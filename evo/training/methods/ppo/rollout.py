@@ -9,10 +9,12 @@ from evo.engine.backends.choice import backend_of, serves
 from evo.engine.controllers import codec
 from evo.engine.controllers.choice import Controller, controller_of, with_handicaps
 from evo.engine.controllers.in_python import Snapshot
-from evo.engine.layout import SEED, STEP
+from evo.engine.layout import ALL_LANES, SEED, STEP
 from evo.jit.compiling import aligned_rows
 from evo.jit.lanes import LANES, ROW
-from evo.nets.mlp import aligned_zeros, forward_pass, work_memory
+from evo.nets.evaluator import forward_routine, program_of
+from evo.nets.features import Features
+from evo.nets.mlp import aligned_zeros, forward_pass, padded, work_memory
 from evo.players import Player
 from evo.players.bots import Baseline, Bot
 from evo.players.handicap import handicap_of, unhandicapped
@@ -35,6 +37,7 @@ class Plan(NamedTuple):
     activation: str
     memory: int
     delay: int
+    features: Features
     hold: int
     persistence: int
     decisions: int
@@ -63,6 +66,7 @@ class Task(NamedTuple):
     may_move: bool  # whether its matches may be saved, or go on in another process
     plan: Plan
     persistent: float  # the share of the matches in which noise lasts
+    rushing: int  # how many of the first groups learn to rush
     rewards: Rewards
     parameters: np.ndarray
     normalization: Normalization
@@ -104,21 +108,32 @@ class Actor:
     """The policy as a controller, which records each decision at the address in `words["slice"]`."""
 
     def __init__(self, game: Game, plan: Plan, hold: int = 1):
-        self.policy = policy = ActorCritic(game, plan.hidden, plan.activation, plan.memory, plan.delay)
+        self.policy = policy = ActorCritic(
+            game, plan.hidden, plan.activation, plan.memory, plan.delay, features=plan.features
+        )
         self.rows, tables, mlp = slice_rows(policy), codec.codec_of(game), policy.mlp
-        self.parameters, self.normalization = aligned_zeros(policy.size), np.zeros((2, game.inputs), np.float32)
+        self.parameters, self.normalization = aligned_zeros(policy.size), np.zeros((2, policy.inputs), np.float32)
         self.temperatures, work = np.ones(game.outputs, np.float32), work_memory(mlp, LANES)
         scales, products = (
             np.array([(tables.table, self.temperatures.ctypes.data)], codec.NOISE_SCALES),
             forward_pass(mlp),
         )
+        program = program_of(plan.features.network.topology)
+        fixed, values = (
+            program.weights(plan.features.network.parameters),
+            aligned_rows(max(game.inputs, program.rows, padded(mlp.widths[-1]))),
+        )
         words = (
             0, self.parameters.ctypes.data, *(row.ctypes.data for row in self.normalization), tables.table,
-            tables.encode, codec.routine(codec.perturb).address, scales.ctypes.data, tables.decode,
+            tables.encode, forward_routine().address, program.address, fixed.ctypes.data, values.ctypes.data,
+            codec.routine(codec.perturb).address, scales.ctypes.data, tables.decode,
             products.ctypes.data, len(products), work.ctypes.data, mlp.line, mlp.values[-2], plan.hold,
-            plan.persistence, 0, *self.rows,
+            plan.persistence, 0, values[plan.features.network.topology.values - 1].ctypes.data, 0, *self.rows,
         )  # fmt: skip
-        self.words, self._owns = np.array([words], kernel.ACTOR), (tables, scales, products, work)
+        self.words, self._owns = (
+            np.array([words], kernel.ACTOR),
+            (tables, scales, products, work, program, fixed, values),
+        )
         acting = Controller(kernel.kernels()[0].address, self.words.ctypes.data, plan.memory)
         self.controller = with_handicaps(acting, game, plan.delay, hold)  # The memory is its last scratch rows.
 
@@ -180,6 +195,7 @@ class _GroupPlayer:
         groups["tracks"] = tracks.ctypes.data + (np.cumsum(counts) - counts) * tracks.strides[0]
         groups["restart"] = [matches.rows is None for matches in task.matches]
         groups["watched"] = [task.plan.delay > 0 or _watches(opponent, task.plan.hold) for opponent in task.opponents]
+        groups["rushing"][: max(0, task.rushing - task.first)] = ALL_LANES
         self._seat_opponents(task, groups)
         self._run(np.array([(*self.job, *task.rewards)], kernel.ROLLOUT), groups, task)
         words = self.memory.view(np.int32)

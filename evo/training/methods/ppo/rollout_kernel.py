@@ -12,10 +12,10 @@ import numpy as np
 from evo.engine.backends.base import TRUNCATED, UNSEEN
 from evo.engine.controllers.codec import HEAD, NONE, TABLE
 from evo.engine.layout import SEAT, SEED, SKIPPED, STEP, WAITING
-from evo.jit.addresses import call, floats, ints, untyped
+from evo.jit.addresses import call, floats, ints, longs, untyped
 from evo.jit.compiling import Routine, rewriter
 from evo.jit.injection import injected
-from evo.jit.lanes import LANES, ROW
+from evo.jit.lanes import LANES, ROW, each_lane
 from evo.jit.rows import load_row, lowest_bit, splat, store_row
 from evo.nets import functions
 from evo.nets.mlp import kernel_templates, run_pass, transpose
@@ -27,10 +27,12 @@ def _fields(kind: str, names: str) -> list[tuple[str, str]]:
     return [(name, kind) for name in names.split()]
 
 
-# The policy as a controller. It decides only while `slice` is set, and records there.
+# The policy as a controller. It decides only while `slice` is set, and records there. `rushing` has a bit for each
+# lane in which the feature at `switch` is on.
 ACTOR = np.dtype(
-    _fields("i8", "slice parameters mean scale table encode perturb scales decode forward layers work line")
-    + _fields("i8", "first_output hold persistence persistent")
+    _fields("i8", "slice parameters mean scale table encode evaluate features feature_weights values")
+    + _fields("i8", "perturb scales decode forward layers work line first_output hold persistence persistent")
+    + _fields("i8", "switch rushing")
     + _fields("i8", " ".join(f"{name}_row" for name in SliceRows._fields))
 )
 # Offsets are in bytes from a group's memory. `totals` is a row for each side with the game's reward so far.
@@ -42,10 +44,11 @@ ROLLOUT = np.dtype(
 )
 # `opponent` is 0 in self-play, where side 1 has the second track. `watched`: a player observes between two decisions.
 GROUP = np.dtype(
-    _fields("i8", "memory seeds tracks opponent argument scratch restart watched")
+    _fields("i8", "memory seeds tracks opponent argument scratch restart watched rushing")
     + _fields("f8", "steps matches score draws squared_rewards")
 )
 SHARE_STEPS = 1024  # `persistent` is a share of the matches, in this many parts
+ZERO = np.float32(0)
 FINISHED, GAME_RAISED, OPPONENT_RAISED = range(3)
 
 Play = Callable[[np.ndarray, np.ndarray], tuple[int, int, int]]
@@ -58,7 +61,7 @@ def kernels() -> tuple[Routine, Play]:
     """Return the policy's routine, and `play(rollout, groups) -> (status, group, lane)`."""
     copies = rewriter()
     templates = kernel_templates(__name__, copies.fingerprint, gated_update=copies.function(functions.gated_update))
-    templates.helpers(_strike_out, _perturb, _begin, _settle, _decide, _step)
+    templates.helpers(_strike_out, _perturb, _recall_lane, _remember_lane, _begin, _settle, _decide, _step)
     signature = numba.types.UniTuple(numba.int64, 3)(numba.from_dtype(ROLLOUT)[::1], numba.from_dtype(GROUP)[::1])
     return templates.routine(_act), templates.function(_play, signature)
 
@@ -91,34 +94,48 @@ def _perturb(own: np.record, side: int, drawn: int) -> None:
     store_row(side + STEP * ROW, steps)
 
 
+def _recall_lane(lane: int, side: int, memory: int, fed: int) -> None:
+    floats(memory)[lane] = floats(fed)[lane] = floats(memory)[lane] if ints(side)[STEP * LANES + lane] else ZERO
+
+
+def _remember_lane(lane: int, decided: int, memory: int, candidate: int, gate: int) -> None:
+    new = gated_update(floats(memory)[lane], floats(candidate)[lane], floats(gate)[lane])
+    floats(memory)[lane] = new if floats(decided)[lane] else floats(memory)[lane]
+
+
 def _act(data: int, side: int, scratch: int) -> int:
-    """The scratch rows hold the memory."""
+    """The scratch rows hold the memory. The rows of `values` hold first the features' nodes, and later the outputs."""
     own = numba.carray(untyped(data), 1, ACTOR)[0]
     at, work, line, actions = own.slice, own.work, own.line, own.drawn_row - own.outputs_row
     if not at:
         return 0
-    call(own.encode, own.table, side, at)
+    call(own.encode, own.table, side, own.values)
+    call(own.evaluate, own.features, own.feature_weights, own.values)
+    for lane in range(LANES if own.rushing else 0):
+        floats(own.switch)[lane] = own.rushing >> lane & 1
+    inputs = own.memory_row - longs(own.features)[1]
     for index in range(own.memory_row):
         mean, scale, row = floats(own["mean"])[index], floats(own.scale)[index], floats(at + index * ROW)
+        fed = floats(own.values + (index * ROW if index < inputs else longs(own.features)[2 + index - inputs]))
         for lane in range(LANES):
-            row[lane] = (row[lane] - mean) * scale
+            row[lane] = (fed[lane] - mean) * scale
     cells = own.outputs_row - own.memory_row
-    for index in range(cells * LANES):
-        fresh = ints(side)[STEP * LANES + index % LANES] == 0
-        floats(scratch)[index] = floats(at + own.memory_row * ROW)[index] = 0 if fresh else floats(scratch)[index]
+    for cell in range(cells):
+        each_lane(_recall_lane, (side, scratch + cell * ROW, at + (own.memory_row + cell) * ROW))
     transpose(at, LANES, own.outputs_row, LANES, work, line)
     run_pass(own.forward, own.layers, work, own.parameters)
     outputs, drawn = work + 4 * own.first_output, at + own.drawn_row * ROW
-    transpose(outputs, line, LANES, actions, at + own.outputs_row * ROW, LANES)
+    transpose(outputs, line, LANES, actions + 2 * cells + 1, own.values, LANES)
     for lane in range(LANES):
-        fed, answers = floats(work + 4 * (lane * line + own.memory_row)), floats(outputs + 4 * (lane * line + actions))
         decides = (ints(side)[WAITING * LANES + lane] | ints(side)[SKIPPED * LANES + lane]) == 0
         floats(at + own.decided_row * ROW)[lane] = decides
-        for cell in range(cells if decides else 0):
-            floats(scratch)[cell * LANES + lane] = gated_update(fed[cell], answers[cell], answers[cells + cell])
-        floats(at + own.value_row * ROW)[lane] = answers[2 * cells]
+    for cell in range(cells):
+        candidate, memory = own.values + (actions + cell) * ROW, scratch + cell * ROW
+        each_lane(_remember_lane, (at + own.decided_row * ROW, memory, candidate, candidate + cells * ROW))
+    store_row(at + own.value_row * ROW, load_row(own.values + (actions + 2 * cells) * ROW))
     for index in range(actions):
-        store_row(drawn + index * ROW, load_row(at + (own.outputs_row + index) * ROW))
+        store_row(at + (own.outputs_row + index) * ROW, load_row(own.values + index * ROW))
+        store_row(drawn + index * ROW, load_row(own.values + index * ROW))
     _perturb(own, side, drawn)
     call(own.decode, own.table, side, drawn)
     _strike_out(own.table, side, drawn)
@@ -208,6 +225,7 @@ def _play(jobs: np.ndarray, groups: np.ndarray) -> tuple[int, int, int]:
     actor = numba.carray(untyped(job.actor), 1, ACTOR)[0]
     for number in range(len(groups)):
         group = groups[number]
+        actor.rushing = group.rushing
         for lane in range(LANES if group.restart else 0):
             if not _begin(job, group, lane, 0, 0):
                 return GAME_RAISED, number, lane

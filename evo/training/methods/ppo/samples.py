@@ -43,7 +43,7 @@ class Samples(NamedTuple):
 
 
 def slice_rows(policy: ActorCritic) -> SliceRows:
-    memory, actions = policy.game.inputs, policy.game.outputs
+    memory, actions = policy.inputs, policy.game.outputs
     outputs = memory + policy.memory
     return SliceRows(memory, outputs, outputs + actions, *range(outputs + 2 * actions, outputs + 2 * actions + 7))
 

@@ -16,12 +16,12 @@ AttackerStarts = Annotated[list[AttackerStart], BeforeValidator(as_list)]
 class LearnerSettings(Section):
     """How one network learns. docs/training.md explains each."""
 
-    matches: Annotated[Count, Field(ge=16, le=65_536, multiple_of=16)] = 128
+    matches: Annotated[Count, Field(ge=16, le=65_536, multiple_of=16)] = 256
     decisions: Annotated[Count, Field(ge=4, le=1024, multiple_of=4)] = 32
     repeat: Annotated[Count, Field(ge=1, le=600)] = 4
     persistence: Annotated[Count, Field(ge=1, le=1024)] = 8
     epochs: Annotated[Count, Field(ge=1, le=100)] = 2
-    minibatch: Annotated[Count, Field(ge=64, le=2**20, multiple_of=64)] = 1024
+    minibatch: Annotated[Count, Field(ge=64, le=2**20, multiple_of=64)] = 2048
     learning_rate: Rate = 0.01
     final_learning_rate: Rate = 0.0003
     entropy: Weight = 0.04
@@ -47,10 +47,11 @@ class LearnerSettings(Section):
 
 class PpoSettings(LearnerSettings):
     updates: Annotated[Count, Field(ge=1, le=10**4)] = 8  # in a generation
-    pool_share: Share = 0.1  # of the matches, as are the next three
+    pool_share: Share = 0.1  # of the matches, as are the next four
     random_share: Share = 0.3
     idle_share: Share = 0.2
     mutant_share: Share = 0.1
+    rusher_share: Share = 0.2
     least_urgency: Share = 0.12
     pool: Population = 64
     attacker_share: float = Field(0.0, ge=0, le=0.9)  # of the updates

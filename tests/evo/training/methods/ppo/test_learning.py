@@ -15,6 +15,7 @@ from small_runs import small
 
 import evo
 from evo.nets.evaluator import activations
+from evo.nets.features import NO_FEATURES
 from evo.rng import Rng
 from evo.store.players import player_from_tree
 from evo.training import normalizer
@@ -26,7 +27,7 @@ from sims.catalog import load_game
 from sims.games.pushoff import GAME
 
 # Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
-GOLDEN_DIGEST = "43ce06f0a25199f04f138a4999de1e8386da8e918960fe07a8f1369cece5e8b6"
+GOLDEN_DIGEST = "4ad014e17c2d111a62d58da2b11b1fa6525c65aab79f485f39bf1768d8350de5"
 GOLDEN_RUN = ["train", "--method", "ppo", "--seed", "1", "--generations", "3", "--json", "--set", "ppo.updates=3"]
 GOLDEN_RUN += ["--set", "ppo.temperature=1"]
 Hand = enum.Enum("Hand", "ROCK PAPER SCISSORS")
@@ -191,7 +192,7 @@ def test_a_game_in_which_random_play_dies_early_is_not_taken_for_a_short_one():
 def test_a_network_that_begins_a_run_keeps_its_choices_through_ppo_and_back(here):
     shipped, game = evo.load("champion").player, GAME.with_rules({})
     policy, inputs = ActorCritic.like(shipped, game), Rng(0).normal(500, 13)
-    unscaled = normalizer.normalization(normalizer.no_statistics(game), game)
+    unscaled = normalizer.normalization(normalizer.no_statistics(game.inputs), game)
     same = policy.network(policy.parameters_of(shipped, Rng(0)), unscaled)
     theirs, ours = (activations(one, inputs)[:, list(one.topology.outputs)] > 0.5 for one in (shipped, same))
     assert 0.2 < theirs.mean() < 0.8 and np.array_equal(theirs, ours)
@@ -221,13 +222,13 @@ def test_attackers_begin_in_turn_from_the_pool_random_weights_and_the_learner_al
     arguments = small("ppo", config={"network": {"hidden": [8]}, "ppo": starts}, opponents="champion")
     straight = evo.train(generations=3, **arguments)
     attackers = [player_from_tree(each["player"]) for each in straight.state["method"]["pool"] if "player" in each]
-    assert [len(one.topology.nodes) - 4 for one in attackers] == [32, 64 + 64, 8]
+    assert [sum(ActorCritic.like(one, GAME).hidden) for one in attackers] == [32, 64 + 64, 8]
     assert evo.resume(evo.train(generations=1, **arguments), generations=3, workers=1).digest == straight.digest
 
 
 def test_some_random_networks_keep_an_axis_still_and_some_push_it():
     game, rng = one_step_game(Number, Number, lambda state, seat: Number(0), lambda *_: DRAW), Rng(0)
-    networks = (random_network(game, normalizer.no_normalization(game), rng) for _ in range(400))
+    networks = (random_network(game, NO_FEATURES, normalizer.no_normalization(1), rng) for _ in range(400))
     pushes = np.array([abs(activations(one, np.ones((1, 1), np.float32))[0, -1]) for one in networks])
     assert (pushes < 0.01).mean() > 0.15 and (pushes > 0.5).mean() > 0.15
 
