@@ -12,12 +12,11 @@ import numba
 from llvmlite import binding
 
 from evo.compiler.link import LINKED_LATE
-from evo.jit.assembling import target_machine
-from evo.jit.cachefiles import prune
+from evo.jit.assembling import engine_for, target_machine
+from evo.jit.cachefiles import read_sealed, write_sealed
 from evo.jit.internals import cache_folder, host_cpu_features, llvm_lock
 from evo.jit.interrupts import signals_deferred
 
-_SEAL_BYTES = hashlib.sha256().digest_size
 _engines: dict[str, binding.ExecutionEngine] = {}  # Each owns its code, for as long as the process lasts.
 _provided: dict[str, int] = {}
 
@@ -36,9 +35,7 @@ def load(text: str, optimised: bool) -> binding.ExecutionEngine:
         library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
         for name in set(re.findall(r"^declare \w+ @c\.(\w+)", text + LINKED_LATE, re.MULTILINE)):
             binding.add_symbol(f"c.{name}", _provided.get(name) or ctypes.cast(library[name], ctypes.c_void_p).value)
-        machine = target_machine()
-        empty = binding.parse_assembly(f'target triple = "{binding.get_process_triple()}"')
-        engine = binding.create_mcjit_compiler(empty, machine, use_lmm=numba.config.USE_LLVMLITE_MEMORY_MANAGER)
+        engine = engine_for(binding.parse_assembly(""))
         engine.add_object_file(binding.ObjectFileRef.from_data(_cached(key, text, optimised)))
         engine.finalize_object()
         _engines[key] = engine
@@ -50,17 +47,13 @@ def _cached(key: str, text: str, optimised: bool) -> bytes:
     path = None
     with contextlib.suppress(OSError, RuntimeError):
         path = cache_folder(_compiled) / f"game_{key}-0.py.nbc"
-        sealed = path.read_bytes()
-        if hashlib.sha256(code := sealed[:-_SEAL_BYTES]).digest() == sealed[-_SEAL_BYTES:]:
+        if code := read_sealed(path):
             os.utime(path)
             return code
     code = _compiled(text, optimised)
     if path:
         with contextlib.suppress(OSError):
-            temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-            temporary.write_bytes(code + hashlib.sha256(code).digest())
-            temporary.replace(path)
-            prune(path.parent)
+            write_sealed(path, code)
     return code
 
 

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from evo.compiler.errors import Unsupported
 from evo.compiler.simplify import Nested, simplified
+from sims.float32.parsing import parse
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -155,7 +156,7 @@ def _definitions(source: str) -> dict[tuple[str, int], list[ast.FunctionDef | as
     found: dict[tuple[str, int], list[ast.FunctionDef | ast.Lambda]] = {}
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+            tree = parse(source)
     except SyntaxError:
         return found
     for node in ast.walk(tree):

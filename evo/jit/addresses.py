@@ -56,11 +56,12 @@ def record_at(typing: Typing, address: types.Type, dtype: types.Type) -> Overloa
 
 @intrinsic
 def records_at(typing: Typing, address: types.Type, count: types.Type, dtype: types.Type) -> Overload:
-    """An array of such records. `numba.carray` would compile a function of its own for each dtype."""
+    """An array of such records, or of numbers. `numba.carray` would compile a function of its own for each dtype."""
     kind = types.Array(dtype.dtype, 1, "C")
 
     def emit(context: Context, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
-        array, size = context.make_array(kind)(context, builder), IR_LONG(dtype.dtype.size)
+        array = context.make_array(kind)(context, builder)
+        size = IR_LONG(context.get_abi_sizeof(context.get_data_type(dtype.dtype)))
         data = builder.inttoptr(values[0], array.data.type)
         context.populate_array(array, data=data, shape=[values[1]], strides=[size], itemsize=size, meminfo=None)
         return array._getvalue()

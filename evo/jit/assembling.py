@@ -22,13 +22,16 @@ def target_machine(opt: int = 2) -> binding.TargetMachine:
     )
 
 
+def engine_for(module: binding.ModuleRef) -> binding.ExecutionEngine:
+    module.triple = binding.get_process_triple()
+    return binding.create_mcjit_compiler(module, target_machine(), use_lmm=numba.config.USE_LLVMLITE_MEMORY_MANAGER)
+
+
 @signals_deferred()
 @llvm_lock
 def machine_code(function: ir.Function) -> int:
     """Compile a function and return its address, which stays valid for good."""
-    function.module.triple = binding.get_process_triple()
-    module = binding.parse_assembly(str(function.module))
-    engine = binding.create_mcjit_compiler(module, target_machine(), use_lmm=numba.config.USE_LLVMLITE_MEMORY_MANAGER)
+    engine = engine_for(binding.parse_assembly(str(function.module)))
     engine.finalize_object()
     _engines.append(engine)
     return int(engine.get_function_address(function.name))

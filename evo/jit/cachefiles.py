@@ -36,19 +36,29 @@ def is_cached(function: Template) -> bool:
 def verified(function: Template) -> Iterator[None]:
     """Around a cached compile: removes the function's damaged files before it, and seals its new ones after it."""
     folder, pattern = cache_folder(function), _pattern(function)
-    for path, _ in _unsealed(folder, pattern):
+    for path in _unsealed(folder, pattern):
         path.unlink(missing_ok=True)
     yield
     _mark_as_used(folder, pattern)
-    for path, data in _unsealed(folder, pattern):
-        temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-        try:
-            temporary.write_bytes(data + hashlib.sha256(data).digest())
-            temporary.replace(path)
-        except OSError:  # It is then compiled again next time.
-            temporary.unlink(missing_ok=True)
-        if path.suffix == ".nbi":
-            prune(folder)
+    for path in _unsealed(folder, pattern):
+        with contextlib.suppress(FileNotFoundError):
+            write_sealed(path, path.read_bytes())
+
+
+def read_sealed(path: Path) -> bytes | None:
+    """Return what the file holds before its seal, or None if that does not match."""
+    data = path.read_bytes()
+    return data[:-_SEAL_BYTES] if hashlib.sha256(data[:-_SEAL_BYTES]).digest() == data[-_SEAL_BYTES:] else None
+
+
+def write_sealed(path: Path, data: bytes) -> None:
+    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        temporary.write_bytes(data + hashlib.sha256(data).digest())
+        temporary.replace(path)
+    except OSError:  # It is then compiled again next time.
+        temporary.unlink(missing_ok=True)
+    _prune(path.parent)
 
 
 def _mark_as_used(folder: Path, pattern: str) -> None:
@@ -57,7 +67,7 @@ def _mark_as_used(folder: Path, pattern: str) -> None:
             os.utime(path)
 
 
-def prune(folder: Path) -> None:
+def _prune(folder: Path) -> None:
     """Remove the files that have not been used for long, and the least recently used ones beyond the size limit."""
     files = []
     for path in folder.glob("*.nb[ic]*"):
@@ -72,9 +82,8 @@ def prune(folder: Path) -> None:
                 path.unlink()
 
 
-def _unsealed(folder: Path, pattern: str) -> Iterator[tuple[Path, bytes]]:
+def _unsealed(folder: Path, pattern: str) -> Iterator[Path]:
     for path in sorted(folder.glob(pattern)):
         with contextlib.suppress(FileNotFoundError):  # Another process may be at the same files.
-            data = path.read_bytes()
-            if hashlib.sha256(data[:-_SEAL_BYTES]).digest() != data[-_SEAL_BYTES:]:
-                yield path, data
+            if read_sealed(path) is None:
+                yield path

@@ -4,20 +4,23 @@ Each is compiled when a network first uses it, so a default run pays for none of
 """
 
 import functools
-from typing import Any
+from collections.abc import MutableSequence
+from typing import cast
 
 import numpy as np
 
 from evo.jit.addresses import floats, longs
 from evo.jit.compiling import Routine, Templates, rewriter
+from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
 from evo.nets.functions import ACTIVATIONS, AGGREGATIONS
 from evo.nets.program import INSTRUCTION_WORDS
 
 _, PRODUCT, MAX, MIN, MAXABS, MEDIAN, MEAN = range(len(AGGREGATIONS))
+_HALF = cast(float, np.float32(0.5))
 
 # Injected:
-activation: Any = None
+activation = injected
 AGGREGATION = 0
 
 
@@ -42,7 +45,7 @@ def _activate(row: int, _: int, __: int) -> int:
     return int(each_lane(_activate_lane, (row,)))
 
 
-def _combine(so_far: Any, term: Any) -> Any:
+def _combine(so_far: float, term: float) -> float:
     if AGGREGATION == PRODUCT:
         return so_far * term
     if AGGREGATION == MEAN:
@@ -51,7 +54,7 @@ def _combine(so_far: Any, term: Any) -> Any:
     return term if beyond else so_far
 
 
-def _median(terms: Any, count: int, result: Any) -> None:
+def _median(terms: MutableSequence[float], count: int, result: MutableSequence[float]) -> None:
     """An exchange sort of whole rows: its steps do not depend on the values, so the lanes stay together."""
     for end in range(1, count):
         for upper in range(end * LANES, 0, -LANES):
@@ -60,7 +63,7 @@ def _median(terms: Any, count: int, result: Any) -> None:
                 terms[at - LANES], terms[at] = (b, a) if b < a else (a, b)
     for lane in range(LANES):
         low, high = terms[(count - 1) // 2 * LANES + lane], terms[count // 2 * LANES + lane]
-        result[lane] = low if count % 2 else (low + high) * np.float32(0.5)
+        result[lane] = low if count % 2 else (low + high) * _HALF
 
 
 def _aggregate(instruction: int, weights: int, rows: int) -> int:

@@ -175,10 +175,6 @@ def float_floordiv(a: float, b: float) -> float:
     return whole + 1.0 if quotient - whole > 0.5 else whole
 
 
-def float_divmod(a: float, b: float) -> tuple[float, float]:
-    return float_floordiv(a, b), float_mod(a, b)
-
-
 def isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
     if rel_tol < 0 or abs_tol < 0:
         raise ValueError

@@ -3,11 +3,10 @@
 import functools
 import warnings
 
-import numba
 import numpy as np
 
 from evo.engine.layout import CONTROLS, MEMORY, SEAT, SEED, STEP, WAITING, Layout, layout_of
-from evo.jit.addresses import floats, ints
+from evo.jit.addresses import ints, records_at
 from evo.jit.compiling import MachineRewriter, Routine, Templates
 from evo.jit.injection import injected
 from evo.jit.lanes import LANES, any_nan, each_lane, read_record, write_record
@@ -22,6 +21,7 @@ from sims.game import Game
 from sims.observations import Observation
 
 _EXTRAS = ("noise", "memory", "seat")
+_NUMBER = np.dtype(np.float32)
 
 # Injected: the bot, the functions between its records and numbers, and the positions in _EXTRAS of its parameters.
 act = noise = observation = as_numbers = ask = first_lane = second_lane = injected
@@ -98,7 +98,7 @@ def _bot_lane(lane: int, side: int) -> None:
         return
     obs = observation(read_record(OBSERVED, side, SEEN * LANES + lane, LANES))
     draw = noise(words[SEED * LANES + lane], words[STEP * LANES + lane], seat)
-    memory = numba.carray(floats(side + 4 * (MEMORY * LANES + lane * MEMORY_SIZE)), MEMORY_SIZE)
+    memory = records_at(side + 4 * (MEMORY * LANES + lane * MEMORY_SIZE), MEMORY_SIZE, _NUMBER)
     numbers = as_numbers(ask(obs, (draw, memory, seat)))
     if any_nan(numbers):
         raise ValueError

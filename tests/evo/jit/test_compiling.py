@@ -178,7 +178,7 @@ def test_threads_read_source_at_the_same_time():
     """A cluster's worker has several. A collection in the middle of a parse lets another thread in."""
 
     def name_at(depth):
-        return name_at(depth - 1) if depth else definition(cachefiles.prune).name
+        return name_at(depth - 1) if depth else definition(cachefiles._prune).name
 
     def let_others_run(phase, info):
         time.sleep(0.001)
@@ -188,7 +188,7 @@ def test_threads_read_source_at_the_same_time():
     gc.callbacks.append(let_others_run)
     try:
         with ThreadPoolExecutor(4) as pool:
-            assert set(pool.map(name_at, range(8))) == {"prune"}
+            assert set(pool.map(name_at, range(8))) == {"_prune"}
     finally:
         gc.callbacks.remove(let_others_run)
         gc.set_threshold(*thresholds)

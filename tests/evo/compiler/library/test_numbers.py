@@ -37,7 +37,7 @@ CASES = {
     "round": (numbers.round_to, round, lambda d: (math.fmod(number(d), 1e6), d.randint(-3, 8))),
     "round an int": (numbers.round_to, round, lambda d: (d.randint(-999, 999) * 5, d.randint(-3, 1))),
     "mod": (numbers.float_mod, operator.mod, lambda d: (number(d), number(d) or 0.1)),
-    "divmod": (numbers.float_divmod, divmod, lambda d: (number(d), number(d) or 0.1)),
+    "floordiv": (numbers.float_floordiv, operator.floordiv, lambda d: (number(d), number(d) or 0.1)),
     "isclose": (numbers.isclose, math.isclose, lambda d: (x := number(d), x * (1 + d.uniform(-2e-9, 2e-9)))),
     "gcd": (numbers.gcd, math.gcd, lambda d: [d.randint(-60, 60) for _ in range(d.randint(0, 3))]),
     "degrees": (numbers.degrees, math.degrees, lambda d: (number(d),)),
