@@ -39,12 +39,6 @@ floats, ints, longs = _pointer_to(types.float32), _pointer_to(types.int32), _poi
 
 
 @intrinsic
-def untyped(typing: Typing, address: types.Type) -> Overload:
-    """For `numba.carray(untyped(address), count, dtype)`, which reads records with named fields."""
-    return types.voidptr(types.int64), lambda _, builder, __, values: pointer_at(builder, values[0], ir.IntType(8))
-
-
-@intrinsic
 def record_at(typing: Typing, address: types.Type, dtype: types.Type) -> Overload:
     """The record of this NumPy dtype at an address. Its fields are read and written in place."""
 

@@ -44,9 +44,10 @@ _MACHINERY = (
     "evo.jit.checked", "evo.jit.scalars", "evo.jit.tables", "evo.engine.layout", "evo.nets.program",
     "sims.float32.checked", "sims.float32.scalars",
 )  # fmt: skip
-_as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy")
+# Kernels own no memory, so they count no references. A game's own functions may make lists, and do.
+_as_routine = functools.partial(numba.cfunc, numba.int64(*[numba.int64] * 3), error_model="numpy", _nrt=False)
 _as_function = functools.partial(
-    numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, pipeline_class=KernelCompiler
+    numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, pipeline_class=KernelCompiler
 )
 _LINKED = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _PAUSE_SECONDS = 2.0
@@ -99,7 +100,7 @@ class Templates:
         return copy
 
     def helper(self, template: Template, *, inline: bool = True) -> Inlined:
-        return Inlined(self._copy(template), {}, _LINKED | {"forceinline": inline}, InlinedCompiler)
+        return Inlined(self._copy(template), {}, _LINKED | {"forceinline": inline, "_nrt": False}, InlinedCompiler)
 
     def helpers(self, *templates: Template) -> None:
         """Make these templates callable, inlined, from the others."""

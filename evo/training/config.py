@@ -8,10 +8,11 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, ValidationError, field_validator
 
+from evo.jit.compiling import compile_ahead
 from evo.loading.specs import parse
 from evo.rng import MAX_SEED
 from evo.store.documents import Tree
-from evo.threads import MAX_WORKERS
+from evo.threads import MAX_WORKERS, worker_count
 from evo.training.budget import Budget
 from evo.training.config_file import SYNONYMS, BadSetting, ConfigFile, flatten
 from evo.training.methods import method_names, method_type
@@ -115,6 +116,8 @@ def for_game(config: Config, game: Game, defaults: Mapping[str, object] | None =
         raise UserError("ppo learns a value of its own. Leave out rules.lookahead, and search with mcts:prior=RUN.")
     for other in sorted({key.partition(".")[0] for key in config.given} & set(method_names()) - {method}):
         notice(f"The [{other}] settings have no effect, as the method is {method}.")
+    if worker_count(config.basics.workers) > 1:
+        compile_ahead(method_type(method).kernels)
     return _from_flat({**method_type(method).defaults_for(game), **own, **config.given, "method": method})
 
 

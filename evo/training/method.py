@@ -1,7 +1,7 @@
 """What a method of training provides. Each module in `evo.training.methods` defines one, as `METHOD`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -41,6 +41,7 @@ class Method(ABC, Generic[Trained, Own]):
 
     Settings: ClassVar[type[Section]]
     network_defaults: ClassVar[Mapping[str, object]] = {}
+    kernels: ClassVar[Sequence[Callable[[], object]]] = ()  # what a second core can compile while the game compiles
     spars: ClassVar[bool] = False  # whether it has a pool, and so can train against a baseline that it has forgotten
 
     def __init__(self, context: Context[Trained, Own]):

@@ -46,16 +46,16 @@ def estimate_advantages(
     each change of that sum is paid at once, and taken back when the match ends.
     """
     job = np.array([(tracks[0].shape[1], *rows, discount, gae_lambda, *pull)], _JOB)
-    _kernel()(job, slice_addresses(tracks)[:, 0].copy(), potential, np.zeros((SCRATCH_ROWS, LANES), np.float32))
+    kernel()(job, slice_addresses(tracks)[:, 0].copy(), potential, np.zeros((SCRATCH_ROWS, LANES), np.float32))
 
 
 @functools.cache
-def _kernel() -> Callable[..., int]:
+def kernel() -> Callable[..., int]:
     templates = Templates(__name__)
     templates.helpers(_look_back)
     arguments = numba.from_dtype(_JOB)[::1], numba.int64[::1], numba.float32[::1], numba.float32[:, ::1]
-    kernel: Callable[..., int] = templates.function(_estimate, numba.int64(*arguments))
-    return kernel
+    made: Callable[..., int] = templates.function(_estimate, numba.int64(*arguments))
+    return made
 
 
 def _look_back(job: np.record, at: int, lane: int, scratch: int) -> None:

@@ -19,7 +19,7 @@ import numba
 import numpy as np
 
 from evo.engine.controllers.codec import AXIS, CHOICE, HEAD, TABLE
-from evo.jit.addresses import floats, untyped
+from evo.jit.addresses import floats, record_at, records_at
 from evo.jit.compiling import rewriter
 from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
@@ -68,15 +68,7 @@ def gradient_kernel() -> Callable[..., int]:
         _button_lane, _axis_lane, _top_lane, _total_lane, _choice_lane, _weight_lane, _button_gradient_lane,
         _axis_gradient_lane, _mean_lane, _member_gradient_lane, _update_cell, _cell_gradients, _keep_cell, _add_cell,
     )  # fmt: skip
-    for template in (
-        _softmax,
-        _log_probabilities,
-        _output_gradients,
-        _forward,
-        _backward,
-    ):  # `each_lane` cannot be inlined.
-        options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        templates.namespace[template.__name__] = numba.njit(templates.helper(template).py_func, **options)
+    templates.subroutines(_softmax, _log_probabilities, _output_gradients, _forward, _backward)
     word, table = numba.int64, numba.float32[:, ::1]
     signature = word(numba.from_dtype(LOSS)[::1], word[:, ::1], table, table, word, word)
     kernel: Callable[..., int] = templates.function(_chunks, signature)
@@ -286,8 +278,8 @@ def _chunks(
     losses: np.ndarray, chunks: np.ndarray, gradients: np.ndarray, sums: np.ndarray, work: int, scratch: int
 ) -> int:
     loss = losses[0]
-    table = numba.carray(untyped(loss.table), 1, TABLE)[0]
-    heads, actions = numba.carray(untyped(table.heads), table.head_count, HEAD), table.output_count
+    table = record_at(loss.table, TABLE)
+    heads, actions = records_at(table.heads, table.head_count, HEAD), table.output_count
     stride, length, carried = 4 * LANES * loss.line, loss.length, scratch + (OUTPUT_ROWS + 4 * actions) * ROW
     for chunk in range(len(chunks)):
         gradient = gradients[chunk]

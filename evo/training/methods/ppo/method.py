@@ -14,6 +14,7 @@ from evo.training.baselines import BASELINES
 from evo.training.gauntlet import Verdict
 from evo.training.maximin import MaximinGauntlet
 from evo.training.method import Context, Method, Tree
+from evo.training.methods.ppo import advantages, loss, optimizer, rollout_kernel
 from evo.training.methods.ppo.defaults import HIDDEN, defaults_for, for_attack, settings_for
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.policy import ActorCritic
@@ -36,6 +37,7 @@ _ATTACKER_SUCCESS = 0.75
 
 class Ppo(Method[Network, PpoSettings]):
     Settings = PpoSettings
+    kernels = rollout_kernel.kernels, advantages.kernel, loss.gradient_kernel, optimizer.kernel
     network_defaults: ClassVar = {"hidden": list(HIDDEN), "activation": "relu", "features": True}
 
     def __init__(self, context: Context[Network, PpoSettings]):

@@ -12,7 +12,7 @@ import numpy as np
 from evo.engine.backends.base import TRUNCATED, UNSEEN
 from evo.engine.controllers.codec import HEAD, NONE, TABLE
 from evo.engine.layout import SEAT, SEED, SKIPPED, STEP, WAITING
-from evo.jit.addresses import call, floats, ints, longs, untyped
+from evo.jit.addresses import call, floats, ints, longs, record_at, records_at
 from evo.jit.compiling import Routine, rewriter
 from evo.jit.injection import injected
 from evo.jit.lanes import LANES, ROW, each_lane
@@ -68,8 +68,8 @@ def kernels() -> tuple[Routine, Play]:
 
 def _strike_out(table: int, side: int, drawn: int) -> None:
     """Mark the outputs of the other seat, and of members that are not legal."""
-    own = numba.carray(untyped(table), 1, TABLE)[0]
-    for head in numba.carray(untyped(own.heads), own.head_count, HEAD):
+    own = record_at(table, TABLE)
+    for head in records_at(own.heads, own.head_count, HEAD):
         for member in range(head["size"] if head.seat != NONE or head.legal_row != NONE else 0):
             for lane in range(LANES):
                 others = head.seat != NONE and head.seat != ints(side)[SEAT * LANES + lane]
@@ -105,7 +105,7 @@ def _remember_lane(lane: int, decided: int, memory: int, candidate: int, gate: i
 
 def _act(data: int, side: int, scratch: int) -> int:
     """The scratch rows hold the memory. The rows of `values` hold first the features' nodes, and later the outputs."""
-    own = numba.carray(untyped(data), 1, ACTOR)[0]
+    own = record_at(data, ACTOR)
     at, work, line, actions = own.slice, own.work, own.line, own.drawn_row - own.outputs_row
     if not at:
         return 0
@@ -222,7 +222,7 @@ def _step(job: np.record, actor: np.record, group: np.record, decision: int) -> 
 
 def _play(jobs: np.ndarray, groups: np.ndarray) -> tuple[int, int, int]:
     job = jobs[0]
-    actor = numba.carray(untyped(job.actor), 1, ACTOR)[0]
+    actor = record_at(job.actor, ACTOR)
     for number in range(len(groups)):
         group = groups[number]
         actor.rushing = group.rushing
