@@ -1,6 +1,6 @@
 """How far from an equilibrium does training end in Kuhn and Leduc poker?
 
-    python experiments/bluffing.py kuhn leduc [--seeds 1 2 3] [--minutes 1 | --steps 1e7] [--set KEY=VALUE ...]
+    python experiments/bluffing.py [kuhn] [--seeds 1 2 3] [--minutes 1 | --steps 1e7] [--set KEY=VALUE ...] [--quick]
 
 Exploitability is what a best response wins in a hand, in chips, averaged over the seats. It is exact: the whole tree is
 walked for every deal. For uniform play it gives 0.458 and 2.374, as OpenSpiel does.

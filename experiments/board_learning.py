@@ -2,6 +2,7 @@
 
 python experiments/board_learning.py tictactoe hexapawn --seeds 1 2 3 --minutes 0.33
 python experiments/board_learning.py connect4 liars_dice tavern --steps 1e7 --workers 1 [--set KEY=VALUE ...]
+python experiments/board_learning.py --quick
 """
 
 import argparse
@@ -19,14 +20,21 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 def arguments(description, games):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("games", nargs="+", choices=games)
+    parser.add_argument("games", nargs="*", help=f"of {', '.join(games)} (default: all)")
+    parser.add_argument("--quick", action="store_true", help="a moment on the first game, to see that it runs")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--minutes", type=float, default=1.0)
     parser.add_argument("--steps", type=float, help="in place of the minutes")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a folder for the runs")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if unknown := set(options.games) - set(games):
+        parser.error(f"unknown games: {', '.join(sorted(unknown))}")
+    options.games = options.games or list(games)
+    if options.quick:
+        options.games, options.seeds, options.steps, options.workers = options.games[:1], [1], 1, 1
+    return options
 
 
 def trained(game, options, rules=None):
@@ -64,8 +72,8 @@ def against(matches, *pairs):
 
 _GUIDED = "mcts:sims=200,prior={}"
 TASKS = {
-    "tictactoe": ("tictactoe", against_every_line),
     "hexapawn": ("hexapawn", against_every_line),
+    "tictactoe": ("tictactoe", against_every_line),
     "connect4": (
         "connect4",
         against(200, ("{}", "mcts:sims=1000"), (_GUIDED, "mcts:sims=20000"), (_GUIDED, "alphabeta:depth=8")),

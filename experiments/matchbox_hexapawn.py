@@ -1,6 +1,6 @@
 """How many losses the matchboxes take before they beat every line of hexapawn as the second player.
 
-python experiments/matchbox_hexapawn.py [PLOT.png] [KEY=VALUE ...]
+python experiments/matchbox_hexapawn.py [PLOT.png] [KEY=VALUE ...] [--quick]
 """
 
 import sys
@@ -17,7 +17,7 @@ MOST_GENERATIONS = 300  # of 100 games
 GAME = load_game("hexapawn")
 
 
-def learn(seed, changes):
+def learn(seed, changes, generations):
     """The metrics of every generation, up to the first version that is perfect."""
     rows = []
 
@@ -30,16 +30,16 @@ def learn(seed, changes):
     with tempfile.TemporaryDirectory() as folder:
         evo.train(
             game=GAME, method="matchbox", opponents="random", seed=seed, settings=settings, out=f"{folder}/run",
-            generations=MOST_GENERATIONS, workers=1, callback=is_perfect,
+            generations=generations, workers=1, callback=is_perfect,
         )  # fmt: skip
     return rows
 
 
-def main(plot="matchbox.png", *changes):
+def main(plot="matchbox.png", *changes, quick=False):
     figure = Figure(figsize=(7, 3.6), layout="constrained")
     axes = figure.subplots()
-    for seed in SEEDS:
-        rows = learn(seed, changes)
+    for seed in SEEDS[:1] if quick else SEEDS:
+        rows = learn(seed, changes, 1 if quick else MOST_GENERATIONS)
         last = rows[-1]
         verdict = "perfect" if last["perfect"] else "NOT perfect"
         print(f"seed {seed:2}: {last['losses']} losses, {verdict} by game {last['games']}")
@@ -51,4 +51,4 @@ def main(plot="matchbox.png", *changes):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*(word for word in sys.argv[1:] if word != "--quick"), quick="--quick" in sys.argv)

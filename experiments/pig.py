@@ -1,6 +1,6 @@
 """How close to perfect play does training get in Pig?
 
-    python experiments/pig.py pig [--seeds 1 2 3] [--minutes 2 | --steps 1e7] [--set KEY=VALUE ...]
+    python experiments/pig.py [--seeds 1 2 3] [--minutes 2 | --steps 1e7] [--set KEY=VALUE ...] [--quick]
 
 The score is the exact chance of beating perfect play, averaged over the seats, so 0.5 is the most. Perfect play comes
 from value iteration, and wins 53.06 % of its games against itself from the first seat.
@@ -35,21 +35,21 @@ def turn(replies, rolls=None):
     return wins[0], best
 
 
-def perfect_play():
+def perfect_play(tolerance):
     wins = np.zeros((GOAL, GOAL))
     while True:
         before, (wins, rolls) = wins, turn(wins)
-        if np.abs(wins - before).max() < 1e-7:
+        if np.abs(wins - before).max() < tolerance:
             return wins[0, 0], rolls
 
 
-def score(rolls, opponent):
+def score(rolls, opponent, tolerance):
     """Return the chance of winning, averaged over the seats."""
     mine = np.zeros((GOAL, GOAL))
     while True:
         theirs = turn(mine, opponent)[0]
         before, mine = mine, turn(theirs, rolls)[0]
-        if np.abs(mine - before).max() < 1e-7:
+        if np.abs(mine - before).max() < tolerance:
             return (mine[0, 0] + 1 - theirs[0, 0]) / 2
 
 
@@ -60,10 +60,12 @@ def rolls_of(network, game):
 
 def main():
     options, game = arguments(__doc__, ["pig"]), load_game(PIG)
-    first_seat, perfect = perfect_play()
-    print(f"perfect play from the first seat: {first_seat:.4f}; holding at 20: {score(TOTAL < 20, perfect):.4f}")
+    tolerance = 1 if options.quick else 1e-7
+    first_seat, perfect = perfect_play(tolerance)
+    holding = score(TOTAL < 20, perfect, tolerance)
+    print(f"perfect play from the first seat: {first_seat:.4f}; holding at 20: {holding:.4f}")
     for run, label in trained(PIG, options):
-        print(f"pig, {label}: {score(rolls_of(run.version().player, game), perfect):.4f}", flush=True)
+        print(f"pig, {label}: {score(rolls_of(run.version().player, game), perfect, tolerance):.4f}", flush=True)
 
 
 if __name__ == "__main__":
