@@ -323,21 +323,23 @@ class BoardGame(Game):
 
     def features_of(self, state: State) -> tuple[float, ...]:
         """Return what `encode` gives for an unfinished position."""
+        return tuple([self.finite_feature(state, at) for at in range(self.features)])
+
+    def finite_feature(self, state: State, number: int) -> float:
         assert self.encode is not None
-        return self._finite("encode", state, [self.encode(self.rules, state, at) for at in range(self.features)])
+        return self._finite("encode", state, number, self.encode(self.rules, state, number))
 
     def view_of(self, state: State, seat: int) -> tuple[float, ...]:
         """Return the features as a seat sees them, whoever is to move. It needs a `view`."""
         assert self.view is not None
         if len(features := list(self.view(self.rules, state, seat))) != self.features:
             raise self._wrong("view", features, f"{self.features} numbers", state)
-        return self._finite("view", state, features)
+        return tuple(self._finite("view", state, at, feature) for at, feature in enumerate(features))
 
-    def _finite(self, role: str, state: State, features: list[float]) -> tuple[float, ...]:
-        for number, feature in enumerate(features):
-            if not (isinstance(feature, _NUMBERS) and abs(float(feature)) <= _FLOAT32_MAX):
-                raise self._wrong(role, feature, f"a finite number for feature {number}", state)
-        return tuple(map(float, features))
+    def _finite(self, role: str, state: State, number: int, feature: float) -> float:
+        if not (isinstance(feature, _NUMBERS) and abs(float(feature)) <= _FLOAT32_MAX):
+            raise self._wrong(role, feature, f"a finite number for feature {number}", state)
+        return float(feature)
 
     def order_of(self, state: State, move: int) -> int:
         return int(self.order(self.rules, state, self.given(move))) if self.order else 0

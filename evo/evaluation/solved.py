@@ -32,7 +32,6 @@ class BestMoves(NamedTuple):
 
     positions: int
     right: int
-    by_ply: list[tuple[int, int]]  # positions and right answers, after 0, 1, 2, ... moves
     by_chance: float  # the share that random moves would get
 
     @property
@@ -94,15 +93,13 @@ def best_move_share(player: Player, game: BoardGame) -> BestMoves | None:
     """Ask the player once about each position, or return None if the game is too big."""
     if (positions := solution(game)) is None:
         return None
-    mover, by_chance = Mover(player, game), 0.0
-    counts = [[0, 0] for _ in range(1 + max(len(position.line) for position in positions))]
+    mover, right, by_chance = Mover(player, game), 0, 0.0
     for number, (line, scores) in enumerate(positions):
         match, best = BoardMatch.after(game, line), max(scores.values())
         match.seed, match.opening = number, match.ply
-        counts[len(line)][0] += 1
-        counts[len(line)][1] += scores.get(mover.choose(match), 0.0) == best
+        right += scores.get(mover.choose(match), 0.0) == best
         by_chance += list(scores.values()).count(best) / len(scores) / len(positions)
-    return BestMoves(len(positions), sum(right for _, right in counts), [(a, b) for a, b in counts], by_chance)
+    return BestMoves(len(positions), right, by_chance)
 
 
 def worst_score(player: Player, game: BoardGame, seat: int) -> float:

@@ -130,12 +130,14 @@ class Tree:
 
     def _add_leaf(self, edge: int) -> bool:
         game, ints = self.game, self.ints
-        if game.encode is not None and ints[GUIDE] == UNGUIDED:  # Nothing reads its features.
+        if game.encode is not None:
             seen, moves = [0.0], game.legal_moves(self.position.state)
         else:
             seen = self._seen()
             moves = [move for move in range(game.moves) if seen[len(seen) - 1 - game.moves + move]]
-        if moves and ints[FREE] + NODE_WORDS + len(moves) * EDGE_WORDS <= ints[SIZE]:
+        if not moves:
+            self._seen()  # It raises, and names the position.
+        if ints[FREE] + NODE_WORDS + len(moves) * EDGE_WORDS <= ints[SIZE]:
             self.leaf = self._new_node(moves)
             if game.encode is None:
                 ints[self.leaf + KEY] = key = self._key(seen, edge)
@@ -145,10 +147,18 @@ class Tree:
         if ints[GUIDE] == UNGUIDED:
             self._back_up(self._playout())
             return False
-        for at, each in enumerate(game.encoding.inputs):
-            number = seen[each.source or 0]
-            self.rows[at * LANES] = (number if each.member is None else number == each.member) * each.scale
+        self._feed_network(seen)
         return True
+
+    def _feed_network(self, seen: list[float]) -> None:
+        game, rows, state = self.game, self.rows, self.position.state
+        if game.encode is None:
+            for at, each in enumerate(game.encoding.inputs):
+                number = seen[each.source or 0]
+                rows[at * LANES] = (number if each.member is None else number == each.member) * each.scale
+            return
+        for at in range(game.features):  # Making no list of them doubles the speed of a simulation.
+            rows[at * LANES] = game.finite_feature(state, at)
 
     def _new_node(self, moves: list[int]) -> int:
         ints, game, node = self.ints, self.game, self.ints[FREE]

@@ -187,6 +187,5 @@ def test_a_search_that_cannot_finish_says_so_and_can_be_stopped(monkeypatch, cap
 def test_the_share_of_best_moves():
     perfect, blind = (best_move_share(player, HEXAPAWN) for player in (Minimax(prunes=True), Baseline(False)))
     assert perfect.share == 1 > blind.share
-    assert perfect.by_ply[:2] == [(1, 1), (3, 3)]
     assert [worst_score(player, HEXAPAWN, 1) for player in (Minimax(), Baseline(False))] == [1, 0]
     assert best_move_share(Baseline(True), CONNECT4) is None
