@@ -5,9 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from evo.nets.evaluator import activations
 from evo.nets.network import Network, Node, Topology
+from evo.rng import Rng
 from sims.board import BoardGame, Symmetry
 from sims.game import Game
+
+_PROBES, _TOLERANCE = 4, 1e-4  # random inputs; of the spread of the outputs for them
 
 _unfolded: weakref.WeakKeyDictionary[Topology, dict[tuple[Symmetry, ...], tuple[Topology, np.ndarray]]]
 _unfolded = weakref.WeakKeyDictionary()
@@ -17,18 +21,32 @@ def as_played(network: Network, game: Game) -> Network:
     """Return the plain network that computes this one's ratings in the game.
 
     It has a copy for the board as it is, then one for each symmetry, and outputs that add up theirs in that order.
-    A network with memory or noise among its inputs sees the board only as it is.
+    A network with memory or noise among its inputs sees the board only as it is. So does one whose weights ppo has
+    tied, as every view would give it the same ratings.
     """
     if not (isinstance(game, BoardGame) and game.symmetries):
         return network
     outputs = len(network.topology.outputs)
     if network.topology.inputs != game.inputs or outputs not in (1, game.moves, game.moves + 1):
         return network
+    is_from_ppo = outputs >= game.moves and (network.topology.temperatures or outputs > game.moves)
+    if is_from_ppo and _is_equivariant(network, game):
+        return network
     known, symmetries = _unfolded.setdefault(network.topology, {}), tuple(game.symmetries)
     if symmetries not in known:
         known[symmetries] = _unfold(network.topology, symmetries)
     topology, order = known[symmetries]
     return Network(topology, np.append(network.parameters, np.array([0, 1], np.float32)).take(order))
+
+
+def _is_equivariant(network: Network, game: BoardGame) -> bool:
+    probes, outputs = Rng(0, "symmetry").normal(_PROBES, game.inputs), list(network.topology.outputs)
+    plain = activations(network, probes)[:, outputs]
+    for features, moves in game.symmetries:
+        turned = activations(network, probes[:, list(features)])[:, outputs]
+        if not np.abs(turned - plain[:, [*moves, game.moves][: len(outputs)]]).max() < _TOLERANCE * np.ptp(plain):
+            return False
+    return True
 
 
 def _unfold(topology: Topology, symmetries: tuple[Symmetry, ...]) -> tuple[Topology, np.ndarray]:

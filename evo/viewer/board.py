@@ -107,7 +107,7 @@ class BoardTimeline(Timeline[int]):
         values[own] = everything[list(played.topology.outputs)]
         chosen = self.actions[step] if len(names) == game.moves else None
         outputs = {index: OutputView(name, values[own[index]], int(index == chosen)) for index, name in names.items()}
-        views = f", summed over {len(game.symmetries) + 1} views" * bool(game.symmetries)
+        views = f", summed over {len(game.symmetries) + 1} views" * (played is not network)
         return DecisionView(played, values, outputs, f"move {step + 1}{views}")
 
     def input_names(self, seat: int) -> dict[int, str]:

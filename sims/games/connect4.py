@@ -165,11 +165,6 @@ _FEATURE_NAMES = [
 ]
 _FROM_THE_RIGHT = range(COLUMNS - 1, -1, -1)
 _MIRRORED = [side + column * ROWS + row for side in (0, CELLS) for column in _FROM_THE_RIGHT for row in range(ROWS)]
-# Moves cost little to play and there is much to learn, so a wide network sees each of them once.
-_PPO = {
-    "matches": 256, "epochs": 1, "learning_rate": 0.005, "final_learning_rate": 0.0003, "entropy": 0.12,
-    "final_entropy": 0.04, "annealing": 400, "magnet": 0.0, "gae_lambda": 0.85, "decay": 0.01,
-}  # fmt: skip
 
 GAME = BoardGame(
     name="connect4",
@@ -191,5 +186,4 @@ GAME = BoardGame(
     view=view,
     text=text,
     picture=picture,
-    training_defaults={"network": {"hidden": [128, 128]}, "ppo": _PPO},
 )

@@ -2,8 +2,8 @@
 
 from evo.training.config_file import flatten
 from evo.training.methods.ppo.settings import LearnerSettings, PpoSettings
+from evo.training.methods.ppo.turns import defaults_for_turns
 from evo.training.random_play import random_play
-from sims.board import BoardGame
 from sims.game import Game
 
 HIDDEN = (64, 64)
@@ -11,7 +11,7 @@ _MEMORY = 16  # Few observations show all: a speed, a shot of its own in flight,
 _GAUNTLET_SHARE = 0.04
 
 # In a long match the trouble is to find a win at all, and the settings' own defaults are made for that. In a short
-# one, such as a hand of cards, it is to mix actions well: with less entropy rare lines go unplayed, and any opponent
+# one, such as a penalty kick, it is to mix actions well: with less entropy rare lines go unplayed, and any opponent
 # but itself pulls the learner off the equilibrium. A game in between gets values in between.
 _SHORT_MATCH, _LONG_MATCH = 10, 30  # decisions of one seat
 _FOR_SHORT_MATCHES = {
@@ -22,19 +22,18 @@ _FOR_SHORT_MATCHES = {
     "idle_share": 0.0, "mutant_share": 0.0, "rusher_share": 0.0,
 }  # fmt: skip
 _PER_CONTROL = ("entropy", "final_entropy", "barrier")  # These terms add up over the controls.
-# Where a seat must move in its turn, nobody can wait for a draw, and no action lasts.
-_FOR_TURNS = {"repeat": 1, "persistence": 1, "draw_cost": 0.0, "win_bonus": 0.0, "shaping": 0.0, "rusher_share": 0.0}
 _SMALL_BATCH = {"matches": 128, "minibatch": 1024}
-_NOTHING_TO_HIDE = 0.1  # the temperature where the position is open and the seats take turns, so no bluff can pay
 _CHANGE_BETWEEN_DECISIONS, _CHANGE_UNDER_ONE_NOISE, _LEAST_DECISIONS = 0.4, 2.8, 15
 
 
 def defaults_for(game: Game) -> dict[str, object]:
     """Return dotted settings."""
+    if game.takes_turns:
+        return defaults_for_turns(game) | {"gauntlet.share": _GAUNTLET_SHARE}
     play, long = random_play(game), PpoSettings.model_validate({}).model_dump()
     for name in _PER_CONTROL:
         long[name] /= max(1, *map(len, game.controls))
-    decisions = play.longest / (1 + game.takes_turns)
+    decisions = play.longest
     length = min(max((decisions - _SHORT_MATCH) / (_LONG_MATCH - _SHORT_MATCH), 0), 1)
     own: dict[str, float] = {
         name: round(short + length * (long[name] - short), None if isinstance(short, int) else 4)
@@ -45,13 +44,9 @@ def defaults_for(game: Game) -> dict[str, object]:
     repeats = long["repeat"], int(_CHANGE_BETWEEN_DECISIONS / change), play.longest // _LEAST_DECISIONS
     own["repeat"] = max(1, min(repeats))
     own["persistence"] = max(1, min(own["persistence"], int(_CHANGE_UNDER_ONE_NOISE / change / own["repeat"])))
-    is_long = length == 1 and not game.takes_turns
+    is_long = length == 1
     if not is_long:
         own |= _SMALL_BATCH
-    if game.takes_turns:
-        own |= _FOR_TURNS
-    if isinstance(game, BoardGame):
-        own["temperature"] = 1.0 if game.hidden else _NOTHING_TO_HIDE
     dotted = {f"ppo.{name}": value for name, value in own.items()}
     # Near an equilibrium of mixed actions, a better player wins less against a weak one.
     mixes = own["temperature"] > 0.9
@@ -78,5 +73,6 @@ def for_attack(settings: LearnerSettings, *, trained: bool) -> LearnerSettings:
         "learning_rate": rate, "final_learning_rate": min(rate / 2, 0.001), "entropy": min(entropy, settings.entropy),
         "final_entropy": 0.002, "annealing": 500, "magnet": 0.0, "averaging": 16, "draw_cost": 0.0,
         "win_bonus": settings.win_bonus / 4, "practice": 0.4 * settings.practice,
+        "barrier": min(settings.barrier, 0.02),
     }  # fmt: skip
     return settings.model_copy(update=changes)

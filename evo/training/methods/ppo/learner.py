@@ -19,6 +19,7 @@ from evo.players.handicap import handicap_of
 from evo.rng import MAX_NUMBERS, Rng
 from evo.store.documents import MALFORMED, Tree
 from evo.training import normalizer
+from evo.training.equivariance import Ties
 from evo.training.methods.ppo import samples, shaping
 from evo.training.methods.ppo.advantages import Pull, estimate_advantages
 from evo.training.methods.ppo.gradients import Gradients, Weights
@@ -35,6 +36,7 @@ _CHUNK = 256  # samples
 _MAX_CHUNKS = 64  # about, in a minibatch, as each has a whole gradient to store
 _LONGEST_WAIT = 8  # times the updates that were asked for
 _PULL = 5.0  # what a rusher is paid for closing in by one standard deviation of the distance
+_EARLY_UPDATES = 100  # A slow game gets little further, and its samples are dear. A fast one is past them in seconds.
 _STATISTICS_EVERY = 16  # updates; and each of as many at the start
 
 
@@ -69,6 +71,7 @@ class Learner:
         length = settings.decisions if policy.memory else BLOCK // LANES
         self._magnet = aligned_zeros(policy.size)  # the parameters whose policy the learner is pulled towards
         self._gradients = Gradients(policy, self.optimizer, self._magnet, length)
+        self._ties, self._is_tied = Ties(game, policy.mlp, policy.size), False
         self._name, self._serial = uuid.uuid4().hex, 0
         weakref.finalize(self, forget, self._name)
         self._matches = [Matches()] * self.groups
@@ -90,10 +93,11 @@ class Learner:
         """Begin with random weights, or with a network's. `learnt` is what `to_go_on` gave with that network."""
         self.began_trained = network is not None
         if network is None:
-            self.average[:] = self.policy.random_parameters(rng)
+            self.average[:] = self._ties.tied(self.policy.random_parameters(rng))
         else:
             self.average[:] = self.policy.parameters_of(network, rng, self.settings.temperature)
         self.optimizer.load(self.average)
+        self._is_tied = self._ties.hold_in(self.average)
         if network is None or not learnt:
             return
         try:
@@ -211,7 +215,9 @@ class Learner:
         # An odd stride, as a seat that takes turns decides in every other slice.
         some = np.concatenate([own[:, ::3] for own in tracks]).swapaxes(2, 3)
         if len(fed := some[some[..., self._rows.decided] != 0][:, : self._rows.memory]):
-            self._set_statistics(normalizer.with_batch(self.statistics, self.normalization.undone(fed)))
+            inputs = self.normalization.undone(fed)
+            inputs = self._ties.inputs(inputs) if self._is_tied else inputs
+            self._set_statistics(normalizer.with_batch(self.statistics, inputs))
 
     def _set_statistics(self, statistics: np.ndarray) -> None:
         """Random weights suit any normalisation. Those of a trained network are changed so that it plays as it did."""
@@ -235,20 +241,24 @@ class Learner:
         self._magnet[:] = self.average if self._anchor is None else self._anchor
         if self._anchor is not None:
             self.policy.renormalize(self._magnet, normalizer.no_normalization(self.policy.inputs), self.normalization)
-        gradients.prepare(Weights(scale, settings.clip, settings.value_weight, entropy, magnet, settings.barrier))
+        barrier = settings.barrier * self._annealed(1, settings.final_barrier_share)
+        gradients.prepare(Weights(scale, settings.clip, settings.value_weight, entropy, magnet, barrier))
         width = max(gradients.length, min(_CHUNK, settings.minibatch, units.size * LANES) // BLOCK * BLOCK // LANES)
         width = gradients.length if self.policy.memory else width
         width *= max(1, min(settings.minibatch // LANES, units.size) // (_MAX_CHUNKS * width))
         sums, count = np.zeros(4), 0
-        for _ in range(settings.epochs):
+        for _ in range(max(settings.epochs, settings.early_epochs * (self._age < _EARLY_UPDATES))):
             shuffled = units[np.argsort(rng.uniform(len(units)), kind="stable")].ravel()
             chunks = shuffled[: len(shuffled) // width * width].reshape(-1, width)
             minibatches = min(len(chunks), max(1, chunks.size * LANES // settings.minibatch))
             for minibatch in np.array_split(chunks, minibatches):
                 (parts, totals), size = gradients.of(minibatch, self.arena.threads), minibatch.size * LANES
+                parts = self._ties.gradient(parts) if self._is_tied else parts
                 if not (np.isfinite(totals).all() and self.optimizer.step(parts, 1 / size, rate, settings.decay)):
                     raise _diverged(totals, self.updates)
                 sums, count = sums + totals, count + size
+        if self._is_tied:  # Muon's rounding would let the twins drift apart.
+            self.optimizer.load(self._ties.tied(self.optimizer.parameters))
         if settings.least_noise:
             self.policy.keep_noise_above(self.optimizer.parameters, _log(settings.least_noise))
         self.updates += 1
@@ -272,6 +282,7 @@ class Learner:
         self.optimizer.load(state["parameters"])
         self.optimizer.moments[:], self.optimizer.corrections[:] = state["moments"], state["corrections"]
         self.average[:], self.began_trained = state["average"], bool(state["began_trained"])
+        self._is_tied = self._ties.hold_in(self.optimizer.parameters)
         self.updates, self.earlier_updates = int(state["updates"]), int(state["earlier_updates"])
         self.reward_statistics, self.potential[:] = state["rewards"], state["potential"]
         self.endings, self.urgency = state["endings"].reshape(-1, self.endings.shape[1]), float(state["urgency"])

@@ -21,12 +21,14 @@ class LearnerSettings(Section):
     repeat: Annotated[Count, Field(ge=1, le=600)] = 4
     persistence: Annotated[Count, Field(ge=1, le=1024)] = 8
     epochs: Annotated[Count, Field(ge=1, le=100)] = 2
+    early_epochs: Annotated[Count, Field(ge=1, le=100)] = 1
     minibatch: Annotated[Count, Field(ge=64, le=2**20, multiple_of=64)] = 2048
     learning_rate: Rate = 0.01
     final_learning_rate: Rate = 0.0003
     entropy: Weight = 0.04
     final_entropy: Weight = 0.014
     barrier: Weight = 0.004
+    final_barrier_share: Share = 1.0
     least_noise: Share = 0.2
     annealing: Updates = 300
     temperature: Annotated[float, Field(ge=0.01, le=1)] = 0.5  # of the saved player
