@@ -13,6 +13,8 @@ import logging
 import time
 from pathlib import Path
 
+from quick import parsed
+
 import evo
 
 
@@ -44,7 +46,7 @@ def main() -> None:
     parser.add_argument("--against", nargs="+")
     parser.add_argument("--matches", type=int, default=1000)
     parser.add_argument("--out", type=Path)
-    options = parser.parse_args()
+    options = parsed(parser, methods=["league"], seeds=[1], steps=1e5, matches=2, against=["center"])
     logging.getLogger("evoduel").setLevel(logging.ERROR)
     for method, seed in itertools.product(options.methods, options.seeds):
         run, seconds = train(options, method, seed)

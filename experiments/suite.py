@@ -18,12 +18,15 @@ import statistics
 import sys
 from pathlib import Path
 
+from quick import parsed
+
 import evo
 
 ROOT = Path(__file__).resolve().parents[1]
 TUNING = ["tanks", "hockey", "footsies", "shooter", "snakes", "bomber", "poker", "pushoff", "volley"]
 HELD_OUT = ["brawler", "heist", "siege", "spacewar"]
 GROUPS = {"tuning": TUNING, "held-out": HELD_OUT}
+_SMALL = ["ppo.matches=16", "ppo.decisions=4", "ppo.updates=1", "ppo.pairs=1", "gauntlet.baselines=false"]
 BAR = 20  # characters for a score of 1
 
 Scores = dict[str, float]  # by opponent
@@ -76,13 +79,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("games", nargs="*", metavar="GAME", help=f"of {', '.join([*GROUPS, *TUNING, *HELD_OUT])}")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--steps", type=float, nargs="+", default=[5e6, 2e7, 1e8])
+    parser.add_argument("--steps", type=float, nargs="+", default=[5e6, 5e7])
     parser.add_argument("--method", default="ppo")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
     parser.add_argument("--matches", type=int, default=400, help="against each opponent")
     parser.add_argument("--cache", default="runs/suite")
     parser.add_argument("--workers", type=int)
-    options = parser.parse_args()
+    options = parsed(parser, games=["footsies"], seeds=[1], steps=[1e3, 2e3], matches=2, workers=1, set=_SMALL)
     names = [name for given in options.games or GROUPS for name in GROUPS.get(given, [given])]
     if unknown := set(names) - {*TUNING, *HELD_OUT}:
         parser.error(f"the suite has no {', '.join(sorted(unknown))}")

@@ -107,30 +107,6 @@ def copy_words(target: Address, source: Address, count: int) -> None:
             poke(target, at, peek(source, at))
 
 
-def copy(target: Address, source: Address) -> None:
-    """Make one arena a copy of another. The source is only read if it is itself a copy in which nothing has run."""
-    if peek(source, CHUNK) and peek(peek(source, CHUNK), 0):
-        collect(source)
-    old, used = peek(source, CHUNK), peek(source, NEXT) - peek(source, CHUNK)
-    clear(target)
-    if old:
-        chunk = _new_chunk(used + ROOM)
-        call_c("memcpy", chunk, old, used)
-        call_c("memcpy", target, source, 8 * ARENA_WORDS)
-        _settle(target, chunk, chunk + used, used + ROOM)
-        _shift(target + 8 * ROOTS, ROOT_COUNT, old, used, chunk - old)
-        thing = chunk + 8
-        while thing < chunk + used:
-            _shift(thing + 8, slots_of(thing), old, used, chunk - old)
-            thing += 8 + 16 * slots_of(thing)
-
-
-def _shift(slots: Address, count: int, old: Address, size: int, distance: int) -> None:
-    for at in range(0, 2 * count, 2):
-        if peek(slots, at) & 1 and old <= peek(slots, at + 1) < old + size:
-            poke(slots, at + 1, peek(slots, at + 1) + distance)
-
-
 def identity(thing: Address) -> int:
     """Return a number for an object that stays the same when it moves."""
     if not peek(thing, 0) >> IDENTITY_SHIFT:

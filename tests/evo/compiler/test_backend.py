@@ -122,7 +122,7 @@ def test_an_endless_loop_gives_up_by_itself(tug):
     batch.reset([5, 6])
     for _ in range(8):
         batch.step(np.zeros(2))
-    log = batch.backend.stored(batch._rows[0], 0).log(0)._replace(seed=SPINS)
+    log = batch.backend._group(batch._rows[0].ctypes.data).records.log(0)._replace(seed=SPINS)
     assert f"{line_of('pass')} runs too long" in str(found.obstacle_in(log))
 
 
@@ -154,16 +154,6 @@ def test_either_back_end_goes_on_from_the_others_snapshot(tug):
     copy[:] = rows
     restored.restore(copy, same)
     assert advanced(restored, copy, 11).tobytes() == advanced(python, same_rows, 11).tobytes()
-
-
-def test_a_stored_match_goes_on_as_the_original_does(tug):
-    backend, rows = started(tug, 20)
-    stored, before = [backend.stored(rows, lane) for lane in range(LANES)], rows.copy()
-    first = advanced(backend, rows, 15).copy()
-    rows[:] = before
-    for lane, match in enumerate(stored):
-        backend.resume(rows, lane, match)
-    assert advanced(backend, rows, 15).tobytes() == first.tobytes()
 
 
 def test_a_difference_from_cpython_in_a_run_stops_it(tug):

@@ -109,20 +109,6 @@ class CompiledBackend(Backend):
                     self._catch_up(group, lane)
         rows[: self.layout.rows] = kept
 
-    def stored(self, rows: np.ndarray, lane: int) -> Records:
-        """Return a copy of a lane's match, generator and all, for `resume`. It costs one copy of its arena."""
-        copy = Records(self._code, self.game, 1)
-        self._copy(copy.address(0), self._group(rows.ctypes.data).records.address(lane))
-        return copy
-
-    def resume(self, rows: np.ndarray, lane: int, stored: Records) -> None:
-        """Put a stored match in a lane. The caller puts back that lane of the rows, as it was when it was stored."""
-        self._copy(self._group(rows.ctypes.data).records.address(lane), stored.address(0))
-
-    def _copy(self, target: int, source: int) -> None:
-        if self._code.function("copy")(target, source) < 0:
-            raise MemoryError
-
     def _group(self, address: int) -> _Group:
         """Also enters the group in the table, where another back end may have had the same memory before."""
         if address not in self._groups:

@@ -404,15 +404,6 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
             play(record, cell, flags)
         return int(not peek(record, IN_CPYTHON))
 
-    def copy(target: Address, source: Address) -> int:
-        reserve(target, peek(source, STEPS))
-        memory.copy(target, source)
-        call_c("memcpy", target + 8 * IN_CPYTHON, source + 8 * IN_CPYTHON, 8 * (FLAGS - IN_CPYTHON))
-        call_c("memcpy", peek(target, FLAGS), peek(source, FLAGS), 4 * peek(source, STEPS))
-        call_c("memcpy", peek(target, CHANGES), peek(source, CHANGES), 4 * width * peek(source, CHANGE_COUNT))
-        poke(target, SERIAL, peek(target, SERIAL) + 1)
-        return 0
-
     def release(record: Address) -> int:
         memory.clear(record)
         call_c("free", peek(record, FLAGS))
@@ -420,7 +411,7 @@ def routines_of(game: Game, deciders: tuple[Decider, ...]) -> dict[str, Callable
         return 0
 
     return {
-        **{each.__name__: each for each in (begin, advance, settle, replay, copy, release)},
+        **{each.__name__: each for each in (begin, advance, settle, replay, release)},
         "reserve": lambda record, steps: reserve(record, steps) or 0,  # type: ignore[func-returns-value]
         "points": lambda record, cell: int(attempt(record, give_points, cell)),
         **{f"bot{number}": bot_routine(number, decide) for number, decide in enumerate(deciders, 1)},

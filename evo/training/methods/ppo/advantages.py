@@ -19,12 +19,12 @@ _JOB = np.dtype(
     align=True,
 )
 # Rows of scratch memory. All but the first describe what follows the slice in hand, in each lane.
-POTENTIAL, FOLLOWED, ENDING, REWARD, VALUE, LATER_POTENTIAL, ADVANTAGE, SCRATCH_ROWS = range(8)
+POTENTIAL, FOLLOWED, ENDING, REWARD, VALUE, LATER_POTENTIAL, ADVANTAGE, DISTANCE, APPROACH, SCRATCH_ROWS = range(10)
 ZERO = np.float32(0)
 
 
 class Pull(NamedTuple):
-    """A further term of the potential: the input at `distance`, times `level` plus `slope` times that at `switch`."""
+    """A bonus for a decision after which the input at `distance` falls: `level` plus `slope` times that at `switch`."""
 
     switch: int = 0
     distance: int = 0
@@ -73,7 +73,12 @@ def _look_back(job: np.record, at: int, lane: int, scratch: int) -> None:
     reward = later[REWARD * LANES] + (later[LATER_POTENTIAL * LANES] - potential)
     surprise = reward + job.discount * later[VALUE * LANES] - value if later[FOLLOWED * LANES] else ZERO
     advantage = surprise + job.discount * job.gae_lambda * later[ADVANTAGE * LANES]
-    sample[job.advantage_row * LANES] = later[ADVANTAGE * LANES] = advantage
+    distance, goes_on = sample[job.distance * LANES], later[FOLLOWED * LANES] and not later[ENDING * LANES]
+    approach = distance - later[DISTANCE * LANES] + job.gae_lambda * later[APPROACH * LANES] if goes_on else ZERO
+    bonus = approach * (job.level + job.slope * sample[job.switch * LANES])
+    # The value's target is the sum of these two. It need not foresee the bonus, which would swamp the game's rewards.
+    sample[job.advantage_row * LANES], sample[job.value_row * LANES] = advantage + bonus, value - bonus
+    later[ADVANTAGE * LANES], later[DISTANCE * LANES], later[APPROACH * LANES] = advantage, distance, approach
     sample[job.reward_row * LANES], sample[job.done_row * LANES] = later[REWARD * LANES], later[ENDING * LANES]
     sample[job.decided_row * LANES] = later[FOLLOWED * LANES]
     later[FOLLOWED * LANES], later[ENDING * LANES], later[REWARD * LANES] = 1, 0, 0
@@ -91,7 +96,5 @@ def _estimate(jobs: np.ndarray, firsts: np.ndarray, weights: np.ndarray, scratch
                 for lane in range(LANES):
                     potential[lane] += weights[row] * floats(at)[row * LANES + lane]
             for lane in range(LANES):
-                pull = job.level + job.slope * floats(at)[job.switch * LANES + lane]
-                potential[lane] += pull * floats(at)[job.distance * LANES + lane]
                 _look_back(job, at, lane, scratch.ctypes.data)
     return 0

@@ -35,8 +35,8 @@ from sims.outside.program_game import ProgramGame
 _CHUNK = 256  # samples
 _MAX_CHUNKS = 64  # about, in a minibatch, as each has a whole gradient to store
 _LONGEST_WAIT = 8  # times the updates that were asked for
-_PULL = 5.0  # what a rusher is paid for closing in by one standard deviation of the distance
 _EARLY_UPDATES = 100  # A slow game gets little further, and its samples are dear. A fast one is past them in seconds.
+_PULL = 2.0  # what a rusher gets for closing in by one standard deviation of the distance
 _STATISTICS_EVERY = 16  # updates; and each of as many at the start
 
 
@@ -180,7 +180,7 @@ class Learner:
             return Pull()
         switch, distance = self.policy.features.rush
         mean, scale = (float(row[switch]) for row in self.normalization)
-        return Pull(switch, distance, -_PULL / scale, -_PULL * mean)
+        return Pull(switch, distance, _PULL / scale, _PULL * mean)
 
     def _roll_out(
         self, opponents: Sequence[Player | None], rng: Rng, *, may_be_last: bool = False

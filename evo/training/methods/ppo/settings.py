@@ -37,7 +37,7 @@ class LearnerSettings(Section):
     averaging: Updates = 200
     decay: Share = 0.01
     discount: Share = 0.99
-    gae_lambda: Share = 0.85
+    gae_lambda: Share = 0.8
     clip: Rate = 0.2
     value_weight: Weight = 1.5
     draw_cost: Weight = 1.0
