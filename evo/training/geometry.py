@@ -6,6 +6,7 @@ range, where a duel is decided. Every hand-written bot begins with these few lin
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from sims.board import BoardGame
 from sims.game import Game
 
 MOST_FEATURES = 48
-_HEADED_FOR = 3  # places of each seat
+_HEADED_FOR = 3  # of each seat's places are compared with the player's own heading
 _FOE = re.compile(r"\b(foe|enemy|opp|rival|other|them|their|target)")
 _DISTANCE = re.compile(r"(?i)(gap|dist|distance)$")
 _SOFTENING = 0.01  # of a vector's usual length. A shorter one has a direction that fades to 0
@@ -32,7 +33,7 @@ class Direction(NamedTuple):
     components: Sequence[int]  # positions among the values
     owner: str
     seat: int | None
-    length: int = -1
+    length: int = -1  # the position of the length, where it comes from a vector
 
 
 class _Graph:
@@ -108,7 +109,6 @@ def features_for(game: Game) -> Features:
     headings += [Direction(each.inputs, each.owner, each.seat) for each in vectors if each.is_direction]
     moving = {each.inputs: each for each in vectors if each.is_motion and not each.is_direction}
     for number, way in enumerate(ways):
-        # What a thing heads for matters, and so does the player's own heading, towards the first few things.
         is_early = sum(other.seat == way.seat for other in ways[:number]) < _HEADED_FOR
         related = {(way.seat, way.owner), (way.seat, "" if is_early else way.owner)}
         for vector in [each for each in moving.values() if (each.seat, each.owner) in related and graph.has_room]:
@@ -135,14 +135,14 @@ def _distance_to_foe(graph: _Graph, game: Game, ways: list[Direction]) -> int | 
 
 def _places(vectors: list[Vector]) -> list[tuple[Vector, Vector | None]]:
     """Return each place with the one to measure it from, if any. The seats take turns, and lists' first items lead."""
-    places = sorted(
-        (each for each in vectors if not (each.is_motion or each.is_direction)), key=lambda v: v.owner != ""
-    )
-    found = []
+    places = [each for each in vectors if not (each.is_motion or each.is_direction)]
+    places.sort(key=lambda each: each.owner != "")
+    found, counts = [], Counter[int | None]()
     for number, place in enumerate(places):
-        origin = next((other for other in places[:number] if place.shares_space_with(other)), None)
+        origin = next((other for other in places[: min(number, MOST_FEATURES)] if place.shares_space_with(other)), None)
         item = max((int(word) for word in place.owner.split() if word.isdigit()), default=0)
-        rank = len(place.inputs) == 1, item, sum(other.seat == place.seat for other in places[:number])
+        counts[place.seat] += 1
+        rank = len(place.inputs) == 1, item, counts[place.seat]
         # An origin that is not the player's own place may itself be seen from the player.
         found += [(rank, place, each) for each in ([None, origin] if origin and origin.owner else [origin])]
     return [(place, origin) for _, place, origin in sorted(found, key=lambda entry: entry[0])]

@@ -17,6 +17,7 @@ _COMPONENTS = (("x", "y", "z"), ("x", "y"), ("x", "z"), ("X", "Y", "Z"), ("X", "
 _MOTION = re.compile(r"v[xyz]?|vel\w*|speed|dir\w*|fac(e|ing)|heading|aim|cos|sin|acc\w*|wind|spin")
 _OFFSET = re.compile(r"d[xyz]|rel\w*|off\w*|delta|to")
 _ANGLE = re.compile(r"angle|heading|rot(ation)?|theta|bearing|yaw|aim|facing|dir(ection)?")
+_NOBODY_ELSE = re.compile(r"[xyz]|col|pos\w*|ahead|me|my|own|self|first|second")
 _SIMILAR_SPREAD = 4  # the largest ratio between numbers that are in one unit
 _FOLLOWS = -0.4  # An offset's steps have a lower mean cosine than this with those of the place that it is taken from.
 
@@ -67,23 +68,23 @@ class Angle(NamedTuple):
 def vectors_and_angles(game: Game, play: RandomPlay) -> tuple[list[Vector], list[Angle]]:
     """Return both in the order of the observation."""
     inputs = game.encoding.inputs
+    by_seat = {seat: play.of_seat(seat) for seat in {each.seat for each in inputs}}
     numbers = {each.name: at for at, each in enumerate(inputs) if _is_number(each, game)}
 
     def vector(names: list[str], is_offset: bool = False) -> Vector:
         places, words = [numbers[name] for name in names], _words(names[0])
         seat, scales = inputs[places[0]].seat, [inputs[at].scale for at in places]
-        values, steps = play.of_seat(seat)
+        values, steps = (samples[:, places] / scales for samples in by_seat[seat])
         is_motion, is_offset = _has(words, _MOTION), is_offset or _has(words, _OFFSET)
-        owner = _owner(names[0].removesuffix(".0") if names[-1].endswith((".1", ".2")) else names[0])
-        return Vector(
-            tuple(places), owner, seat, is_motion, is_offset, values[:, places] / scales, steps[:, places] / scales
-        )
+        owner = _owner(names[0].removesuffix(".0") if names[-1].endswith(".1") else names[0])
+        return Vector(tuple(places), owner, seat, is_motion, is_offset, values, steps)
 
     left, vectors, angles = dict.fromkeys(numbers), [], []
     for names in _named_alike(list(numbers)):
         if all(name in left for name in names):
             vectors.append(vector(names))
-            left = {name: None for name in left if name not in names}
+            for name in names:
+                del left[name]
     lone = {name: vector([name]) for name in left}
     for name, own in lone.items():
         if _has(_words(name), _ANGLE) and (radians := _radians(own.values)):
@@ -103,7 +104,7 @@ def _is_number(each: Input, game: Game) -> bool:
 
 
 def _named_alike(names: list[str]) -> Iterator[list[str]]:
-    """Yield names such as foe_x and foe_y, and then the items of a pair or a triple."""
+    """Yield names such as foe_x and foe_y, and then the items of a pair."""
     known = set(names)
     for name in names:
         for parts in _COMPONENTS:
@@ -143,5 +144,6 @@ def _has(words: list[str], pattern: re.Pattern[str]) -> bool:
 
 def _owner(name: str) -> str:
     """Return "" for the player itself."""
-    plain = re.compile(r"[xyz]|col|pos\w*|ahead|me|my|own|self|first|second")
-    return " ".join(w for w in _words(name) if not any(p.fullmatch(w) for p in (plain, _MOTION, _OFFSET, _ANGLE)))
+    return " ".join(
+        w for w in _words(name) if not any(p.fullmatch(w) for p in (_NOBODY_ELSE, _MOTION, _OFFSET, _ANGLE))
+    )
