@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evo.nets.features import count_features
 from evo.nets.network import Network, Topology
 
 MOST_CONNECTIONS = 800  # more would only hide each other
@@ -64,10 +65,11 @@ def places(topology: Topology, inputs: Sequence[int], outputs: Sequence[int]) ->
 
 
 def _layers(topology: Topology) -> list[list[int]]:
-    """Return the hidden neurons, by the length of the longest path that leads to each."""
+    """Return the hidden neurons, by the length of the longest path that leads to each. Features are one layer."""
     depths, outputs, layers = [0] * topology.inputs, set(topology.outputs), defaultdict(list)
+    first_learnt = topology.inputs + count_features(topology, topology.inputs - topology.memory)
     for value, node in enumerate(topology.nodes, topology.inputs):
-        depths.append(1 + max((depths[source] for source in node.sources), default=0))
+        depths.append(1 + max((depths[source] for source in node.sources if value >= first_learnt), default=0))
         if value not in outputs:
             layers[depths[-1]].append(value)
     return [layers[depth] for depth in sorted(layers)]

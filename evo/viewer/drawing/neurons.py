@@ -6,6 +6,7 @@ import numpy as np
 import pygame
 from pygame import Surface
 
+from evo.nets.features import count_features
 from evo.viewer.brain import MOST_EXPLAINED, Drivers, drivers_of, strongest_paths
 from evo.viewer.drawing import paint
 from evo.viewer.graph import places, wiring_of
@@ -46,8 +47,9 @@ class BrainView:
         left = self._label_room + 24 * unit
         self._at = places(topology, tuple(self._inputs), tuple(self._outputs))
         self._at = self._at * (size[0] - left - self._pill - 20 * unit, height) + (left, top)
-        self._hidden = sorted(set(range(topology.inputs, topology.values)) - set(topology.outputs))
-        groups = list(self._inputs), self._hidden, [topology.outputs[index] for index in self._outputs]
+        hidden = sorted(set(range(topology.inputs, topology.values)) - set(topology.outputs))
+        self._learnt = hidden[count_features(topology, self._memory.start) :]
+        groups = list(self._inputs), hidden, [topology.outputs[index] for index in self._outputs]
         radii = [_radius(self._at[group], 9 * unit) for group in groups]
         self._radii = {value: radius for group, radius in zip(groups, radii, strict=True) for value in group}
         self._wiring, self._rings = self._draw_wiring(), Surface(size, pygame.SRCALPHA)
@@ -80,7 +82,7 @@ class BrainView:
 
     def _draw_neurons(self, surface: Surface, values: np.ndarray) -> None:
         shown = values.astype(np.float64)
-        shown[self._hidden] /= np.abs(shown[self._hidden]).max(initial=1)  # ReLU neurons have no ceiling
+        shown[self._learnt] /= np.abs(shown[self._learnt]).max(initial=1)  # ReLU neurons have no ceiling
         if len(memory := values[self._memory]):
             shown[self._memory.start] = np.abs(memory).mean()
         sizes, at = (np.round(8 * np.sqrt(np.minimum(np.abs(shown), 1))) / 8).tolist(), self._at.tolist()

@@ -32,6 +32,8 @@ _USERS_SHARE = 0.25  # of the matches, at the least, go to the pool when the use
 _URGENT_SHORTFALL = 0.12  # of the score against weak partners. The urgency is the square of the share of this
 _URGENCY_MATCHES = 400  # about, that it is averaged over
 _LEAST_IDLE = 0.7  # of its share. The learner's noise hides that the saved player would wait for ever against it
+_LEAST_RANDOM = 0.4  # likewise. A learner with memory tells its opponents apart, and forgets those that it never meets
+_WITH_REFLEXES = 0.5  # of the random partners. The others are `random` itself
 _ATTACKER_SUCCESS = 0.75
 
 
@@ -143,7 +145,7 @@ class Ppo(Method[Network, PpoSettings]):
             settings.mutant_share,
             settings.rusher_share * self._has_rushers,
             max(urgency, _LEAST_IDLE) * settings.idle_share,
-            urgency * settings.random_share,
+            max(urgency, _LEAST_RANDOM) * settings.random_share,
         ]
         kinds = rng.draw(np.array([*shares, max(0, 1 - sum(shares))]), learner.groups - learner.rushing)
         kinds[: int(np.ceil(_USERS_SHARE * learner.groups)) if self.context.opponents else 0] = 0
@@ -153,8 +155,13 @@ class Ppo(Method[Network, PpoSettings]):
         for has_habits, is_quick in (rng.uniform(rushing, 2) < _RUSHERS_WITH_HABITS_AND_QUICK).tolist():
             rusher = features.rushing(mutant_of(own, self.game, rng) if has_habits else own)
             copies.append(rusher if is_quick else learner.on_equal_terms(rusher))
-        reflexes = [random_network(self.game, features, learner.normalization, rng) for _ in range(at_random)]
-        return self.pool.draw(from_pool, rng), copies, [*map(learner.on_equal_terms, reflexes), *[_IDLE] * idle]
+        weak = [
+            learner.on_equal_terms(random_network(self.game, features, learner.normalization, rng))
+            if has_reflexes
+            else BASELINES["random"]
+            for has_reflexes in (rng.uniform(at_random) < _WITH_REFLEXES).tolist()
+        ]
+        return self.pool.draw(from_pool, rng), copies, weak + [_IDLE] * idle
 
     def _adapt_urgency(self, points: float, matches: float) -> None:
         """While weak partners are not beaten, they play much and only a win pays. Then the real contest takes over.

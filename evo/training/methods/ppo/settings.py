@@ -52,7 +52,7 @@ class PpoSettings(LearnerSettings):
     pool_share: Share = 0.1  # of the matches, as are the next four
     random_share: Share = 0.3
     idle_share: Share = 0.2
-    mutant_share: Share = 0.1
+    mutant_share: Share = 0.05
     rusher_share: Share = 0.2
     least_urgency: Share = 0.12
     pool: Population = 64
