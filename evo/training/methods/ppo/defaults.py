@@ -13,7 +13,7 @@ _GAUNTLET_SHARE = 0.04
 # In a long match the trouble is to find a win at all, and the settings' own defaults are made for that. In a short
 # one, such as a penalty kick, it is to mix actions well: with less entropy rare lines go unplayed, and any opponent
 # but itself pulls the learner off the equilibrium. A game in between gets values in between.
-_SHORT_MATCH, _LONG_MATCH = 10, 30  # decisions of one seat
+_SHORT_MATCH, _LONG_MATCH = 10, 30  # steps
 _FOR_SHORT_MATCHES = {
     "persistence": 1, "epochs": 3, "learning_rate": 0.006, "final_learning_rate": 0.0002,
     "entropy": 0.2, "final_entropy": 0.06, "barrier": 0.0, "least_noise": 0.0, "annealing": 200, "temperature": 1.0,
@@ -33,8 +33,7 @@ def defaults_for(game: Game) -> dict[str, object]:
     play, long = random_play(game), PpoSettings.model_validate({}).model_dump()
     for name in _PER_CONTROL:
         long[name] /= max(1, *map(len, game.controls))
-    decisions = play.longest
-    length = min(max((decisions - _SHORT_MATCH) / (_LONG_MATCH - _SHORT_MATCH), 0), 1)
+    length = min(max((play.longest - _SHORT_MATCH) / (_LONG_MATCH - _SHORT_MATCH), 0), 1)
     own: dict[str, float] = {
         name: round(short + length * (long[name] - short), None if isinstance(short, int) else 4)
         for name, short in _FOR_SHORT_MATCHES.items()

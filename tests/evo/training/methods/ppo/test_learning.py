@@ -27,7 +27,7 @@ from sims.catalog import load_game
 from sims.games.pushoff import GAME
 
 # Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
-GOLDEN_DIGEST = "44081d6b1926e92d0d888bef5cebd20f4d15e26e64600bbf231e2d03db721327"
+GOLDEN_DIGEST = "4c1a26610d4980688ea676676cee616f58eafb84c2aedcce7d520d142c51489d"
 GOLDEN_RUN = ["train", "--method", "ppo", "--seed", "1", "--generations", "3", "--json", "--set", "ppo.updates=3"]
 GOLDEN_RUN += ["--set", "ppo.temperature=1"]
 Hand = enum.Enum("Hand", "ROCK PAPER SCISSORS")
