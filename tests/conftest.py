@@ -99,3 +99,5 @@ def brief_reports(monkeypatch):
     """Reports watch only a few matches, for the tests that are not about what those show."""
     for name, budget in {"_STEPS_WATCHED": 240, "_STEPS_WATCHED_IN_PROGRAM": 240, "_DEFEATS_WATCHED": 1}.items():
         monkeypatch.setattr(f"evo.reporting.behaviour.{name}", budget)
+    for name, budget in {"page._GIF_SECONDS": 0.1, "members._WATCHED": 8, "members._MATCHES": 8}.items():
+        monkeypatch.setattr(f"evo.reporting.cast.{name}", budget)
