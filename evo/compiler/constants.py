@@ -8,6 +8,7 @@ import numpy as np
 
 from evo.compiler.classes import Classes
 from evo.compiler.errors import Unsupported
+from evo.compiler.library.primitives import Items
 from evo.compiler.runtime.memory import COUNT_SHIFT, IDENTITY_SHIFT, READ_ONLY
 from evo.compiler.types import BOOL, CONSTANT, ITEM, SCALARS, Atom, Buffer, Shape, Types, members_of
 from evo.compiler.watch import contents
@@ -124,9 +125,3 @@ class Constants:
         words = [f"i64 {word.atom.tag}, i64 {word.bits}" if word else "i64 0, i64 0" for word in given]
         header = (2**30 + number) << IDENTITY_SHIFT | len(words) << COUNT_SHIFT | READ_ONLY
         return f"@c{number} = private constant [{1 + 2 * len(words)} x i64] [{', '.join([f'i64 {header}', *words])}]"
-
-
-class Items(NamedTuple):
-    """The contents of a sequence's buffer."""
-
-    items: Sequence[object]

@@ -1,6 +1,14 @@
 """Arithmetic that Python has no operator for. The compiler puts one instruction in the place of each call."""
 
 import ctypes
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Items(NamedTuple):
+    """The contents of a constant's buffer."""
+
+    items: Sequence[object]
 
 
 def quotient(a: int, b: int) -> int:
@@ -26,7 +34,7 @@ def wrapping_mul(a: int, b: int) -> int:
 
 
 def new_words(count: int) -> list[int]:
-    """Unsigned 32-bit words, which take a third of a list's memory. Only the next two may use them."""
+    """Unsigned 32-bit words, which take half of a list's memory. Only the next two may use them."""
     return [0] * count
 
 

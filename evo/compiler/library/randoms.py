@@ -6,7 +6,9 @@ from collections import deque
 from collections.abc import MutableSequence, Sequence
 from typing import TypeVar
 
-from evo.compiler.library.primitives import new_words, set_word, word_at
+import numpy as np
+
+from evo.compiler.library.primitives import Items, new_words, set_word, word_at
 
 T = TypeVar("T")
 
@@ -231,6 +233,11 @@ class Random:
         return -math.log(1.0 - self.random()) / lambd
 
 
+def _fields_of(real: random.Random) -> dict[str, object]:
+    model = Random(0)
+    model.setstate(real.getstate())
+    return vars(model) | {"_words": Items(np.array(model._words, np.uint32).view(np.int64).tolist())}
+
+
 MODELS = {"random.Random": Random}
-# A generator that is a constant has no words, as any draw would change it.
-CONVERTERS = {"random.Random": lambda _: dict[str, object]()}
+CONVERTERS = {"random.Random": _fields_of}

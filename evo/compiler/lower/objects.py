@@ -9,7 +9,7 @@ from types import FunctionType, MethodType, ModuleType
 from typing import NoReturn
 
 from evo.compiler.classes import MISSING
-from evo.compiler.constants import Items
+from evo.compiler.library.primitives import Items
 from evo.compiler.lower.flow import Test
 from evo.compiler.lower.numbers import Numbers
 from evo.compiler.lower.values import UNKNOWN, Bound, Keywords, Parts, Super, Value, Virtual

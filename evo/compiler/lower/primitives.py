@@ -200,12 +200,12 @@ primitive(stubs.unsupported)(lambda code, reason: code.give_up(reason.known))
 
 
 def _word_pointer(code: Lowering, words: Value, index: Value) -> str:
-    """Three words share a slot. Its first four bytes stay 0, so that the collector finds no address there."""
-    at = code.let(f"add i64 {index.bits}, {code.let(f'udiv i64 {index.bits}, 3')}")
-    return code.let(f"getelementptr i32, ptr {code.words(words.bits, 0)[0]}, i64 {code.let(f'add i64 {at}, 1')}")
+    """Two words share the bits of one slot."""
+    bits = code.words(words.bits, code.let(f"lshr i64 {index.bits}, 1"))[1]
+    return code.let(f"getelementptr i32, ptr {bits}, i64 {code.let(f'and i64 {index.bits}, 1')}")
 
 
-primitive(wrapping.new_words)(lambda code, count: code.new_buffer(str((int(count.bits) + 2) // 3)))
+primitive(wrapping.new_words)(lambda code, count: code.new_buffer(str((int(count.bits) + 1) // 2)))
 
 
 @primitive(wrapping.word_at)
@@ -215,6 +215,7 @@ def _word_at(code: Lowering, words: Value, index: Value) -> Value:
 
 @primitive(wrapping.set_word)
 def _set_word(code: Lowering, words: Value, index: Value, word: Value) -> None:
+    code.require_writable(words)
     code.do(f"store i32 {code.let(f'trunc i64 {word.bits} to i32')}, ptr {_word_pointer(code, words, index)}")
 
 

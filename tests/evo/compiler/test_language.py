@@ -1,5 +1,8 @@
 """Programs that each use some of Python, and generated ones, give CPython's bits as machine code."""
 
+import copy
+import random
+
 import pytest
 from compiling import Machine, in_cpython, match_of
 from generated_games import SNIPPETS, generate
@@ -28,3 +31,19 @@ def test_snippets(part, tmp_path):
 
 def test_generated_programs(tmp_path):
     compare({seed: generate(seed, 5) for seed in range(3)}, tmp_path, optimised=True)
+
+
+SHARED = random.Random(7)
+
+
+def test_a_generator_made_outside_can_be_copied_and_is_never_changed():
+    def copies(seed):
+        own = copy.deepcopy(SHARED)
+        return [own.random() for _ in range(400)]
+
+    def draws(seed):
+        return SHARED.random()
+
+    machine = Machine(copies, draws, explains=True)
+    assert machine.run(copies, 0) == in_cpython(copies, 0)
+    assert machine.run(draws, 0) is None and "all matches share" in str(machine.compiled.obstacle())
