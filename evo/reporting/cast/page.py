@@ -59,7 +59,7 @@ def page(
     return document(
         title,
         tag("header", tag("h1", title), tag("ul", *(tag("li", fact) for fact in facts), class_="facts")),
-        tag("div", *figures, *cards, class_="grid"),
+        tag("div", *cards, *figures, class_="grid"),
         tag("footer", f"Made by evoduel {VERSION}. Each GIF is a typical match against the champion."),
     )  # fmt: skip
 

@@ -42,7 +42,8 @@ _MATCHES = 128  # Each mutation begins its matches together, and a few long ones
 _MARGIN = 0.05  # about the error of a score
 _TURNING = 0.5  # of an aim, in one turn
 _APART = 7.0  # a separation that is enough, beyond which a line regains its strength
-_LEAST_FREEDOM, _MOST_FREEDOM = 1 / 16, 256
+_LEAST_FREEDOM, _FIRST_FREEDOM, _MOST_FREEDOM = 1 / 16, 4.0, 128
+_ALLOWANCE = 0.08  # by which a line's score against the other lines may fall short, as some style must be the weakest
 _WORTH = 0.4  # of one unit all through a match, beside 1 for a win, at a freedom of 1
 
 
@@ -62,7 +63,7 @@ class Emitter:
     latest: Elite
     learnt: Tree | None  # its value head
     aim: np.ndarray  # a direction among the places
-    freedom: float = 1.0  # raises the reward for its style, and loosens the anchor to the champion
+    freedom: float = _FIRST_FREEDOM  # raises the reward for its style, and loosens the anchor to the champion
 
 
 class Roster(Method[Network, RosterSettings]):
@@ -109,7 +110,7 @@ class Roster(Method[Network, RosterSettings]):
         self.match_steps = float(arena.play([champion], [champion], rng.seeds(8)).steps.mean())
         self.pairs = max(least, min(5 * least, int(_STEPS_A_SCORE / 2 / self.match_steps)))
         self.watched = max(4, 2 * self.pairs // 5)
-        self.against_random = self._score(champion, Baseline(random=True), 2 * self.pairs, rng)
+        self.against_random = self._score(champion, [Baseline(random=True)], 2 * self.pairs, rng)
         arena.steps = steps
 
     def _first_aims(self) -> np.ndarray:
@@ -127,14 +128,15 @@ class Roster(Method[Network, RosterSettings]):
         # A style takes several turns to learn, so the aim turns slowly, and only once there is something to go by.
         emitter.aim = unit(emitter.aim + _TURNING * min(rounds / 2, 1) * away_from(emitter.latest, rivals))
         network, emitter.learnt = self._learn(emitter, min(settings.updates, _FIRST_UPDATES * (1 + rounds)), rng)
-        offspring = self._offspring(emitter.latest, network, quality := self._quality(network, rng), rng)
+        quality = self._quality(network, rivals, rng)
+        offspring = self._offspring(emitter.latest, network, quality, rivals, rng)
         for elite in offspring:
             self.elites = with_elite(self.elites, elite, _ELITES_A_MEMBER * settings.size, settings.score)
         emitter.latest = [*offspring, emitter.latest][0]
         # It gives up as much strength for its style as it can afford, and no more than it needs.
         nearest = float(separations(emitter.latest, rivals).min())
         slack = quality - settings.score - (_MARGIN if settings.score else -_MARGIN)
-        change = min(max(8 * slack, -0.5), 1.5 if nearest < _APART else -0.2)
+        change = min(max(8 * slack, -0.4 if offspring else -0.75), 1.5 if nearest < _APART else -0.2)
         emitter.freedom = min(max(emitter.freedom * (1 + change), _LEAST_FREEDOM), _MOST_FREEDOM)
         self._columns = {"score": quality, "separation": round(nearest, 3), "freedom": round(emitter.freedom, 3)}
         return [elite.network for elite in offspring if elite.quality > 0.5][:1]
@@ -152,29 +154,34 @@ class Roster(Method[Network, RosterSettings]):
         learner.adjust = functools.partial(steer, learner, self.traits.effects, weights, worth)
         others = [Baseline(random=False), *self.context.opponents, *(each.latest.network for each in self.emitters)]
         opponents = [
-            {1: others[at], 3: Baseline(random=True), 5: others[at]}.get(group % 8, self.champion)
+            self.champion if group % 2 == 0 else Baseline(random=True) if group % 8 == 3 else others[at]
             for group, at in enumerate(rng.below(len(others), learner.groups).tolist())
         ]
         learner.learn(opponents, updates, rng, min(root, 1))
         return learner.network(), learner.to_go_on()
 
-    def _offspring(self, parent: Elite, child: Network, quality: float, rng: Rng) -> list[Elite]:
+    def _offspring(self, parent: Elite, child: Network, quality: float, rivals: list[Elite], rng: Rng) -> list[Elite]:
         """Return what is kept of a mutation. One that costs far too much is taken back."""
         good = self.settings.score
         kept = [self._elite(child, quality, rng)] if quality >= min(good / 2, parent.quality) else []
         if quality < good <= parent.quality:
             # The other mutation moves along the line from the parent (Vassiliades and Mouret, 2018).
             halfway = Network(child.topology, (parent.network.parameters + child.parameters) / np.float32(2))
-            if (quality := self._quality(halfway, rng)) >= good:
+            if (quality := self._quality(halfway, rivals, rng)) >= good:
                 kept.append(self._elite(halfway, quality, rng))
         return kept
 
-    def _score(self, network: Network, opponent: Player, pairs: int, rng: Rng) -> float:
-        return float(self.arena.play([network], [opponent], rng.seeds(pairs)).mean_scores[0, 0])
+    def _score(self, network: Network, opponents: Sequence[Player], pairs: int, rng: Rng) -> float:
+        """Return the mean score in about so many pairs of matches in all."""
+        seeds = rng.seeds(len(opponents), -(-pairs // len(opponents)))
+        return float(self.arena.play([network], opponents, seeds).mean_scores.mean())
 
-    def _quality(self, network: Network, rng: Rng) -> float:
-        shortfall = self.against_random - self._score(network, Baseline(random=True), 2 * self.watched, rng)
-        return self._score(network, self.champion, self.pairs, rng) - 3 * max(0, shortfall - _MARGIN)
+    def _quality(self, network: Network, rivals: list[Elite], rng: Rng) -> float:
+        """The other lines count too, or one that lives off a single weakness of the champion would pass for good."""
+        among_rivals = self._score(network, [rival.network for rival in rivals], 2 * self.watched, rng)
+        score = min(self._score(network, [self.champion], self.pairs, rng), among_rivals + _ALLOWANCE)
+        shortfall = self.against_random - self._score(network, [Baseline(random=True)], 2 * self.watched, rng)
+        return score - 3 * max(0, shortfall - _MARGIN)
 
     def _elite(self, network: Network, quality: float, rng: Rng) -> Elite:
         by_match = self.traits.by_match(watch(self.arena, network, self.champion, rng.seeds(self.watched)))
@@ -199,7 +206,7 @@ class Roster(Method[Network, RosterSettings]):
                 [self._elite(each.network, each.quality, rng) for each in elites]
                 for elites in ([self.origin], self.elites, latest)
             )
-            ways = [(aim, 1.0) for aim in self._first_aims()]
+            ways = [(aim, _FIRST_FREEDOM) for aim in self._first_aims()]
         stored = zip(latest, state["emitters"], ways, strict=True)
         self.emitters = [Emitter(elite, tree["learnt"], *way) for elite, tree, way in stored]
 

@@ -31,7 +31,6 @@ class Trait(NamedTuple):
     # or a control's use.
     kind: Literal["named", "value", "size", "share", "count", "control"]
     seat: int | None = None  # if only one has it
-    counts: bool = True  # whether it makes a player different, or only helps to describe one
 
 
 @dataclass(frozen=True)
@@ -42,24 +41,25 @@ class Traits:
     effects: Effects
     traits: list[Trait]
     weights: np.ndarray  # of the terms
-    units: np.ndarray  # a difference that one would notice; infinite for a trait that does not count
+    units: np.ndarray  # a difference that one would notice; infinite for a trait that never varies
 
     @classmethod
     def of(cls, arena: Arena, champion: Player, rng: Rng, pairs: int = 16) -> Self:
-        """Return the game's own traits, or else one for all that a player can affect, and then the controls."""
+        """Return the game's own traits, or else those of the controls that work and of what they affect."""
         game, seeds = arena.game, rng.seeds(pairs)
         played = [watch(arena, player, champion, seeds) for player in (champion, Baseline(random=True))]
         sample, effects = joined(played), effects_of(game, champion)
-        found = _fitted(game, sample, _terms(effects, sample)) if game.traits else _observed(game, effects, sample)
-        found |= _controls(game, effects)
+        if game.traits:
+            found = _fitted(game, sample, _terms(effects, sample))
+        else:
+            found = _observed(game, effects, sample) | _controls(game, effects)
         traits = cls(game, effects, list(found), np.array(list(found.values())), np.ones(len(found)))
         # Half of what a trait varies by from moment to moment, and all that it varies by from match to match.
         by_match = traits.by_match(played[0])
         seats = (by_match[0::2], by_match[1::2]) if game.seats_differ else (by_match,)
         variances = np.mean([own.var(axis=0) for own in seats], axis=0)
         units = np.sqrt(variances + traits._values(_thinned(sample)).var(axis=0) / 4)
-        counts = np.array([trait.counts for trait in found]) & (units > 1e-9)
-        if not counts.any():
+        if not (counts := units > 1e-9).any():
             raise UserError(f"No trait of {game.name} varies in play, so its players cannot differ. See docs/cast.md.")
         return cls(game, effects, traits.traits, traits.weights, np.where(counts, units, np.inf))
 
@@ -171,13 +171,13 @@ def _observed(game: Game, effects: Effects, sample: Decisions) -> dict[Trait, np
 
 def _controls(game: Game, effects: Effects) -> dict[Trait, np.ndarray]:
     """Return a trait for the use of each control that works. Two that trade places in the mirror share one."""
-    encoding, counts, found = game.encoding, not game.traits, {}
+    encoding, found = game.encoding, {}
     for head in encoding.heads:
         for at in (at for at in range(head.first, head.first + head.size) if effects.works[at]):
             twins = sorted({at, encoding.mirrored_outputs[at]})
             name = " or ".join(encoding.output_names[twin] for twin in twins)
             sizes = np.sum([_term(game, game.inputs + twin, size=True) for twin in twins], axis=0)
-            found[Trait(name, "size" if head.kind is Kind.AXIS else "control", head.seat, counts)] = sizes
+            found[Trait(name, "size" if head.kind is Kind.AXIS else "control", head.seat)] = sizes
             if head.kind is Kind.AXIS and encoding.mirrored_signs[at] > 0:
-                found[Trait(name, "value", head.seat, counts)] = _term(game, game.inputs + at)
+                found[Trait(name, "value", head.seat)] = _term(game, game.inputs + at)
     return found
