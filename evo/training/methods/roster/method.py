@@ -76,7 +76,7 @@ class Roster(Method[Network, RosterSettings]):
         own = for_attack(usual, trained=True).model_dump(include=set(LearnerSettings.model_fields))
         own |= {"learning_rate": 0.004, "final_learning_rate": 0.001, "anchor": 0.02, "decay": 0.0}
         own |= dict.fromkeys(("entropy", "final_entropy"), min(usual.entropy, 0.004))
-        if usual.matches > _MATCHES:
+        if usual.matches > 2 * _MATCHES:
             own |= {"matches": _MATCHES, "decisions": min(usual.decisions * (usual.matches // _MATCHES), 256)}
         if game.takes_turns:  # Every step is a decision, so an update takes long, and sees many matches.
             own |= {"updates": 16, "epochs": 2}
