@@ -17,7 +17,7 @@ _DOUBT = 1.5  # standard errors of a difference, which may be chance
 class Elite(NamedTuple):
     network: Network
     places: np.ndarray  # its traits in each of some matches against the champion, as `Traits.places` gives them
-    quality: float  # its score against the champion, lowered if it does badly against other elites or `random`
+    quality: float  # its score against the champion, lowered if it does badly against other elites or baselines
 
     def to_tree(self) -> Tree:
         return {"network": player_to_tree(self.network), "places": self.places, "quality": self.quality}

@@ -40,6 +40,8 @@ _STEPS_A_SCORE = 60_000  # about, if matches are short enough for more than `pai
 _FIRST_UPDATES = 16  # and as many more in each round, so that a slow game can stop in time
 _MATCHES = 128  # Each mutation begins its matches together, and a few long ones soon drift out of step.
 _MARGIN = 0.05  # about the error of a score
+# What a member may score less than the champion does. Against `idle`, a style that only waits would draw.
+_SHORTFALLS = {Baseline(random=True): _MARGIN, Baseline(random=False): 0.15}
 _TURNING = 0.5  # of an aim, in one turn
 _APART = 7.0  # a separation that is enough, beyond which a line regains its strength
 _LEAST_FREEDOM, _FIRST_FREEDOM, _MOST_FREEDOM = 1 / 16, 4.0, 128
@@ -50,7 +52,7 @@ _WORTH = 0.4  # of one unit all through a match, beside 1 for a win, at a freedo
 class RosterSettings(LearnerSettings):
     size: Annotated[Count, Field(ge=2, le=MAX_SIZE)] = 6
     score: Share = 0.33  # the least that a member should have against the champion
-    updates: Annotated[Count, Field(ge=1, le=10**4)] = 64  # in one mutation
+    updates: Annotated[Count, Field(ge=1, le=10**4)] = 32  # in one mutation
     pairs: Pairs = 80  # for a score
 
 
@@ -76,7 +78,8 @@ class Roster(Method[Network, RosterSettings]):
         own = for_attack(usual, trained=True).model_dump(include=set(LearnerSettings.model_fields))
         own |= {"learning_rate": 0.004, "final_learning_rate": 0.001, "anchor": 0.02, "decay": 0.0}
         own |= dict.fromkeys(("entropy", "final_entropy"), min(usual.entropy, 0.004))
-        if usual.matches > 2 * _MATCHES:
+        if usual.matches > 2 * _MATCHES:  # Only a fast game asks for so many.
+            own |= {"updates": 64}
             own |= {"matches": _MATCHES, "decisions": min(usual.decisions * (usual.matches // _MATCHES), 256)}
         if game.takes_turns:  # Every step is a decision, so an update takes long, and sees many matches.
             own |= {"updates": 16, "epochs": 2}
@@ -110,7 +113,7 @@ class Roster(Method[Network, RosterSettings]):
         self.match_steps = float(arena.play([champion], [champion], rng.seeds(8)).steps.mean())
         self.pairs = max(least, min(5 * least, int(_STEPS_A_SCORE / 2 / self.match_steps)))
         self.watched = max(4, 2 * self.pairs // 5)
-        self.against_random = self._score(champion, [Baseline(random=True)], 2 * self.pairs, rng)
+        self.floors = {weak: self._score(champion, [weak], self.pairs, rng) - gap for weak, gap in _SHORTFALLS.items()}
         arena.steps = steps
 
     def _first_aims(self) -> np.ndarray:
@@ -152,9 +155,9 @@ class Roster(Method[Network, RosterSettings]):
         decisions = self.match_steps / (2 if self.arena.game.takes_turns else max(repeat, self.policy.hold))
         weights, worth = self.traits.towards(emitter.aim), _WORTH * root / max(decisions, 1)
         learner.adjust = functools.partial(steer, learner, self.traits.effects, weights, worth)
-        others = [Baseline(random=False), *self.context.opponents, *(each.latest.network for each in self.emitters)]
+        others = [*self.context.opponents, *(each.latest.network for each in self.emitters)]
         opponents = [
-            self.champion if group % 2 == 0 else Baseline(random=True) if group % 8 == 3 else others[at]
+            self.champion if group % 2 == 0 else Baseline(random=group % 8 == 3) if group % 4 == 3 else others[at]
             for group, at in enumerate(rng.below(len(others), learner.groups).tolist())
         ]
         learner.learn(opponents, updates, rng, min(root, 1))
@@ -180,8 +183,10 @@ class Roster(Method[Network, RosterSettings]):
         """The other lines count too, or one that lives off a single weakness of the champion would pass for good."""
         among_rivals = self._score(network, [rival.network for rival in rivals], 2 * self.watched, rng)
         score = min(self._score(network, [self.champion], self.pairs, rng), among_rivals + _ALLOWANCE)
-        shortfall = self.against_random - self._score(network, [Baseline(random=True)], 2 * self.watched, rng)
-        return score - 3 * max(0, shortfall - _MARGIN)
+        shortfalls = (
+            floor - self._score(network, [weak], 2 * self.watched, rng) for weak, floor in self.floors.items()
+        )
+        return score - 2 * max(0, *shortfalls)
 
     def _elite(self, network: Network, quality: float, rng: Rng) -> Elite:
         by_match = self.traits.by_match(watch(self.arena, network, self.champion, rng.seeds(self.watched)))
