@@ -46,7 +46,7 @@ def test_a_cast_is_saved_players_with_a_page_and_goes_on_exactly(cli, monkeypatc
 def test_members_move_apart_along_an_authors_trait(here, monkeypatch):
     monkeypatch.setattr(page, "_gif", lambda *_: "")
     game = replace(SHORT, traits={"diving": lambda obs, buttons: buttons.dive})
-    cast = evo.roster(game=game, size=2, generations=4, out="a", settings=SMALL | {"roster.score": 0}, workers=1)
+    cast = evo.roster(game=game, size=2, generations=8, out="a", settings=SMALL | {"roster.score": 0}, workers=1)
     dives = [
         np.mean([moment.buttons[0].dive for moment in evo.duel(member.path, "idle", game=game).trace()])
         for member in cast.players
