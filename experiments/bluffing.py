@@ -12,8 +12,9 @@ import itertools
 from pathlib import Path
 
 import numpy as np
-from board_learning import arguments, trained
+from board_learning import QUICK, parser_for, trained
 from board_policy import chances
+from quick import parsed
 
 from sims import PLAYING, load_game
 
@@ -62,7 +63,7 @@ def policy_of(network, game):
 
 
 def main():
-    options = arguments(__doc__, RULES)
+    options = parsed(parser_for(__doc__, RULES), games=["kuhn"], **QUICK)
     for name in options.games:
         game = load_game(POKER).with_rules(RULES[name])
         print(f"{name}, uniform play: {exploitability(game, uniform):.3f}")

@@ -10,31 +10,27 @@ import tempfile
 import time
 from pathlib import Path
 
+from quick import parsed
+
 import evo
 from evo.evaluation.solved import best_move_share, worst_score
 from evo.players.search import Minimax
 from sims import load_game
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+QUICK = {"seeds": [1], "steps": 1, "workers": 1}
 
 
-def arguments(description, games):
+def parser_for(description, games):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("games", nargs="*", help=f"of {', '.join(games)} (default: all)")
-    parser.add_argument("--quick", action="store_true", help="a moment on the first game, to see that it runs")
+    parser.add_argument("games", nargs="*", default=list(games), help=f"of {', '.join(games)} (default: all)")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--minutes", type=float, default=1.0)
     parser.add_argument("--steps", type=float, help="in place of the minutes")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="a folder for the runs")
-    options = parser.parse_args()
-    if unknown := set(options.games) - set(games):
-        parser.error(f"unknown games: {', '.join(sorted(unknown))}")
-    options.games = options.games or list(games)
-    if options.quick:
-        options.games, options.seeds, options.steps, options.workers = options.games[:1], [1], 1, 1
-    return options
+    return parser
 
 
 def trained(game, options, rules=None):
@@ -84,7 +80,7 @@ TASKS = {
 
 
 def main():
-    options = arguments(__doc__, TASKS)
+    options = parsed(parser_for(__doc__, TASKS), games=["hexapawn"], **QUICK)
     for name in options.games:
         game, measure = TASKS[name]
         for run, label in trained(game, options):

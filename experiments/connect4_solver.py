@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from quick import parsed
 
 import evo
 from sims import PLAYING, BoardMatch, load_game
@@ -45,8 +46,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="*", type=Path)
     parser.add_argument("--player")
-    parser.add_argument("--quick", action="store_true", help="one easy position, to see that it runs")
-    options = parser.parse_args()
+    options = parsed(parser)
     if options.quick:  # The first player wins at once, with its fourth stone.
         print(solved(["121212"], [18]), kept("mcts:sims=10", ["121212"], [18]), sep="\n")
     for path in options.sets:

@@ -9,8 +9,9 @@ from value iteration, and wins 53.06 % of its games against itself from the firs
 from pathlib import Path
 
 import numpy as np
-from board_learning import arguments, trained
+from board_learning import QUICK, parser_for, trained
 from board_policy import chances
+from quick import parsed
 
 from sims import load_game
 
@@ -59,7 +60,7 @@ def rolls_of(network, game):
 
 
 def main():
-    options, game = arguments(__doc__, ["pig"]), load_game(PIG)
+    options, game = parsed(parser_for(__doc__, ["pig"]), **QUICK), load_game(PIG)
     tolerance = 1 if options.quick else 1e-7
     first_seat, perfect = perfect_play(tolerance)
     holding = score(TOTAL < 20, perfect, tolerance)
