@@ -17,6 +17,7 @@ from sims import fields
 from sims.board_contract import RESIGN as RESIGN
 from sims.board_contract import BoardFunctions, board_contract
 from sims.board_states import Nesting, digest_of, numbers_in, shape_of
+from sims.board_text import fields_text
 from sims.contract import DRAW, PLAYING, Contract, Rules, Seen, State
 from sims.controls import Control, Controls, Kind
 from sims.encoding import Encoding
@@ -365,7 +366,9 @@ class BoardGame(Game):
         if self.text:
             takes_seat = len(inspect.signature(self.text).parameters) > 2
             return self.text(self.rules, state, seat) if takes_seat else self.text(self.rules, state)
-        return repr(self.observe(self.rules, state, seat) if self.observe and self.hidden else state)
+        if self.observe and self.outcome_of(state) == PLAYING:
+            return fields_text(self.observe(self.rules, state, seat))
+        return "The match is over." if self.hidden else repr(state)
 
     def spell(self, moves: Sequence[int]) -> str:
         """Return the moves as text in the game's notation."""

@@ -218,3 +218,11 @@ def test_machine_code_grows_the_trees_of_cpython(monkeypatch):
         searcher = TreeSearcher(Mcts(60, prior=prior), game)
         monkeypatch.setattr(searcher, "_in_cpython", None)
         assert np.array_equal(searcher.search(questions, lambda: None), expected)
+
+
+def test_a_game_with_no_text_shows_its_observation_without_the_padding():
+    match = BoardMatch(replace(TAVERN, text=None), 1)
+    hand = " ".join(card.name for card in match.state.players[0].hand)
+    assert match.text().splitlines()[2:] == [
+        "deck: 22", "trap: none", "foe_trap: 0", f"hand: {hand}", "peeked: none", "discard: none",
+    ]  # fmt: skip

@@ -15,29 +15,35 @@ _SELF_PLAY = {
     "matches": 256, "minibatch": 2048, "epochs": 1, "early_epochs": 4, "updates": 4, "gae_lambda": 0.6,
     "value_weight": 3.0, "least_noise": 0.0, "entropy": 0.0, "final_entropy": 0.0, "averaging": 2000,
 }  # fmt: skip
-# Self-play circles round a mixed equilibrium unless the magnet damps it, and the barrier must fade, as it is a bias.
+# With secrets, self-play circles round the mixed equilibrium unless the magnet damps it, and the barrier must fade, as
+# it is a bias. Each pair is for a small game tree and for a large one. A small one can be solved, so its mix is kept
+# exactly. In a large one the barrier's slips add up, and the noise of the deals calls for smaller steps.
 _WITH_SECRETS = {
-    "magnet": 0.4, "barrier": 0.1, "final_barrier_share": 0.05, "learning_rate": 0.012, "final_learning_rate": 0.0003,
-    "annealing": 400, "decay": 0.0,
+    "magnet": (0.4, 0.1), "barrier": (0.1, 0.03), "final_barrier_share": (0.05, 0.15), "learning_rate": (0.012, 0.008),
+    "decay": (0.0, 0.05), "temperature": (1.0, 0.5),
 }  # fmt: skip
+_SMALL_TREE, _LARGE_TREE = 16, 56  # in bits: those of a move, times the moves of the longest random match
 # Here no bluff can pay, so the saved player hardly draws, and the learner can go on exploring.
 _IN_THE_OPEN = {
     "magnet": 0.0, "barrier": 0.08, "final_barrier_share": 0.3, "learning_rate": 0.015, "final_learning_rate": 0.0007,
     "annealing": 500, "decay": 0.03, "temperature": 0.1,
 }  # fmt: skip
-# With secrets, the saved player of a short match keeps its mix exactly. In a long one its slips would add up.
-_SHORT_MATCH, _LONG_MATCH, _LONG_TEMPERATURE = 10, 60, 0.5  # in moves of both seats
 _BOARD_INPUTS, _BOARD_HIDDEN = 32, [128, 128]
 
 
 def defaults_for_turns(game: Game) -> dict[str, object]:
     """Return dotted settings. A game from outside does not say whether it has secrets, so it is taken to."""
     is_open = isinstance(game, BoardGame) and not game.hidden
-    length = min(max((random_play(game).longest - _SHORT_MATCH) / (_LONG_MATCH - _SHORT_MATCH), 0), 1)
-    temperature = round(1 + length * (_LONG_TEMPERATURE - 1), 2)
-    own = _SELF_PLAY | (_IN_THE_OPEN if is_open else _WITH_SECRETS | {"temperature": temperature})
+    own = _SELF_PLAY | (_IN_THE_OPEN if is_open else _with_secrets(game))
     dotted: dict[str, object] = {f"ppo.{name}": value for name, value in own.items()}
     if is_open and game.inputs > _BOARD_INPUTS:
         dotted["network.hidden"] = _BOARD_HIDDEN
     # Near an equilibrium of mixed moves, a better player wins less against a weak one.
     return dotted | {"gauntlet.baselines": is_open}
+
+
+def _with_secrets(game: Game) -> dict[str, float]:
+    bits = game.outputs.bit_length() * random_play(game).longest
+    size = min(max((bits - _SMALL_TREE) / (_LARGE_TREE - _SMALL_TREE), 0), 1)
+    blended = {name: round(small + size * (large - small), 4) for name, (small, large) in _WITH_SECRETS.items()}
+    return blended | {"final_learning_rate": 0.0003, "annealing": 400}
