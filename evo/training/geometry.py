@@ -143,6 +143,7 @@ def _places(vectors: list[Vector]) -> list[tuple[Vector, Vector | None]]:
         item = max((int(word) for word in place.owner.split() if word.isdigit()), default=0)
         counts[place.seat] += 1
         rank = len(place.inputs) == 1, item, counts[place.seat]
-        # An origin that is not the player's own place may itself be seen from the player.
-        found += [(rank, place, each) for each in ([None, origin] if origin and origin.owner else [origin])]
+        # The way from the player comes first. An origin that is not the player's place may itself be seen from it.
+        origins = [None] if origin is None else [None, origin] if origin.owner else [origin, None]
+        found += [(rank, place, each) for each in origins]
     return [(place, origin) for _, place, origin in sorted(found, key=lambda entry: entry[0])]

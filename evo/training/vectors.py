@@ -18,6 +18,7 @@ _MOTION = re.compile(r"v[xyz]?|vel\w*|speed|dir\w*|fac(e|ing)|heading|aim|cos|si
 _OFFSET = re.compile(r"d[xyz]|rel\w*|off\w*|delta|to")
 _ANGLE = re.compile(r"angle|heading|rot(ation)?|theta|bearing|yaw|aim|facing|dir(ection)?")
 _NOBODY_ELSE = re.compile(r"[xyz]|col|pos\w*|ahead|me|my|own|self|first|second")
+_MOSTLY = 0.6  # of the samples
 _SIMILAR_SPREAD = 4  # the largest ratio between numbers that are in one unit
 _FOLLOWS = -0.4  # An offset's steps have a lower mean cosine than this with those of the place that it is taken from.
 
@@ -71,13 +72,19 @@ def vectors_and_angles(game: Game, play: RandomPlay) -> tuple[list[Vector], list
     by_seat = {seat: play.of_seat(seat) for seat in {each.seat for each in inputs}}
     numbers = {each.name: at for at, each in enumerate(inputs) if _is_number(each, game)}
 
-    def vector(names: list[str], is_offset: bool = False) -> Vector:
+    def vector(names: list[str], is_neighbours: bool = False) -> Vector:
         places, words = [numbers[name] for name in names], _words(names[0])
         seat, scales = inputs[places[0]].seat, [inputs[at].scale for at in places]
         values, steps = (samples[:, places] / scales for samples in by_seat[seat])
-        is_motion, is_offset = _has(words, _MOTION), is_offset or _has(words, _OFFSET)
-        owner = _owner(names[0].removesuffix(".0") if names[-1].endswith(".1") else names[0])
-        return Vector(tuple(places), owner, seat, is_motion, is_offset, values, steps)
+        stem, _, item = names[0].rpartition(".")
+        are_items = item.isdigit() and len(names) > 1 and names[1] == f"{stem}.{int(item) + 1}" and not is_neighbours
+        is_motion = _has(words, _MOTION) or (are_items and item == "2")
+        # Authors write zeros for a thing that is out of sight, and mostly where they measure from the player.
+        is_offset = (
+            is_neighbours or _has(words, _OFFSET) or ((values < 0).any() and values.any(axis=1).mean() < _MOSTLY)
+        )
+        owner = _owner(stem if are_items else names[0])
+        return Vector(tuple(places), owner, seat, is_motion, bool(is_offset), values, steps)
 
     left, vectors, angles = dict.fromkeys(numbers), [], []
     for names in _named_alike(list(numbers)):
@@ -92,7 +99,7 @@ def vectors_and_angles(game: Game, play: RandomPlay) -> tuple[list[Vector], list
             del left[name]
     for first, second in zip(list(left), list(left)[1:], strict=False):
         if first in left and _words(first)[:-1] == _words(second)[:-1] and _belong_together(lone[first], lone[second]):
-            vectors.append(vector([first, second], is_offset=True))
+            vectors.append(vector([first, second], is_neighbours=True))
             del left[first], left[second]
     vectors += [lone[name] for name in left if lone[name].has_sign or "x" in _words(name)]
     return sorted(vectors, key=lambda each: each.inputs), angles
@@ -104,7 +111,7 @@ def _is_number(each: Input, game: Game) -> bool:
 
 
 def _named_alike(names: list[str]) -> Iterator[list[str]]:
-    """Yield names such as foe_x and foe_y, and then the items of a pair."""
+    """Yield names such as foe_x and foe_y, and then the items of a short tuple: a place, and perhaps a velocity."""
     known = set(names)
     for name in names:
         for parts in _COMPONENTS:
@@ -113,8 +120,9 @@ def _named_alike(names: list[str]) -> Iterator[list[str]]:
                 if known.issuperset(group):
                     yield group
     for stem in (name[:-1] for name in names if name.endswith(".0")):
-        if f"{stem}1" in known and f"{stem}2" not in known:
-            yield [f"{stem}0", f"{stem}1"]
+        for pair in ([f"{stem}0", f"{stem}1"], [f"{stem}2", f"{stem}3"]):
+            if known.issuperset(pair) and f"{stem}4" not in known:
+                yield pair
 
 
 def _belong_together(first: Vector, second: Vector) -> bool:

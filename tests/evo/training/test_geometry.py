@@ -59,6 +59,18 @@ def test_components_are_matched_by_name_or_as_neighbours(names, vectors):
     assert [vector.inputs for vector in vectors_and_angles(game, random_play(game))[0]] == vectors
 
 
+def test_a_tuple_of_four_is_a_place_and_a_velocity_and_zeros_for_the_unseen_mark_an_offset():
+    view = make_dataclass("View", [("me", tuple[float, float, float, float]), ("foe", tuple[float, float])])
+
+    def observe(rules, state, seat):
+        seen = GAME.observe(rules, state, seat)
+        return view((seen.me.x - 300, seen.me.y - 200, 1.5, -2), (0, 0) if state["steps"] % 9 else seen.coin)
+
+    game = replace(GAME, observation=view, observe=observe)
+    found = [(v.inputs, v.owner, v.is_motion, v.is_offset) for v in vectors_and_angles(game, random_play(game))[0]]
+    assert found == [((0, 1), "", False, False), ((2, 3), "", True, False), ((4, 5), "foe", False, True)]
+
+
 def test_a_long_list_gets_features_for_its_first_items_only():
     game = with_fields(*(f"shot{number}_d{axis}" for number in range(100) for axis in "xy"))
     features = features_for(game)

@@ -27,7 +27,7 @@ from sims.catalog import load_game
 from sims.games.pushoff import GAME
 
 # Pin it anew only when `ppo`, the gauntlet or push-off is changed on purpose.
-GOLDEN_DIGEST = "4c1a26610d4980688ea676676cee616f58eafb84c2aedcce7d520d142c51489d"
+GOLDEN_DIGEST = "9ddc0831febd6f9577094888052525107c16395e5a9d3ec06f0e05d33f2b6703"
 GOLDEN_RUN = ["train", "--method", "ppo", "--seed", "1", "--generations", "3", "--json", "--set", "ppo.updates=3"]
 GOLDEN_RUN += ["--set", "ppo.temperature=1"]
 Hand = enum.Enum("Hand", "ROCK PAPER SCISSORS")
