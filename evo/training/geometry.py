@@ -142,8 +142,8 @@ def _places(vectors: list[Vector]) -> list[tuple[Vector, Vector | None]]:
         origin = next((other for other in places[: min(number, MOST_FEATURES)] if place.shares_space_with(other)), None)
         item = max((int(word) for word in place.owner.split() if word.isdigit()), default=0)
         counts[place.seat] += 1
-        rank = len(place.inputs) == 1, item, counts[place.seat]
         # The way from the player comes first. An origin that is not the player's place may itself be seen from it.
         origins = [None] if origin is None else [None, origin] if origin.owner else [origin, None]
-        found += [(rank, place, each) for each in origins]
+        ranks = ((len(place.inputs) == 1, item, choice, counts[place.seat]) for choice in range(2))
+        found += [(rank, place, each) for rank, each in zip(ranks, origins, strict=False)]
     return [(place, origin) for _, place, origin in sorted(found, key=lambda entry: entry[0])]
