@@ -27,7 +27,8 @@ LEVELS = 10
 # Ratings are in logits: a lead of 1 scores 0.73, and is 174 points on the Elo scale.
 # Level 1 is above `random` by a third of the player's own lead, or by this if that is less.
 _BEGINNERS_LEAD = 3.5
-_LEAST_LEAD = 0.4  # of a player that can have levels
+# A player can have levels if it leads by this, or by as little as the second where many matches can show it.
+_CLEAR_LEAD, _LEAST_LEAD = 0.4, 0.15
 _FIRST_EASES = (0.0, 0.06, 0.15, 0.3, 0.5, 0.75, 1.0, 1.4, 2.0, MAX_EASE)
 _ROUNDS, _STEPS_A_ROUND = 3, 2_000_000
 _FEWEST_PAIRS, _MOST_PAIRS = 8, 512
@@ -65,11 +66,14 @@ def _even_eases(field: "_Field") -> list[float]:
 
     eases = list(_FIRST_EASES)
     for number in range(_ROUNDS):
-        field.play(eases, number)
+        pairs = field.play(eases, number)
         known = sorted(field.eases, reverse=True)
         ratings = isotonic_regression([field.ratings[ease] for ease in known]).x
-        if (lead := ratings[-1] - field.ratings["random"]) < _LEAST_LEAD:
-            raise UserError("Levels lie between `random` and full strength, and this player is hardly the better.")
+        if (lead := ratings[-1] - field.ratings["random"]) < np.clip(3 / np.sqrt(pairs), _LEAST_LEAD, _CLEAR_LEAD):
+            raise UserError(
+                "Levels lie between `random` and full strength, and this player is hardly the better: "
+                f"it would score about {1 / (1 + np.exp(-lead)):.2f} against `random`. Train it further."
+            )
         lowest = max(ratings[-1] - lead + min(_BEGINNERS_LEAD, lead / 3), ratings[0])
         targets = np.linspace(ratings[-1], lowest, LEVELS)
         # Rungs that chance has put in the wrong order now share a rating, and stand as one.
@@ -91,8 +95,8 @@ class _Field:
         sample = arena.play([self._entrant(0.5)], [player], Rng(0, "levels").seeds(_FEWEST_PAIRS))
         self._match_steps = float(sample.steps.mean())
 
-    def play(self, eases: list[float], number: int) -> None:
-        """Play round `number` for a ladder, strongest first."""
+    def play(self, eases: list[float], number: int) -> int:
+        """Play round `number` for a ladder, strongest first. Return how many pairs of matches each pairing had."""
         rivals: list[list[float | str]] = [
             [*eases[max(at - _RIVALS, 0) : at], *self._bots_near(ease)] for at, ease in enumerate(eases)
         ]
@@ -107,6 +111,7 @@ class _Field:
             show(0)
         self.eases.update(eases)
         self._rate()
+        return pairs
 
     def _show(self, share: float, _: int) -> None:
         self._progress.update(share)
