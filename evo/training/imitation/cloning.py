@@ -34,7 +34,7 @@ from sims.game import Game
 _MINIBATCH, _MOST_UPDATES, _MOST_EPOCHS, _CHECKS = 256, 6000, 120, 40
 _LEARNING_RATE, _DECAY = 0.02, 0.02
 _STRETCHES, _HELD_OUT = 100, 10  # Every tenth stretch is held out. Single steps would have near twins on both sides.
-_MOST_CHECKED = 4096
+_MOST_CHECKED, _LEAST_KINDS = 4096, 200
 _AXIS_WEIGHT, _AXIS_AGREES, _LEAST_AXIS_NOISE = 4.0, 0.25, 0.03
 
 
@@ -45,7 +45,7 @@ def clone(policy: ActorCritic, recording: Decisions, temperature: float, rng: Rn
     statistics = normalizer.with_batch(normalizer.no_statistics(policy.inputs), fed.astype(np.float64))
     normalization, allowed = normalizer.normalization(statistics, game), _allowed(game, recording)
     inputs = (fed - normalization.mean) * normalization.scale
-    is_held_out = np.arange(count) * _STRETCHES // count % _HELD_OUT == _HELD_OUT // 2
+    is_held_out = _held_out(recording.inputs)
     taught, checked = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
     checked = checked[:: 1 + len(checked) // _MOST_CHECKED]
     passes, best = _Passes(policy, rng), (np.inf, np.zeros(0), np.zeros(0))
@@ -67,6 +67,15 @@ def clone(policy: ActorCritic, recording: Decisions, temperature: float, rng: Rn
     agrees = (np.abs(errors) < np.where(policy.kinds == Kind.AXIS, _AXIS_AGREES, 0.5)).all(axis=1).mean()
     notice(f"From {count:,} decisions, the clone foresees {agrees:.0%} of those that were kept from it.")
     return policy.network(parameters, normalization, temperature)
+
+
+def _held_out(inputs: np.ndarray) -> np.ndarray:
+    """Return which decisions to check on. One that recurs, as when a bot plays itself, is never taught as well."""
+    _, firsts, kinds = np.unique(inputs, axis=0, return_index=True, return_inverse=True)
+    stretches = np.argsort(np.argsort(firsts))[kinds.ravel()] * _STRETCHES // len(firsts)
+    if len(firsts) < _LEAST_KINDS:  # In so small a game, every position is needed.
+        stretches = np.arange(len(inputs)) * _STRETCHES // len(inputs)
+    return np.asarray(stretches % _HELD_OUT == _HELD_OUT // 2)
 
 
 def _allowed(game: Game, recording: Decisions) -> np.ndarray:

@@ -74,6 +74,12 @@ def test_a_log_teaches_buttons_axes_and_choices(here, game, monkeypatch):
     assert (np.abs(own.outputs[first[0]] - taught.outputs[first[1]]) < 0.25).mean() > 0.9
 
 
+def test_a_match_that_was_recorded_twice_is_not_both_taught_and_checked():
+    match = np.random.default_rng(0).normal(size=(730, 3))
+    held_out = cloning._held_out(np.concatenate([match, match]))
+    assert (held_out[:730] == held_out[730:]).all() and held_out.mean() == pytest.approx(0.1, abs=0.01)
+
+
 def test_a_game_of_turns_is_learnt_from_its_replays(here):
     game = load_game(Path(evo.__file__).parents[1] / "examples" / "tavern.py")
     evo.evaluate("regular", "regular", game=game, matches=60, record="played", workers=1)
