@@ -41,7 +41,8 @@ _FIRST_UPDATES = 16  # and as many more in each round, so that a slow game can s
 _MATCHES = 128  # Each mutation begins its matches together, and a few long ones soon drift out of step.
 _MARGIN = 0.05  # about the error of a score
 # What a member may score less than the champion does. Against `idle`, a style that only waits would draw.
-_SHORTFALLS = {Baseline(random=True): _MARGIN, Baseline(random=False): 0.15}
+_SHORTFALLS = {Baseline(random=True): 0.09, Baseline(random=False): 0.25}
+_ROOM = 0.35  # above `score`, in the quality of a member that falls short by nothing
 _TURNING = 0.5  # of an aim, in one turn
 _APART = 7.0  # a separation that is enough, beyond which a line regains its strength
 _LEAST_FREEDOM, _FIRST_FREEDOM, _MOST_FREEDOM = 1 / 16, 4.0, 128
@@ -113,7 +114,7 @@ class Roster(Method[Network, RosterSettings]):
         self.match_steps = float(arena.play([champion], [champion], rng.seeds(8)).steps.mean())
         self.pairs = max(least, min(5 * least, int(_STEPS_A_SCORE / 2 / self.match_steps)))
         self.watched = max(4, 2 * self.pairs // 5)
-        self.floors = {weak: self._score(champion, [weak], self.pairs, rng) - gap for weak, gap in _SHORTFALLS.items()}
+        self.usual = {weak: self._score(champion, [weak], self.pairs, rng) for weak in _SHORTFALLS}
         arena.steps = steps
 
     def _first_aims(self) -> np.ndarray:
@@ -183,10 +184,10 @@ class Roster(Method[Network, RosterSettings]):
         """The other lines count too, or one that lives off a single weakness of the champion would pass for good."""
         among_rivals = self._score(network, [rival.network for rival in rivals], 2 * self.watched, rng)
         score = min(self._score(network, [self.champion], self.pairs, rng), among_rivals + _ALLOWANCE)
-        shortfalls = (
-            floor - self._score(network, [weak], 2 * self.watched, rng) for weak, floor in self.floors.items()
-        )
-        return score - 2 * max(0, *shortfalls)
+        for weak, most in _SHORTFALLS.items():  # No lead over the champion makes up for this.
+            shortfall = self.usual[weak] - self._score(network, [weak], 2 * self.watched, rng)
+            score = min(score, self.settings.score + _ROOM * (1 - shortfall / most))
+        return score
 
     def _elite(self, network: Network, quality: float, rng: Rng) -> Elite:
         by_match = self.traits.by_match(watch(self.arena, network, self.champion, rng.seeds(self.watched)))
