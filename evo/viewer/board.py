@@ -11,10 +11,10 @@ from evo.engine.board_duel import BoardDuel
 from evo.nets.evaluator import activations
 from evo.search.symmetry import as_played
 from evo.viewer import decisions
-from evo.viewer.state_fields import observation_text
 from evo.viewer.timeline import DecisionView, Occupant, OutputView, Timeline
 from sims.board import RESIGN, BoardGame
 from sims.board_states import words_of
+from sims.board_text import fields_text
 from sims.boardmatch import blamed
 from sims.contract import PLAYING
 
@@ -63,7 +63,7 @@ class BoardTimeline(Timeline[int]):
             if is_safe or not game.hidden:
                 return game.text_of(self.states[step], seat)
             unfinished = step - (step == self.steps and self.outcome != PLAYING)
-            return observation_text(game.seen, game.numbers_of(self.states[unfinished], seat))
+            return fields_text(game.observation_of(self.states[unfinished], seat))
 
     def ready(self) -> bool:
         """Return whether the next move is known. A search runs on another thread, so that the window stays alive."""
