@@ -40,8 +40,8 @@ _STEPS_A_SCORE = 60_000  # about, if matches are short enough for more than `pai
 _FIRST_UPDATES = 16  # and as many more in each round, so that a slow game can stop in time
 _MATCHES = 128  # Each mutation begins its matches together, and a few long ones soon drift out of step.
 _MARGIN = 0.05  # about the error of a score
-# What a member may score less than the champion does. Against `idle`, a style that only waits would draw.
-_SHORTFALLS = {Baseline(random=True): 0.09, Baseline(random=False): 0.25}
+# The share of the champion's lead that a member may lose. Against `idle`, a style that only waits would draw.
+_SHORTFALLS = {Baseline(random=True): 0.2, Baseline(random=False): 0.5}
 _ROOM = 0.35  # above `score`, in the quality of a member that falls short by nothing
 _TURNING = 0.5  # of an aim, in one turn
 _APART = 7.0  # a separation that is enough, beyond which a line regains its strength
@@ -184,8 +184,9 @@ class Roster(Method[Network, RosterSettings]):
         """The other lines count too, or one that lives off a single weakness of the champion would pass for good."""
         among_rivals = self._score(network, [rival.network for rival in rivals], 2 * self.watched, rng)
         score = min(self._score(network, [self.champion], self.pairs, rng), among_rivals + _ALLOWANCE)
-        for weak, most in _SHORTFALLS.items():  # No lead over the champion makes up for this.
+        for weak, share in _SHORTFALLS.items():  # No lead over the champion makes up for this.
             shortfall = self.usual[weak] - self._score(network, [weak], 2 * self.watched, rng)
+            most = share * max(self.usual[weak] - 0.5, 0.25)
             score = min(score, self.settings.score + _ROOM * (1 - shortfall / most))
         return score
 
