@@ -157,7 +157,7 @@ class Tree:
                 number = seen[each.source or 0]
                 rows[at * LANES] = (number if each.member is None else number == each.member) * each.scale
             return
-        for at in range(game.features):  # Making no list of them doubles the speed of a simulation.
+        for at in range(game.features):
             rows[at * LANES] = game.finite_feature(state, at)
 
     def _new_node(self, moves: list[int]) -> int:
