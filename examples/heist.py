@@ -1,7 +1,7 @@
 """A thief and a guard in a dark museum. The thief wins with four of the six gems, and the guard with a catch.
 
 The guard sees only what is in the torch's beam, and an alarm says where a gem went for just a moment. It pays to
-remember: train with `--set network.memory=16`.
+remember.
 """
 
 import math
