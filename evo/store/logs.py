@@ -142,7 +142,7 @@ def _number(cell: str, field: Field | Control, mark: str, line: int) -> Number:
     if (name := cell.casefold().rpartition(".")[2]) in names or name in _TRUTHS:
         return Number(names[name] if name in names else _TRUTHS[name], 0, line)
     text = re.sub(r"\s", "", cell).replace("\N{MINUS SIGN}", "-")
-    text = re.sub(rf"(?<=\d)(?![{mark}])[.,'’_](?=\d{{3}}(?!\d))", "", text).replace(mark, ".")
+    text = re.sub(rf"(?<=\d)(?![{mark}])[.,'\u2019_](?=\d{{3}}(?!\d))", "", text).replace(mark, ".")
     value, digits = float(text), re.search(r"\.(\d*)|$", text)
     if not math.isfinite(value):
         raise ValueError(cell)
