@@ -1,12 +1,12 @@
 """The yardstick for learning: train a suite of games on several seeds, and print learning curves and a table.
 
-    python experiments/suite.py                                   # every game, seeds 1 to 3
+    python experiments/suite.py                                   # every game, seeds 2 to 4
     python experiments/suite.py tanks hockey --steps 5e6 2e7 --set ppo.shaping=0
     python experiments/suite.py held-out --method league
 
 Each run is measured after each number of `--steps`, against `idle`, `random` and the game's own bots, which it never
 met. Runs and scores are kept under `--cache`, by the game, the settings and the training code, so a second call only
-does what is new, and a larger budget goes on from a smaller one. Tune on other seeds than 1 to 3, and never on the
+does what is new, and a larger budget goes on from a smaller one. Tune on other seeds than 2 to 4, and never on the
 held-out games. `bluffing.py` has the exact measure for poker.
 """
 
@@ -78,7 +78,7 @@ def print_curves(name: str, by_steps: dict[int, list[Scores]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("games", nargs="*", metavar="GAME", help=f"of {', '.join([*GROUPS, *TUNING, *HELD_OUT])}")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3, 4])
     parser.add_argument("--steps", type=float, nargs="+", default=[5e6, 5e7])
     parser.add_argument("--method", default="ppo")
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE")
