@@ -173,7 +173,7 @@ def test_minimax_plays_a_game_that_has_observe_and_no_chance():
     likes_small_piles = Network(layered(1, [], 1, output_activation="identity"), np.array([0, -1]))
     for seed in range(6):
         (analysis,) = evo.analyze("alphabeta", game=nim, seed=seed)
-        pile = int(analysis.board[1:].partition(",")[0])
+        pile = int(analysis.board.split()[1])
         assert (analysis.result, analysis.best) == ("win", str(pile % 4)) if pile % 4 else analysis.result == "loss"
         (analysis,) = evo.analyze(Minimax(1, likes_small_piles), game=nim, seed=seed)
         assert [option.value for option in analysis.options] == [pile - 1, pile - 2, pile - 3]

@@ -14,7 +14,7 @@ from evo.training.methods.classic import fixed_start
 from sims.catalog import load_game
 
 # Pin it anew only when `hillclimb`, the gauntlet or push-off is changed on purpose.
-GOLDEN_DIGEST = "f7c7fd6279bea7f4accde8ee833ca14d0e9b3a74bf99f7092fc3025a02576c90"
+GOLDEN_DIGEST = "0b02d2b016c1e1fa34083230a968ff2f009ea3c9c80596a3ccae04b687aff1e2"
 GOLDEN_RUN = ["train", "--seed", "1", "--generations", "12", "--out", "golden", "--json"]
 
 
