@@ -15,7 +15,7 @@ from sims.outside.game import OutsideGame
 
 _OPPONENTS = 2
 _STANDARD_ERRORS = 1.0
-_KEPT, _CLEAR_LEAD = 0.7, 0.05
+_KEPT, _CLEAR_LEAD = 0.7, 0.05  # of the earlier duels at each new one; and of the score
 _GROWTH = 0.08  # A trial is made about as large as can be afforded once in this share of the run's steps.
 _LEAD_ALLOWED = 0.2  # the share of its lead over the champion that a candidate may lose against a weak opponent
 

@@ -39,15 +39,13 @@ class Neat(Method[Network, NeatSettings]):
     def begin(self, start: Player | None, rng: Rng) -> Network:
         network, game = self.context.network, self.arena.game
         founder = None if start is None else continued(start, network, game)
-        self._make_population(
-            shape := founder.topology if founder else network.model_copy(update={"features": False}).topology(game)
-        )
+        shape = founder.topology if founder else network.model_copy(update={"features": False}).topology(game)
+        self._make_population(shape)
         if file := self.settings.file:
             for line in (*file.warnings, file.changes(self.settings.model_dump(), shape.inputs, len(shape.outputs))):
                 notice(line)
-        if unused := sorted(
-            network.model_dump(exclude_defaults=True).keys() & {"layout", "hidden", "activation", "features"}
-        ):
+        changed = network.model_dump(exclude_defaults=True).keys()
+        if unused := sorted(changed & {"layout", "hidden", "activation", "features"}):
             notice(f"NEAT evolves its own wiring, so network.{unused[0]} has no effect. See neat.num_hidden.")
         self.normalization = normalization_for_evolution(game)  # The genomes are fed normalised inputs.
         unfolded = founder and Network(shape, Folding(shape, self.normalization).unfolded(founder.parameters))

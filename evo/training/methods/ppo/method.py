@@ -62,15 +62,8 @@ class Ppo(Method[Network, PpoSettings]):
         if first := None if start is None else continued(start, own, self.game):
             policy = ActorCritic.like(first, self.game)
         else:
-            policy = ActorCritic(
-                self.game,
-                tuple(own.hidden),
-                own.activation,
-                own.memory,
-                own.delay,
-                own.hold,
-                own.features_for(self.game),
-            )
+            shape = tuple(own.hidden), own.activation, own.memory, own.delay, own.hold
+            policy = ActorCritic(self.game, *shape, own.features_for(self.game))
         self.learner = Learner(self.arena, policy, self.settings)
         self.learner.start_from(first, rng, self.context.start_learner, keep_schedule=True)
         self.pool.add_versions([network := self.learner.network()], [0])

@@ -118,22 +118,19 @@ class Actor:
             np.array([(tables.table, self.temperatures.ctypes.data)], codec.NOISE_SCALES),
             forward_pass(mlp),
         )
-        program = program_of(plan.features.network.topology)
-        fixed, values = (
-            program.weights(plan.features.network.parameters),
-            aligned_rows(max(game.inputs, program.rows, padded(mlp.widths[-1]))),
-        )
+        features = plan.features.network
+        program = program_of(features.topology)
+        fixed = program.weights(features.parameters)
+        values = aligned_rows(max(game.inputs, program.rows, padded(mlp.widths[-1])))
         words = (
             0, self.parameters.ctypes.data, *(row.ctypes.data for row in self.normalization), tables.table,
             tables.encode, forward_routine().address, program.address, fixed.ctypes.data, values.ctypes.data,
             codec.routine(codec.perturb).address, scales.ctypes.data, tables.decode,
             products.ctypes.data, len(products), work.ctypes.data, mlp.line, mlp.values[-2], plan.hold,
-            plan.persistence, 0, values[plan.features.network.topology.values - 1].ctypes.data, 0, *self.rows,
+            plan.persistence, 0, values[features.topology.values - 1].ctypes.data, 0, *self.rows,
         )  # fmt: skip
-        self.words, self._owns = (
-            np.array([words], kernel.ACTOR),
-            (tables, scales, products, work, program, fixed, values),
-        )
+        self.words = np.array([words], kernel.ACTOR)
+        self._owns = tables, scales, products, work, program, fixed, values
         acting = Controller(kernel.kernels()[0].address, self.words.ctypes.data, plan.memory)
         self.controller = with_handicaps(acting, game, plan.delay, hold)  # The memory is its last scratch rows.
 
