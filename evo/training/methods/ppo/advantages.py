@@ -32,12 +32,12 @@ class Pull(NamedTuple):
     level: float = 0.0
 
 
-_NO_PULL = Pull()
+NO_PULL = Pull()
 
 
 def estimate_advantages(
     tracks: list[np.ndarray], rows: SliceRows, potential: np.ndarray, discount: float, gae_lambda: float,
-    pull: Pull = _NO_PULL,
+    pull: Pull = NO_PULL,
 ) -> None:  # fmt: skip
     """Fill in each decision's advantage. Each array is (tracks, slices, rows, LANES).
 

@@ -21,7 +21,7 @@ from evo.store.documents import MALFORMED, Tree
 from evo.training import normalizer
 from evo.training.equivariance import Ties
 from evo.training.methods.ppo import samples, shaping
-from evo.training.methods.ppo.advantages import Pull, estimate_advantages
+from evo.training.methods.ppo.advantages import NO_PULL, Pull, estimate_advantages
 from evo.training.methods.ppo.gradients import Gradients, Weights
 from evo.training.methods.ppo.optimizer import Optimizer
 from evo.training.methods.ppo.policy import ActorCritic
@@ -177,7 +177,7 @@ class Learner:
 
     def _pull(self) -> Pull:
         if not (self.rushing and self.policy.features.rush):
-            return Pull()
+            return NO_PULL
         switch, distance = self.policy.features.rush
         mean, scale = (float(row[switch]) for row in self.normalization)
         return Pull(switch, distance, _PULL / scale, _PULL * mean)

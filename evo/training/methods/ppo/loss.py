@@ -255,7 +255,7 @@ def _backward(loss: np.record, at: int, work: int, carried: int, last: bool) -> 
     """Backpropagation through time.
 
     `carried` has two spare rows, and then the gradient of the memory that this slice hands on.
-    Each of its row has up to LANES cells of one sample.
+    Each of its rows has up to LANES cells of one sample.
     """
     actions, cells = loss.drawn_row - loss.outputs_row, loss.outputs_row - loss.memory_row
     memory, candidates, gradients = 4 * loss.memory_row, 4 * (loss.first_output + actions), 4 * loss.first_gradient
