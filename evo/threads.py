@@ -1,5 +1,6 @@
 """Running one compiled call on several threads, while the caller's thread stays free for Ctrl-C."""
 
+import collections
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from sims.errors import UserError
 MAX_WORKERS = 1024
 UNPAUSED = 2**62  # steps
 _FIRST_STEPS, _SECONDS_A_STRETCH = 512, 0.05
+_PORTIONS = 4  # for each thread
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -22,6 +24,12 @@ def worker_count(workers: int | None) -> int:
     if not 1 <= workers <= MAX_WORKERS:
         raise UserError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}.")
     return workers
+
+
+def even_cuts(length: int, parts: int) -> list[slice]:
+    """Cut a sequence into that many parts, or fewer if some would be empty."""
+    parts = min(parts, length)
+    return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]
 
 
 def _ends_soon(future: Future[Any]) -> bool:
@@ -53,19 +61,42 @@ class Threads:
             raise
         return [future.result() for future in futures]
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item], count: int) -> list[Result]:
-        """Return `function` of each item, from up to `count` threads. The caller is one, so each call must be short."""
-        count = max(1, min(count, self.count, len(items)))
+    def map(self, function: Callable[[int, Item], Result], items: Sequence[Item], count: int) -> list[Result]:
+        """Return `function(thread, item)` for each item, from up to `count` threads.
 
-        def work(thread: int) -> list[Result]:
-            return [function(item) for item in items[len(items) * thread // count : len(items) * (thread + 1) // count]]
+        The caller is thread 0, so each call must be short. A thread takes the next item when it is free, as cores
+        differ in speed. If several items raise, the first one's error is raised.
+        """
+        waiting = collections.deque(enumerate(items))
+        results: dict[int, Result] = {}
+        errors: dict[int, Exception] = {}
 
-        futures = [self._pool.submit(work, thread) for thread in range(1, count)]
+        def work(thread: int) -> None:
+            while not errors:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    results[index] = function(thread, item)
+                except Exception as error:
+                    errors[index] = error
+
+        futures = [self._pool.submit(work, thread) for thread in range(1, min(count, self.count, len(items)))]
         try:
-            return [result for part in (work(0), *(future.result() for future in futures)) for result in part]
-        except BaseException:
-            wait(futures)
-            raise
+            work(0)
+        finally:
+            waiting.clear()
+            wait(futures)  # The threads write into the caller's arrays.
+        for future in futures:
+            future.result()
+        if errors:
+            raise errors[min(errors)]
+        return [results[index] for index in range(len(items))]
+
+    def portions(self, length: int) -> list[slice]:
+        """Cut a sequence into a few parts for each thread, so that a fast thread can take more than a slow one."""
+        return even_cuts(length, 1 if self.count == 1 else _PORTIONS * self.count)
 
     def share(
         self, work: Callable[[int, int], bool], count: int, stop: Callable[[], None], waiting: Callable[[], None]

@@ -12,7 +12,7 @@ from evo.engine.remote.handover import HandoverEngine
 from evo.engine.remote.orders import Executor
 from evo.engine.results import Results
 from evo.players import Player
-from evo.threads import Threads
+from evo.threads import Threads, even_cuts
 from sims.errors import UserError, import_extra
 from sims.game import Game
 from sims.outside.program_game import ProgramGame
@@ -33,6 +33,7 @@ class Arena:
         self.threads = Threads(workers)
         self.cluster: Executor | None = None
         self._engine: Engine
+        self._local: LocalEngine | None = None  # unless the matches are played elsewhere
         if isinstance(game, ProgramGame):
             if cluster is not None:
                 raise UserError(
@@ -50,7 +51,7 @@ class Arena:
                 self.cluster.close()
                 raise
         else:
-            local = LocalEngine(game, self.threads)
+            self._local = local = LocalEngine(game, self.threads)
             self._engine = HandoverEngine(game, local, self.threads.count) if self.threads.count > 1 else local
 
     @property
@@ -93,6 +94,11 @@ class Arena:
         the task at one position mostly goes to the same place. Both hold arrays and plain values, and a task players.
         """
         return self._engine.map(function, tasks)
+
+    def portions(self, length: int) -> list[slice]:
+        """Cut a sequence into tasks for `map`. One that goes to another process costs more, so there are fewer."""
+        is_threaded = self._local is not None and not self._local.holds_gil
+        return self.threads.portions(length) if is_threaded else even_cuts(length, self.workers)
 
     def close(self) -> None:
         self._engine.close()

@@ -71,7 +71,7 @@ class LocalEngine:
             return self._play(players, opponents, seeds, done)
 
     def map(self, function: Callable[[Game, Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        return self.threads.map(lambda task: function(self.game, task), tasks, 1 if self.holds_gil else len(tasks))
+        return self.threads.map(lambda _, task: function(self.game, task), tasks, 1 if self.holds_gil else len(tasks))
 
     def close(self) -> None:
         """The threads are the caller's."""

@@ -18,7 +18,7 @@ from evo.jit.lanes import LANES, ROW
 from evo.jit.rows import IR_ROW, constant_row
 
 # Rows of C by vectors of C that are summed together. They must fit in the registers.
-_WIDE_TILE, _NARROW_TILE = ((4, 4), (8, 1)) if HAS_AVX512 else ((4, 1), (4, 1))
+_TILES = ((4, 4), (8, 3), (8, 2), (8, 1)) if HAS_AVX512 else ((4, 1),)
 
 Values = list[ir.Value]
 
@@ -51,7 +51,7 @@ def matmul(product: Product) -> int:
     function = ir.Function(ir.Module(), IR_ROUTINE, "matmul")
     builder = ir.IRBuilder(function.append_basic_block())
     vectors, first_vector = product.n // LANES, 0
-    for height, width in (_WIDE_TILE, _NARROW_TILE):
+    for height, width in _TILES:
         columns, whole = (vectors - first_vector) // width, product.m // height
         for first_row, rows, count in ((0, height, whole), (whole * height, product.m % height, 1)):
             if columns and rows and count:

@@ -99,13 +99,19 @@ def forward_pass(mlp: Mlp) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=32)
-def backward_pass(mlp: Mlp, to_inputs: bool) -> np.ndarray:
-    """For `run_pass` with the transposed weights: carries the gradients of LANES samples back from their outputs."""
+def backward_pass(mlp: Mlp, last_inputs: int) -> np.ndarray:
+    """For `run_pass` with the transposed weights: carries the gradients of LANES samples back from their outputs.
+
+    Of the inputs, only so many at the end are sure to get theirs.
+    """
     products, gradients = [], mlp.values[-1]
-    for layer in reversed(range(not to_inputs, len(mlp.matrices))):
+    for layer in reversed(range(not last_inputs, len(mlp.matrices))):
         width, gating = padded(mlp.widths[layer]), (CEILINGS[mlp.activation], -gradients) if layer else (None, None)
-        product = Product(LANES, width, mlp.widths[layer + 1], (mlp.line, 1), width, mlp.line, Start.ZERO, *gating)
-        offsets = gradients + mlp.values[layer], gradients + mlp.values[layer + 1], mlp.matrices[layer].first_transposed
+        skipped = 0 if layer else (mlp.widths[0] - last_inputs) // LANES * LANES
+        shape = LANES, width - skipped, mlp.widths[layer + 1]
+        product = Product(*shape, (mlp.line, 1), width, mlp.line, Start.ZERO, *gating)
+        target, weights = gradients + mlp.values[layer] + skipped, mlp.matrices[layer].first_transposed + skipped
+        offsets = target, gradients + mlp.values[layer + 1], weights
         products.append((matmul(product), *(4 * offset for offset in offsets)))
     return np.array(products, PRODUCT)
 

@@ -131,7 +131,7 @@ class _Passes:
         mlp, work = self._mlp, self._work[: len(gradients)]
         work[:, mlp.values[-1] + mlp.values[-2] :][:, : self._outputs] = gradients
         self._gradient[:] = 0
-        _kernel()(backward_pass(mlp, False), work, self.optimizer.transposed, False)
+        _kernel()(backward_pass(mlp, 0), work, self.optimizer.transposed, False)
         _kernel()(weight_pass(mlp), work, self._gradient[0], True)
         if not self.optimizer.step(self._gradient, 1 / len(gradients), rate, _DECAY):
             raise UserError("The recording cannot be learnt: it has an observation that is huge or not finite.")

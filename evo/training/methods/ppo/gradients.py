@@ -32,7 +32,7 @@ class Gradients:
     def __init__(self, policy: ActorCritic, optimizer: Optimizer, average: np.ndarray, length: int = BLOCK // LANES):
         self.policy, self.length, self._parameters, mlp = policy, length, optimizer.parameters, policy.mlp
         self._temperatures, self._codec = np.ones((2, policy.game.outputs), np.float32), codec_of(policy.game)
-        self._passes = forward_pass(mlp), backward_pass(mlp, policy.memory > 0), weight_pass(mlp)
+        self._passes = forward_pass(mlp), backward_pass(mlp, policy.memory), weight_pass(mlp)
         self._words = (
             *(array.ctypes.data for array in (optimizer.parameters, optimizer.transposed, average)), self._codec.table,
             *(array.ctypes.data for array in (*self._passes, *self._temperatures)), *map(len, self._passes[:2]),
@@ -58,9 +58,8 @@ class Gradients:
         self._temperatures[0] = policy.temperatures(self._parameters)
         sums, kernel = np.zeros((len(chunks), loss.SUMS), np.float32), loss.gradient_kernel()
 
-        def work(thread: int) -> None:
-            own = slice(len(chunks) * thread // count, len(chunks) * (thread + 1) // count)
+        def work(thread: int, own: slice) -> None:
             kernel(self._loss, chunks[own], self._gradients[own], sums[own], *self._memory[thread][:2])
 
-        threads.map(work, range(count), count)
+        threads.map(work, threads.portions(len(chunks)), count)
         return self._gradients[: len(chunks)], np.add.reduce(sums, axis=0, dtype=np.float64)

@@ -1,7 +1,6 @@
 """One network that learns by PPO: rollout, advantages, minibatches. Attackers learn this way too."""
 
 import functools
-import itertools
 import uuid
 import weakref
 from collections.abc import Callable, Sequence
@@ -198,10 +197,9 @@ class Learner:
         persistent = min(self._annealed(2, 0), 1)
         parameters = self.optimizer.parameters
         common = self._serial, may_move, self._plan, persistent, self.rushing, rewards, parameters, self.normalization
-        count = min(self.arena.workers, self.groups)
-        cuts = [slice(*ends) for ends in itertools.pairwise(self.groups * n // count for n in range(count + 1))]
         tasks = [
-            Task(self._name, cut.start, *common, self._matches[cut], list(opponents[cut]), seeds[cut]) for cut in cuts
+            Task(self._name, cut.start, *common, self._matches[cut], list(opponents[cut]), seeds[cut])
+            for cut in self.arena.portions(self.groups)
         ]
         rollouts = list(map(self._in_program.play, tasks)) if self._in_program else self.arena.map(roll_out, tasks)
         self._matches = [matches for rollout in rollouts for matches in rollout.matches]

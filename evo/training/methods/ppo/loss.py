@@ -295,8 +295,8 @@ def _chunks(
                 _forward(loss, heads, at, before, work + index * stride, work + length * stride, scratch)
             for index in range(length - 1, -1, -1):
                 _backward(loss, chunks[chunk, first + index], work + index * stride, carried, index == length - 1)
-            for index in range(0, length, BLOCK // LANES):
-                add_weight_gradients(loss.weights, 2 * loss.layers, work + index * stride, gradient.ctypes.data)
+                if index % (BLOCK // LANES) == 0:  # now, while the block is in the cache
+                    add_weight_gradients(loss.weights, 2 * loss.layers, work + index * stride, gradient.ctypes.data)
         for lane in range(LANES):
             for row in range(SUMS):
                 sums[chunk, row] += floats(scratch)[row * LANES + lane]
