@@ -260,8 +260,8 @@ class Learner:
         if settings.least_noise:
             self.policy.keep_noise_above(self.optimizer.parameters, _log(settings.least_noise))
         self.updates += 1
-        # While the run is young and moves fast, a long average would lag behind it.
-        window = np.float32(min(settings.averaging, 1 + self._age / 20))
+        # While the run is young and moves fast, a long average would lag behind it. One that circles needs it longer.
+        window = np.float32(min(settings.averaging, 1 + self._age / (5 if settings.magnet else 20)))
         self.average += (self.optimizer.parameters - self.average) / window
         return sums / count
 

@@ -46,4 +46,6 @@ def _with_secrets(game: Game) -> dict[str, float]:
     bits = game.outputs.bit_length() * random_play(game).longest
     size = min(max((bits - _SMALL_TREE) / (_LARGE_TREE - _SMALL_TREE), 0), 1)
     blended = {name: round(small + size * (large - small), 4) for name, (small, large) in _WITH_SECRETS.items()}
+    # A tiny tree has no rare lines to keep alive.
+    blended["barrier"] = round(blended["barrier"] * min(bits / _SMALL_TREE, 1), 4)
     return blended | {"final_learning_rate": 0.0003, "annealing": 400}
