@@ -45,7 +45,8 @@ def _method_state(config: Tree, state: Tree) -> Tree:
     if "pool" not in state:
         return state
     pool = [member | {"mistakes": 0.0} for member in state["pool"]]
-    state = state | {"pool": pool, "gauntlet": {"record": None, "pair_steps": 0.0, "verdict_at": [0, 0]}}
+    gauntlet = {"record": None, "pair_steps": 0.0, "verdict_at": [0, 0], "duels": [0.0, 0.0]}
+    state = state | {"pool": pool, "gauntlet": gauntlet}
     if config["method"] == "neat":
         return state | {"normalization": np.array([[0], [1]], np.float32)}
     if config["method"] == "ppo":

@@ -75,7 +75,7 @@ class MaximinGauntlet(Gauntlet):
 
     def restore(self, state: Tree) -> None:
         super().restore(state)
-        self._duels = np.reshape(state.get("duels", self._duels), 2)
+        self._duels = np.reshape(state["duels"], 2)
         self._pair_steps, (self._passed_at, self._refused_at) = (
             float(state["pair_steps"]),
             map(int, state["verdict_at"]),

@@ -121,5 +121,5 @@ def _written(run: Run, arena: Arena, force: bool) -> Cast:
     told_apart = recognised(np.array(list(map(traits.places, measures.by_match))))
     document = page(named, [member.description for member in members], measures, traits, elites, told_apart, seed)
     index.write(document.encode(errors="replace"))
-    freedom = np.median([emitter.get("freedom", 1) for emitter in run.state["method"]["emitters"]])
+    freedom = np.median([emitter["freedom"] for emitter in run.state["method"]["emitters"]])
     return Cast(members, told_apart, index.path, run, bool(told_apart < 0.5 and freedom < 0.5 and settings.score))

@@ -17,6 +17,8 @@ _WATCHED, _MATCHES = 128, 400
 _STEPS_A_PAIRING = 60_000  # for who beats whom
 _SURE = 3.0  # standard errors by which a member must differ from the others for its sentence to say so
 _USE_GAP = 0.04  # the least share of the decisions by which a control's use must differ
+_MULTIPLES = "twice", *(f"{n} times" for n in ("three", "four", "five", "six", "seven", "eight", "nine", "ten"))
+_FRACTIONS = "half", "a third", "a quarter", "a fifth", "a sixth", "a seventh", "an eighth", "a ninth", "a tenth"
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def recognised(places: np.ndarray) -> float:
 
 
 def description(traits: Traits, by_match: np.ndarray, member: int) -> str:
-    """Return a sentence about the two traits, and the control, in which a member differs most from the others."""
+    """Return a sentence about the controls and the other traits in which a member differs most from the others."""
     means = np.array([traits.means(each) for each in by_match])
     own, others = means[member], np.delete(means, member, axis=0)
     pairs = (by_match[:, 0::2] + by_match[:, 1::2]) / 2
@@ -72,12 +74,11 @@ def description(traits: Traits, by_match: np.ndarray, member: int) -> str:
     is_extreme = (own > others.max(axis=0)) | (own < others.min(axis=0))
     is_control = np.array([trait.kind == "control" for trait in traits.traits])
     notable = is_sure * gap / traits.units * (1 + is_extreme)
-    chosen: dict[str, int] = {}
-    for at in np.argsort(-notable, kind="stable").tolist():
-        if notable[at] > notable.max() / 3 and not is_control[at] and len(chosen) < 2:
+    uses = is_control * is_sure * gap * (1 + is_extreme) * (gap > _USE_GAP)
+    chosen = {traits.traits[at].name: at for at in _largest(uses, 1 / 2)[:2]}  # They are the easiest to picture.
+    for at in _largest(notable, 1 / 3):
+        if not is_control[at] and len(chosen) < 2 + uses.any():
             chosen.setdefault(traits.traits[at].name, at)
-    if (uses := is_control * is_sure * gap * (1 + is_extreme) * (gap > _USE_GAP)).any():
-        chosen[""] = int(uses.argmax())
     clauses = [
         _clause(traits.traits[at], own[at], others[:, at].mean(), traits.game.takes_turns) for at in chosen.values()
     ]
@@ -85,6 +86,20 @@ def description(traits: Traits, by_match: np.ndarray, member: int) -> str:
         return "Plays much as the others do."
     text = ", ".join(clauses[:-1]) + ", and " * (len(clauses) > 1) + clauses[-1]
     return f"Compared with the others, {text}."
+
+
+def _largest(values: np.ndarray, share: float) -> list[int]:
+    """Return the places of the values that are above a share of the largest, from the largest down."""
+    return [at for at in np.argsort(-values, kind="stable").tolist() if values[at] > share * values.max()]
+
+
+def how_often(own: float, usual: float) -> str:
+    if own < 0.1 * usual:
+        return "hardly ever"
+    times = round(max(own, usual) / max(min(own, usual), 1e-9), 1)
+    if times < 1.8 or times > 10:
+        return ("far " if times > 10 else "") + ("more often" if own > usual else "less often")
+    return (_MULTIPLES if own > usual else _FRACTIONS)[round(times) - 2] + " as often"
 
 
 def _clause(trait: Trait, own: float, usual: float, in_turns: bool) -> str:
@@ -104,4 +119,4 @@ def _clause(trait: Trait, own: float, usual: float, in_turns: bool) -> str:
             return f"keeps {name} {('nearer to', 'further from')[more]} 0 ({first} against {second})"
         case "share":
             return f"has {name} {('less', 'more')[more]} often ({own:.0%} against {usual:.0%})"
-    return f"{'plays' if in_turns else 'uses'} {name} {('less', 'more')[more]} often {shares}"
+    return f"{'plays' if in_turns else 'uses'} {name} {how_often(own, usual)} {shares}"

@@ -89,14 +89,9 @@ def _map(names: list[str], measures: Measures, traits: Traits, elites: list[Elit
         for trait in (traits.traits[at] for at in shown)
     )
     axes = add_axes(figure := canvas("The map of behaviours", height=4.6), x=x, y=y, grid=None)
-    if (
-        elites[0].places.shape[-1] == traits.counted.sum()
-    ):  # An earlier version's run has other traits until it goes on.
-        archived = np.zeros((len(elites), len(traits.units)))
-        archived[:, traits.counted] = [
-            elite.places.mean(axis=(0, 1)) * traits.units[traits.counted] for elite in elites
-        ]
-        axes.plot(*archived[:, shown].T, "x", color=MUTED, markersize=4, markeredgewidth=0.8)
+    archived = np.zeros((len(elites), len(traits.units)))
+    archived[:, traits.counted] = [elite.places.mean(axis=(0, 1)) * traits.units[traits.counted] for elite in elites]
+    axes.plot(*archived[:, shown].T, "x", color=MUTED, markersize=4, markeredgewidth=0.8)
     for at, (name, matches) in enumerate(zip(names, measures.by_match[:, :, shown], strict=True)):
         axes.plot(*matches.T, "o", color=hue(at), markersize=3.5, markeredgewidth=0, alpha=0.4)
         axes.plot(*matches.mean(axis=0), "o", color=hue(at), markersize=11, markeredgecolor="white", zorder=3)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_runs import SHORT_MATCHES, small
+from small_runs import SHORT_MATCHES
 
 import evo
 from evo.engine.arena import Arena
@@ -14,7 +14,7 @@ from evo.players.bots import Baseline
 from evo.reporting.cast import members, page
 from evo.rng import Rng
 from evo.training.demonstrations import watch
-from evo.training.methods.roster.archive import Elite, away_from, cast_of, separations, with_elite
+from evo.training.methods.roster.archive import Elite, away_from, cast_of, first_aims, separations, with_elite
 from evo.training.methods.roster.effects import effects_of
 from evo.training.methods.roster.traits import Traits
 from evo.viewer.rivals import members_of
@@ -118,16 +118,26 @@ def test_an_elite_moves_away_from_the_one_that_it_is_mistaken_for():
     assert away_from(own, [near, far]) == pytest.approx([-1, 0], abs=0.1)
 
 
-def test_a_roster_that_stored_only_its_elites_means_goes_on(here, monkeypatch):
-    def as_first_stored(elite, to_tree=Elite.to_tree):
-        return {"network": to_tree(elite)["network"], "place": np.zeros(9), "quality": elite.quality}
+def test_the_first_aims_are_habits_of_the_controls_that_work():
+    with Arena(replace(GAME, traits={}), 1) as arena:
+        traits = Traits.of(arena, evo.load("center").player, Rng(0))
+    names = {trait.name for trait, is_control in zip(traits.traits, traits.of_controls, strict=True) if is_control}
+    assert names == {"left or right", "boost"}
+    aims = first_aims(4, np.array([True, False, True, False, False]), Rng(0))
+    habits = aims[:, [0, 2]]
+    assert np.square(habits).sum(axis=1).min() > 0.9
+    assert (habits @ habits.T)[np.triu_indices(4, 1)].max() < 0.2  # Four directions in a plane, at right angles.
 
-    monkeypatch.setattr(page, "_gif", lambda *_: "")
-    with monkeypatch.context() as patch:
-        patch.setattr(Elite, "to_tree", as_first_stored)
-        evo.train(start="champion", out="old", generations=1, **small("roster"))
-    assert len(evo.roster(out="old", generations=1, workers=1).players) == 2
-    assert evo.resume("old", generations=2, workers=1).metrics()[-1]["separation"] >= 0
+
+@pytest.mark.parametrize(
+    ("own", "usual", "words"),
+    [
+        (0.6, 0.2, "three times as often"), (0.1, 0.2, "half as often"), (0.3, 0.2, "more often"),
+        (0.01, 0.2, "hardly ever"), (0.5, 0.0, "far more often"), (0.021, 0.2, "a tenth as often"),
+    ],
+)  # fmt: skip
+def test_the_use_of_a_control_is_put_as_a_ratio(own, usual, words):
+    assert members.how_often(own, usual) == words
 
 
 def test_the_shipped_cast_is_strong_and_can_be_told_apart():

@@ -6,12 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from evo.nets.network import Network
+from evo.rng import Rng
 from evo.store.documents import Tree
 from evo.store.players import player_to_tree
 from evo.training.variation import network_from_tree
 
 _LEAST_SPREAD = 0.25  # units. However steady two players are, a smaller difference goes unseen.
 _DOUBT = 1.5  # standard errors of a difference, which may be chance
+_OBSERVED = 0.3  # the size of the observations' part in a first aim, beside 1 for the controls'
 
 
 class Elite(NamedTuple):
@@ -24,8 +26,7 @@ class Elite(NamedTuple):
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
-        places = tree["places"] if "places" in tree else tree["place"][None, None]  # At first only the mean was stored.
-        return cls(network_from_tree(tree["network"]), places, float(tree["quality"]))
+        return cls(network_from_tree(tree["network"]), tree["places"], float(tree["quality"]))
 
 
 def separations(elite: Elite, others: Sequence[Elite]) -> np.ndarray:
@@ -44,6 +45,19 @@ def separations(elite: Elite, others: Sequence[Elite]) -> np.ndarray:
 def confusion(separation: np.ndarray) -> np.ndarray:
     """Return about how often two players are mistaken for each other. The normal tail differs between CPUs."""
     return np.asarray(0.5 / np.square(np.square(1 + separation / 10 + np.square(separation) / 25)))
+
+
+def first_aims(count: int, is_control: np.ndarray, rng: Rng) -> np.ndarray:
+    """Return directions that lie mostly among the controls' traits, where they have pushed each other apart.
+
+    A player can keep up a habit of its controls in every match, but what it observes depends on the opponent too.
+    """
+    drawn = rng.normal(count, len(is_control))
+    aims = drawn * is_control if is_control.any() else drawn
+    for _ in range(32):
+        gaps = aims[:, None] - aims
+        aims = unit(aims + (gaps / (np.square(gaps).sum(axis=2, keepdims=True) + 0.01)).mean(axis=1))
+    return unit(aims + _OBSERVED * unit(drawn * ~is_control) * is_control.any())
 
 
 def away_from(elite: Elite, others: Sequence[Elite]) -> np.ndarray:

@@ -16,9 +16,9 @@ from pydantic import Field
 from evo.engine.arena import Arena
 from evo.nets.network import Network, Offspring
 from evo.players import Player
-from evo.players.bots import Baseline
 from evo.rng import Rng
 from evo.store.documents import Tree
+from evo.training.baselines import BASELINES
 from evo.training.demonstrations import watch
 from evo.training.gauntlet import Verdict
 from evo.training.method import Method
@@ -26,7 +26,7 @@ from evo.training.methods.ppo.defaults import HIDDEN, for_attack, settings_for
 from evo.training.methods.ppo.learner import Learner
 from evo.training.methods.ppo.policy import ActorCritic
 from evo.training.methods.ppo.settings import LearnerSettings
-from evo.training.methods.roster.archive import Elite, away_from, separations, unit, with_elite
+from evo.training.methods.roster.archive import Elite, away_from, first_aims, separations, unit, with_elite
 from evo.training.methods.roster.steering import steer
 from evo.training.methods.roster.traits import Traits
 from evo.training.settings import Count, Pairs, Share
@@ -35,13 +35,14 @@ from sims.errors import UserError
 from sims.game import Game
 
 MAX_SIZE = 16
+_IDLE, _RANDOM = BASELINES["idle"], BASELINES["random"]
 _ELITES_A_MEMBER = 4
 _STEPS_A_SCORE = 60_000  # about, if matches are short enough for more than `pairs`
 _FIRST_UPDATES = 16  # and as many more in each round, so that a slow game can stop in time
 _MATCHES = 128  # Each mutation begins its matches together, and a few long ones soon drift out of step.
 _MARGIN = 0.05  # about the error of a score
 # The share of the champion's lead that a member may lose. Against `idle`, a style that only waits would draw.
-_SHORTFALLS = {Baseline(random=True): 0.2, Baseline(random=False): 0.5}
+_SHORTFALLS = {_RANDOM: 0.2, _IDLE: 0.5}
 _ROOM = 0.35  # above `score`, in the quality of a member that falls short by nothing
 _TURNING = 0.5  # of an aim, in one turn
 _APART = 7.0  # a separation that is enough, beyond which a line regains its strength
@@ -52,7 +53,7 @@ _WORTH = 0.4  # of one unit all through a match, beside 1 for a win, at a freedo
 
 class RosterSettings(LearnerSettings):
     size: Annotated[Count, Field(ge=2, le=MAX_SIZE)] = 6
-    score: Share = 0.33  # the least that a member should have against the champion
+    score: Share = 0.3  # the least that a member should have against the champion
     updates: Annotated[Count, Field(ge=1, le=10**4)] = 32  # in one mutation
     pairs: Pairs = 80  # for a score
 
@@ -78,6 +79,7 @@ class Roster(Method[Network, RosterSettings]):
         usual = settings_for(game)
         own = for_attack(usual, trained=True).model_dump(include=set(LearnerSettings.model_fields))
         own |= {"learning_rate": 0.004, "final_learning_rate": 0.001, "anchor": 0.02, "decay": 0.0}
+        own |= {"draw_cost": usual.draw_cost}
         own |= dict.fromkeys(("entropy", "final_entropy"), min(usual.entropy, 0.004))
         if usual.matches > 2 * _MATCHES:  # Only a fast game asks for so many.
             own |= {"updates": 64}
@@ -103,7 +105,9 @@ class Roster(Method[Network, RosterSettings]):
         rows = mutants(first.network.parameters, self.settings.size - 1, [0.1], [1e-5], rng)
         self.elites = [first, *(first._replace(network=child) for child in Offspring(first.network.topology, rows))]
         learnt = self.context.start_learner and self.context.start_learner | {"updates": 0, "began_trained": True}
-        self.emitters = [Emitter(first, learnt, aim) for aim in self._first_aims()]
+        is_control = self.traits.of_controls[self.traits.counted]
+        aims = first_aims(self.settings.size, is_control, Rng(self.context.seed, "aims"))
+        self.emitters = [Emitter(first, learnt, aim) for aim in aims]
         return champion
 
     def _prepare(self, champion: Network) -> None:
@@ -116,14 +120,6 @@ class Roster(Method[Network, RosterSettings]):
         self.watched = max(4, 2 * self.pairs // 5)
         self.usual = {weak: self._score(champion, [weak], self.pairs, rng) for weak in _SHORTFALLS}
         arena.steps = steps
-
-    def _first_aims(self) -> np.ndarray:
-        """Return random directions that have pushed each other apart."""
-        aims = Rng(self.context.seed, "aims").normal(self.settings.size, self.origin.places.shape[-1])
-        for _ in range(32):
-            gaps = aims[:, None] - aims
-            aims = unit(aims + (gaps / (np.square(gaps).sum(axis=2, keepdims=True) + 0.01)).mean(axis=1))
-        return aims
 
     def propose(self, rng: Rng) -> Sequence[Network]:
         settings = self.settings
@@ -155,12 +151,13 @@ class Roster(Method[Network, RosterSettings]):
         learner.anchor_to(self.origin.network)
         decisions = self.match_steps / (2 if self.arena.game.takes_turns else max(repeat, self.policy.hold))
         weights, worth = self.traits.towards(emitter.aim), _WORTH * root / max(decisions, 1)
-        learner.adjust = functools.partial(steer, learner, self.traits.effects, weights, worth)
         others = [*self.context.opponents, *(each.latest.network for each in self.emitters)]
+        in_turn = self.champion, _IDLE, None, self.champion, _RANDOM, None, self.champion, _IDLE
         opponents = [
-            self.champion if group % 2 == 0 else Baseline(random=group % 8 == 3) if group % 4 == 3 else others[at]
+            learner.on_equal_terms(in_turn[group % len(in_turn)] or others[at])
             for group, at in enumerate(rng.below(len(others), learner.groups).tolist())
         ]
+        learner.adjust = functools.partial(steer, learner, self.traits.effects, weights, worth)
         learner.learn(opponents, updates, rng, min(root, 1))
         return learner.network(), learner.to_go_on()
 
@@ -204,18 +201,7 @@ class Roster(Method[Network, RosterSettings]):
     def restore(self, state: Tree) -> None:
         self._prepare(self.archive[0])
         self.origin, self.elites = Elite.from_tree(state["origin"]), list(map(Elite.from_tree, state["elites"]))
-        latest = [Elite.from_tree(tree["latest"]) for tree in state["emitters"]]
-        if self.origin.places.shape[1:] == (2 * self.watched // len(self.origin.places), self.traits.counted.sum()):
-            ways = [(tree["aim"], tree["freedom"]) for tree in state["emitters"]]
-        else:  # An earlier version stored the run, with other traits, so its players are watched again.
-            rng = Rng(self.context.seed, "watched again")
-            [self.origin], self.elites, latest = (
-                [self._elite(each.network, each.quality, rng) for each in elites]
-                for elites in ([self.origin], self.elites, latest)
-            )
-            ways = [(aim, _FIRST_FREEDOM) for aim in self._first_aims()]
-        stored = zip(latest, state["emitters"], ways, strict=True)
-        self.emitters = [Emitter(elite, tree["learnt"], *way) for elite, tree, way in stored]
+        self.emitters = [Emitter(**tree | {"latest": Elite.from_tree(tree["latest"])}) for tree in state["emitters"]]
 
 
 METHOD = Roster

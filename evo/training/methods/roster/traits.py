@@ -67,6 +67,12 @@ class Traits:
     def counted(self) -> np.ndarray:
         return np.asarray(np.isfinite(self.units))
 
+    @property
+    def of_controls(self) -> np.ndarray:
+        """Whether each trait is the use of a control. An author's traits are all treated alike."""
+        inputs = self.weights.reshape(len(self.traits), 2, -1)[:, :, : self.game.inputs]
+        return np.asarray(~inputs.any(axis=(1, 2)) & (not self.game.traits))
+
     def by_match(self, decisions: Decisions) -> np.ndarray:
         """Return each match's averages. Shape (matches, traits), with the seats in turn."""
         decisions = _thinned(decisions) if self.game.traits else decisions
