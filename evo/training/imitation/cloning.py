@@ -31,8 +31,9 @@ from sims.controls import THRESHOLD, Kind
 from sims.errors import UserError, notice
 from sims.game import Game
 
-_MINIBATCH, _MOST_UPDATES, _MOST_EPOCHS, _CHECKS = 256, 6000, 120, 40
+_MINIBATCH, _MOST_UPDATES, _MOST_EPOCHS, _CHECKS = 256, 12_000, 120, 40
 _LEARNING_RATE, _DECAY = 0.02, 0.02
+_LASSO = 0.04  # A player heeds few of the inputs, and from minutes of play the others would be learnt by heart.
 _STRETCHES, _HELD_OUT = 100, 10  # Every tenth stretch is held out. Single steps would have near twins on both sides.
 _MOST_CHECKED, _LEAST_KINDS = 4096, 200
 _AXIS_WEIGHT, _AXIS_AGREES, _LEAST_AXIS_NOISE = 4.0, 0.25, 0.03
@@ -135,6 +136,8 @@ class _Passes:
         _kernel()(weight_pass(mlp), work, self._gradient[0], True)
         if not self.optimizer.step(self._gradient, 1 / len(gradients), rate, _DECAY):
             raise UserError("The recording cannot be learnt: it has an observation that is huge or not finite.")
+        weights = mlp.layers(self.optimizer.parameters)[0][:-1]
+        weights -= weights.clip(-_LASSO * rate, _LASSO * rate)  # The backward pass does not read this layer.
 
 
 @functools.cache
