@@ -21,6 +21,7 @@ from evo.version import VERSION
 from sims.catalog import built_in_games
 from sims.errors import UserError
 from sims.game import Game
+from sims.outside.game import OutsideGame
 
 LEVELS = 10
 
@@ -31,6 +32,7 @@ _BEGINNERS_LEAD = 3.5
 _CLEAR_LEAD, _LEAST_LEAD = 0.4, 0.15
 _FIRST_EASES = (0.0, 0.06, 0.15, 0.3, 0.5, 0.75, 1.0, 1.4, 2.0, MAX_EASE)
 _ROUNDS, _STEPS_A_ROUND = 3, 2_000_000
+_STEPS_A_SLOW_ROUND = 200_000  # in a script or a program, which is never compiled
 _FEWEST_PAIRS, _MOST_PAIRS = 8, 512
 _RIVALS = 3  # each level meets so many of those above it
 _CERTAIN = 5.0  # A bot that is rated this far from a level is not worth its matches.
@@ -100,7 +102,8 @@ class _Field:
         rivals: list[list[float | str]] = [
             [*eases[max(at - _RIVALS, 0) : at], *self._bots_near(ease)] for at, ease in enumerate(eases)
         ]
-        pairs = _STEPS_A_ROUND / (2 * self._match_steps * sum(map(len, rivals)))
+        steps = _STEPS_A_SLOW_ROUND if isinstance(self._arena.game, OutsideGame) else _STEPS_A_ROUND
+        pairs = steps / (2 * self._match_steps * sum(map(len, rivals)))
         pairs, rng = min(max(round(pairs), _FEWEST_PAIRS), _MOST_PAIRS), Rng(0, "levels", number)
         for at, (ease, others) in enumerate(zip(eases, rivals, strict=True)):
             show = functools.partial(self._show, (number + at / len(eases)) / _ROUNDS)
