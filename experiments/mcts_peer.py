@@ -1,18 +1,18 @@
 """MCTS against OpenSpiel's C++ MCTS: simulations a second on Connect Four and Pig, then matches at equal settings.
 
-    pip install open_spiel
-    python experiments/mcts_peer.py [MATCHES]
+    python experiments/mcts_peer.py [--matches 600] [--quick]
 
 Both play one random playout a simulation and pass proven results up the tree. OpenSpiel scores from -1 to 1, twice
 our range, so the same exploration is twice our `c`.
 """
 
-import sys
+import argparse
 import time
 from pathlib import Path
 
 import numpy as np
 import pyspiel
+from quick import parsed
 
 from evo.engine.movers import Mover
 from evo.players.search import Mcts
@@ -38,11 +38,11 @@ def their_state(match):
     return state
 
 
-def speeds(simulations):
+def speeds(simulations, total):
     """In CPU time, taking turns on the same positions, and counting only the simulations that were run."""
     searcher, bot = Searcher(Mcts(simulations), OURS), their_bot(simulations)
     counts, seconds = np.zeros((2, 2))
-    for seed in range(200_000 // simulations):
+    for seed in range(total // simulations):
         match = BoardMatch(OURS, seed)
         state, began = their_state(match), time.process_time()
         searcher.choose(match)
@@ -73,16 +73,21 @@ def score(seed, seat, searcher):
     return match.score(seat)
 
 
-def main(matches=600):
-    for simulations in (1000, 10_000, 100_000):
-        ours, theirs = speeds(simulations)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--matches", type=int, default=600)
+    parser.add_argument("--simulations", type=int, nargs="+", default=[1000, 10_000, 100_000], help="of a move")
+    options = parsed(parser, matches=4, simulations=[1000])
+    for simulations in options.simulations:
+        ours, theirs = speeds(simulations, 2 * max(options.simulations))
         print(f"{simulations:>7} a move: {ours:,.0f} simulations/s against {theirs:,.0f}, {ours / theirs:.1f} times")
     print("Pig: {:,.0f} simulations/s against {:,.0f}".format(*general_speeds("pig", "pig(winscore=100)")))
     searcher = Searcher(Mcts(1000), OURS)
-    pairs = np.array([(score(seed, 0, searcher) + score(seed, 1, searcher)) / 2 for seed in range(int(matches) // 2)])
+    seeds = range(options.matches // 2)
+    pairs = np.array([(score(seed, 0, searcher) + score(seed, 1, searcher)) / 2 for seed in seeds])
     if len(pairs):
         print(f"score at 1000 simulations: {pairs.mean():.3f}", "({:.3f} to {:.3f})".format(*score_interval(pairs)))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -7,6 +7,7 @@ import argparse
 
 import numpy as np
 import slimevolleygym
+from quick import parsed
 
 import evo
 from evo.progress import Progress
@@ -31,10 +32,10 @@ def margins(player, episodes, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("players", nargs="+", metavar="PLAYER")
+    parser.add_argument("players", nargs="*", default=["returner"], metavar="PLAYER")
     parser.add_argument("--episodes", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+    arguments = parsed(parser, episodes=2)
     for player in arguments.players:
         leads = margins(player, arguments.episodes, arguments.seed)
         error = 1.96 * leads.std(ddof=1) / np.sqrt(len(leads))

@@ -13,13 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import slimevolleygym
+from quick import parsed
 
 from sims.float32 import records
 from sims.games.volley import GAME
 from sims.games.volley.rules import Body, State
 from sims.match import PlainMatch
 
-STEPS, KEPT_OF_EACH_KIND, TOLERANCE = 20_000, 16, 1e-4
+KEPT_OF_EACH_KIND, TOLERANCE = 16, 1e-4
 
 
 def state_of(env):
@@ -51,12 +52,12 @@ def kind_of(before, after, point):
     return next((kind for kind, touched in touches.items() if touched), "flight")
 
 
-def real_steps():
+def real_steps(count):
     """Two baselines that often slip. Now and then the ball is moved to where play seldom takes it."""
     chance, env = random.Random(0), slimevolleygym.SlimeVolleyEnv()
     env.seed(0)
     policies, done = [slimevolleygym.BaselinePolicy() for _ in range(2)], True
-    for _ in range(STEPS):
+    for _ in range(count):
         if done:
             env.reset()
         if chance.random() < 0.02 and env.game.delayScreen.life == 0:
@@ -88,9 +89,10 @@ def difference(before, buttons, after, seen, point, done):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path)
-    out = parser.parse_args().out
+    parser.add_argument("--steps", type=int, default=20_000)
+    options = parsed(parser, steps=100)
     errors, rows = collections.defaultdict(list), collections.defaultdict(list)
-    for before, buttons, after, seen, point, done in real_steps():
+    for before, buttons, after, seen, point, done in real_steps(options.steps):
         kind = kind_of(before, after, point)
         errors[kind].append(difference(before, buttons, after, seen, point, done))
         numbers = [*numbers_of(before), *buttons[0], *buttons[1], *numbers_of(after)]
@@ -98,7 +100,7 @@ def main():
     for kind, found in sorted(errors.items()):
         beyond = sum(error > TOLERANCE for error in found)
         print(f"{kind:16} {len(found):6} steps, {beyond} differ by over {TOLERANCE}, the largest by {max(found):.1e}")
-    if out:
+    if out := options.out:
         state, seats = list(records.flatten(records.blank(State)))[:-1], ("first", "second")
         header = ["kind", *state, *(f"{seat}.{name}" for seat in seats for name in GAME.buttons._fields)]
         header += [f"next.{name}" for name in state]
