@@ -30,7 +30,7 @@ print(marks[0], marks[1] - marks[0])
 
 def numbers_from(*words, **options):
     done = subprocess.run([sys.executable, "-c", *words], stdout=subprocess.PIPE, check=True, **options)
-    return list(map(float, done.stdout.split()))
+    return list(map(float, done.stdout.splitlines()[-1].split()))  # A game may have printed before it.
 
 
 def main():

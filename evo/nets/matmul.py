@@ -14,11 +14,11 @@ from llvmlite import ir
 from evo.jit.addresses import IR_FLOAT, IR_INT, IR_LONG, IR_ROUTINE, pointer_at
 from evo.jit.assembling import machine_code
 from evo.jit.internals import HAS_AVX512
-from evo.jit.lanes import LANES, ROW
-from evo.jit.rows import IR_ROW, constant_row
 
+_WIDTH = 16 if HAS_AVX512 else 8  # floats in a register
+_VECTOR = ir.VectorType(IR_FLOAT, _WIDTH)
 # Rows of C by vectors of C that are summed together. They must fit in the registers.
-_TILES = ((4, 4), (8, 3), (8, 2), (8, 1)) if HAS_AVX512 else ((4, 1),)
+_TILES = ((4, 4), (8, 3), (8, 2), (8, 1)) if HAS_AVX512 else ((6, 2), (8, 1))
 
 Values = list[ir.Value]
 
@@ -32,7 +32,7 @@ class Start(enum.Enum):
 
 
 class Product(NamedTuple):
-    """C (m, n) = A (m, k) times B (k, n). Strides count floats; n and the strides of B and C are multiples of LANES."""
+    """C (m, n) = A (m, k) times B (k, n). Strides count floats. The lines of B and C are padded to multiples of 16."""
 
     m: int
     n: int
@@ -50,7 +50,7 @@ def matmul(product: Product) -> int:
     """Return the address of a routine `(c, a, b)`."""
     function = ir.Function(ir.Module(), IR_ROUTINE, "matmul")
     builder = ir.IRBuilder(function.append_basic_block())
-    vectors, first_vector = product.n // LANES, 0
+    vectors, first_vector = -(-product.n // _WIDTH), 0
     for height, width in _TILES:
         columns, whole = (vectors - first_vector) // width, product.m // height
         for first_row, rows, count in ((0, height, whole), (whole * height, product.m % height, 1)):
@@ -88,8 +88,8 @@ def _tiles(builder: ir.IRBuilder, product: Product, down: tuple[int, int, int], 
 
     def column(j: ir.Value, _: Values) -> Values:
         def tile(i: ir.Value, _: Values) -> Values:
-            corner = moved(moved(c, j, *across[:2], LANES), i, *down[:2], product.c_stride)
-            operands = moved(a, i, *down[:2], product.a_strides[0]), moved(b, j, *across[:2], LANES)
+            corner = moved(moved(c, j, *across[:2], _WIDTH), i, *down[:2], product.c_stride)
+            operands = moved(a, i, *down[:2], product.a_strides[0]), moved(b, j, *across[:2], _WIDTH)
             _tile(builder, product, down[1], across[1], corner, *operands)
             return []
 
@@ -101,41 +101,41 @@ def _tiles(builder: ir.IRBuilder, product: Product, down: tuple[int, int, int], 
 def _tile(
     builder: ir.IRBuilder, product: Product, height: int, width: int, c: ir.Value, a: ir.Value, b: ir.Value
 ) -> None:
-    name, cells = f"llvm.fma.v{LANES}f32", [(i, j) for i in range(height) for j in range(width)]
-    fma = builder.module.globals.get(name) or ir.Function(builder.module, ir.FunctionType(IR_ROW, [IR_ROW] * 3), name)
+    name, cells = f"llvm.fma.v{_WIDTH}f32", [(i, j) for i in range(height) for j in range(width)]
+    fma = builder.module.globals.get(name) or ir.Function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), name)
 
     def at(address: ir.Value, floats: int) -> ir.Value:
-        return pointer_at(builder, address, IR_ROW, floats // LANES)
+        return pointer_at(builder, address, _VECTOR, floats // _WIDTH)
 
     def start(i: int, j: int) -> ir.Value:
         if product.start is Start.ZERO:
-            return constant_row(0)
-        where = at(c, i * product.c_stride + j * LANES)
-        return builder.load(at(b, product.k * product.b_stride + j * LANES) if product.start is Start.BIAS else where)
+            return _VECTOR(None)
+        where = at(c, i * product.c_stride + j * _WIDTH)
+        return builder.load(at(b, product.k * product.b_stride + j * _WIDTH) if product.start is Start.BIAS else where)
 
     def accumulate(k: ir.Value, sums: Values) -> Values:
         a_k = builder.add(a, builder.mul(k, IR_LONG(4 * product.a_strides[1])))
         b_k = builder.add(b, builder.mul(k, IR_LONG(4 * product.b_stride)))
-        vectors, added = [builder.load(at(b_k, j * LANES), align=ROW) for j in range(width)], []
+        vectors, added = [builder.load(at(b_k, j * _WIDTH), align=4 * _WIDTH) for j in range(width)], []
         for i in range(height):
             single = builder.load(pointer_at(builder, a_k, IR_FLOAT, i * product.a_strides[0]))
-            spread = builder.insert_element(IR_ROW(ir.Undefined), single, IR_INT(0))
-            spread = builder.shuffle_vector(spread, spread, ir.VectorType(IR_INT, LANES)(None))
+            spread = builder.insert_element(_VECTOR(ir.Undefined), single, IR_INT(0))
+            spread = builder.shuffle_vector(spread, spread, ir.VectorType(IR_INT, _WIDTH)(None))
             added += [builder.call(fma, [spread, vectors[j], sums[i * width + j]]) for j in range(width)]
         return added
 
-    zero = constant_row(0)
+    zero = _VECTOR(None)
     for (i, j), total in zip(
         cells, _loop(builder, product.k, [start(*cell) for cell in cells], accumulate), strict=True
     ):
-        offset = i * product.c_stride + j * LANES
+        offset = i * product.c_stride + j * _WIDTH
         if product.ceiling is not None:
-            top = constant_row(product.ceiling)
+            top = _VECTOR([product.ceiling] * _WIDTH)
             if product.gate is None:  # A NaN passes, so that it is noticed.
                 total = builder.select(builder.fcmp_ordered("<", total, zero), zero, total)
                 total = builder.select(builder.fcmp_ordered(">", total, top), top, total)
             else:
-                value = builder.load(at(c, offset + product.gate), align=ROW)
+                value = builder.load(at(c, offset + product.gate), align=4 * _WIDTH)
                 within = builder.and_(builder.fcmp_ordered(">", value, zero), builder.fcmp_ordered("<", value, top))
                 total = builder.select(within, total, zero)
-        builder.store(total, at(c, offset), align=ROW)
+        builder.store(total, at(c, offset), align=4 * _WIDTH)

@@ -93,7 +93,7 @@ def forward_pass(mlp: Mlp) -> np.ndarray:
     products = []
     for layer, (first, inputs, columns, _) in enumerate(mlp.matrices):
         ceiling = CEILINGS[mlp.activation] if layer + 1 < len(mlp.matrices) else None
-        product = Product(LANES, columns, inputs, (mlp.line, 1), columns, mlp.line, Start.BIAS, ceiling)
+        product = Product(LANES, mlp.widths[layer + 1], inputs, (mlp.line, 1), columns, mlp.line, Start.BIAS, ceiling)
         products.append((matmul(product), 4 * mlp.values[layer + 1], 4 * mlp.values[layer], 4 * first))
     return np.array(products, PRODUCT)
 
@@ -108,7 +108,7 @@ def backward_pass(mlp: Mlp, last_inputs: int) -> np.ndarray:
     for layer in reversed(range(not last_inputs, len(mlp.matrices))):
         width, gating = padded(mlp.widths[layer]), (CEILINGS[mlp.activation], -gradients) if layer else (None, None)
         skipped = 0 if layer else (mlp.widths[0] - last_inputs) // LANES * LANES
-        shape = LANES, width - skipped, mlp.widths[layer + 1]
+        shape = LANES, mlp.widths[layer] - skipped, mlp.widths[layer + 1]
         product = Product(*shape, (mlp.line, 1), width, mlp.line, Start.ZERO, *gating)
         target, weights = gradients + mlp.values[layer] + skipped, mlp.matrices[layer].first_transposed + skipped
         offsets = target, gradients + mlp.values[layer + 1], weights
@@ -122,7 +122,7 @@ def weight_pass(mlp: Mlp) -> np.ndarray:
     products, gradients = [], mlp.values[-1]
     for layer, (first, inputs, columns, _) in enumerate(mlp.matrices):
         for rows, source, target in ((inputs, mlp.values[layer], first), (1, mlp.line - 1, first + inputs * columns)):
-            product = Product(rows, columns, BLOCK, (1, mlp.line), mlp.line, columns, Start.C)
+            product = Product(rows, mlp.widths[layer + 1], BLOCK, (1, mlp.line), mlp.line, columns, Start.C)
             products.append((matmul(product), 4 * target, 4 * source, 4 * (gradients + mlp.values[layer + 1])))
     return np.array(products, PRODUCT)
 
