@@ -22,8 +22,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import sims.zoo
-from sims import load_game
+from plain import game_of
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 NAMES = {"evoduel": "evoduel", "stable_baselines3": "Stable-Baselines3", "neat": "neat-python"}
@@ -48,19 +47,14 @@ class Clock:
         return False
 
 
-def score(game, player, matches):
-    import evo
+def score(file, player, matches, is_last):
+    """A peer's player is slow to score, so one that is far from the target gets a fifth of the matches."""
+    import evo  # only now, to keep it off the peers' clocks
 
-    points = 0.0
-    for seat in range(2):
-        env = sims.zoo.gym_env(game, evo.policy(BOT, game=game), seat=seat)
-        for seed in range(10_000, 10_000 + matches // 2):
-            (seen, _), over = env.reset(seed=seed), False
-            player.reset(seed, seat)
-            while not over:
-                seen, reward, over, *_ = env.step(player(seen))
-            points += (reward + 1) / 2
-    return points / (matches // 2 * 2)
+    def over(count):
+        return evo.evaluate(player, BOT, game=game_of(file), matches=count, seed=10_000)[0].score
+
+    return first if not is_last and (first := over(matches // 5)) < TARGET - 0.25 else over(matches)
 
 
 def learn(options):
@@ -70,7 +64,8 @@ def learn(options):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     file, clock = EXAMPLES / f"{options.games[0]}.py", Clock(float(began), 60 * options.minutes)
     importlib.import_module(f"with_{name}").train(file, options.seeds[0], CORES, clock)
-    curve = [(seconds, score(load_game(file), player, options.matches)) for seconds, player in clock.players]
+    last = clock.players[-1][1]
+    curve = [(seconds, score(file, player, options.matches, player is last)) for seconds, player in clock.players]
     Path(path).write_text(json.dumps(curve))
 
 

@@ -3,6 +3,7 @@
 An action is held for 4 steps, and only the state after them is observed. Enums are fed one-hot.
 """
 
+import functools
 import random
 
 import numpy as np
@@ -12,11 +13,13 @@ from sims import DRAW, load_game
 REPEAT = 4
 DRAW_REWARD = -0.5  # Self-play would settle for draws if they cost nothing.
 
+game_of = functools.cache(load_game)  # Each load of a file has Enums of its own.
+
 
 class Duel:
     def __init__(self, file):
-        self.game = game = load_game(file)
-        self._flatten, inputs = game.observations[0].flatten, game.encoding.inputs
+        self.game = game = game_of(file)
+        self.flatten, inputs = game.observations[0].flatten, game.encoding.inputs
         self._sources = np.array([each.source for each in inputs])
         self._members = np.array([np.nan if each.member is None else each.member for each in inputs], np.float32)
         self._are_plain = np.isnan(self._members)
@@ -32,7 +35,7 @@ class Duel:
     def observe(self, states):
         """Return the inputs of each state's first seat and then its second."""
         observe, rules = self.game.observe, self.game.rules
-        return self.encoded([self._flatten(observe(rules, state, seat)) for state in states for seat in (0, 1)])
+        return self.encoded([self.flatten(observe(rules, state, seat)) for state in states for seat in (0, 1)])
 
     def step(self, state, first, second):
         """Return the next state, and the seats' rewards if the match is over."""
@@ -44,17 +47,14 @@ class Duel:
         return state, None
 
 
-class Held:
-    """A peer's policy as a player, which is asked in every step."""
+def as_bot(duel, decide):
+    """Return a peer's policy as a bot, which is asked in every step."""
 
-    def __init__(self, duel, decide):
-        self._duel, self._decide = duel, decide
+    def act(obs, memory):
+        if memory[0] % REPEAT == 0:
+            pressed = decide(duel.encoded(duel.flatten(obs)))
+            memory[1] = sum(1 << at for at in range(duel.buttons) if pressed[at])
+        memory[0] += 1
+        return [bool(int(memory[1]) >> at & 1) for at in range(duel.buttons)]
 
-    def reset(self, seed, seat):
-        self._steps, self._rng = 0, np.random.default_rng([seed, seat])
-
-    def __call__(self, seen):
-        if self._steps % REPEAT == 0:
-            self._pressed = self._decide(self._duel.encoded(seen), self._rng)
-        self._steps += 1
-        return self._pressed
+    return act

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import neat
 import numpy as np
-from plain import Duel, Held
+from plain import Duel, as_bot
 
 _duel = None
 
@@ -22,7 +22,7 @@ def begin(file):
 
 def network_of(genome, config):
     network = neat.nn.FeedForwardNetwork.create(genome, config)
-    return lambda inputs, _=None: [x > 0 for x in network.activate(((inputs - config.mean) / config.spread).tolist())]
+    return lambda inputs: [x > 0 for x in network.activate(((inputs - config.mean) / config.spread).tolist())]
 
 
 def match(first, second, moments=None):
@@ -71,5 +71,5 @@ def train(file, seed, cores, clock):
         champions.append(max((genome for _, genome in genomes), key=lambda genome: genome.fitness))
 
     with neat.ParallelEvaluator(cores, fitness, initializer=begin, initargs=(file,)) as evaluator:
-        while not clock.is_over(lambda: Held(_duel, network_of(champions[-1], config))):
+        while not clock.is_over(lambda: as_bot(_duel, network_of(champions[-1], config))):
             population.run(evaluate, 1)

@@ -5,14 +5,13 @@ which is far quicker than SubprocVecEnv's process for each. Batches and the rate
 are made for one slow environment. Its player draws its buttons, as in training.
 """
 
-import copy
 import multiprocessing
 import random
 
 import numpy as np
 import torch
 from gymnasium import spaces
-from plain import Duel, Held
+from plain import Duel, as_bot
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
@@ -60,16 +59,20 @@ class SelfPlay(VecEnv):
 
 
 def player_of(duel, model):
-    layers = copy.deepcopy(torch.nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net))
+    """Return a copy of the policy in NumPy, which is quicker to score."""
+    linear = *model.policy.mlp_extractor.policy_net[::2], model.policy.action_net
+    *hidden, last = ([each.detach().numpy().copy() for each in (layer.weight, layer.bias)] for layer in linear)
     env = model.get_vec_normalize_env()
     mean, spread = env.obs_rms.mean.copy(), np.sqrt(env.obs_rms.var + env.epsilon)
+    limit = env.clip_obs
 
-    @torch.no_grad()
-    def decide(inputs, rng):
-        chances = layers(torch.tensor(((inputs - mean) / spread).clip(-env.clip_obs, env.clip_obs)).float()).sigmoid()
-        return rng.random(duel.buttons) < chances.numpy()
+    def decide(inputs):
+        values = ((inputs - mean) / spread).clip(-limit, limit)
+        for weights, biases in hidden:
+            values = np.tanh(weights @ values + biases)
+        return np.random.logistic(size=duel.buttons) < last[0] @ values + last[1]
 
-    return Held(duel, decide)
+    return as_bot(duel, decide)
 
 
 def train(file, seed, cores, clock):
