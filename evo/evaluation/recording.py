@@ -25,7 +25,7 @@ def check_folder(folder: Path) -> None:
     check_writable(folder / "match")
 
 
-def seat_of(named: NamedPlayer) -> RecordedSeat:
+def recorded_seat(named: NamedPlayer) -> RecordedSeat:
     return RecordedSeat.of(named.name, named.identity, named.player)
 
 
@@ -48,7 +48,7 @@ def record_matches(
     seeds, seats = [int(starts[match // 2]) for match in scores], [match % 2 for match in scores]
     played = _traces(game, player, opponent, seeds, seats)
     for (match, score), start, trace in zip(scores.items(), seeds, played, strict=True):
-        first, second = map(seat_of, pairing[:: -1 if match % 2 else 1])
+        first, second = map(recorded_seat, pairing[:: -1 if match % 2 else 1])
         replay = Replay(
             GameStamp.of(game), start, (first, second), trace.actions, trace.outcome, state_hash(trace.final_words)
         )

@@ -49,9 +49,6 @@ class BoardTimeline(Timeline[int]):
     def legal_moves(self) -> dict[str, int]:
         return {self.game.name_of(move): move for move in self.duel.legal_moves()}
 
-    def move_named(self, name: str) -> int:
-        return RESIGN if name == "resign" else self.duel.move_named(name)
-
     def move_name(self, step: int) -> str:
         return self.game.name_of(self.actions[step])
 

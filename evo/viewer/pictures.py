@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_args, get_type_hints
 
 from PIL import ImageColor
 
-from evo.viewer.plain import plain_picture
+from evo.viewer.plain import plain_picture, unclickable, with_buttons
 from evo.viewer.playlists import AnyTimeline
 from evo.viewer.realtime import RealTimeTimeline
 from sims.controls import Controls
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Part: TypeAlias = Any  # a shape, or a whole picture
 _LONGEST_GLIDE = 0.25  # of the view, in one real-time step; further than that is a jump, as at a new serve
+_MOST_BUTTONS = 32  # that a plain picture keeps room for from the start
 _FIELD_TYPES = {kind: tuple(get_type_hints(kind).values()) for kind in get_args(Shape)}
 
 
@@ -33,7 +34,7 @@ def rgba(color: str) -> tuple[int, int, int, int]:
 
 
 class Drawn(Picture):
-    """The picture of a game that draws itself. It has no shapes."""
+    """The picture of a game that draws itself. Its only shapes are buttons."""
 
     surface: "Surface"
 
@@ -44,13 +45,14 @@ class Pictures:
     def __init__(self, timeline: AnyTimeline):
         self.timeline = timeline
         self.of_game = functools.lru_cache(maxsize=128)(self._ask)
-        self._plain = functools.lru_cache(maxsize=8)(lambda step, _: _checked(plain_picture(timeline, step)))
+        self._of_turn = functools.lru_cache(maxsize=8)(self._compose)
+        self._places = 0  # for buttons. Room that was once needed is kept, so that the view stays still.
 
     def at(self, step: int) -> Picture:
         timeline = self.timeline
-        if shows_own_picture(timeline):
+        if timeline.real_time:
             return self.of_game(step, timeline.viewpoint(step))
-        return self._plain(step, timeline.steps)  # Its buttons go when the match moves on.
+        return self._of_turn(step, timeline.steps)
 
     def between(self, step: int, share: float) -> Picture:
         """Return the picture at `step`, with its shapes only `share` of the way there from the step before."""
@@ -70,6 +72,20 @@ class Pictures:
                         shapes[new] = _mixed(before.shapes[old], shapes[new], share)
         view: Picture = _mixed(before, after, share)
         return view._replace(shapes=shapes)
+
+    def _compose(self, step: int, last_step: int) -> Picture:
+        """Return a position in a game of turns, in which a person whose turn it is can click every legal move."""
+        timeline, is_plain = self.timeline, not shows_own_picture(self.timeline)
+        picture = _checked(plain_picture(timeline, step)) if is_plain else self.of_game(step, timeline.viewpoint(step))
+        moves = unclickable(timeline.legal_moves(), picture) if step == last_step and timeline.needs_person else []
+        kept = min(timeline.move_count, _MOST_BUTTONS) if is_plain and timeline.people else 0
+        self._places = max(self._places, len(moves), kept)
+        if not (self._places or is_plain):
+            return picture
+        composed = with_buttons(picture, moves, self._places)
+        if isinstance(picture, Drawn) and isinstance(composed, Drawn):
+            composed.surface = picture.surface
+        return composed
 
     def _ask(self, step: int, seat: int) -> Picture:
         game, states = self.timeline.game, self.timeline.states

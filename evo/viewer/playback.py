@@ -113,7 +113,7 @@ class Playback:
 
     def swap_sides(self) -> None:
         if self.playlist.endless:
-            self.playlist.number ^= 1
+            self.playlist.swap_sides()
             self._load()
 
     def next_brain(self) -> None:

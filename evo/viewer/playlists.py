@@ -36,6 +36,8 @@ class Playlist(Protocol):
 
     def go_on(self) -> None: ...
 
+    def swap_sides(self) -> None: ...
+
     def finish(self, timeline: AnyTimeline) -> None:
         """Count a match that has been seen to its end."""
 
@@ -81,6 +83,12 @@ class Series:
 
     def go_on(self) -> None:
         self.number = (self.number + (2 if self._keeps_seats else 1)) % MAX_MATCHES
+
+    def swap_sides(self) -> None:
+        """A person gets a new start, as they would know the other hand and the dice of the old one."""
+        if self._keeps_seats:
+            self.go_on()
+        self.number ^= 1
 
     def finish(self, timeline: AnyTimeline) -> None:
         self._outcomes[self.number] = timeline.outcome

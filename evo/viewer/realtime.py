@@ -14,6 +14,7 @@ from evo.viewer.state_fields import observation_text
 from evo.viewer.timeline import DecisionView, Occupant, Timeline
 from sims.controls import THRESHOLD, Kind
 from sims.game import PLAYING, RealTimeGame
+from sims.outside.game import MASK
 
 Action = Sequence[Sequence[float]]  # the controls of both seats, as numbers
 
@@ -60,8 +61,10 @@ class RealTimeTimeline(Timeline[Action]):
         return self._name(seat, int(numbers[0])) if self.move_count else " ".join(f"{n:g}" for n in numbers)
 
     def text(self, step: int) -> str:
+        """The mask is left out where the legal moves are listed by name, and for a waiting seat, which has none."""
         seat = self.viewpoint(step)
-        return observation_text(self.game.observations[seat], self.observations[seat][step].tolist())
+        left_out = [MASK] if self.move_count or self.movers[step] != seat else []
+        return observation_text(self.game.observations[seat], self.observations[seat][step].tolist(), left_out)
 
     def advance(self, given: Action | None = None) -> None:
         self.actions.append(tuple(self._act(seat, given) for seat in (0, 1)))

@@ -73,6 +73,9 @@ class Recordings:
     def go_on(self) -> None:
         self.number = (self.number + 1) % len(self.paths)
 
+    def swap_sides(self) -> None:
+        pass
+
     def finish(self, timeline: AnyTimeline) -> None:
         pass
 

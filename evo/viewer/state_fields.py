@@ -29,13 +29,13 @@ def state_fields(value: object, name: str, owners: tuple[int, ...] = ()) -> Iter
             yield from state_fields(item, f"{name}.{getattr(key, 'name', key)}", (*owners, id(value)))
 
 
-def observation_text(observation: Observation, numbers: Sequence[float]) -> str:
+def observation_text(observation: Observation, numbers: Sequence[float], left_out: Sequence[str]) -> str:
     """Return a line for each of an observation's own fields, with all the numbers that it holds."""
     values: dict[str, list[str]] = {}
     for field, number in zip(observation.fields, numbers, strict=False):
         member = field.members[int(number)] if field.members else f"{number:.3g}"
         values.setdefault(field.name.partition(".")[0], []).append(str(getattr(member, "name", member)))
-    lines = (f"{name}: {' '.join(own)}" for name, own in values.items())
+    lines = (f"{name}: {' '.join(own)}" for name, own in values.items() if name not in left_out)
     return "\n".join(textwrap.fill(line, _TEXT_WIDTH, subsequent_indent="  ") for line in lines)
 
 

@@ -1,8 +1,10 @@
 """Games of turns in a terminal, with no pygame."""
 
+from collections.abc import Collection
+
 from evo.viewer.board import BoardTimeline
 from evo.viewer.playlists import AnyTimeline, Move, Playlist
-from sims.errors import UserError
+from sims.board import RESIGN
 
 _BLANK_SCREEN = "\n" * 100
 
@@ -21,8 +23,10 @@ def show_in_terminal(playlist: Playlist) -> None:
             answer = _ask(f"{first} {playlist.score_line()} {second}. Again? [yes, swap sides, no] ")
             if answer.startswith("n"):
                 return
-            playlist.go_on()
-            playlist.number ^= answer.startswith("s")
+            if answer.startswith("s"):
+                playlist.swap_sides()
+            else:
+                playlist.go_on()
     except EOFError:
         print()
 
@@ -48,18 +52,22 @@ def _print_match(timeline: AnyTimeline) -> None:
 
 
 def _ask_for_move(timeline: AnyTimeline) -> Move:
-    choices = " ".join(timeline.legal_moves()) + ", resign" * isinstance(timeline, BoardTimeline)
+    """A move of the game's that is called resign or quit comes before those two commands."""
+    legal = timeline.legal_moves()
+    moves: dict[str, Move] = {name.lower(): move for name, move in legal.items()}
+    resigning: dict[str, Move] = {"resign": RESIGN} if isinstance(timeline, BoardTimeline) else {}
+    choices = ", ".join([" ".join(legal), *(word for word in (*resigning, "quit") if word not in moves)])
+    known = resigning | moves
     while True:
-        answer = _ask(f"Move for {timeline.sides[timeline.movers[-1]].name} [{choices}, quit]: ")
-        try:
-            return timeline.move_named("".join(answer.split()))
-        except UserError as error:
-            print(error)
+        answer = "".join(_ask(f"Move for {timeline.sides[timeline.movers[-1]].name} [{choices}]: ", moves).split())
+        if answer in known:
+            return known[answer]
+        print(f"'{answer[:20]}' is not legal there. The legal moves are {', '.join(legal)}.")
 
 
-def _ask(prompt: str) -> str:
+def _ask(prompt: str, moves: Collection[str] = ()) -> str:
     """Return the answer in lower case. Raises EOFError if the person quits."""
     answer = input(prompt).lstrip("\ufeff").strip().lower()
-    if answer == "quit":
+    if answer == "quit" and answer not in moves:
         raise EOFError
     return answer

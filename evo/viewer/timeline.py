@@ -7,13 +7,13 @@ from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from evo.evaluation.recording import recorded_seat
 from evo.loading.named import NamedPlayer
 from evo.nets.network import Network
 from evo.players import Player
 from evo.players.handicap import unhandicapped
 from evo.store.games import GameStamp
 from evo.store.replays import RecordedSeat, Replay, state_hash
-from sims.errors import UserError
 from sims.game import DRAW, FIRST_WINS, PLAYING, Game
 
 Action = TypeVar("Action")
@@ -29,7 +29,7 @@ class Occupant:
 
     @classmethod
     def of(cls, named: NamedPlayer) -> Self:
-        return cls(RecordedSeat.of(named.name, named.identity, named.player), named.player)
+        return cls(recorded_seat(named), named.player)
 
     @classmethod
     def of_person(cls, name: str = "you") -> Self:
@@ -143,13 +143,6 @@ class Timeline(ABC, Generic[Action]):
     def decides(self, step: int, seat: int) -> bool:
         """Whether `seat` had a say in `actions[step]`."""
         return self.real_time or (step >= self.opening and self.movers[step] == seat)
-
-    def move_named(self, name: str) -> Action:
-        """Return the legal move that a person typed."""
-        moves = {known.lower(): move for known, move in self.legal_moves().items()}
-        if name.lower() not in moves:
-            raise UserError(f"'{name[:20]}' is not legal there. The legal moves are {', '.join(self.legal_moves())}.")
-        return moves[name.lower()]
 
     def taken_over(self, step: int, seat: int) -> Self:
         """Return the same match up to `step`, and from there with a person in `seat`."""

@@ -74,7 +74,8 @@ class Window:
             ((pygame.K_DOWN, pygame.K_MINUS, pygame.K_KP_MINUS), lambda: playback.change_speed(-1)),
             ((pygame.K_HOME,), lambda: playback.seek(0)),
             ((pygame.K_END,), lambda: playback.seek(playback.timeline.steps)),
-            ((pygame.K_n, pygame.K_RETURN), playback.next_match),
+            ((pygame.K_n,), playback.next_match),
+            ((pygame.K_RETURN,), self._enter),
             ((pygame.K_x,), playback.swap_sides),
             ((pygame.K_b,), playback.next_brain),
             ((pygame.K_r,), playback.save),
@@ -128,15 +129,23 @@ class Window:
         timeline = playback.timeline
         self._keys_down.add(key)
         people = [] if playback.paused else timeline.people
-        if isinstance(timeline, RealTimeTimeline) and not timeline.move_count:
-            if key == pygame.K_RETURN and playback.awaits_move and not repeated:
-                return playback.move(self._controls(timeline))
-            if self._devices.uses(key, timeline.game, people):
-                return
+        has_keys = not timeline.move_count and not (key == pygame.K_RETURN and playback.awaits_move)
+        if isinstance(timeline, RealTimeTimeline) and has_keys and self._devices.uses(key, timeline.game, people):
+            return
         if key in _STEP_KEYS:
             playback.seek(playback.step + _STEP_KEYS[key])
         elif key in self._commands and not repeated:
             self._commands[key]()
+
+    def _enter(self) -> None:
+        """It also plays a move, so pressing it too soon must not throw a person's match away."""
+        playback, timeline = self.playback, self.playback.timeline
+        if playback.covered:
+            playback.uncover()
+        elif playback.ended or not timeline.people:
+            playback.next_match()
+        elif playback.awaits_move and isinstance(timeline, RealTimeTimeline) and not timeline.move_count:
+            playback.move(self._controls(timeline))
 
     def _click(self) -> None:
         playback = self.playback

@@ -45,7 +45,7 @@ def draw_scene(surface: Surface, pictures: Pictures, position: float, unit: floa
     timeline = pictures.timeline
     step = min(math.ceil(position), timeline.steps)
     if isinstance(drawn := pictures.at(step), Drawn):
-        return _draw_surface(surface, drawn)
+        return _draw_surface(surface, drawn, unit)
     picture = pictures.between(step, (position - step + 1) / (1 if timeline.real_time else _MOVE_GLIDES_FOR))
     camera = Camera.showing(picture, surface.get_size())
     surface.blit(_sky(surface.get_size(), timeline.real_time), (0, 0))
@@ -92,11 +92,13 @@ def _draw(surface: Surface, camera: Camera, shape: shapes.Shape, unit: float) ->
                     paint.disc(surface, centre, 0.3 * scale * math.hypot(dx, dy) * length * (1 - along), tone)
 
 
-def _draw_surface(surface: Surface, drawn: Drawn) -> Camera:
+def _draw_surface(surface: Surface, drawn: Drawn, unit: float) -> Camera:
     camera, opaque = Camera.showing(drawn, surface.get_size()), Surface(drawn.surface.get_size(), depth=32)
     opaque.blit(drawn.surface, (0, 0))
     scale = transform.scale_by if camera.scale >= 2 else transform.smoothscale_by  # Pixel art stays sharp.
     surface.blit(scale(opaque, camera.scale), camera.pixel(drawn.left, drawn.top))
+    for shape in drawn.shapes:
+        _draw(surface, camera, shape, unit)
     return camera
 
 

@@ -1,18 +1,21 @@
 """A person in a game of turns is waited for, and sees only their own side."""
 
 import csv
+import io
 from dataclasses import replace
 from pathlib import Path
 
+import pygame
 import pytest
-from viewing import click, driving, network, until
+from viewing import click, driving, network, tap, until
 
 import evo
 from evo.evaluation.scores import start_of
 from evo.nets.network import layered
+from evo.viewer.plain import unclickable
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
-from sims.shapes import Spot, Text
+from sims.shapes import Picture, Spot, Text
 
 
 @pytest.fixture
@@ -124,3 +127,70 @@ def test_a_run_that_is_followed_shows_its_newest_scores(cli, monkeypatch):
     rows = b'{"against_idle": 0.1}\n{"against_idle": 0.93, "against_random": 0.875}\n'
     monkeypatch.setattr("evo.store.runs.Run.metrics_log", lambda run: rows)
     assert "0.93 against idle, 0.88 against random" in cli.ok("watch", "run", "--terminal").out
+
+
+def test_swapping_sides_deals_again_as_the_person_has_seen_a_hand(cards, monkeypatch):
+    def script(window):
+        yield
+        tap("x")
+        yield from until(lambda: window.playback.timeline.people == [1])
+        timeline = window.playback.timeline
+        assert timeline.states[0].hands != BoardMatch(cards, start_of(0, 0)).state.hands
+
+    driving(monkeypatch, script)
+    evo.play("thrifty", game=cards)
+
+
+def test_enter_keeps_a_persons_match_until_it_is_over(cards, monkeypatch):
+    def script(window):
+        playback, timeline = window.playback, window.playback.timeline
+        while not playback.ended:
+            tap("return")
+            yield
+            assert playback.timeline is timeline
+            if playback.awaits_move:
+                click_on(window, shown(window, Spot)[0])
+                yield
+        tap("return")
+        yield from until(lambda: playback.timeline is not timeline, frames=2)
+
+    driving(monkeypatch, script)
+    assert sum(evo.play("thrifty", game=cards, speed=4)) == 1
+
+
+@pytest.mark.parametrize("drawn", [Picture(0, 0, 4, 3, []), pygame.Surface((40, 30))], ids=["shapes", "surface"])
+def test_a_picture_without_spots_gets_a_button_for_each_legal_move(cards, monkeypatch, drawn):
+    def script(window):
+        yield from until(lambda: window.playback.awaits_move)
+        yield
+        assert {spot.text for spot in shown(window, Spot)} == hands(cards)[0]
+        click_on(window, last := shown(window, Spot)[-1])
+        yield
+        assert cards.notation[window.playback.timeline.actions[0]] == last.text
+
+    driving(monkeypatch, script)
+    evo.play("thrifty", game=replace(cards, picture=lambda rules, deal, seat: drawn))
+
+
+def test_only_the_moves_that_spots_cannot_spell_get_a_button():
+    picture = Picture(0, 0, 1, 1, [Spot(0, 0, 1, 1, text) for text in ("1", "2", "3")])
+    assert unclickable(["1", "12", "23", "24", "321", "pass"], picture) == ["12", "24", "pass"]
+
+
+@pytest.mark.parametrize("word", ["quit", "resign"])
+def test_a_move_may_have_the_name_of_a_command(cards, monkeypatch, capsys, word):
+    held = BoardMatch(cards, start_of(0, 0)).state.hands[0][0]
+    names = [word.upper() if card == held else name for card, name in enumerate(cards.notation)]
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{word}\n"))
+    evo.play("thrifty", game=replace(cards, notation=names), terminal=True)
+    assert f"1. you: {word.upper()}\n" in capsys.readouterr().out
+
+
+def test_a_waiting_seat_is_shown_no_mask(here, monkeypatch, capsys):
+    tictactoe = pytest.importorskip("pettingzoo.classic.tictactoe.tictactoe")
+    from sims.outside import from_pettingzoo
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("4\n4\n"))
+    evo.play("idle", game=from_pettingzoo(tictactoe.env, name="noughts"), terminal=True)
+    out = capsys.readouterr().out
+    assert "action_mask" not in out and "'4' is not legal there. The legal moves are 1, 2, 3, 5, 6, 7, 8." in out
