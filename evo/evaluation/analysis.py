@@ -107,6 +107,7 @@ def _boxes(named: NamedPlayer, game: BoardGame) -> list[Analysis]:
         return [analyze_box(player, game, state_from(game.initial_state, iter(words))) for words in player.boxes]
     # These boxes are labelled with digests, so their positions have to be found again.
     if (positions := solution(game)) is None:
-        raise UserError(f"{game.name} has too many positions to look for every box. Give the positions that you want.")
+        reason = "may have dice, so its boxes cannot be listed" if game.observe else "has too many positions to list"
+        raise UserError(f"{game.name} {reason}. Leave out --boxes, and give the positions that you want.")
     states = {game.words(state): state for state in (BoardMatch.after(game, each.line).state for each in positions)}
     return [analyze_box(player, game, states[words]) for words in player.boxes if words in states]
