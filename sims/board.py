@@ -273,10 +273,20 @@ class BoardGame(Game):
         """Return a move as the game's functions and its bots get it."""
         return self.members[move] if self.members else move
 
+    def move_number(self, move: Any) -> Any:
+        """Return the number for a member of its Enum, or of another import of that. Anything else stays as it is."""
+        if self.members and isinstance(move, enum.Enum) and fields.is_twin(type(move), type(self.members[0])):
+            return [member.name for member in self.members].index(move.name)
+        return move
+
     def _own_start(self) -> State:
         """Return a first state that a match may change. Without chance, `start` may return the same one each time."""
         state = self.start(self.rules)
-        return state if self.observe else self.copy_of(state)
+        if not self.observe:
+            return self.copy_of(state)
+        if self.outcome_of(state) != PLAYING:
+            raise self._wrong("start", state, "a game that is not yet over. Deal again, or leave one move to make")
+        return state
 
     def _played(self, state: State, move: int) -> State:
         if (after := self.play(self.rules, state, self.given(move))) is None:
@@ -318,9 +328,13 @@ class BoardGame(Game):
 
     def numbers_of(self, state: State, seat: int) -> Sequence[float]:
         """Return the same as numbers."""
-        if self.observe:
-            return self.seen.flatten(self.observe(self.rules, state, seat))
-        return self.features_of(state)
+        if not self.observe:
+            return self.features_of(state)
+        seen = self.observe(self.rules, state, seat)
+        try:
+            return self.seen.flatten(seen)
+        except Exception as error:
+            raise self._misfit(seen, error) from None
 
     def features_of(self, state: State) -> tuple[float, ...]:
         """Return what `encode` gives for an unfinished position."""
@@ -352,10 +366,17 @@ class BoardGame(Game):
             raise self._wrong("evaluate", value, "a number", state)
         return float(value)
 
-    def _wrong(self, role: str, answer: object, wanted: str, state: State = None) -> WrongAnswer:
+    def _place_of(self, role: str) -> str:
         code = getattr(getattr(self, role), "__code__", None)
-        place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
-        asked = "" if state is None else f" for {state!r:.200}"
+        return f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
+
+    def _misfit(self, seen: Seen, error: Exception) -> WrongAnswer:
+        return WrongAnswer(
+            f"{self._place_of('observe')}{self.name} got from `observe` {self.seen.misfit(seen, error)}."
+        )
+
+    def _wrong(self, role: str, answer: object, wanted: str, state: State = None) -> WrongAnswer:
+        place, asked = self._place_of(role), "" if state is None else f" for {state!r:.200}"
         return WrongAnswer(f"{place}`{role}` of {self.name} returned {answer!r:.200}{asked}. It must return {wanted}.")
 
     def name_of(self, move: int) -> str:

@@ -114,21 +114,24 @@ class BoardMatch:
         """Return the numbers that a seat sees now, whether it is to move, waits, or the game is over.
 
         With `encode` and no `view`, there are only those of the side to move. A finished position is then given as
-        that side would see it, and a seat that waits gets the position of its last turn.
+        that side would see it, and a seat that waits gets the position of its last turn. So do both seats if the game
+        cannot describe a finished position.
         """
         game, over = self.game, self.outcome != PLAYING
-        if game.observe:
-            with blamed(game, self.seed):
-                return tuple(game.numbers_of(self.state, seat))
+        if game.observe and not over:
+            return self._numbers(self.state, seat)
         if game.view and (over or seat != self.seat):
             with blamed(game, self.seed):
                 return game.view_of(self.state, seat)
         if over:
-            with contextlib.suppress(UserError):  # `encode` need not take a finished position.
-                return self.observe()
+            with contextlib.suppress(UserError):
+                return self._numbers(self.state, seat)
         turns = [ply for ply in range(self.ply + (not over)) if self.seats[ply] == seat]
-        with blamed(game, self.seed):
-            return game.features_of(self.states[turns[-1]]) if turns else (0.0,) * game.features
+        return self._numbers(self.states[turns[-1]], seat) if turns else (0.0,) * len(game.seen)
+
+    def _numbers(self, state: State, seat: int) -> tuple[float, ...]:
+        with blamed(self.game, self.seed):
+            return tuple(self.game.numbers_of(state, seat))
 
     def move_named(self, name: str) -> int:
         """Return the legal move that a person typed."""
@@ -140,8 +143,7 @@ class BoardMatch:
     def play(self, move: SupportsIndex | Enum) -> None:
         """Play a move, given by its number or as a member of the game's Enum."""
         game = self.game
-        is_member = game.members and type(move) is type(game.members[0])
-        move = game.members.index(move) if is_member else operator.index(move)  # type: ignore[arg-type]
+        move = operator.index(game.move_number(move))
         with blamed(game, self.seed):
             if self.outcome == PLAYING and move == RESIGN:
                 state, outcome = self.state, (SECOND_WINS, FIRST_WINS)[self.seat]

@@ -5,7 +5,7 @@ import functools
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence, Sized
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -118,6 +118,21 @@ def _wrong_length(name: str, length: int, wanted: int, item_hint: str) -> UserEr
         f"'{name}' has {length} items, and had {wanted} at the start. Keep its length, "
         f"or say how many items to see, as `{f'{key}: ' * key.isidentifier()}{line}`"
     )
+
+
+def unlisted(node: Node, value: Any) -> Iterator[tuple[Field, object]]:
+    """Yield each choice in a record whose value is none of its members, with that value."""
+    if isinstance(node, Field):
+        if node.members and value not in (node.values or node.members):
+            yield node, value
+    elif node.shape is Shape.OPTIONAL:
+        if value is not None:
+            yield from unlisted(node.items[1], value)
+    else:
+        by_name = node.shape is Shape.RECORD and not issubclass(node.type, tuple)
+        parts = [getattr(value, _key(item)) for item in node.items] if by_name else value
+        for item, part in zip(node.items, parts, strict=False):
+            yield from unlisted(item, part)
 
 
 class _Writer:

@@ -1,5 +1,6 @@
 """What a seat sees: the game's own record, and the flat list of numbers that engines and exports hold."""
 
+import contextlib
 import enum
 import functools
 import re
@@ -124,6 +125,16 @@ class Observation:
     def build(self) -> Callable[[Sequence[float]], Seen]:
         """The function from numbers to the game's record. Numbers past this seat's fields are ignored."""
         return flattening.builder(self.root)
+
+    def misfit(self, seen: Seen, error: Exception) -> str:
+        """Return in words what the game gave, for an observation on which `flatten` has raised this error."""
+        if isinstance(error, UserError):
+            return f"an observation whose {error}"
+        with contextlib.suppress(Exception):  # It may have no such form at all.
+            for field, value in flattening.unlisted(self.root, seen):
+                members = ", ".join(member.name for member in field.members)
+                return f"an observation whose '{field.name}' is {value!r:.60}. Its annotation allows {members:.200}"
+        return f"{seen!r:.200}, which does not fit {self.root.type.__name__}"
 
     def numbers(self, seen: Seen) -> list[float]:
         """Return the numbers of an observation that may be flat already, or of another import's classes."""

@@ -135,10 +135,8 @@ class PythonMatch(Caller):
         seen = contract.observe(contract.rules, self.state, seat)
         try:
             numbers = tuple(contract.flatteners[seat](seen))
-        except UserError as error:
-            raise _WrongValue(f"an observation whose {error}") from None
-        except Exception:
-            raise _WrongValue(f"{seen!r:.200}, which does not fit {observation.root.type.__name__}") from None
+        except Exception as error:
+            raise _WrongValue(observation.misfit(seen, error)) from None
         try:
             if math.hypot(*numbers) < _LARGEST:
                 return seen, numbers

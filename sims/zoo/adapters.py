@@ -77,9 +77,7 @@ class RealTimeAdapter(Adapter):
         return action_space(self.game.controls[seat])
 
     def observe(self, seat: int) -> np.ndarray:
-        numbers = np.array(self.game.observations[seat].flatten(self.match.observe(seat)), np.float32)
-        self._check_finite("observe", numbers)
-        return numbers
+        return np.array(self.game.observations[seat].flatten(self.match.observe(seat)), np.float32)
 
     def step(self, first: Action, second: Action) -> None:
         if self.over:
@@ -87,16 +85,7 @@ class RealTimeAdapter(Adapter):
         self.match.step(*map(control_numbers, self.game.controls, (first, second)))
 
     def reward(self, seat: int) -> float:
-        reward = float(self.match.reward(seat)) if self.game.reward and self.over else super().reward(seat)
-        self._check_finite("reward", reward)
-        return reward
-
-    def _check_finite(self, role: str, numbers: np.ndarray | float) -> None:
-        if not np.isfinite(numbers).all():
-            raise UserError(
-                f"In the match with seed {self.match.seed}, the game {self.game.name} got from `{role}` a value that "
-                f"is not finite: {numbers}."
-            )
+        return float(self.match.reward(seat)) if self.game.reward and self.over else super().reward(seat)
 
     def _new_match(self, seed: int) -> PlainMatch:
         return PlainMatch(self.game, seed)
@@ -121,6 +110,7 @@ class BoardAdapter(Adapter):
         """An illegal move loses."""
         if self.over:
             raise UserError("The game is over. Call the environment's reset.")
+        move = self.game.move_number(move)
         if np.shape(move) or move not in range(RESIGN, self.game.moves):
             raise UserError(f"An action is a move's number, from 0 to {self.game.moves - 1}, not {move!r}.")
         self.match.play(int(move) if move in self.match.legal_moves() else RESIGN)

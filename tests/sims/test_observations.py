@@ -115,3 +115,18 @@ def test_a_mask_may_cover_buttons_and_be_no_input():
 def test_a_presence_flag_is_neither_scaled_nor_mirrored():
     inputs = Encoding.of(SEATS, {"target": 0.5}, Mirror("target.x", negate=("target",)), None).inputs
     assert [(each.scale, each.mirrored_scale) for each in inputs[:2]] == [(1, 1), (0.5, -0.5)]
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value", "message"),
+    [
+        (Literal["pistol", "bow"], "axe", "'it' is 'axe'. Its annotation allows pistol, bow"),
+        (SHOTS, [Shot(Vector2(), Card.JAB), Shot(Vector2(), None)], "'it.1.card' is None. Its annotation allows JAB"),
+        (Vector2, 3, "does not fit Seen"),
+    ],
+)
+def test_a_value_that_its_annotation_does_not_list_is_named(annotation, value, message):
+    observation, kind = observation_of(annotation, value)
+    with pytest.raises((TypeError, ValueError)) as raised:
+        observation.flatten(kind(value))
+    assert message in observation.misfit(kind(value), raised.value)
