@@ -7,6 +7,7 @@ import logging
 import os
 import shlex
 import subprocess
+import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -87,13 +88,13 @@ def code_of(function: object) -> CodeType | None:
 
 
 def raised_in(error: BaseException, path: str | Path) -> str:
-    """Return 'file, line N: Kind: text' for an exception, at the deepest frame in the user's file or beside it."""
+    """Return 'file, line N: Kind: text' for an exception, at the deepest frame in the user's file or its folder."""
     where = str(path)
     folder = Path(path).resolve().parent
     if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
     for frame in traceback.extract_tb(error.__traceback__):
-        if not frame.filename.startswith("<") and Path(frame.filename).resolve().parent == folder:
+        if not frame.filename.startswith("<") and _is_users(Path(frame.filename).resolve(), folder):
             where = f"{frame.filename}, line {frame.lineno}"
     hint = ""
     if isinstance(error, AttributeError) and error.name and hasattr(error.obj, "_fields"):
@@ -101,6 +102,16 @@ def raised_in(error: BaseException, path: str | Path) -> str:
     if isinstance(error, ModuleNotFoundError) and (folder / f"{error.name}.py").is_file():
         hint = ". Files from the same folder are found only while this one loads, so import it at the top"
     return f"{where}: {type(error).__name__}: {error}{hint}"
+
+
+def _is_users(file: Path, folder: Path) -> bool:
+    """The user's folder may also hold Python, a virtual environment, or evoduel itself."""
+    if not file.is_relative_to(folder):
+        return False
+    home = Path(__file__).resolve().parents[1]
+    libraries = home / "sims", home / "evo", Path(sys.base_prefix).resolve()
+    is_library = any(file.is_relative_to(root) and not folder.is_relative_to(root) for root in libraries)
+    return not is_library and "site-packages" not in file.relative_to(folder).parts
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

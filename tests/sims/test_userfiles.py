@@ -52,3 +52,11 @@ def test_a_helper_that_is_imported_late_is_explained(here):
     with pytest.raises(ModuleNotFoundError) as raised:
         load_module(Path("bot.py"), "bot file").module.act()
     assert "import it at the top" in raised_in(raised.value, "bot.py")
+
+
+@pytest.mark.parametrize(("package", "place"), [("parts", "ball.py, line 2"), ("venv/site-packages", "bot.py, line 3")])
+def test_an_error_is_placed_in_the_users_own_subfolder_but_not_in_a_library(tmp_path, package, place):
+    exec(compile("def bounce():\n    1 / 0", tmp_path / package / "ball.py", "exec"), names := {})
+    with pytest.raises(ZeroDivisionError) as raised:
+        exec(compile("\n\nbounce()", tmp_path / "bot.py", "exec"), names)
+    assert place in raised_in(raised.value, tmp_path / "bot.py")
