@@ -45,9 +45,7 @@ class Episode:
     mover: int = 0  # the seat to move, where agents take turns
     truncated: bool = False  # whether a limit ended it, and not the game
     outcome: int = PLAYING
-    closing: "weakref.finalize[..., Episode] | None" = (
-        None  # closes the environment of a match that is dropped before its end
-    )
+    closing: "weakref.finalize[..., Episode] | None" = None  # closes the environment of a match that is dropped early
 
     def __deepcopy__(self, _: object) -> "Episode":
         """A copy is only looked at. Most environments would copy themselves by starting anew, and slowly."""
@@ -119,6 +117,12 @@ class _Rules:
         self.seats_differ, started = first != second, env.reset(seed=0)
         if self.in_turns:
             started = {agent: env.observe(agent) for agent in env.agents}, env.infos
+        elif not (
+            isinstance(started, tuple | list) and [isinstance(each, Mapping) for each in started] == [True, True]
+        ):
+            raise UserError(
+                f"The environment's `reset` must return two dicts by agent, (observations, infos), not {started!r:.80}."
+            )
         masks = [_mask(*(each.get(agent) for each in started)) for agent in self.agents]
         masked = self.in_turns or any(mask is not None for mask in masks)
         if not self.seats_differ and masks[0] is None:

@@ -59,6 +59,16 @@ def _size(part: Part) -> int:
     return math.prod(part.space.shape)
 
 
+def _outside(part: Part, flat: list[Sample]) -> UserError:
+    return UserError(f"The environment's '{part.name}' is {flat!r:.80}, which is not in its space, {part.space!r:.80}")
+
+
+def _annotation(part: Part, choices: list[type[enum.IntEnum]]) -> object:
+    if not choices:
+        return numbers(_size(part))
+    return tuple.__class_getitem__(tuple(choices)) if part.space.shape else choices[0]
+
+
 class ObservationSpace:
     """An agent's observation, without its action mask."""
 
@@ -71,15 +81,7 @@ class ObservationSpace:
         check_observations(sum(map(_size, self._parts)))
         self._choices = [_choices(part) for part in self._parts]
         self.fields = [
-            (
-                part.name,
-                numbers(_size(part))
-                if not own
-                else tuple.__class_getitem__(tuple(own))
-                if part.space.shape
-                else own[0],
-            )
-            for part, own in zip(self._parts, self._choices, strict=True)
+            (part.name, _annotation(part, own)) for part, own in zip(self._parts, self._choices, strict=True)
         ]
 
     def read(self, observation: Sample) -> list[Sample]:
@@ -87,8 +89,13 @@ class ObservationSpace:
         values: list[Sample] = []
         for part, choices in zip(self._parts, self._choices, strict=True):
             flat = np.asarray(part.within(observation)).ravel().tolist()
+            if len(flat) != _size(part):
+                raise _outside(part, flat)
             if choices:
-                flat = [kind(value) for kind, value in zip(choices, flat, strict=True)]
+                try:
+                    flat = [kind(value) for kind, value in zip(choices, flat, strict=True)]
+                except ValueError:
+                    raise _outside(part, flat) from None
             values.append(flat[0] if choices and not part.space.shape else flat)
         return values
 

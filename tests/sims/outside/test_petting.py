@@ -236,6 +236,28 @@ def test_an_environment_that_cannot_be_played_is_refused_with_the_reason(make, r
         from_pettingzoo(make, name="guess")
 
 
+class Resets(Spaces):
+    def __init__(self, seen, answer):
+        super().__init__([seen] * 2, [Discrete(2)] * 2)
+        self.answer = answer
+
+    def reset(self, seed=None, options=None):
+        return self.answer
+
+
+@pytest.mark.parametrize(
+    ("space", "answer", "reason"),
+    [
+        (Discrete(3), {"a": 0, "b": 0}, r"must return two dicts by agent, \(observations, infos\)"),
+        (Discrete(3), ({"a": 0, "b": -1}, {}), r"is \[-1\], which is not in its space, Discrete\(3\)"),
+        (Box(0, 1, (2,)), ({"a": [0, 0, 1], "b": [0, 0]}, {}), r"is \[0, 0, 1\], which is not in its space, Box"),
+    ],
+)
+def test_an_answer_that_breaks_the_environments_own_terms_is_named(space, answer, reason):
+    with pytest.raises(UserError, match=reason), guard():
+        PythonMatch(from_pettingzoo(lambda: Resets(space, answer), name="odd")).begin(0)
+
+
 class Buttons(Guess):
     def __init__(self, mask, taken):
         super().__init__(mask_in="info")
