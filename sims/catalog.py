@@ -1,8 +1,9 @@
 """From a game's name, or the path of a user's file, to the game."""
 
 import importlib
+import importlib.util
 import pkgutil
-import re
+import symtable
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,6 +39,14 @@ def load_game(game: str | Path | Game = DEFAULT_GAME) -> Game:
 def _refuse_script(path: Path) -> None:
     """Loading a pygame script would open its window, and never end."""
     text = read_bytes(path, "game file") if path.is_file() else b""  # A pipe can be read only once.
-    if not re.search(rb"\bGAME\b", text) and b"pygame" in text:
+    if b"pygame" in text and not _may_define_game(text):
         wrapper = command("new", path.with_name(f"{path.stem}_game.py"), "--pygame", path)
         raise UserError(f"'{path}' is a pygame script, and defines no GAME. Write a game file for it with: {wrapper}")
+
+
+def _may_define_game(text: bytes) -> bool:
+    """Whether GAME is a name at its top level. Many scripts have the word elsewhere, as in "GAME OVER"."""
+    try:
+        return "GAME" in symtable.symtable(importlib.util.decode_source(text), "game", "exec").get_identifiers()
+    except (SyntaxError, ValueError, LookupError):  # Loading it names the line, and runs nothing.
+        return True

@@ -19,6 +19,7 @@ Tap = int | tuple[int, int]  # a key, or a place to click
 Kinds = int | Iterable[int] | None
 
 _INPUTS = (pygame.KEYDOWN, pygame.KEYUP, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP)
+_MOUSE_BUTTONS = 5
 _LONGEST_LOGO = 30_000 * MILLISECOND
 _LONGEST_QUEUE = 1024  # A script that reads only `get_pressed` never empties it.
 _BUSY_PUMPS = 100  # So many within one frame are a loop that waits, and time passes in it.
@@ -78,6 +79,7 @@ class Events:
         self._tap: Tap | None = None  # the one that is down
         self._tap_seen, self._tap_type = False, _Listening()
         self._mouse = (0, 0)
+        self._has_clicked = False  # whether the button has come up in this frame
         self._timers: dict[object, _Timer] = {}
         self._blocked: set[int] = set()
         self._repeat = (0, 0)
@@ -86,6 +88,7 @@ class Events:
     def next_frame(self, keys: Keys) -> None:
         """Make these the keys that are down, and let the time pass of a frame that did not wait."""
         self._pumps, self.has_looked, self._before, time = 0, False, self._keys, self._time
+        self._has_clicked = False
         time.reads, time.free_frames = 0, time.free_frames - 1
         if time.free_frames < 0:
             time.now += FRAME
@@ -196,6 +199,13 @@ class Events:
         self._tap_seen = True
         return (isinstance(self._tap, tuple), *[False] * (num_buttons - 1))
 
+    def mouse_just_pressed(self) -> tuple[bool, ...]:
+        return self.mouse_buttons(_MOUSE_BUTTONS)
+
+    def mouse_just_released(self) -> tuple[bool, ...]:
+        self._tap_seen = True
+        return (self._has_clicked, *[False] * (_MOUSE_BUTTONS - 1))
+
     def _press(self, keys: Keys) -> None:
         events, self._keys, self._pressed = key_events(self._keys, keys), keys, _pressed(keys)
         self._queue.extend((e for e in events if e.type not in self._blocked) if self._blocked else events)
@@ -240,6 +250,7 @@ class Events:
                 self.taps.appendleft(self._tap)  # A logo has thrown it away unread.
             if isinstance(self._tap, tuple):
                 self.post(Event(pygame.MOUSEBUTTONUP, pos=self._tap, button=1))
+                self._has_clicked = True
             self._tap = None
             self._press(())
 

@@ -195,6 +195,10 @@ def _pygame(run: Running) -> ModuleType:
     queue = ["get", "poll", "wait", "peek", "clear", "post", "pump", "custom_type"]
     queue += ["set_blocked", "set_allowed", "get_blocked"]
     keys = ["get_pressed", "get_just_pressed", "get_just_released", "get_mods", "set_repeat", "get_repeat"]
+    mouse = {
+        "get_pos": events.mouse_position, "get_pressed": events.mouse_buttons,
+        "get_just_pressed": events.mouse_just_pressed, "get_just_released": events.mouse_just_released,
+    }  # fmt: skip
     screen = {"flip": run.flip, "update": run.flip, "set_mode": run.set_mode, "get_surface": lambda: run.screen}
     screen["get_window_size"] = lambda: run.screen and run.screen.get_size()
     members: dict[str, object] = {
@@ -203,7 +207,7 @@ def _pygame(run: Running) -> ModuleType:
         "display": _like(absent["display"], screen),
         "event": _like(absent["event"], {name: getattr(events, name) for name in queue}),
         "key": _like(absent["key"], {name: getattr(events, name) for name in keys}),
-        "mouse": _like(absent["mouse"], {"get_pos": events.mouse_position, "get_pressed": events.mouse_buttons}),
+        "mouse": _like(absent["mouse"], mouse),
         "joystick": absent["joystick"],
         **({} if run.draws else _undrawn()),
         **_assets(run.draws, run.sounds),

@@ -46,7 +46,7 @@ class ScriptRun:
         self.variables = Variables(str(project.folder))
         self.screen: Any = None  # a surface or its stand-in
         self._files = files = PrivateFiles(self.current_folder)
-        replaced = {"open": files.open, "print": _silent, "input": _no_input, "exit": sys.exit, "quit": sys.exit}
+        replaced = {"open": files.open, "print": _print, "input": _no_input, "exit": sys.exit, "quit": sys.exit}
         self.importer = Importer(project, draws, self._library, replaced)
         self._taps, self._stalls = taps, 0
         self._folder, self._is_inside, self._opens_files = str(project.folder), False, False
@@ -221,8 +221,10 @@ def _draws_by_itself(name: str) -> bool:
     return any(getattr(module, "__dict__", {}).get("pygame") is pygame for module in parts)
 
 
-def _silent(*args: object, **kwargs: object) -> None:
-    pass
+def _print(*values: object, file: Any = None, **options: Any) -> None:
+    """The terminal is spared, but a script may read back what it prints to a file."""
+    if file not in (None, sys.stdout, sys.stderr):
+        print(*values, file=file, **options)
 
 
 def _no_input(_: object = "") -> str:

@@ -33,7 +33,8 @@ _DIRECTIONS = {"a": "left", "d": "right", "w": "up", "s": "down", "LEFT": "left"
 _DIRECTIONS["DOWN"] = "down"
 _TWINS = [("1", "2"), ("one", "two"), ("left", "right"), ("a", "b"), ("l", "r"), ("player", "enemy")]
 _COLORS = ("red", "blue", "yellow", "green", "white", "black")
-_POINTS = re.compile("score|point|touch|goal|win|health|hp|lives|life", re.IGNORECASE)
+_POINTS = re.compile(r"(scores?|points|touches|goals?|\bwins?|health|hp|lives|life)\b")
+_LIMITS = {"max", "start", "starting", "initial", "full"}
 _NOT_OF_THE_MATCH = re.compile("event|clock|screen|font|colou?r|fps|dt$|^run|^done|^_")
 
 _FILE = '''\
@@ -169,7 +170,7 @@ def _changing(script: Script, fields: dict[str, str], sides: str) -> dict[str, s
     for name, *values in zip(fields, *rows, strict=True):
         if _is_timestamp(values, ticks):
             kept[f"{name}_age"] = f"min(pygame.time.get_ticks() - {fields[name]}, {_LONGEST_AGE})"
-        elif len(set(map(repr, values))) != 1 or name == "seat" or _POINTS.search(name):
+        elif len(set(map(repr, values))) != 1 or name == "seat" or _is_points(name):
             kept[name] = fields[name]
     return dict(itertools.islice(kept.items(), _MOST_FIELDS))
 
@@ -252,6 +253,12 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]|\d+", name)]
 
 
+def _is_points(name: str) -> bool:
+    """Whether it is named like a score or health. `max_health`, `swinging` and `touching_ground` are not."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
+    return bool(_POINTS.search(" ".join(words))) and not _LIMITS.intersection(words)
+
+
 def _stem(name: str, other: str) -> str | None:
     """Return what twin names share, as 'score' of left_score and right_score."""
     mine, theirs = _words(name), _words(other)
@@ -305,6 +312,6 @@ def _points(players: _Pair | None, pairs: list[_Pair]) -> tuple[str, str]:
         own = [(name, value) for name, value in getattr(players.value, "__dict__", {}).items() if _is_number(value)]
         found = [(name, f"{players.first}.{name}", f"{players.second}.{name}", value) for name, value in own] + found
     for name, first, second, value in found:
-        if _POINTS.search(name):
+        if _is_points(name):
             return f"{first}, {second}", f"min({first}, {second}) > 0 and " if value else ""
     return "0, 0  # Put each player's score or health here.", ""

@@ -10,7 +10,7 @@ import pytest
 
 from sims import PLAYING, load_game
 from sims.errors import UserError
-from sims.outside.scripts import surfaces
+from sims.outside.scripts import starter, surfaces
 
 FENCING = Path(__file__).parents[3] / "examples" / "fencing" / "duel.py"
 WRAPPER = """
@@ -309,6 +309,7 @@ def test_a_script_that_cannot_be_played_is_refused_with_the_cause(game_of, main,
 
 SAVES = {
     "pathlib": "Path('best').write_text('9'); x = int(Path('best').read_text())",
+    "print": "with open('best', 'w') as file: print(9, file=file)\nx = int(open('best').read())",
     "numpy": "import numpy; numpy.save('best', 9); x = numpy.load('best.npy')",
     "a rename": "Path('new').write_text('9'); os.replace('new', 'best'); x = int(open('best').read())",
     "a removal": "os.remove('best'); x = 9 * (not os.path.exists('best'))",
@@ -345,3 +346,38 @@ def test_a_library_in_a_virtual_environment_in_its_folder_is_no_part_of_the_scri
 def test_the_script_itself_is_refused_as_a_game_file():
     with pytest.raises(UserError, match=r"evoduel new \S*main_game.py --pygame \S*main.py"):
         load_game(FENCING.with_name("main.py"))
+
+
+@pytest.mark.parametrize("word", ["text = 'GAME OVER'", "# MAIN GAME LOOP", "class Scene: GAME = 1"])
+def test_a_script_is_not_run_as_a_game_file_for_having_the_word_game(tmp_path, word):
+    (tmp_path / "main.py").write_text(f"import pygame\n{word}\nraise SystemExit('it ran')")
+    with pytest.raises(UserError, match="is a pygame script"):
+        load_game(tmp_path / "main.py")
+
+
+@pytest.mark.parametrize("read", ["get_just_pressed", "get_just_released"])
+def test_a_menu_may_ask_for_a_click_that_has_just_happened(game_of, read):
+    main = f"""
+        while not pygame.mouse.{read}()[0]:
+            pygame.display.flip(), pygame.event.get()
+        x = 0
+        while True:
+            pygame.event.get(), pygame.display.flip()
+            x += 1 + 100 * pygame.mouse.{read}()[0]"""
+    first, *later = trace(game_of(main, more="begin=[(9, 9)]"), [0, 0])
+    assert later == [first + 1, first + 2]
+
+
+def test_the_first_guess_judges_by_health_and_not_by_names_that_look_like_it(tmp_path):
+    main = """
+        class Fighter:
+            def __init__(self, x):
+                self.x, self.swinging, self.touching_ground, self.max_health, self.health = x, False, True, 9, 9
+        player_1, player_2 = Fighter(0), Fighter(30)
+        while True:
+            pygame.event.get(), pygame.display.flip()
+            player_1.x += pygame.key.get_pressed()[pygame.K_d]
+            player_2.x += pygame.key.get_pressed()[pygame.K_RIGHT]"""
+    (script := tmp_path / "main.py").write_text(HEAD + textwrap.dedent(main))
+    text = starter.wrapper(script, tmp_path / "duel.py", "duel")
+    assert "first, second = script.player_1.health, script.player_2.health" in text
