@@ -48,12 +48,8 @@ def check_board(game: BoardGame, seed: int) -> None:
             "`to_move`, a function of (rules, state) that returns the seat whose turn it is, 0 or 1."
         )
         raise Broken("turns", place_of(game.play), message)
-    for match in matches if game.redeal else ():
-        for ply in range(match.ply):
-            when = f"with seed {match.seed}, after the moves {game.spell(match.moves[:ply]) or '(none)':.100}"
-            with guard(), as_finding(game.redeal, when):
-                seed_global_random(seed, ply)
-                _check_redeal(game, match.states[ply], match.seats[ply], ply, when)
+    if game.redeal:
+        _check_redeals(game, matches, seed)
 
 
 def _refuse_chance(game: BoardGame, state: State, move: int) -> None:
@@ -78,8 +74,26 @@ def _check_key(game: BoardGame, state: State, keys: dict[tuple[int, ...], State]
         raise Broken("contract", place_of_setting(game, "key"), message)
 
 
-def _check_redeal(game: BoardGame, original: State, seat: int, ply: int, when: str) -> None:
-    """The seat to move must not be able to tell a state from its redeal."""
+def _check_redeals(game: BoardGame, matches: list[BoardMatch], seed: int) -> None:
+    """A `redeal` that draws nothing would hand a search the true state."""
+    draws = False
+    for match in matches:
+        for ply in range(match.ply):
+            when = f"with seed {match.seed}, after the moves {game.spell(match.moves[:ply]) or '(none)':.100}"
+            with guard(), as_finding(game.redeal, when):
+                seed_global_random(seed, ply)
+                dealt = _checked_redeal(game, match.states[ply], match.seats[ply], ply, when)
+                draws = draws or digest_of(dealt) != digest_of(match.states[ply])
+    if game.hidden and not draws:
+        message = (
+            "`redeal` never changes the state, so mcts would see both seats' secrets. It must draw again all that the "
+            "seat cannot see, and return that state. If the game has no secrets, give it hidden=False."
+        )
+        raise Broken("redeal", place_of(game.redeal), message)
+
+
+def _checked_redeal(game: BoardGame, original: State, seat: int, ply: int, when: str) -> State:
+    """Return a redeal, which the seat to move must not be able to tell from the original."""
     assert game.redeal is not None
 
     def known(state: State) -> dict[str, object]:
@@ -96,3 +110,4 @@ def _check_redeal(game: BoardGame, original: State, seat: int, ply: int, when: s
         )
         message += " Or the seats do not alternate, and the game needs `to_move`." * (game.to_move is None)
         raise Broken("redeal", place_of(game.redeal), message)
+    return dealt

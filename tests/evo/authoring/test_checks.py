@@ -234,9 +234,10 @@ def test_faults_on_a_board(here, old, new, kind):
     [
         ("hand=[card in deal.hands[seat]", "hand=[card in deal.hands[1 - seat]", "'hand."),
         ("    unseen = [", "    deal.tricks[seat] = 0\n    unseen = [", "'my_tricks'"),
+        ("deal.hands[1 - seat] = sorted(", "sorted(", "never changes"),
     ],
 )
-def test_an_observation_that_changes_under_redeal(here, old, new, named):
+def test_a_redeal_that_the_mover_can_notice_or_that_draws_nothing(here, old, new, named):
     (here / "mine.py").write_text(evo.new("mine.py", cards=True).read_text().replace(old, new))
     (finding,) = evo.check("mine.py", engine="python").findings
     assert (finding.kind, finding.severity) == ("redeal", "error") and named in finding.message
