@@ -106,6 +106,13 @@ def _move(files: PrivateFiles, real: Function, source: Any, target: Any) -> Any:
     return real(files.place(source, writes=True), files.place(target, writes=True))
 
 
+def _remove_tree(files: PrivateFiles, real: Function, folder: Any, *args: Any, **kwargs: Any) -> Any:
+    path = files.place(folder, writes=False)
+    if _SCRATCH not in path and any(names for _, _, names in os.walk(path)):
+        raise UserError(f"it deletes the folder '{folder}', and every match would. Delete its files with `os.remove`")
+    return real(path, *args, **kwargs)
+
+
 _STAND_INS: list[tuple[str, str, Function]] = [
     ("builtins", "open", _open),
     ("io", "open", _open),
@@ -114,7 +121,9 @@ _STAND_INS: list[tuple[str, str, Function]] = [
     ("os", "chmod", _change),
     ("os", "remove", _change),
     ("os", "unlink", _change),
+    ("os", "truncate", _change),
     ("os", "rename", _move),
     ("os", "replace", _move),
+    ("shutil", "rmtree", _remove_tree),
     ("sqlite3", "connect", _change),
 ]

@@ -332,6 +332,8 @@ def test_a_write_that_cannot_be_kept_from_the_users_files_is_refused(game_of, tm
     (tmp_path / "best").write_text("5")
     with pytest.raises(UserError, match="writes 'best' through a library"):
         game_of("import numpy\nnumpy.savetxt('best', [9])")
+    with pytest.raises(UserError, match="deletes the folder"):
+        game_of("from shutil import rmtree\nrmtree('.')")
     assert (tmp_path / "best").read_text() == "5"
 
 
