@@ -1,4 +1,4 @@
-"""Stage 2: the types that inference works with.
+"""The types that inference works with.
 
 At run time every value is two words, a tag and its bits, in registers and in memory alike. A type is the set of
 *atoms* that a value may be, so it only says which tags need a test. A type that is too wide costs speed and nothing

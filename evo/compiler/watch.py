@@ -6,10 +6,15 @@ from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 Look = Callable[[], Sequence[object]]
 
 
+def attributes(thing: object) -> dict[str, object]:
+    """Return what an object has in its `__slots__` and its `__dict__`."""
+    slots = (name for base in type(thing).__mro__ for name in vars(base).get("__slots__", ()) if name[:2] != "__")
+    return {**{name: getattr(thing, name) for name in slots if hasattr(thing, name)}, **getattr(thing, "__dict__", {})}
+
+
 def contents(thing: object) -> list[object]:
     """Return what an object or a class holds, one level deep."""
-    slots = (name for base in type(thing).__mro__ for name in vars(base).get("__slots__", ()) if name[:2] != "__")
-    held = [*getattr(thing, "__dict__", {}).values(), *(getattr(thing, name, None) for name in slots)]
+    held = list(attributes(thing).values())
     if isinstance(thing, Mapping):
         return [*held, *thing, *thing.values()]
     is_geometry = type(thing).__module__.startswith("pygame.") and hasattr(thing, "__getitem__")
