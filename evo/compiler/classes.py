@@ -72,6 +72,15 @@ class Classes:
     def modelled_base(self, cls: type) -> type | None:
         return next((base for base in cls.__mro__ if isinstance(self._models.get(base), type)), None)
 
+    def private_names(self, cls: type) -> frozenset[str]:
+        """Return the fields and methods that its model has for itself, and the real class knows nothing of."""
+        base = self.modelled_base(cls)
+        return _private_names(self._models[base]) if base else frozenset()
+
+    def own_field(self, cls: type, name: str) -> str:
+        """Return the field for an author's attribute. Their `_x` in a subclass of Rect is apart from the model's."""
+        return f"{name}.own" if name.startswith("_") and name in self.private_names(cls) else name
+
     def can_build(self, cls: type) -> bool:
         """Whether its objects are nothing but their fields."""
         base = self.modelled_base(cls)
@@ -179,6 +188,13 @@ class Classes:
                         if isinstance(target, ast.Attribute) and getattr(target.value, "id", None) == me:
                             sure.add(target.attr)
         return True
+
+
+@functools.cache
+def _private_names(model: type) -> frozenset[str]:
+    methods = [each for base in model.__mro__ for each in vars(base).values() if isinstance(each, FunctionType)]
+    names = [name for method in methods for name in (method.__name__, *method.__code__.co_names)]
+    return frozenset(name for name in names if name.startswith("_") and not name.endswith("__"))
 
 
 def _member(cls: type, name: str) -> list[object]:

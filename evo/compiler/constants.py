@@ -11,7 +11,7 @@ from evo.compiler.errors import Unsupported
 from evo.compiler.library.primitives import Items
 from evo.compiler.runtime.memory import COUNT_SHIFT, IDENTITY_SHIFT, READ_ONLY
 from evo.compiler.types import BOOL, CONSTANT, ITEM, SCALARS, Atom, Buffer, Shape, Types, members_of
-from evo.compiler.watch import contents
+from evo.compiler.watch import attributes, contents
 
 _MAX_SLOTS = 500_000
 _LONGEST_RECORD = 32  # a longer tuple has one type for all its items
@@ -90,8 +90,7 @@ class Constants:
         return self._fields[id(value)][1]
 
     def _find_fields(self, value: object) -> dict[str, object]:
-        slots = (name for base in type(value).__mro__ for name in vars(base).get("__slots__", ()) if name[:2] != "__")
-        fields = {name: getattr(value, name) for name in slots if hasattr(value, name)} | getattr(value, "__dict__", {})
+        fields = {self._classes.own_field(type(value), name): each for name, each in attributes(value).items()}
         if convert := self._classes.converters.get(self._classes.modelled_base(type(value))):
             model = convert(value)
             fields |= model if isinstance(model, dict) else vars(model)

@@ -44,7 +44,8 @@ def described(atom: Atom) -> str:
     if atom is TEXT:
         return "text with a float or an object in it"
     package = atom.cls.__module__.partition(".")[0]
-    return f"a `{package + '.' if is_foreign(atom.cls) and package != 'builtins' else ''}{atom.cls.__name__}`"
+    name = f"{package + '.' if is_foreign(atom.cls) and package != 'builtins' else ''}{atom.cls.__name__}"
+    return f"{'an' if name[0] in 'aeioAEIO' else 'a'} `{name}`"
 
 
 class Objects(Numbers):
@@ -218,6 +219,9 @@ class Objects(Numbers):
                 return self.attribute(self.as_dict(owner), name, missing)
             if name in (fields := getattr(atom.cls, "_fields", ())):
                 return self.part(owner, fields.index(name))
+        if isinstance(atom, Shape) and (base := self._base_for_model(atom.cls, name)):
+            found = self.classes.lookup(base, name)
+            return self.field(owner, name, absent) if found is MISSING else self._bound(found, owner, atom.cls)
         found = self.classes.lookup(atom.cls, name)
         if is_member(atom) and not isinstance(found, FunctionType | property | classmethod | staticmethod):
             return self._member_attribute(owner, name, absent)
@@ -226,8 +230,27 @@ class Objects(Numbers):
             return absent() if found is MISSING else self._bound(found, owner, atom.cls)
 
         if isinstance(atom, Shape) and not isinstance(found, property):
-            return self.field(owner, name, from_class)
+            return self.field(owner, self._field_name(atom.cls, name), from_class)
         return from_class()
+
+    def _base_for_model(self, cls: type, name: str) -> type | None:
+        """Return the modelled base of an author's class, if a model uses this name and must not see the author's.
+
+        That goes for what the model has made up, and for the methods of a class in C, which do not call each other.
+        """
+        function = self.frame.function
+        base = self.classes.modelled_base(cls) if function.is_model and not is_foreign(cls) else None
+        if not base or base is cls:
+            return None
+        if name in self.classes.private_names(cls):
+            return base
+        is_in_c = not isinstance(vars(base).get("__init__"), FunctionType)
+        is_in_method = function.origin.__code__.co_varnames[:1] == ("self",)
+        is_method = not name.startswith("__") and self.classes.lookup(base, name) is not MISSING
+        return base if is_in_c and is_in_method and is_method else None
+
+    def _field_name(self, cls: type, name: str) -> str:
+        return name if self.frame.function.is_model else self.classes.own_field(cls, name)
 
     def _bound(self, found: object, owner: Value | None, cls: type) -> Value:
         """Return what a class's member becomes when it is read from an object, or from the class if `owner` is None."""
@@ -333,8 +356,9 @@ class Objects(Numbers):
             return
         if not isinstance(atom := owner.atom, Shape):
             self.give_up(f"sets `.{name}` of {described(atom)}, which all matches share")
-        found = self.classes.lookup(atom.cls, name)
-        if not directly and (setter := self.special(owner, "__setattr__")):
+        base = self._base_for_model(atom.cls, name)
+        found = self.classes.lookup(base or atom.cls, name)
+        if not (directly or base) and (setter := self.special(owner, "__setattr__")):
             self.call(setter, [self.constant(name), value])
         elif isinstance(found, property):
             self.run(found.fset, owner, value)
@@ -344,7 +368,7 @@ class Objects(Numbers):
             self.give_up(f"sets `.{name}`, which {described(atom)} cannot have")
         else:
             self.require_writable(owner)
-            self.set_field(owner, name, value)
+            self.set_field(owner, self._field_name(atom.cls, name), value)
 
     def as_dict(self, keywords: Value) -> Value:
         record = keywords.record
