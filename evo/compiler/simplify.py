@@ -74,6 +74,18 @@ def _frozen(node: ast.expr) -> ast.expr:
     return ast.copy_location(_constant(ready[0]), node) if ready else node
 
 
+def _may_change(name: str, body: list[ast.stmt]) -> bool:
+    """Whether the dict in this variable may be changed, here or by code that gets hold of it."""
+    nodes, only_read = [each for statement in body for each in ast.walk(statement)], set[ast.expr]()
+    for node in nodes:
+        match node:
+            case ast.Attribute(used, "get" | "items" | "keys" | "values" | "copy") | ast.Subscript(used, _, ast.Load()):
+                only_read.add(used)
+            case ast.keyword(None, used) | ast.If(used) | ast.UnaryOp(_, used) | ast.Compare(_, _, [used]):
+                only_read.add(used)
+    return any(isinstance(each, ast.Name) and each.id == name and each not in only_read for each in nodes)
+
+
 class _Simplifier(ast.NodeTransformer):
     def __init__(self, class_name: str):
         self._prefix, self._numbers = class_name.lstrip("_"), itertools.count()
@@ -91,6 +103,9 @@ class _Simplifier(ast.NodeTransformer):
                 each.annotation = None
         body: list[ast.stmt]
         body = node.body if isinstance(node, ast.FunctionDef) else [ast.copy_location(ast.Return(node.body), node)]
+        if (named := node.args.kwarg) and _may_change(named.arg, body):  # Until it is copied, it is a fixed record.
+            copied = _call(ast.Attribute(_load(named.arg), "copy", ast.Load()))
+            body = [ast.copy_location(_assign(named.arg, copied), node), *body]
         nested = Nested(node.args, body)
         nested.name = getattr(node, "name", nested.name)
         self.generic_visit(nested)
