@@ -201,7 +201,10 @@ class Expressions(Operators):
                 return paths if isinstance(operator, ast.Is) else paths[::-1]
             case ast.Call(ast.Name() | ast.Constant() as callee, [subject, classes], []):
                 if not isinstance(subject, ast.Starred) and self.evaluate(callee).known is isinstance:
-                    value, wanted = self.evaluate(subject), self.classes_in(self.evaluate(classes))
+                    value, given = self.evaluate(subject), self.evaluate(classes)
+                    if len(given.type) > 1:
+                        return self.fork(self.truth(self.run(isinstance, value, given)))
+                    wanted = self.classes_in(given)
                     paths = self.fork(self.is_among(value, [atom for atom in value.type if self.is_a(atom, wanted)]))
                     return self._narrowed(
                         paths, subject, lambda a: self.is_a(a, wanted), lambda a: not self.is_a(a, wanted)
