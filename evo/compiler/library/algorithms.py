@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, Self, TypeVar
 
+from evo.compiler.library.primitives import NOTHING
+
 
 class Ordered(Protocol):
     def __lt__(self, other: Self, /) -> bool: ...
@@ -101,8 +103,8 @@ def count(start: float = 0, step: float = 1) -> Iterator[float]:
         start = start + step
 
 
-def islice(iterable: Iterable[T], first: int, second: int | None = -1) -> Iterator[T]:
-    start, stop = (0, first) if second == -1 else (first, second)
+def islice(iterable: Iterable[T], first: int, second: int | None = NOTHING) -> Iterator[T]:
+    start, stop = (0, first) if second is NOTHING else (first, second)
     if start < 0 or (stop is not None and stop < start):
         raise NotImplementedError("an unusual slice")
     if stop != 0:
@@ -121,8 +123,11 @@ def accumulate(iterable: Iterable[float]) -> Iterator[float]:
 
 
 def pairwise(iterable: Iterable[T]) -> Iterator[tuple[T, T]]:
-    items = list(iterable)
-    return iter([(items[at - 1], items[at]) for at in range(1, len(items))])
+    last = NOTHING
+    for item in iterable:
+        if last is not NOTHING:
+            yield last, item
+        last = item
 
 
 def from_iterable(iterables: Iterable[Iterable[T]]) -> Iterator[T]:
@@ -131,7 +136,10 @@ def from_iterable(iterables: Iterable[Iterable[T]]) -> Iterator[T]:
 
 
 def cycle(iterable: Iterable[T]) -> Iterator[T]:
-    items = list(iterable)
+    items = []
+    for item in iterable:
+        items.append(item)
+        yield item
     while items:
         yield from items
 
@@ -144,9 +152,11 @@ def repeat(item: T, times: int | None = None) -> Iterator[T]:
 
 
 def zip_longest(first: Iterable[T], second: Iterable[T], *, fillvalue: T | None = None) -> Iterator[tuple[object, ...]]:
-    a, b = list(first), list(second)
-    for at in range(max(len(a), len(b))):
-        yield a[at] if at < len(a) else fillvalue, b[at] if at < len(b) else fillvalue
+    others = iter(second)
+    for a in first:
+        yield a, next(others, fillvalue)
+    for b in others:
+        yield fillvalue, b
 
 
 def groupby(iterable: Iterable[T], key: Callable[[T], object] | None = None) -> Iterator[tuple[object, Iterator[T]]]:
@@ -161,13 +171,11 @@ def groupby(iterable: Iterable[T], key: Callable[[T], object] | None = None) -> 
         run.clear()  # a real group is spent once the next has been asked for
 
 
-def reduce(function: Callable[[T, T], T], iterable: Iterable[T], *initial: T) -> T:
-    items = [*initial, *iterable]
-    if not items:
+def reduce(function: Callable[[T, T], T], iterable: Iterable[T], result: T = NOTHING, /) -> T:
+    for item in iterable:
+        result = item if result is NOTHING else function(result, item)
+    if result is NOTHING:
         raise TypeError
-    result = items[0]
-    for at in range(1, len(items)):
-        result = function(result, items[at])
     return result
 
 

@@ -2,7 +2,9 @@
 
 import ctypes
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+NOTHING: Any = object()  # an argument that was not given
 
 
 class Items(NamedTuple):

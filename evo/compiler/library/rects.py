@@ -172,17 +172,17 @@ class Rectangle:
     def __iter__(self) -> Iterator[float]:
         return iter(self._as_tuple())
 
-    def __getitem__(self, index: int) -> float:
-        return _four(self)[index]
+    def __getitem__(self, index: int | slice) -> float | list[float]:
+        return list(self)[index] if isinstance(index, slice) else _four(self)[index]
+
+    def __contains__(self, other: Argument) -> bool:
+        return other in _four(self) if type(other) is type(self._x) else self.contains(other)
 
     def __bool__(self) -> bool:
         return self._w != 0 and self._h != 0
 
     def __eq__(self, other: "Argument | None") -> bool:  # type: ignore[override]
         return other is not None and _four(self) == _four(self._new(other))
-
-    def __ne__(self, other: "Argument | None") -> bool:  # type: ignore[override]
-        return not self.__eq__(other)
 
     def copy(self) -> Self:
         return self._new(self)

@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
-from evo.compiler.library.primitives import wrapping_add, wrapping_mul
+from evo.compiler.library.primitives import NOTHING, wrapping_add, wrapping_mul
 
 T = TypeVar("T")
 
@@ -13,13 +13,13 @@ SMALLEST, LINEAR_PROBES = 8, 9
 
 
 class AnySet(Generic[T]):
-    def __init__(self, iterable: Iterable[T] | None = None) -> None:
+    def __init__(self, iterable: Iterable[T] = NOTHING) -> None:
         self._finger = 0  # where `pop` goes on looking
         self._keys: list[T] = []  # made with the first key, which fills the unused places too
         self._hashes = [EMPTY] * SMALLEST
         self._used = self._filled = 0  # `_filled` counts dummies too
         self._foreign = False  # a constant whose hashes are those of one process, as a string's is
-        if iterable is not None:
+        if iterable is not NOTHING:
             self._update(iterable)
 
     def _new(self, iterable: Iterable[T]) -> "AnySet[T]":
@@ -180,10 +180,9 @@ class AnySet(Generic[T]):
         return other.issuperset(self) if isinstance(other, AnySet) else Set(other).issuperset(self)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, AnySet) and self._used == other._used and self.issuperset(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self.__eq__(other)
+        if not isinstance(other, AnySet):
+            return NotImplemented
+        return self._used == other._used and self.issuperset(other)
 
     def __lt__(self, other: "AnySet[T]") -> bool:
         return self._used < other._used and other.issuperset(self)
@@ -251,8 +250,8 @@ class Set(AnySet[T]):
 class FrozenSet(AnySet[T]):
     """CPython copies no frozenset that it is given whole, so the order stays."""
 
-    def __init__(self, iterable: Iterable[T] | None = None) -> None:
-        super().__init__(None if isinstance(iterable, FrozenSet) else iterable)
+    def __init__(self, iterable: Iterable[T] = NOTHING) -> None:
+        super().__init__(NOTHING if isinstance(iterable, FrozenSet) else iterable)
         if isinstance(iterable, FrozenSet):
             self._become(iterable)
 

@@ -70,8 +70,8 @@ class Vector2:
     def __iter__(self) -> Iterator[float]:
         return iter(self._as_tuple())
 
-    def __getitem__(self, index: int) -> float:
-        return (self._x, self._y)[index]
+    def __getitem__(self, index: int | slice) -> float | list[float]:
+        return [self._x, self._y][index] if isinstance(index, slice) else (self._x, self._y)[index]
 
     def __setitem__(self, index: int, value: float) -> None:
         if (True, False)[index]:
@@ -87,9 +87,6 @@ class Vector2:
             return False
         x, y = coordinates(other)
         return abs(self._x - x) < EPSILON and abs(self._y - y) < EPSILON
-
-    def __ne__(self, other: object) -> bool:
-        return not self.__eq__(other)
 
     def copy(self) -> "Vector2":
         return Vector2(self._x, self._y)

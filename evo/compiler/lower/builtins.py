@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from evo.compiler.classes import MISSING
+from evo.compiler.library.primitives import NOTHING
 from evo.compiler.lower.numbers import OPERATORS, is_number
 from evo.compiler.lower.objects import described
 from evo.compiler.lower.primitives import primitive
@@ -228,7 +229,7 @@ def _hasattr(code: Lowering, owner: Value, name: Value) -> Value:
             and not inspect.ismemberdescriptor(getattr(cls, each))
         ):
             return code.constant(True)
-        nothing = code.constant(stubs.NOTHING)
+        nothing = code.constant(NOTHING)
         return code.boolean(code.negated(code.identical(code.attribute(owner, each, lambda: nothing), nothing)))
 
     return _by_name(code, owner, name, has, lambda: code.constant(False))

@@ -32,7 +32,10 @@ def _twin(thing: Address) -> Address:
 
 def shallow_copy(value: Item) -> Item:
     if isinstance(value, (list, dict, set, collections.deque)):
-        return value.copy()
+        twin = value.copy()
+        if type(twin) is not type(value):
+            raise NotImplementedError("copies an object of a container's subclass")
+        return twin
     if isinstance(value, random.Random):
         return deep_copy(value)
     if isinstance(value, (str, tuple)) or not tag_of(value) & 1:

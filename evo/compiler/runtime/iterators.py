@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from types import GeneratorType
 
-from evo.compiler.runtime.primitives import DONE, NOTHING, Item, item, resume, size
+from evo.compiler.library.primitives import NOTHING
+from evo.compiler.runtime.primitives import DONE, Item, item, resume, size
 from evo.compiler.runtime.sequences import same
 
 Key = Callable[[Item], Item] | None
@@ -177,8 +178,8 @@ def _extreme(is_most: bool) -> Callable[..., Item]:
 
 
 def in_order(items: Iterable[Item], *, key: Key = None, reverse: bool = False) -> list[Item]:
-    result = list(items)
-    result.sort(key=key, reverse=reverse)
+    result: Item = list(items)
+    result._sort(size(result), key, reverse)
     return result
 
 

@@ -5,7 +5,8 @@ import enum
 import operator
 from collections.abc import Callable, Iterable, Iterator
 
-from evo.compiler.runtime.primitives import NOTHING, Item, item, size
+from evo.compiler.library.primitives import NOTHING
+from evo.compiler.runtime.primitives import Item, item, size
 from evo.compiler.runtime.sequences import same
 from evo.compiler.runtime.strings import hash_of_codes
 
@@ -39,7 +40,7 @@ class Dict:
         self._values: list[Item] = []
         self._table: list[int] | None = None
 
-    def __init__(self, source: Item = None, /, **named: Item) -> None:
+    def __init__(self, source: Item = NOTHING, /, **named: Item) -> None:
         Dict.update(self, source, **named)
 
     def _find(self, key: Item) -> int:
@@ -143,11 +144,11 @@ class Dict:
             raise KeyError
         return self._take(-1 if last else 0)
 
-    def update(self, source: Item = None, /, **named: Item) -> None:
+    def update(self, source: Item = NOTHING, /, **named: Item) -> None:
         if isinstance(source, dict):
             for key, value in source.items():
                 self._with(key, value)
-        elif source is not None:
+        elif source is not NOTHING:
             for key, value in source:
                 self._with(key, value)
         if named:
@@ -196,6 +197,11 @@ class Keys(View):
     def __contains__(self, key: Item) -> bool:
         return key in self._owner
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, (set, frozenset, Keys)):
+            return NotImplemented
+        return len(self) == len(other) and all(key in self for key in other)
+
     def __sub__(self, other: Iterable[Item]) -> set[Item]:
         result = set(self._owner)
         result.difference_update(other)
@@ -228,7 +234,7 @@ class Items(View):
 
 
 class DefaultDict(Dict):
-    def __init__(self, default_factory: Callable[[], Item] | None = None, source: Item = None, /, **named: Item):
+    def __init__(self, default_factory: Callable[[], Item] | None = None, source: Item = NOTHING, /, **named: Item):
         self.default_factory = default_factory
         Dict.update(self, source, **named)
 

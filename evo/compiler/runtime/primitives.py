@@ -8,7 +8,6 @@ Item: TypeAlias = Any  # any value of the game's: the compiler finds its type fo
 Address: TypeAlias = int
 
 DONE: Item = object()  # from `resume`, once the generator has finished
-NOTHING: Item = object()  # an argument that was not given
 
 
 class Caught:

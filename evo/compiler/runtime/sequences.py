@@ -4,6 +4,7 @@ import collections
 import operator
 from collections.abc import Callable, Iterable, Iterator
 
+from evo.compiler.library.primitives import NOTHING
 from evo.compiler.runtime.primitives import (
     Item,
     blank,
@@ -316,8 +317,8 @@ class Growing(Sequence):
 class List(Growing):
     _KIND = list
 
-    def __init__(self, items: Iterable[Item] | None = None) -> None:
-        if items is not None:
+    def __init__(self, items: Iterable[Item] = NOTHING) -> None:
+        if items is not NOTHING:
             self.extend(items)
 
     def copy(self) -> Item:
@@ -328,8 +329,17 @@ class List(Growing):
         return self
 
     def sort(self, *, key: Callable[[Item], Item] | None = None, reverse: bool = False) -> None:
+        """In CPython, a `key` that looks at the list finds it empty."""
+        count, self._size = self._size, 0
+        try:  # If a key raises, this leaves the match to CPython.
+            self._sort(count, key, reverse)
+        finally:
+            if self._size:
+                raise NotImplementedError("changes a list while it is sorted")
+            self._size = count
+
+    def _sort(self, count: int, key: Callable[[Item], Item] | None, reverse: bool) -> None:
         """Any stable sort gives CPython's order, as long as the keys have one."""
-        count = self._size
         keys, values = new_buffer(count), new_buffer(count)
         move(values, 0, self._items, 0, count)
         for at in range(count):
@@ -349,8 +359,6 @@ class List(Growing):
                 move(values, low + 1, values, low, at - low)
             put(keys, low, rank)
             put(values, low, value)
-        if count != self._size:
-            raise NotImplementedError("changes a list while it is sorted")
         self._items = values
 
 

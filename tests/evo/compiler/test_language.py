@@ -1,6 +1,7 @@
 """Programs that each use some of Python, and generated ones, give CPython's bits as machine code."""
 
 import copy
+import itertools
 import random
 
 import pytest
@@ -47,3 +48,30 @@ def test_a_generator_made_outside_can_be_copied_and_is_never_changed():
     machine = Machine(copies, draws, explains=True)
     assert machine.run(copies, 0) == in_cpython(copies, 0)
     assert machine.run(draws, 0) is None and "all matches share" in str(machine.compiled.obstacle())
+
+
+def test_a_mistake_that_cpython_raises_for_is_left_to_it():
+    mistakes = (
+        lambda seed: list([seed].sort()),
+        lambda seed: set(None),
+        lambda seed: frozenset(None),
+        lambda seed: dict(None),
+        lambda seed: [*itertools.islice([1, 2, 3], 1, -1)],
+    )
+    machine = Machine(*mistakes, explains=True)
+    for mistake in mistakes:
+        with pytest.raises((TypeError, ValueError)):
+            in_cpython(mistake, 0)
+        assert machine.run(mistake, 0) is None
+
+
+class Ring(list):
+    def __getitem__(self, at):
+        return super().__getitem__(at % len(self))
+
+
+def test_a_copy_never_loses_its_class():
+    def copies(seed):
+        return isinstance(copy.copy(Ring([seed])), Ring)
+
+    assert Machine(copies, explains=True).run(copies, 0) in (None, in_cpython(copies, 0))
