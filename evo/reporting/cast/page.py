@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from evo.loading.named import NamedPlayer
-from evo.reporting.cast.members import Measures
+from evo.reporting.cast.members import Measures, recognised
 from evo.reporting.drawing import INK, MUTED, add_axes, canvas, heat_map, hue, label
 from evo.reporting.markup import Markup, document, svg, tag
 from evo.training.methods.roster.archive import Elite
@@ -77,13 +77,11 @@ def _gif(member: NamedPlayer, champion: NamedPlayer, traits: Traits, measures: M
 
 
 def _map(names: list[str], measures: Measures, traits: Traits, elites: list[Elite]) -> Figure:
-    """The axes are the trait in which the members differ most, and the one that adds most to it."""
-    left, shown = measures.by_match.mean(axis=1) / traits.units, []
-    left -= left.mean(axis=0)
+    """The axes are the trait that tells the members apart best, and the one that adds most to it."""
+    shown: list[int] = []
     for _ in range(2):
-        shown.append(int(np.square(left).sum(axis=0).argmax()))
-        column = left[:, shown[-1]]
-        left = left - np.outer(column, column @ left) / (column @ column + 1e-12)
+        left = [at for at in np.flatnonzero(traits.counted).tolist() if at not in shown] or shown or [0]
+        shown.append(max(left, key=lambda at: recognised(measures.by_match[:, None][..., [*shown, at]])))
     x, y = (
         label(f"size of {trait.name}" if trait.kind == "size" else trait.name)
         for trait in (traits.traits[at] for at in shown)
