@@ -51,6 +51,7 @@ for line in open("cases.txt"):
     agent, seat, obs = player["Agent"]() if row[0] == 0 else agent, int(row[1]), row[3 + $moves:]
     if $moves:
         legal = [move for move in range($moves) if row[3 + move]]
+        legal = [(bool, int)[$form - 1](move in legal) for move in range($moves)] if $form else legal
         print(player["act"](obs, legal), player["act"](obs, legal, row[2]), agent.act(obs, legal, row[2]))
     else:
         print(*player["act"](obs, row[2]$seat), *agent.act(obs, row[2]$seat))
@@ -59,7 +60,8 @@ _JS = """
 let agent;
 for (const line of readFileSync("cases.txt", "utf8").trim().split("\\n")) {
     const row = line.split(" ").map(Number), seat = row[1], obs = row.slice(3 + $moves);
-    const legal = [...Array($moves).keys()].filter(move => row[3 + move]);
+    const flags = row.slice(3, 3 + $moves);
+    const legal = [[...flags.keys()].filter(move => flags[move]), flags.map(Boolean), Int8Array.from(flags)][$form];
     if (row[0] === 0) agent = new Agent();
     if ($moves) console.log([act(obs, legal), act(obs, legal, row[2]), agent.act(obs, legal, row[2])].join(" "));
     else console.log([...act(obs, row[2]$seat), ...agent.act(obs, row[2]$seat)].join(" "));
@@ -120,6 +122,7 @@ for line in io.lines("cases.txt") do
     for word in line:gmatch("%S+") do row[#row + 1] = tonumber(word) end
     for i = $moves + 4, #row do obs[#obs + 1] = row[i] end
     for move = 0, $moves - 1 do if row[move + 4] > 0 then legal[#legal + 1] = move end end
+    for at = 1, $form > 0 and $moves or 0 do legal[at] = $form == 2 and row[at + 3] or row[at + 3] > 0 end
     if row[1] == 0 then agent = player.Agent() end
     if $moves > 0 then
         words = {player.act(obs, legal), player.act(obs, legal, row[3]), agent:act(obs, legal, row[3])}
@@ -148,7 +151,9 @@ func _init():
         var answers
         agent = player.Agent.new() if row[0] == 0 else agent
         for move in range($moves):
-            if row[3 + move] > 0:
+            if $form:
+                legal.append([row[3 + move] > 0, int(row[3 + move])][$form - 1])
+            elif row[3 + move] > 0:
                 legal.append(move)
         if $moves:
             answers = [player.act(obs, legal), player.act(obs, legal, row[2]), agent.act(obs, legal, row[2])]
@@ -260,13 +265,14 @@ def controls_of(runner, path, game, steps, *, name="Player"):
     return numbers
 
 
-def moves_of(runner, path, turns, noise, obs, legal):
+def moves_of(runner, path, turns, noise, obs, legal, form="moves"):
     """The moves of `act` without noise, of `act`, and of an `Agent`, which is new in turn 0."""
     if runner == "onnx":
         session, given = onnx_session(path), {"obs": obs, "legal": legal}
         return _model_controls(session, turns, given)[0], *_model_controls(session, turns, given | {"noise": noise})
     rows = np.column_stack([turns, 0 * turns, noise, legal, obs]).tolist()
-    return np.array(_drive(runner, path, rows, {"moves": legal.shape[1]})).astype(int).T
+    fields = {"moves": legal.shape[1], "form": ["moves", "bools", "numbers"].index(form)}
+    return np.array(_drive(runner, path, rows, fields)).astype(int).T
 
 
 def onnx_session(path):
@@ -280,7 +286,7 @@ def onnx_session(path):
 def _drive(runner, path, rows, fields):
     """The words of each line that the driver prints."""
     path.with_name("cases.txt").write_text("".join(" ".join(map(repr, row)) + "\n" for row in rows))
-    defaults = {"moves": 0, "seat": "", "name": "Player", "button": "", "counts": ""}
+    defaults = {"moves": 0, "form": 0, "seat": "", "name": "Player", "button": "", "counts": ""}
     reads = 'import { readFileSync } from "node:fs";\n'
     imports = f'import * as player from "./$file";\n{reads}const {{ act, Agent }} = player;\n'
     script, c = path.with_name("driver" + {".gml": ".mjs"}.get(path.suffix, path.suffix)), ["driver.c", "-o", "driver"]

@@ -104,8 +104,9 @@ def add_set(parser: Parser, summary: str = "change a rule constant, as rules.kic
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=summary)
 
 
-def add_seed(parser: Parser, default: int | None = 0) -> None:
-    parser.add_argument("--seed", type=count, default=default, metavar="N", help="decides all chance (default: 0)")
+def add_seed(parser: Parser, default: int | None = 0, told: str = "0") -> None:
+    summary = f"decides all chance (default: {told})"
+    parser.add_argument("--seed", type=count, default=default, metavar="N", help=summary)
 
 
 def add_workers(parser: Parser) -> None:

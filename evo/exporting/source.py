@@ -43,6 +43,9 @@ agent_at(level) gives a new agent of the nearest whole level, for one match. Aft
 gives the next match's level, where score is the person's: 1 for a win, 0.5 for a draw and 0 for a loss. Over time the
 person then wins about that share of the matches, such as 0.5. Keep the level as it is given, with its fraction."""
 
+# With two moves, [0, 1] could be either form, so there it stays a list of moves.
+MASK_REMARK = "It may also have a flag for each move: a bool, or 0 or 1 in a game of more than two moves."
+
 
 class BoardCall(NamedTuple):
     """The templates with which `act` takes a board's legal moves, as a list beside `obs`."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,7 @@ from sims.game import MAX_MATCH_STEPS, Game, score_of
 from sims.outside.scripts.game import PygameGame
 
 _LONG_MATCH = 5000  # steps
+_FRESH_SEEDS = 1_000_000  # few enough to be typed again
 
 Target = str | Path | None
 
@@ -57,9 +59,9 @@ def watch(
 
 
 def play(
-    player: PlayerLike | None = None, *, second: bool = False, seed: int = 0, brain: bool = False, speed: float = 1.0,
-    record: Target = None, terminal: bool = False, learn: bool = False, game: GameLike = None, rules: Rules = None,
-    adapt: float | None = None, engine: str | None = None,
+    player: PlayerLike | None = None, *, second: bool = False, seed: int | None = None, brain: bool = False,
+    speed: float = 1.0, record: Target = None, terminal: bool = False, learn: bool = False, game: GameLike = None,
+    rules: Rules = None, adapt: float | None = None, engine: str | None = None,
 ) -> Score:  # fmt: skip
     """Let a person play against `player`, or two people against each other. `second` takes the second seat.
 
@@ -67,7 +69,7 @@ def play(
     after each match, so that the person wins about that share.
     With `learn`, `player` is a matchbox run, which learns from each game and is saved. A board game starts from
     its initial position unless `rules` sets `opening`, and is played in the terminal if there can be no window.
-    The rest is as in `watch`.
+    Without a `seed`, a new one is drawn and shown. The rest is as in `watch`.
     """
     destination = _Destination(None, brain, speed, terminal)
     chosen, players = load_players([] if player is None else members_of(player), _viewable(game), rules, engine=engine)
@@ -84,8 +86,11 @@ def play(
             sides[1] = rivals.side()
 
     finished = _learner(_run_folder(player, chosen), chosen, sides) if learn else next_rival
-    series = Series(chosen, lambda: sides, seed, int(second), record, finished)
+    used = secrets.randbelow(_FRESH_SEEDS) if seed is None else seed
+    series = Series(chosen, lambda: sides, used, int(second), record, finished)
     destination.show(series, chosen, person=True)
+    if seed is None:
+        notice(f"To play these matches again, add --seed {used}.")
     return series.score
 
 

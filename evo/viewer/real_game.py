@@ -59,7 +59,8 @@ class _Stage:
         self._match = Match(timeline.seed, [], 0)  # It ends the run when it is dropped.
         self._run: ScriptRun = self._script.played(self._match, draws=True, sounds=has_sound)
         self._match.__run__ = self._run
-        pygame.display.set_caption(f"{game.name}: {' against '.join(side.name for side in timeline.sides)}")
+        names = " against ".join(side.name for side in timeline.sides)
+        pygame.display.set_caption(f"{game.name}: {names}, {timeline.title}")
 
     def play(self) -> None:
         timeline, run, frame = self._timeline, self._run, 1 / self._game.steps_per_second / self._speed

@@ -14,7 +14,7 @@ from evo.viewer.state_fields import observation_text
 from evo.viewer.timeline import DecisionView, Occupant, Timeline
 from sims.controls import THRESHOLD, Kind
 from sims.game import PLAYING, RealTimeGame
-from sims.outside.game import MASK
+from sims.outside.game import MASK, OutsideGame
 
 Action = Sequence[Sequence[float]]  # the controls of both seats, as numbers
 
@@ -64,7 +64,8 @@ class RealTimeTimeline(Timeline[Action]):
         """The mask is left out where the legal moves are listed by name, and for a waiting seat, which has none."""
         seat = self.viewpoint(step)
         left_out = [MASK] if self.move_count or self.movers[step] != seat else []
-        return observation_text(self.game.observations[seat], self.observations[seat][step].tolist(), left_out)
+        seen, shapes = self.observations[seat], self.game.shapes[seat] if isinstance(self.game, OutsideGame) else {}
+        return observation_text(self.game.observations[seat], seen[step], seen[max(step - 1, 0)], shapes, left_out)
 
     def advance(self, given: Action | None = None) -> None:
         self.actions.append(tuple(self._act(seat, given) for seat in (0, 1)))

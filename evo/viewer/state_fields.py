@@ -10,7 +10,8 @@ from types import ModuleType
 
 import numpy as np
 
-from sims.observations import Observation
+from evo.viewer.grids import grid_text
+from sims.observations import Field, Observation
 
 _DEEPEST = 16
 _TEXT_WIDTH = 64
@@ -29,14 +30,29 @@ def state_fields(value: object, name: str, owners: tuple[int, ...] = ()) -> Iter
             yield from state_fields(item, f"{name}.{getattr(key, 'name', key)}", (*owners, id(value)))
 
 
-def observation_text(observation: Observation, numbers: Sequence[float], left_out: Sequence[str]) -> str:
-    """Return a line for each of an observation's own fields, with all the numbers that it holds."""
-    values: dict[str, list[str]] = {}
-    for field, number in zip(observation.fields, numbers, strict=False):
-        member = field.members[int(number)] if field.members else f"{number:.3g}"
-        values.setdefault(field.name.partition(".")[0], []).append(str(getattr(member, "name", member)))
-    lines = (f"{name}: {' '.join(own)}" for name, own in values.items() if name not in left_out)
-    return "\n".join(textwrap.fill(line, _TEXT_WIDTH, subsequent_indent="  ") for line in lines)
+def observation_text(
+    observation: Observation, numbers: np.ndarray, before: np.ndarray, shapes: Mapping[str, tuple[int, ...]],
+    left_out: Sequence[str],
+) -> str:  # fmt: skip
+    """Return each of an observation's own fields: as a grid if it has rows and columns, and else as a line."""
+    places: dict[str, list[int]] = {}
+    for at, field in enumerate(observation.fields):
+        places.setdefault(field.name.partition(".")[0], []).append(at)
+    texts = []
+    for name, own in places.items():
+        if name in left_out:
+            continue
+        if len(shape := tuple(size for size in shapes.get(name, ()) if size > 1)) in (2, 3):
+            texts.append(grid_text(name, numbers[own].reshape(shape), before[own].reshape(shape), _TEXT_WIDTH))
+        else:
+            words = " ".join(_word(observation.fields[at], float(numbers[at])) for at in own)
+            texts.append(textwrap.fill(f"{name}: {words}", _TEXT_WIDTH, subsequent_indent="  "))
+    return "\n".join(texts)
+
+
+def _word(field: Field, number: float) -> str:
+    member = field.members[int(number)] if field.members else f"{number:.3g}"
+    return str(getattr(member, "name", member))
 
 
 def _items(value: object) -> Iterable[tuple[object, object]]:

@@ -4,7 +4,7 @@ import enum
 import functools
 import keyword
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -41,6 +41,7 @@ class OutsideGame(RealTimeGame):
     truncated: Callable[..., bool] | None = None  # likewise
     unseen: tuple[str, ...] = ()  # observations that are no inputs of a network
     remark: str = ""  # for an export's header: how its numbers differ from the game's own
+    shapes: tuple[Mapping[str, tuple[int, ...]], ...] = ({}, {})  # of each seat's observed arrays, for the viewer
 
     @property
     def stated_rate(self) -> float | None:

@@ -66,6 +66,7 @@ class _Seat:
         self.masked, self._in_turns, self._with_seat = bool(flags) and (masked or in_turns), in_turns, with_seat
         added = [(MASK, numbers(flags))] * self.masked + [("to_move", bool)] * in_turns + [("seat", int)] * with_seat
         self.observation = record("Observation", self._observation.fields + added)
+        self.shapes = dict(zip(self.observation._fields, self._observation.shapes, strict=False))
         self.buttons = record("Action", self.action.fields)
         self.remark = ", and ".join(self._observation.remarks + self.action.remarks)
 
@@ -258,6 +259,7 @@ def from_pettingzoo(
         # Networks that were stored before masks covered buttons have no inputs for them.
         unseen=(MASK,) * all(seat.action.masks_buttons and not any(seat.action.first_legal) for seat in own.seats),
         remark=_remark([seat.remark for seat in own.seats[: 1 + own.seats_differ]]),
+        shapes=(first.shapes, second.shapes),
         symmetric=False,
         training_defaults=_DEFAULTS,
         rules_file=own.rules_file,

@@ -80,6 +80,7 @@ class ObservationSpace:
                 raise refuse_pixels(name, own.shape)
         check_observations(sum(map(_size, self._parts)))
         self._choices = [_choices(part) for part in self._parts]
+        self.shapes: list[tuple[int, ...]] = [tuple(part.space.shape) for part in self._parts]
         self.fields = [
             (part.name, _annotation(part, own)) for part, own in zip(self._parts, self._choices, strict=True)
         ]

@@ -86,7 +86,7 @@ def test_a_person_plays_in_the_scripts_own_window_and_the_replay_holds(race, tmp
             pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=key))
 
     monkeypatch.setattr(pygame.display, "flip", person)
-    assert evo.play("idle", game=race, record=tmp_path / "replays") == (1, 0, 0)
+    assert evo.play("idle", game=race, record=tmp_path / "replays", seed=0) == (1, 0, 0)
     assert [shown[10].get_at(place) for place in ((40, 0), (0, 30))] == [pygame.Color("red"), pygame.Color("blue")]
     (replay,) = (tmp_path / "replays").iterdir()
     assert evo.replay(replay, game=race, out=tmp_path / "last.png")

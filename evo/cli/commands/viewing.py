@@ -33,9 +33,10 @@ def register(commands: flags.Commands) -> None:
     )
     play.add_argument("--learn", action="store_true", help="let a matchbox run learn from each game, and save it")
     play.add_argument("--brain", action="store_true", help="start with the brain view on")
+    flags.add_seed(watch)
+    flags.add_seed(play, None, "a new one, which is shown")
     for parser in (watch, play):
         parser.add_argument("--record", metavar="DIR", help="write a replay of each finished match into this folder")
-        flags.add_seed(parser)
         flags.add_set(parser)
 
     replay = commands.add(

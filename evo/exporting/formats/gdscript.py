@@ -8,7 +8,7 @@ from typing import ClassVar
 from evo.exporting import arithmetic
 from evo.exporting.expressions import Call, ConstantTable, Expression, Gathered
 from evo.exporting.plan import ExportPlan
-from evo.exporting.source import BoardCall, SourceWriter
+from evo.exporting.source import MASK_REMARK, BoardCall, SourceWriter
 from sims.controls import Kind
 
 SUFFIXES = (".gd",)
@@ -80,10 +80,13 @@ noise = randf() if noise == null else noise
 obs = Array(obs).duplicate()
 for _move in range(MOVES):
     obs.append(0.0)
-for move in legal:
-    obs[OBSERVATIONS + int(move)] = 1.0
+var is_mask = MOVES > 2 and len(legal) == MOVES
+for item in legal:
+    is_mask = typeof(item) == TYPE_BOOL or (is_mask and item <= 1)
+for at in range(len(legal)):
+    obs[OBSERVATIONS + (at if is_mask else int(legal[at]))] = float(legal[at]) if is_mask else 1.0
 """,
-    remark="legal is an Array of move numbers.",
+    remark=f"legal is an Array of move numbers.\n{MASK_REMARK}",
 )
 
 _QUICK_SUM = """\

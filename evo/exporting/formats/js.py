@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from evo.exporting.expressions import ARITHMETIC
 from evo.exporting.plan import ExportPlan
-from evo.exporting.source import BoardCall, SourceWriter
+from evo.exporting.source import MASK_REMARK, BoardCall, SourceWriter
 from sims.controls import Kind
 
 SUFFIXES = (".mjs", ".js")
@@ -65,9 +65,11 @@ _BOARD = BoardCall(
     parameters="obs, legal, noise = Math.random()",
     prepare="""\
 obs = [...obs, ...Array(MOVES).fill(0)];
-for (const move of Array.from(legal)) obs[OBSERVATIONS + move] = 1;
+legal = Array.from(legal);
+const is_mask = typeof legal[0] === "boolean" || (MOVES > 2 && legal.length === MOVES && legal.every(x => x <= 1));
+for (const move of is_mask ? [...legal.keys()].filter(at => legal[at]) : legal) obs[OBSERVATIONS + move] = 1;
 """,
-    remark="legal is an array of move numbers.",
+    remark=f"legal is an array of move numbers.\n{MASK_REMARK}",
 )
 
 

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from evo.exporting.plan import ExportPlan
-from evo.exporting.source import BoardCall, SourceWriter
+from evo.exporting.source import MASK_REMARK, BoardCall, SourceWriter
 from sims.controls import Kind
 
 SUFFIXES = (".lua",)
@@ -86,9 +86,14 @@ _BOARD = BoardCall(
     prepare="""\
 obs, noise = copy(obs), noise or math.random()
 for move = 1, player.MOVES do obs[player.OBSERVATIONS + move] = 0 end
-for _, move in ipairs(legal) do obs[player.OBSERVATIONS + move + 1] = 1 end
+local is_mask = player.MOVES > 2 and #legal == player.MOVES
+for _, item in ipairs(legal) do is_mask = type(item) == "boolean" or (is_mask and item <= 1) end
+for at, item in ipairs(legal) do
+    if not is_mask then obs[player.OBSERVATIONS + item + 1] = 1
+    elseif item and item ~= 0 then obs[player.OBSERVATIONS + at] = 1 end
+end
 """,
-    remark="legal is a list of move numbers.",
+    remark=f"legal is a list of move numbers.\n{MASK_REMARK}",
 )
 
 

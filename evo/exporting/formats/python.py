@@ -5,7 +5,7 @@ from typing import ClassVar
 from evo.exporting import arithmetic
 from evo.exporting.expressions import ARITHMETIC, Formula
 from evo.exporting.plan import ExportPlan
-from evo.exporting.source import BoardCall, SourceWriter
+from evo.exporting.source import MASK_REMARK, BoardCall, SourceWriter
 from sims.controls import Kind
 from sims.flattening import standalone_source
 from sims.observations import Field, Observation
@@ -108,10 +108,14 @@ _BOARD = BoardCall(
     parameters="obs, legal, noise=None",
     prepare="""\
 noise = random.random() if noise is None else noise
-allowed = {list(type(move)).index(move) if isinstance(move, enum.Enum) else move for move in legal}
+legal = [list(type(move)).index(move) if isinstance(move, enum.Enum) else move for move in legal]
+if any(type(flag).__name__ in ("bool", "bool_") for flag in legal) or (len(legal) == MOVES > 2 and max(legal) <= 1):
+    assert len(legal) == MOVES, "legal must list move numbers, or have a flag for each move"
+    legal = [move for move, flag in enumerate(legal) if flag]
+allowed = set(legal)
 obs = [*obs, *(move in allowed for move in range(MOVES))]
 """,
-    remark="legal is a list of move numbers.",
+    remark=f"legal is a list of move numbers.\n{MASK_REMARK}",
 )
 
 _FLAT = '''\

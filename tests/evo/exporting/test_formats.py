@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import runpy
 from collections import namedtuple
 from dataclasses import make_dataclass, replace
 
@@ -236,6 +237,23 @@ def test_a_board_network_takes_its_best_legal_move_and_the_lowest_of_equals(here
     assert ((masked == masked.max(axis=1, keepdims=True)).sum(axis=1) > 1).any()
     path = evo.export(network, here / f"player{SUFFIXES[runner]}", game=game)
     np.testing.assert_array_equal(moves_of(runner, path, turns, noise, seen, legal), [masked.argmax(axis=1)] * 3)
+
+
+@pytest.mark.parametrize("runner", ["python", "js", "lua", "luajit", "gdscript"])
+def test_legal_may_be_a_mask(here, runner):
+    game = load_game("tictactoe").with_rules({"opening": 0})
+    turns, noise, seen, legal, moves = board_matches(game, network := random_network(layered(18, (), 9)), 4)
+    path = evo.export(network, here / f"player{RUNNERS[runner]}", game=game)
+    for form in ("moves", "bools", "numbers"):
+        np.testing.assert_array_equal(moves_of(runner, path, turns, noise, seen, legal, form), [moves] * 3)
+
+
+def test_python_takes_numpys_masks_and_refuses_a_short_one(here):
+    act = runpy.run_path(str(evo.export(random_network(layered(18, (), 9)), "player.py", game="tictactoe")))["act"]
+    for move, mask in enumerate(np.eye(9, dtype=bool)):
+        assert [act([0] * 18, legal) for legal in (mask, list(mask), mask.astype(np.int8), [move])] == [move] * 4
+    with pytest.raises(AssertionError, match="a flag for each move"):
+        act([0] * 18, np.array([True, False]))
 
 
 @pytest.mark.parametrize("runner", RUNNERS)

@@ -124,7 +124,7 @@ def test_in_play_the_level_follows_the_persons_results(cli, monkeypatch):
     for module in ("evo.viewer.rivals", "evo.loading.players"):
         monkeypatch.setattr(f"{module}.levels_of", lambda *_: ladder)
     monkeypatch.setattr("sys.stdin", io.StringIO("7\n8\n9\nyes\nresign\nyes\nresign\nno\n"))
-    _, out, err = cli.ok("play", "idle:level=8", "--game", "tictactoe", "--terminal", "--adapt")
+    _, out, err = cli.ok("play", "idle:level=8", "--game", "tictactoe", "--terminal", "--adapt", "--seed", 0)
     assert re.findall(r"opponent is idle:level=(\d+)", err) == ["8", "9", "8", "7"]
     assert out.endswith("You: 1 won, 0 drawn, 2 lost\n")
     assert "between 0 and 1" in cli.refuses("play", "center", "--adapt", 50)

@@ -98,7 +98,7 @@ def test_a_person_plays_the_second_of_two_different_seats_by_its_rules(here, mon
         assert set(expected) == {0, 1, 2}
 
     driving(monkeypatch, script)
-    assert evo.play("random", second=True, game=TWO_SEATS, record="mine", speed=4) == (0, 1, 0)
+    assert evo.play("random", second=True, game=TWO_SEATS, record="mine", speed=4, seed=0) == (0, 1, 0)
     assert evo.replay("mine", game=TWO_SEATS, out="steps.csv")
 
 

@@ -135,9 +135,11 @@ def test_a_board_replay_shows_the_moves_of_the_match(cli):
 
 
 def test_a_board_is_played_in_the_terminal_without_pygame(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pygame", None)
+    # `inspect` would wake pygame's lazy modules, which then import pygame.
+    for name in [name for name in sys.modules if name.partition(".")[0] == "pygame"]:
+        monkeypatch.setitem(sys.modules, name, None)
     typing(monkeypatch, "7", "1", "nonsense", " 8 ", "9", "swap", "resign", "no")
-    out = cli.ok("play", "idle", "--game", "tictactoe", "--record", "mine").out
+    out = cli.ok("play", "idle", "--game", "tictactoe", "--record", "mine", "--seed", 0).out
     assert out.count("is not legal there") == 2 and "You win." in out and "idle wins by resignation." in out
     assert out.endswith("You: 1 won, 0 drawn, 1 lost\n")
     assert [read_replay(path).actions.tolist() for path in sorted(Path("mine").iterdir())] == [[6, 0, 7, 1, 8], [0, -1]]
@@ -154,7 +156,7 @@ def test_without_pygame_the_message_names_the_extra(cli, monkeypatch, command):
 def test_a_matchbox_run_learns_from_the_person(cli, monkeypatch):
     cli.ok("train", "--game", "tictactoe", "--method", "matchbox", "--generations", 1, "--out", "boxes", "--workers", 1)
     typing(monkeypatch, "5", "resign", "no")
-    cli.ok("play", "boxes", "--terminal", "--learn", "--record", "mine")
+    cli.ok("play", "boxes", "--terminal", "--learn", "--record", "mine", "--seed", 0)
     centre, reply, _ = read_replay(next(Path("mine").iterdir())).actions.tolist()
     position, run = BoardMatch.after(load_game("tictactoe"), [centre]), evo.info("boxes")
     legal = position.legal_moves()

@@ -5,6 +5,7 @@ import io
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pygame
 import pytest
 from viewing import click, driving, network, tap, until
@@ -12,6 +13,7 @@ from viewing import click, driving, network, tap, until
 import evo
 from evo.evaluation.scores import start_of
 from evo.nets.network import layered
+from evo.viewer.grids import grid_text
 from evo.viewer.plain import unclickable
 from sims.boardmatch import BoardMatch
 from sims.catalog import load_game
@@ -48,7 +50,7 @@ def test_the_window_shows_a_person_their_own_hand_and_no_brain(cards, monkeypatc
         yield from until(lambda: window.playback.timeline.steps > 1)
 
     driving(monkeypatch, script)
-    evo.play(network(layered(cards.inputs, [4], cards.outputs)), game=cards, second=True, brain=True)
+    evo.play(network(layered(cards.inputs, [4], cards.outputs)), game=cards, second=True, brain=True, seed=0)
 
 
 def test_a_picture_and_a_text_that_take_no_seat_are_kept_from_a_person(cards, monkeypatch):
@@ -61,7 +63,7 @@ def test_a_picture_and_a_text_that_take_no_seat_are_kept_from_a_person(cards, mo
         assert {spot.text for spot in shown(window, Spot)} == hands(cards)[0]
 
     driving(monkeypatch, script)
-    evo.play("thrifty", game=replace(cards, picture=tell_all, text=tell_all))
+    evo.play("thrifty", game=replace(cards, picture=tell_all, text=tell_all), seed=0)
 
 
 def test_two_people_pass_the_screen(cards, monkeypatch):
@@ -76,12 +78,12 @@ def test_two_people_pass_the_screen(cards, monkeypatch):
             yield
 
     driving(monkeypatch, script)
-    evo.play(game=cards)
+    evo.play(game=cards, seed=0)
 
 
 def test_the_terminal_shows_a_person_their_own_hand(cards, monkeypatch, capsys):
     monkeypatch.setattr("builtins.input", lambda prompt: "quit")
-    evo.play("thrifty", game=cards, second=True, terminal=True)
+    evo.play("thrifty", game=cards, second=True, terminal=True, seed=0)
     held = [set(line.split()[2:]) for line in capsys.readouterr().out.splitlines() if line.startswith("Your hand")]
     assert held == [hands(cards)[1]] * 2
 
@@ -111,7 +113,7 @@ def test_an_environment_of_turns_waits_for_a_person(here, monkeypatch):
 
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     driving(monkeypatch, script)
-    evo.play("idle", game=from_pettingzoo(tictactoe.env, name="noughts"))
+    evo.play("idle", game=from_pettingzoo(tictactoe.env, name="noughts"), seed=0)
 
 
 def test_a_file_that_watch_did_not_write_is_kept(cli, here):
@@ -138,7 +140,7 @@ def test_swapping_sides_deals_again_as_the_person_has_seen_a_hand(cards, monkeyp
         assert timeline.states[0].hands != BoardMatch(cards, start_of(0, 0)).state.hands
 
     driving(monkeypatch, script)
-    evo.play("thrifty", game=cards)
+    evo.play("thrifty", game=cards, seed=0)
 
 
 def test_enter_keeps_a_persons_match_until_it_is_over(cards, monkeypatch):
@@ -155,7 +157,7 @@ def test_enter_keeps_a_persons_match_until_it_is_over(cards, monkeypatch):
         yield from until(lambda: playback.timeline is not timeline, frames=2)
 
     driving(monkeypatch, script)
-    assert sum(evo.play("thrifty", game=cards, speed=4)) == 1
+    assert sum(evo.play("thrifty", game=cards, speed=4, seed=0)) == 1
 
 
 @pytest.mark.parametrize("drawn", [Picture(0, 0, 4, 3, []), pygame.Surface((40, 30))], ids=["shapes", "surface"])
@@ -169,7 +171,7 @@ def test_a_picture_without_spots_gets_a_button_for_each_legal_move(cards, monkey
         assert cards.notation[window.playback.timeline.actions[0]] == last.text
 
     driving(monkeypatch, script)
-    evo.play("thrifty", game=replace(cards, picture=lambda rules, deal, seat: drawn))
+    evo.play("thrifty", game=replace(cards, picture=lambda rules, deal, seat: drawn), seed=0)
 
 
 def test_only_the_moves_that_spots_cannot_spell_get_a_button():
@@ -182,7 +184,7 @@ def test_a_move_may_have_the_name_of_a_command(cards, monkeypatch, capsys, word)
     held = BoardMatch(cards, start_of(0, 0)).state.hands[0][0]
     names = [word.upper() if card == held else name for card, name in enumerate(cards.notation)]
     monkeypatch.setattr("sys.stdin", io.StringIO(f"{word}\n"))
-    evo.play("thrifty", game=replace(cards, notation=names), terminal=True)
+    evo.play("thrifty", game=replace(cards, notation=names), terminal=True, seed=0)
     assert f"1. you: {word.upper()}\n" in capsys.readouterr().out
 
 
@@ -191,6 +193,47 @@ def test_a_waiting_seat_is_shown_no_mask(here, monkeypatch, capsys):
     from sims.outside import from_pettingzoo
 
     monkeypatch.setattr("sys.stdin", io.StringIO("4\n4\n"))
-    evo.play("idle", game=from_pettingzoo(tictactoe.env, name="noughts"), terminal=True)
+    evo.play("idle", game=from_pettingzoo(tictactoe.env, name="noughts"), terminal=True, seed=0)
     out = capsys.readouterr().out
     assert "action_mask" not in out and "'4' is not legal there. The legal moves are 1, 2, 3, 5, 6, 7, 8." in out
+
+
+def test_an_environments_board_is_a_grid_that_shows_the_reply(here, monkeypatch, capsys):
+    connect_four = pytest.importorskip("pettingzoo.classic.connect_four.connect_four")
+    from sims.outside import from_pettingzoo
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("3\n"))
+    evo.play("idle", game=from_pettingzoo(connect_four.env, name="c4"), second=True, terminal=True, seed=0)
+    lines = [line.rstrip() for line in capsys.readouterr().out.split("3. idle has moved\n\n")[1].splitlines()]
+    assert lines[:2] == ["observation: X is plane 0, O is plane 1", " 0  1  2  3  4  5  6"]
+    assert lines[2:8] == [" .  .  .  .  .  .  ."] * 4 + ["[O] .  .  .  .  .  .", " O  .  .  X  .  .  ."]
+
+
+@pytest.mark.parametrize(
+    ("array", "expected"),
+    [
+        ([[0, -1], [2.5, 0]], "b: / 0 1 / 0 -1 / 2.5 0"),
+        ([[[1, 0, 0]] * 3, [[0, 0, 1]] * 3], "b: X is plane 0, O is plane 1 / 0 1 2 / X . O / X . O / X . O"),
+        (
+            [[[1, 0, 1], [0, 0, 1]], [[0, 0, 0], [0, 0, 0]]],
+            "b: the other planes are 0 / plane 0 plane 2 / 0 1 0 1 / X . X X / . . . .",
+        ),
+    ],
+    ids=["numbers", "planes first", "planes that meet"],
+)
+def test_a_grid_loses_nothing_of_an_array(array, expected):
+    text = grid_text("b", np.array(array), np.array(array), 64)
+    assert " / ".join(" ".join(line.split()) for line in text.splitlines()) == expected
+
+
+def test_play_draws_a_seed_that_repeats_the_deal_and_watch_does_not(cards, cli, monkeypatch):
+    fresh = iter([41, 42])
+    monkeypatch.setattr("evo.viewer.launch.secrets.randbelow", lambda _: next(fresh))
+    monkeypatch.setattr("builtins.input", lambda prompt: "quit")
+    options = "--game", "tricks.py", "--engine", "python", "--terminal"
+    first, second, again = (cli.ok("play", "thrifty", *options, *more) for more in ((), (), ("--seed", 42)))
+    assert "--seed 41" in first.err and "--seed" not in again.err and again.out == second.out
+    for seed, done in ((41, first), (42, second)):
+        hand = " ".join(cards.notation[card] for card in BoardMatch(cards, start_of(seed, 0)).state.hands[0])
+        assert f"seed {seed}, match 0" in done.out and hand in done.out
+    assert "seed 0, match 0" in cli.ok("watch", "thrifty", *options).out

@@ -109,7 +109,7 @@ def test_keys_move_a_persons_ball_and_the_match_is_recorded(monkeypatch):
         assert playback.playlist.score_line() == "0 : 1"
 
     driving(monkeypatch, script)
-    assert evo.play("center", record="mine") == (0, 0, 1)
+    assert evo.play("center", record="mine", seed=0) == (0, 0, 1)
     (path,) = Path("mine").iterdir()
     assert evo.replay(path, out="steps.csv")
 
@@ -121,7 +121,7 @@ def test_two_people_share_the_keyboard(monkeypatch):
         assert window.playback.timeline.actions[0] == ((0, 1, 0, 0), (0, 0, 1, 0))
 
     driving(monkeypatch, script)
-    evo.play()
+    evo.play(seed=0)
 
 
 def test_a_gamepad_presses_buttons(monkeypatch):
@@ -141,7 +141,7 @@ def test_a_gamepad_presses_buttons(monkeypatch):
         assert not any(timeline.actions[-1][1])
 
     driving(monkeypatch, script)
-    evo.play("idle", second=True)
+    evo.play("idle", second=True, seed=0)
 
 
 def test_a_game_without_keys_gets_different_ones_for_each_person():
@@ -225,7 +225,7 @@ def test_a_board_is_played_by_mouse(monkeypatch, plain):
         assert playback.timeline.actions == [6, 0, 7, 1, 8] and playback.timeline.outcome == FIRST_WINS
 
     driving(monkeypatch, script)
-    assert evo.play("idle", game=game, speed=4) == (1, 0, 0)
+    assert evo.play("idle", game=game, speed=4, seed=0) == (1, 0, 0)
 
 
 def test_a_move_from_and_to_takes_two_clicks(monkeypatch):
@@ -238,4 +238,4 @@ def test_a_move_from_and_to_takes_two_clicks(monkeypatch):
         assert window.playback.timeline.game.spell(window.playback.timeline.actions) == "85"
 
     driving(monkeypatch, script)
-    evo.play(game="hexapawn")
+    evo.play(game="hexapawn", seed=0)
