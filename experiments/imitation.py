@@ -50,7 +50,7 @@ def agreements(player, bot, game, number):
 def main():
     parser = parser_for(__doc__, TASKS)
     parser.add_argument("--seconds", type=float, default=600, help="of the recording")
-    parser.add_argument("--matches", type=int, default=20, help="in which the bot is asked")
+    parser.add_argument("--matches", type=int, default=100, help="in which the bot is asked")
     options = parsed(parser, games=["pushoff"], seconds=60, matches=1, **QUICK)
     settings = dict(each.split("=", 1) for each in options.set)
     budget = {"steps": options.steps} if options.steps else {"minutes": options.minutes}
@@ -70,7 +70,7 @@ def main():
                     **budget,
                 )
                 same = [each for number in range(options.matches) for each in agreements(run, bot, game, number)]
-                (result,) = evo.evaluate(run, bot, game=game, matches=20 * options.matches, workers=options.workers)
+                (result,) = evo.evaluate(run, bot, game=game, matches=4 * options.matches, workers=options.workers)
                 print(f"{name}, seed {seed}, {run.steps:,} steps: agrees {np.mean(same):.0%}, score {result.score:.2f}")
 
 
