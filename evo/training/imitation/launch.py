@@ -17,7 +17,7 @@ from sims.game import Game
 
 # Entropy would pull it towards random play, and large steps would lose the clone before the value is learnt.
 _NEAR_THE_CLONE = {
-    "method": "ppo", "ppo.anchor": 0.3, "ppo.learning_rate": 0.003, "ppo.entropy": 0.0, "ppo.final_entropy": 0.0,
+    "method": "ppo", "ppo.anchor": 1.5, "ppo.learning_rate": 0.003, "ppo.entropy": 0.0, "ppo.final_entropy": 0.0,
     "ppo.barrier": 0.0, "ppo.rusher_share": 0.0, "network.memory": 0,
 }  # fmt: skip
 
