@@ -19,7 +19,7 @@ from evo.store.games import GameStamp
 from evo.store.players import player_hash
 from evo.version import VERSION
 from sims.catalog import built_in_games
-from sims.errors import UserError
+from sims.errors import UserError, notice
 from sims.game import Game
 from sims.outside.game import OutsideGame
 
@@ -82,6 +82,7 @@ def _even_eases(field: "_Field") -> list[float]:
         distinct, blocks = np.unique(ratings, return_inverse=True)
         middles = np.bincount(blocks, known) / np.bincount(blocks)
         eases = [0.0, *np.interp(targets[1:], distinct, [*middles[:-1], 0]).round(4).tolist()]
+    notice(f"By their ratings, level 1 scores about {1 / (1 + np.exp(ratings[-1] - lowest)):.2f} against level 10.")
     return eases[::-1]
 
 

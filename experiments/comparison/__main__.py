@@ -27,7 +27,7 @@ from plain import game_of
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 NAMES = {"evoduel": "evoduel", "stable_baselines3": "Stable-Baselines3", "neat": "neat-python"}
 BOT, TARGET, CORES = "hunter", 0.70, 2
-FIRST_MOMENT, GROWTH = 4, 1.25  # A player is kept after so many seconds, and whenever the time has grown so much.
+FIRST_MOMENT, GROWTH = 4, 1.3  # A player is kept after so many seconds, and whenever the time has grown so much.
 
 
 class Clock:
@@ -75,7 +75,7 @@ def curve_of(options, game, name, seed):
         flags = "--games", game, "--seeds", seed, "--minutes", options.minutes, "--matches", options.matches
         with tempfile.TemporaryDirectory() as cache:
             words = sys.executable, __file__, *flags, "--child", name, path, time.time()
-            environment = os.environ | ({} if options.warm else {"NUMBA_CACHE_DIR": cache})
+            environment = os.environ | ({} if options.warm or name != "evoduel" else {"NUMBA_CACHE_DIR": cache})
             subprocess.run(list(map(str, words)), env=environment, check=True)
     return json.loads(path.read_text())
 

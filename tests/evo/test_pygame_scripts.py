@@ -111,6 +111,25 @@ def test_a_time_limit_for_training_does_not_stop_the_launchers_opponent(tmp_path
     assert printed.strip() == "0 120 1"
 
 
+def test_a_launcher_says_why_its_opponent_never_played(race, tmp_path):
+    evo.export(always_pressing(race), tmp_path / "rival.py", game=race)
+    (tmp_path / "main.py").write_text(RACE.replace("score", "tally"))
+    variables = os.environ | {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
+    command = [sys.executable, tmp_path / "rival_launcher.py"]
+    said = subprocess.run(command, env=variables, capture_output=True, text=True, check=False).stderr
+    assert "never played" in said and "score" in said
+
+
+def test_new_does_not_take_a_loops_variable_for_a_player(tmp_path):
+    (tmp_path / "main.py").write_text(
+        "import pygame\npygame.display.set_mode((9, 9))\nclass Ball:\n    def __init__(self, x): self.x = x\n"
+        "red, blue = Ball(0), Ball(99)\nwhile True:\n    pygame.event.get()\n"
+        "    for me, other, key in ((red, blue, pygame.K_d), (blue, red, pygame.K_RIGHT)):\n"
+        "        me.x += pygame.key.get_pressed()[key]\n    pygame.display.flip()\n"
+    )
+    assert "(script.red, script.blue)" in evo.new(tmp_path / "duel.py", pygame=tmp_path / "main.py").read_text()
+
+
 def test_not_even_force_writes_over_the_script(race, tmp_path):
     with pytest.raises(evo.UserError, match="is an input"):
         evo.export(always_pressing(race), tmp_path / "main.py", game=race, force=True)

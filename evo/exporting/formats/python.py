@@ -75,11 +75,13 @@ class Agent:
         self.hold, self.steps, self.seen, self.numbers = hold, 0, deque(maxlen=delay + 1), $start
 
     def act(self, $parameters):
-$flatten2$prepare2        self.seen.append(tuple(obs))
+$flatten2$check_length$prepare2        self.seen.append(tuple(obs))
         if self.steps % self.hold == 0:
             self.numbers = decide(self.seen[0], obs, noise, $seat, self.numbers)
         self.steps += 1
         return answer(obs, $seat, self.numbers)'''
+
+_CHECK_LENGTH = '        assert len(obs) == OBSERVATIONS, f"obs needs {OBSERVATIONS} numbers, and has {len(obs)}"\n'
 
 _STATELESS = """\
 def act($parameters):
@@ -183,6 +185,7 @@ class Python(SourceWriter):
         }  # fmt: skip
         fields["imports"] = "\n".join(f"import {module}" for module, is_needed in needed.items() if is_needed)
         fields |= {f"flatten{n}": f"{'    ' * n}obs = flat(obs, {fields['seat']})\n" * records for n in (1, 2)}
+        fields["check_length"] = _CHECK_LENGTH * (len(plan.seats) == 1)
         fields["portable"] = _PORTABLE * (plan.network.topology.connections <= _MOST_COMPILED)
         return fields | {"stateless": self.fill(_WITH_MEMORY if plan.cells else _STATELESS, **fields)}
 

@@ -42,6 +42,7 @@ class Opponent:
         self._down: tuple[int, ...] = ()
         self._before: tuple[int, ...] = ()
         self._seen, self._still, self._was_decided = "", 0, False
+        self.failure: Exception | None = None  # why it has seen nothing so far
         self._taps = game.taps  # The title screen is the person's, so it waits for so many keys or clicks.
 
     def install(self) -> None:
@@ -92,8 +93,10 @@ class Opponent:
             if self._taps > 0 or (game.ready and not game.ready(script)):
                 return ()
             seen, is_decided = game.observe(script, self._seat), self._is_decided()
-        except Exception:  # On a title screen, the match's variables are not there yet.
+        except Exception as error:  # On a title screen, the match's variables are not there yet.
+            self.failure = None if self._seen else error
             return ()
+        self.failure = None
         if self._was_decided and not is_decided:
             self._agent = self._new_agent()
         self._still = self._still + 1 if repr(seen) == self._seen else 0
@@ -150,8 +153,12 @@ def launch(
     main = (here / script).resolve()
     game = _read_game(source, (here / game_file).resolve(), constants)
     vars(game).update(taps=taps, seats_differ=seats_differ)
-    Opponent(game, keys[seat], seat, _imported(here / player).Agent, main.parent).install()
+    (opponent := Opponent(game, keys[seat], seat, _imported(here / player).Agent, main.parent)).install()
     os.chdir(main.parent)
     sys.path.insert(0, str(main.parent))
     sys.argv = [str(main), *rest]
-    runpy.run_path(str(main), run_name="__main__")
+    try:
+        runpy.run_path(str(main), run_name="__main__")
+    finally:
+        if opponent.failure:
+            print(f"The opponent never played, as it could not observe the game: {opponent.failure}", file=sys.stderr)

@@ -139,6 +139,7 @@ def _trial(main: Path) -> tuple[Project, list[str], dict[str, object]]:
         except FAILURES as error:
             failure = failure or error
             continue
+        names = _without_loop_variables(names, project.files)
         if best is None or len(list(_pairs(names))) > len(list(_pairs(best[1]))):
             best = begin, names
     if best is None:
@@ -187,6 +188,19 @@ def _later(script: Script, match: Match) -> dict[str, object]:
 
 def _variables_of(variables: Variables) -> dict[str, object]:
     return {name: getattr(variables, name) for name in dir(variables) if not _NOT_OF_THE_MATCH.search(name)}
+
+
+def _without_loop_variables(names: dict[str, object], files: list[Path]) -> dict[str, object]:
+    """Leave out a loop's variable if it only stands for what has another name, as it does for each player in turn."""
+    loops = (node for file in files for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.For))
+    targets = {node.id for loop in loops for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
+    lasting = [value for name, value in names.items() if name not in targets]
+    held = {id(each) for value in lasting for each in (value if isinstance(value, list | tuple) else [value])}
+    return {
+        name: value
+        for name, value in names.items()
+        if not (name in targets and (id(value) in held or _is_number(value)))
+    }
 
 
 def _keys_in(files: list[Path]) -> list[str]:

@@ -1,5 +1,6 @@
 """The command, and the exported Python file as a player."""
 
+import runpy
 import sys
 
 import numpy as np
@@ -108,3 +109,10 @@ def test_the_python_file_is_a_player_with_its_own_delay_hold_and_memory(here, ga
     player = Handicapped(mixed_network(game, (4,), memory=5, draws=True), delay=2, hold=3, mistakes=0.1)
     own = load_players([evo.export(player, "a.py", game=game)], game).players[0].player
     np.testing.assert_array_equal(record(game, own, 100).controls, record(game, player, 100).controls)
+
+
+@pytest.mark.parametrize("length", [12, 14])
+def test_a_python_agent_refuses_an_observation_of_another_length(tmp_path, length):
+    agent = runpy.run_path(str(evo.export("classic", tmp_path / "rival.py")))["Agent"]()
+    with pytest.raises(AssertionError, match=f"needs 13 numbers, and has {length}"):
+        agent.act([0.0] * length, 0.5)
