@@ -94,8 +94,8 @@ class Constants:
         if convert := self._classes.converters.get(self._classes.modelled_base(type(value))):
             model = convert(value)
             fields |= model if isinstance(model, dict) else vars(model)
-            if "_items" in fields and isinstance(value, Sequence):
-                fields["_items"] = Items(fields["_items"])
+            if isinstance(items := fields.get("_items"), Sequence) and isinstance(value, Sequence):
+                fields["_items"] = Items(items)
         return fields
 
     def _record(self, cls: type, values: Sequence[object]) -> Word:

@@ -20,7 +20,9 @@ def grid_text(name: str, now: np.ndarray, before: np.ndarray, width: int) -> str
     if is_binary and len(planes) <= len(_MARKS) and planes.sum(axis=0).max() <= 1:
         cells = np.where(planes.any(axis=0), np.array(list(_MARKS))[planes.argmax(axis=0)], ".")
         legend = ", ".join(f"{mark} is plane {at}" for at, mark in enumerate(_MARKS[: len(planes)]))
-        return "\n".join([f"{name}: {legend}" if len(planes) > 1 else f"{name}:", *_lines(cells, changed.any(axis=0))])
+        return "\n".join(
+            [f"{name}: {legend}" if len(planes) > 1 else f"{name}:", *_lines(cells, np.asarray(changed.any(axis=0)))]
+        )
     texts = np.where(planes, _MARKS[0], ".") if is_binary else np.char.mod("%.3g", planes)
     if len(planes) == 1:
         return "\n".join([f"{name}:", *_lines(texts[0], changed[0])])
