@@ -54,7 +54,9 @@ def score(file, player, matches, is_last):
     def over(count):
         return evo.evaluate(player, BOT, game=game_of(file), matches=count, seed=10_000)[0].score
 
-    return first if not is_last and (first := over(matches // 5)) < TARGET - 0.25 else over(matches)
+    if not is_last and (rough := over(matches // 5)) < TARGET - 0.25:
+        return rough
+    return over(matches)
 
 
 def learn(options):

@@ -190,9 +190,13 @@ def _variables_of(variables: Variables) -> dict[str, object]:
     return {name: getattr(variables, name) for name in dir(variables) if not _NOT_OF_THE_MATCH.search(name)}
 
 
+def _nodes_of(file: Path) -> Iterator[ast.AST]:
+    return ast.walk(ast.parse(file.read_bytes()))
+
+
 def _without_loop_variables(names: dict[str, object], files: list[Path]) -> dict[str, object]:
     """Leave out a loop's variable if it only stands for what has another name, as it does for each player in turn."""
-    loops = (node for file in files for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.For))
+    loops = (node for file in files for node in _nodes_of(file) if isinstance(node, ast.For))
     targets = {node.id for loop in loops for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
     lasting = [value for name, value in names.items() if name not in targets]
     held = {id(each) for value in lasting for each in (value if isinstance(value, list | tuple) else [value])}
@@ -207,7 +211,7 @@ def _keys_in(files: list[Path]) -> list[str]:
     """Return the keys that the files name, without 'K_', in the order of their first use."""
     found = []
     for file in files:
-        nodes = [node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Name | ast.Attribute)]
+        nodes = [node for node in _nodes_of(file) if isinstance(node, ast.Name | ast.Attribute)]
         for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset)):
             name = node.id if isinstance(node, ast.Name) else node.attr
             found += [name[2:]] * (name.startswith("K_") and hasattr(pygame, name))
